@@ -1,0 +1,1 @@
+"""Simlab: a desktop laboratory for mechanics and control."""

@@ -1,0 +1,1 @@
+"""Parameters, derivation, compiling, integration and history: what every model stands on."""

@@ -1,0 +1,27 @@
+"""The one error that Simlab raises on purpose."""
+
+import difflib
+from collections.abc import Iterable
+
+
+class SimlabError(ValueError):
+    """Bad input or an impossible request. The message is one line: the cause and the remedy."""
+
+
+def quoted(text: object, limit: int = 40) -> str:
+    """A user's text made safe for a one-line message."""
+    line = "".join(letter if letter.isprintable() else " " for letter in str(text)[: limit + 1])
+    return f'"{line}"' if len(line) <= limit else f'"{line[:limit]}…"'
+
+
+def unknown(kind: str, name: object, known: Iterable[str], where: str = "") -> SimlabError:
+    """The error for a name that is not among `known`, with the nearest one as a suggestion."""
+    names = {option.lower(): option for option in known}
+    if near := difflib.get_close_matches(str(name)[:100].lower(), names, n=1):
+        remedy = f"Did you mean {quoted(names[near[0]])}?"
+    elif names:
+        options = list(names.values())
+        remedy = f"Choose from {', '.join(options[:12])}{', …' if len(options) > 12 else '.'}"
+    else:
+        remedy = "There are none to choose from."
+    return SimlabError(f"no {kind} {quoted(name)}{f' in {where}' if where else ''}. {remedy}")

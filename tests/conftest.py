@@ -1,0 +1,18 @@
+"""Every test runs without a display, with seeded properties, and away from the user's files."""
+
+import os
+
+import pytest
+from hypothesis import settings
+
+os.environ["SDL_VIDEODRIVER"] = "dummy"
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, monkeypatch):
+    """Where this test's documents, settings and last state go."""
+    monkeypatch.setenv("SIMLAB_HOME", str(tmp_path / "home"))
+    return tmp_path / "home"
