@@ -1,0 +1,79 @@
+"""Results as plain data. The window, a printed figure and a CSV are three views of the same."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from simlab.core.arrays import Array
+from simlab.core.palette import Hue
+
+Limits = tuple[float, float]
+
+
+@dataclass(frozen=True)
+class Axis:
+    """Values are in SI units. Radians are shown in degrees, unless `degrees` is false."""
+
+    label: str
+    unit: str = ""
+    limits: Limits | None = None  # None fits the data
+    log: bool = False
+    wraps: bool = False  # shown within ±180°, with lines broken at the seam
+    degrees: bool = True
+
+
+@dataclass(frozen=True, eq=False)
+class Series:
+    """Points, with NaN for a break. "dots" are specks, "marks" are discs and "faint" a thin line.
+
+    A series with no label stays out of the legend.
+    """
+
+    label: str
+    x: Array
+    y: Array
+    hue: Hue = "blue"
+    style: Literal["line", "dashed", "faint", "dots", "marks", "crosses"] = "line"
+
+
+@dataclass(frozen=True, eq=False)
+class Field:
+    """`values[row, column]` over a rectangle, with row 0 at the bottom. NaN is left blank.
+
+    `scale` gives the colour bar. With `classes`, the values index those labels and hues instead.
+    """
+
+    values: Array
+    x: Limits
+    y: Limits
+    scale: Axis
+    classes: tuple[tuple[str, Hue], ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class Chart:
+    title: str
+    x: Axis
+    y: Axis
+    series: tuple[Series, ...] = ()
+    field: Field | None = None
+    equal: bool = False  # the same scale on both axes, so that circles are round
+
+
+@dataclass(frozen=True)
+class Table:
+    """Headings carry their units, as in "period [s]". Cells are numbers or text."""
+
+    header: tuple[str, ...]
+    rows: tuple[tuple[float | str, ...], ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Report:
+    """What a study found: a few sentences, a table of results and some charts."""
+
+    title: str
+    charts: tuple[Chart, ...] = ()
+    table: Table | None = None
+    notes: tuple[str, ...] = ()
+    progress: float = 1.0  # below 1, a better report will follow
+    moment: float | None = None  # for a film: the window shows it this many seconds in

@@ -1,0 +1,108 @@
+"""From sympy expressions to the text of Python functions."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import sympy
+from sympy.printing.numpy import NumPyPrinter
+from sympy.printing.pycode import PythonCodePrinter
+
+Expr = Any
+
+HEADER = """\
+import math
+
+import numpy
+
+from simlab.core.kernels import callback, helper
+"""
+
+
+class _FullFloats:
+    def _print_Float(self, number: Expr) -> str:
+        return repr(float(number))
+
+    def _print_Integer(self, number: Expr) -> str:
+        return str(number) if abs(number) < 2**31 else repr(float(number))
+
+
+class _ScalarPrinter(_FullFloats, PythonCodePrinter):
+    pass
+
+
+class _ArrayPrinter(_FullFloats, NumPyPrinter):
+    pass
+
+
+def _body(
+    names: Mapping[Expr, str], results: Sequence[Expr], printer: Any
+) -> tuple[list[str], list[str]]:
+    """Lines that compute the common subexpressions, and the results in terms of them.
+
+    Every symbol is renamed, so that no name of a user's ever reaches the source.
+    """
+    renamed = {symbol: sympy.Symbol(name, real=True) for symbol, name in names.items()}
+    expressions = [sympy.S(it).xreplace(renamed) for it in results]
+    shared, reduced = sympy.cse(expressions, sympy.numbered_symbols("c", real=True))
+    lines = [f"{name} = {printer.doprint(value)}" for name, value in shared]
+    return lines, [printer.doprint(it) for it in reduced]
+
+
+def _define(decorator: str, name: str, arguments: Sequence[str], lines: Sequence[str]) -> str:
+    body = "".join(f"    {line}\n" for line in lines)
+    return f"\n\n{decorator}def {name}({', '.join(arguments)}):\n{body}"
+
+
+def function(
+    name: str, arguments: Sequence[Expr], results: Sequence[Expr], compiled: bool = True
+) -> str:
+    """A function of these symbols: a helper for kernels, or else plain numpy for whole columns."""
+    names = {symbol: f"a{index}" for index, symbol in enumerate(arguments)}
+    lines, values = _body(names, results, _ScalarPrinter() if compiled else _ArrayPrinter())
+    decorator = "@helper\n" if compiled else ""
+    return _define(decorator, name, list(names.values()), [*lines, f"return {', '.join(values)}"])
+
+
+def callback(
+    name: str,
+    t: Expr,
+    state: Sequence[Expr],
+    constants: Sequence[Expr],
+    results: Sequence[Expr],
+    linear: tuple[Sequence[Expr], Expr, Expr] | None = None,
+) -> str:
+    """A callback that writes `results`.
+
+    With `linear` = (x, M, b), the results may use the unknowns x of M·x = b. M is symmetric
+    positive definite, and the unknowns are NaN where it is not.
+    """
+    unknowns, matrix, forcing = linear or ((), None, ())
+    n = len(unknowns)
+    names = {t: "t"}
+    for prefix, symbols in (("y", state), ("p", constants), ("x", unknowns)):
+        names |= {symbol: f"{prefix}{index}" for index, symbol in enumerate(symbols)}
+    lines = [f"y{i} = state[{i}]" for i in range(len(state))]
+    lines += [f"p{i} = constants[{i}]" for i in range(len(constants))]
+    if n:
+        cells = [(i, j) for i in range(n) for j in range(i + 1)]
+        shared, values = _body(names, [*(matrix[it] for it in cells), *forcing], _ScalarPrinter())
+        targets = [*(f"m{i}_{j}" for i, j in cells), *(f"x{i}" for i in range(n))]
+        lines += [*shared, *(f"{a} = {b}" for a, b in zip(targets, values, strict=True))]
+        lines += _elimination(n)
+    shared, values = _body(names, results, _ScalarPrinter())
+    lines += [*shared, *(f"out[{i}] = {value}" for i, value in enumerate(values))]
+    return _define("@callback\n", name, ["t", "state", "constants", "out"], lines)
+
+
+def _elimination(n: int) -> list[str]:
+    """L·D·Lᵀ, unrolled, on the lower triangle m. It turns the right-hand side x into the answer."""
+    lines = []
+    for k in range(n):
+        lines.append(f"d{k} = 1 / m{k}_{k} if m{k}_{k} > 0 else math.nan")
+        for i in range(k + 1, n):
+            lines += [f"f = m{i}_{k} * d{k}", f"x{i} -= f * x{k}"]
+            lines += [f"m{i}_{j} -= f * m{j}_{k}" for j in range(k + 1, i + 1)]
+    for k in reversed(range(n)):
+        known = "".join(f" - m{i}_{k} * x{i}" for i in range(k + 1, n))
+        lines.append(f"x{k} = (x{k}{known}) * d{k}")
+    return lines

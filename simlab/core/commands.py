@@ -1,0 +1,61 @@
+"""Every change from outside, as a plain value. A start and its commands are an experiment."""
+
+from dataclasses import dataclass
+
+from simlab.core.parameters import Values
+from simlab.core.system import System
+
+TICKS_PER_SECOND = 200
+
+
+def time_of(tick: int) -> float:
+    return tick / TICKS_PER_SECOND
+
+
+def tick_at(t: float) -> int:
+    return round(t * TICKS_PER_SECOND)
+
+
+@dataclass(frozen=True)
+class Set:
+    """Change parameters."""
+
+    values: Values
+
+
+@dataclass(frozen=True)
+class Act:
+    """Call one of the system's actions."""
+
+    name: str
+    numbers: tuple[float, ...] = ()
+
+
+Change = Set | Act
+
+
+@dataclass(frozen=True)
+class Command:
+    tick: int
+    change: Change
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """A whole state at a tick. The integrator restarts there, so it has no memory to add."""
+
+    tick: int
+    state: tuple[float, ...]
+
+
+@dataclass(frozen=True)
+class Experiment:
+    """All that is needed to repeat a run, bit for bit. Without a snapshot it begins at t = 0."""
+
+    system: System
+    commands: tuple[Command, ...] = ()
+    snapshot: Snapshot | None = None
+
+    @property
+    def first_tick(self) -> int:
+        return self.snapshot.tick if self.snapshot else 0

@@ -1,0 +1,269 @@
+"""A parameter is declared once. Sliders, fields, `--set`, files and the manual all read it."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import KW_ONLY, dataclass, field
+from typing import Any, ClassVar, Generic, Self, TypeVar, overload
+
+import numpy as np
+
+from simlab.core.errors import SimlabError, quoted, unknown
+from simlab.core.numbers import read_number, split_list, split_matrix, with_unit
+
+T = TypeVar("T")
+Values = Mapping[str, Any]
+
+
+@dataclass(eq=False)
+class Parameter(Generic[T]):
+    """Declared on a `Configurable`; read from an instance, it is that instance's value."""
+
+    default: Any
+    _: KW_ONLY
+    help: str
+    label: str = ""
+    group: str = ""  # a section of the panel that opens on demand; "" is always in view
+    starts: bool = False  # a starting value: changing it starts the run again
+    name: str = field(default="", init=False)
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self.name = name
+        self.label = self.label or name.replace("_", " ").capitalize()
+
+    @overload
+    def __get__(self, instance: None, owner: type) -> Self: ...
+    @overload
+    def __get__(self, instance: "Configurable", owner: type) -> T: ...
+    @overload
+    def __get__(self, instance: object, owner: type) -> Self: ...
+    def __get__(self, instance: Any, owner: type) -> Any:
+        return self if instance is None else instance.values[self.name]
+
+    def read(self, value: Any, degrees: bool = False) -> T:
+        """The checked value of whatever a user gave. With `degrees`, plain text is in degrees."""
+        raise NotImplementedError
+
+    def allowed(self) -> str:
+        """What may be given, in words."""
+        raise NotImplementedError
+
+
+@dataclass(eq=False)
+class Flag(Parameter[bool]):
+    _WORDS: ClassVar = {
+        **dict.fromkeys(("true", "yes", "on", "1"), True),
+        **dict.fromkeys(("false", "no", "off", "0", "0.0"), False),
+        "1.0": True,
+    }
+
+    def read(self, value: Any, degrees: bool = False) -> bool:
+        if (word := str(value).strip().lower()) not in self._WORDS:
+            raise SimlabError(f"{self.name} must be true or false, not {quoted(value)}.")
+        return self._WORDS[word]
+
+    def allowed(self) -> str:
+        return "true or false"
+
+
+@dataclass(eq=False)
+class Choice(Parameter[str]):
+    options: tuple[str, ...]
+
+    def read(self, value: Any, degrees: bool = False) -> str:
+        for option in self.options:
+            if option.lower() == str(value).strip().lower():
+                return option
+        raise unknown(self.name, value, self.options)
+
+    def allowed(self) -> str:
+        return ", ".join(self.options)
+
+
+@dataclass(eq=False)
+class Numeric(Parameter[T]):
+    """Numbers within hard `limits`. A slider covers `span`, the part of them in everyday use."""
+
+    unit: str
+    limits: tuple[float, float]
+    _: KW_ONLY
+    span: tuple[float, float] | None = None
+    log: bool = False
+    landmarks: Mapping[str, float] = field(default_factory=dict)  # named values, such as "Moon"
+
+    def read_one(self, value: Any, degrees: bool = False, place: str = "it") -> float:
+        for name, landmark in self.landmarks.items():
+            if isinstance(value, str) and value.strip().lower() == name.lower():
+                return landmark
+        try:
+            number = read_number(value, self.unit, degrees)
+        except SimlabError as error:
+            raise SimlabError(f"{self.name}: {error}") from None
+        low, high = self.limits
+        if low <= number <= high:
+            return number
+        unit, factor = self.unit, 1.0
+        if degrees:
+            unit, factor = unit.replace("rad", "°"), 180 / math.pi
+        if number <= 0 < low:
+            need = f"above {with_unit('0', unit)}"
+        else:
+            need = with_unit(f"from {low * factor:g} to {high * factor:g}", unit)
+        verb = "is" if place == "it" else "has"
+        raise SimlabError(f"{self.name} must be {need}, but {place} {verb} {number * factor:g}.")
+
+    def allowed(self) -> str:
+        return f"{self.limits[0]:g} to {self.limits[1]:g}"
+
+    def at_fraction(self, fraction: float) -> float:
+        """The value of a slider at `fraction` of its travel."""
+        low, high = self.span or self.limits
+        fraction = min(max(fraction, 0.0), 1.0)
+        value = low * (high / low) ** fraction if self.log else low + (high - low) * fraction
+        return min(max(value, low), high)
+
+    def fraction_of(self, value: float) -> float:
+        low, high = self.span or self.limits
+        if low == high:
+            return 0.0
+        value = min(max(value, low), high)
+        if self.log:
+            return math.log(value / low) / math.log(high / low)
+        return (value - low) / (high - low)
+
+
+@dataclass(eq=False)
+class Number(Numeric[float]):
+    def read(self, value: Any, degrees: bool = False) -> float:
+        return self.read_one(value, degrees)
+
+
+@dataclass(eq=False)
+class Count(Numeric[int]):
+    def read(self, value: Any, degrees: bool = False) -> int:
+        number = self.read_one(value)
+        if abs(number - round(number)) > 1e-9:
+            raise SimlabError(f"{self.name} must be a whole number, but it is {number:g}.")
+        return round(number)
+
+
+@dataclass(eq=False)
+class Listed(Numeric[T]):
+    """Several entries. With `per`, one for each of that count, and a single one stands for all."""
+
+    _: KW_ONLY
+    per: str = ""
+    item: str = "link"
+    most: int = 1000
+
+    def entries(self, value: Any) -> list[Any]:
+        if isinstance(value, np.ndarray):
+            value = value.tolist()
+        entries = list(value) if isinstance(value, list | tuple | range) else [value]
+        if len(entries) > self.most:
+            raise SimlabError(f"{self.name} may have {self.most} entries, not {len(entries)}.")
+        return entries
+
+
+@dataclass(eq=False)
+class Numbers(Listed[tuple[float, ...]]):
+    """A list of numbers. With `parts`, such as ("x", "y"), exactly one for each of them."""
+
+    _: KW_ONLY
+    parts: tuple[str, ...] = ()
+
+    def read(self, value: Any, degrees: bool = False) -> tuple[float, ...]:
+        items = self.entries(split_list(value) if isinstance(value, str) else value)
+        if self.parts and len(items) != len(self.parts):
+            form = f"[{', '.join(self.parts)}]"
+            raise SimlabError(f"{self.name} must be {form}, but it has {len(items)} entries.")
+        return tuple(
+            self.read_one(item, degrees, self.place(index) if len(items) > 1 else "it")
+            for index, item in enumerate(items)
+        )
+
+    def place(self, index: int) -> str:
+        return self.parts[index] if self.parts else f"{self.item} {index + 1}"
+
+
+@dataclass(eq=False)
+class Matrix(Listed[tuple[tuple[float, ...], ...]]):
+    """Rows of equal length. With `columns`, each row has exactly those; else a list is a column."""
+
+    _: KW_ONLY
+    columns: tuple[str, ...] = ()
+    item: str = "row"
+
+    def read(self, value: Any, degrees: bool = False) -> tuple[tuple[float, ...], ...]:
+        given = split_matrix(value) if isinstance(value, str) else value
+        rows = [self.entries(row) for row in self.entries(given)]
+        if len(rows) == len(self.columns) > 1 and all(len(row) == 1 for row in rows):
+            rows = [[cell for (cell,) in rows]]
+        for index, row in enumerate(rows):
+            width = len(self.columns or rows[0]) or 1
+            if len(row) != width:
+                form = f" ({', '.join(self.columns)})" if self.columns else ""
+                raise SimlabError(
+                    f"each {self.item} of {self.name} must have {width} entries{form}, "
+                    f"but {self.item} {index + 1} has {len(row)}."
+                )
+        return tuple(
+            tuple(self.read_one(cell, degrees, f"{self.item} {index + 1}") for cell in row)
+            for index, row in enumerate(rows)
+        )
+
+
+class Configurable:
+    """Something with declared parameters, and one checked value for each. It never changes."""
+
+    name: ClassVar[str]
+    schema: ClassVar[dict[str, Parameter[Any]]] = {}
+
+    def __init_subclass__(cls) -> None:
+        declared = {name: it for name, it in vars(cls).items() if isinstance(it, Parameter)}
+        cls.schema = {**cls.schema, **declared}
+
+    def __init__(self, given: Values | None = None, base: Values | None = None) -> None:
+        """`given` is checked, and takes the place of `base` or else of the defaults."""
+        base = base or {name: it.read(it.default) for name, it in self.schema.items()}
+        changes = {}
+        for name, value in (given or {}).items():
+            parameter = self.parameter(name)
+            changes[parameter.name] = parameter.read(value)
+        self.values: dict[str, Any] = {**base, **changes}
+        self._fit_lists(changes)
+        self.check()
+
+    def replace(self, changes: Values) -> Self:
+        return type(self)(changes, self.values)
+
+    def check(self) -> None:
+        """Raise `SimlabError` if the values, each valid alone, do not go together."""
+
+    @classmethod
+    def parameter(cls, name: str) -> Parameter[Any]:
+        """The parameter of this name, in any letter case where that leaves no doubt."""
+        if name in cls.schema:
+            return cls.schema[name]
+        alike = [it for key, it in cls.schema.items() if key.lower() == str(name).strip().lower()]
+        if len(alike) != 1:
+            raise unknown("parameter", name, cls.schema, cls.name)
+        return alike[0]
+
+    def _fit_lists(self, changes: dict[str, Any]) -> None:
+        """Give each per-link list its count. A list sets a count that was not itself given."""
+        lists = [it for it in self.schema.values() if isinstance(it, Listed) and it.per]
+        for it in lists:
+            if len(changes.get(it.name, ())) > 1 and it.per not in changes:
+                count = self.schema[it.per].read(len(changes[it.name]))
+                changes[it.per] = self.values[it.per] = count
+        for it in lists:
+            entries, count = self.values[it.name], self.values[it.per]
+            if it.name in changes and len(entries) not in (1, count):
+                raise SimlabError(
+                    f"{it.name} has {len(entries)} entries, but {it.per} is {count}. "
+                    f"Give one for each {it.item}, or one for all."
+                )
+            self.values[it.name] = (entries + entries[-1:] * count)[:count]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (None, self.values)

@@ -1,0 +1,135 @@
+"""What every physical system provides."""
+
+import inspect
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache, cached_property
+from typing import Any, ClassVar, Self, TypeVar
+
+import numpy as np
+
+from simlab.core.arrays import Array
+from simlab.core.errors import SimlabError, unknown
+from simlab.core.integrator import Dynamics
+from simlab.core.parameters import Configurable
+from simlab.core.signals import Rows, Signal
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+@dataclass(frozen=True)
+class Equation:
+    """A captioned formula in LaTeX, within the subset that matplotlib can typeset."""
+
+    caption: str
+    latex: str
+
+
+@dataclass(frozen=True)
+class Companion:
+    """A second system that runs alongside. Each command sets it off anew from `seed(state)`."""
+
+    system: "System"
+    seed: Callable[[Array], Array]
+
+
+def action(method: F) -> F:
+    """Let commands call `method(t, state, *numbers)`, which changes `state` in place.
+
+    It may return a label for the timeline.
+    """
+    method.is_action = True  # type: ignore[attr-defined]
+    return method
+
+
+class System(Configurable):
+    """Stateless physics for one set of parameter values, in SI units.
+
+    A state is one array of `state_size` numbers: the moving variables, then the held ones. Where
+    there is a companion, its state follows.
+    """
+
+    title: ClassVar[str]
+
+    @classmethod
+    def prepare(cls) -> None:
+        """Compile whatever a live run may need beyond the dynamics of the default system."""
+
+    @property
+    def state_size(self) -> int:
+        raise NotImplementedError
+
+    def start(self) -> Array:
+        """The state at t = 0."""
+        raise NotImplementedError
+
+    def dynamics(self, state: Array) -> Dynamics:
+        """What to integrate from `state`. Return the same object each time that it applies."""
+        raise NotImplementedError
+
+    @cached_property
+    def signals(self) -> dict[str, Signal]:
+        raise NotImplementedError
+
+    def equations(self) -> list[Equation]:
+        """The equations that run, typeset from their sympy expressions. It may take seconds."""
+        raise NotImplementedError
+
+    @cached_property
+    def companion(self) -> Companion | None:
+        return None
+
+    def adopt(self, previous: Self, t: float, state: Array) -> Array:
+        """Take over a state from the system that ran before a parameter changed."""
+        return state
+
+    def next_update(self, t: float, state: Array) -> float:
+        """The time, after `t`, of the next discrete update."""
+        return math.inf
+
+    def update(self, t: float, state: Array) -> str | None:
+        """Make that update, in place. It may return a label for the timeline."""
+        return None
+
+    def cross(self, t: float, state: Array, guard: int, rising: bool) -> str | None:
+        """React, in place, to a guard's change of sign. It may return a label for the timeline."""
+        return None
+
+    def diagnose(self, t: float, state: Array) -> str:
+        """Why no step can be taken from this state, and what would help."""
+        return "the motion is too violent to follow. Bring the parameters nearer their defaults."
+
+    @action
+    def release(self, t: float, state: Array) -> None:
+        """Take every hand off the system."""
+
+    def act(self, name: str, numbers: tuple[float, ...], t: float, state: Array) -> str | None:
+        self.check_action(name, numbers)
+        return getattr(self, name)(t, state, *numbers)
+
+    @classmethod
+    def check_action(cls, name: str, numbers: tuple[float, ...]) -> None:
+        actions = _actions(cls)
+        if name not in actions:
+            raise unknown("action", name, actions, cls.name)
+        if len(numbers) != actions[name] or not all(abs(it) <= 1e9 for it in numbers):
+            raise SimlabError(f"the action {name} takes {actions[name]} numbers within ±1e9.")
+
+    def value(self, signal: str, t: float, state: Array) -> float:
+        """One signal at one moment."""
+        return float(self.signals[signal].compute(Rows(np.array([t]), state[np.newaxis]))[0])
+
+    def companion_rows(self, rows: Rows) -> Rows:
+        return Rows(rows.t, rows.states[:, self.state_size :])
+
+
+@cache
+def _actions(system: type) -> dict[str, int]:
+    """Each action's name, and how many numbers it takes after `self`, `t` and `state`."""
+    return {
+        name: len(inspect.signature(method).parameters) - 3
+        for base in reversed(system.__mro__)
+        for name, method in vars(base).items()
+        if hasattr(method, "is_action")
+    }

@@ -1,0 +1,1 @@
+"""The physical systems, and the catalogue of their names."""

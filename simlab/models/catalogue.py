@@ -1,0 +1,14 @@
+"""The built-in models, in the order of their keys."""
+
+from simlab.core.errors import unknown
+from simlab.core.model import Model
+from simlab.models.oscillator import OSCILLATOR
+from simlab.models.pendulum import DAMPED, PENDULUM
+
+MODELS = {model.name: model for model in (PENDULUM, DAMPED, OSCILLATOR)}
+
+
+def model_named(name: object) -> Model:
+    if (key := str(name).strip().lower()) not in MODELS:
+        raise unknown("scene", name, MODELS)
+    return MODELS[key]

@@ -1,0 +1,20 @@
+"""The minimum-time oscillator."""
+
+from simlab.core.model import Measure, Model
+from simlab.models.oscillator.system import Oscillator
+
+OSCILLATOR = Model(
+    Oscillator,
+    presets={
+        "one-switch": {"x0": 1, "v0": 0},
+        "far": {"x0": 12.5, "v0": -7},
+        "weak": {"max_force": 0.3},
+        "stiff": {"mass": 2, "stiffness": 5, "rest_length": 1, "max_force": 1.5, "x0": 2.5},
+    },
+    measures={
+        "time": Measure("s", "Least time to rest", lambda it: it.plan_from(it.x0, it.v0).time),
+        "switches": Measure(
+            "", "Number of switches", lambda it: it.plan_from(it.x0, it.v0).switch_count
+        ),
+    },
+)

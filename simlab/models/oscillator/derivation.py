@@ -1,0 +1,24 @@
+"""The oscillator's equation of motion, from its Lagrangian."""
+
+from simlab.core import codegen
+from simlab.core.lagrange import Coordinate, Mechanics, symbols
+
+X = Coordinate.named("x")
+MASS, STIFFNESS, REST_LENGTH = CONSTANTS = symbols("m", "k", "l")
+(FORCE,) = symbols("u")
+
+MECHANICS = Mechanics(
+    [X],
+    kinetic=MASS * X.rate**2 / 2,
+    potential=STIFFNESS * (X.position - REST_LENGTH) ** 2 / 2,
+    forces={X: FORCE},
+)
+
+
+def source() -> str:
+    energies = [MECHANICS.kinetic, MECHANICS.potential]
+    return (
+        codegen.HEADER
+        + MECHANICS.rates_source("rates", CONSTANTS, held=[FORCE], integrals=[MECHANICS.power])
+        + codegen.function("energies", [*MECHANICS.state, *CONSTANTS], energies, compiled=False)
+    )

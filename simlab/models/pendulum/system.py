@@ -1,0 +1,232 @@
+"""A chain of point masses on massless rods.
+
+    o  pivot            Angles are absolute, from the downward vertical, and never wrapped:
+    ¦\\                      xᵢ = Σ lₖ sin θₖ,   yᵢ = −Σ lₖ cos θₖ
+    ¦θ₁● m₁                 L = Σ ½ mᵢ (ẋᵢ² + ẏᵢ²) − mᵢ g yᵢ,   D = ½ Σ cᵢ θ̇ᵢ²
+       ¦\\
+       ¦θ₂● m₂
+"""
+
+import math
+from functools import cached_property
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from simlab.core.arrays import Array
+from simlab.core.integrator import Dynamics
+from simlab.core.numbers import subscript
+from simlab.core.palette import nth_hue
+from simlab.core.parameters import Choice, Count, Number, Numbers
+from simlab.core.signals import Rows, Signal, stored
+from simlab.core.system import Equation, System, action
+from simlab.models.common import Column, energy_signals, gravity
+from simlab.models.pendulum import chain
+from simlab.models.pendulum.chain import HAND_X, HAND_Y, HEAT, HELD_BOB, PUSH, REFERENCE, TAIL, WORK
+
+_PUSH_ACCELERATION = 4.0  # m/s²
+
+
+class Bobs(NamedTuple):
+    """Positions and velocities, with a row for each time and a column for each bob."""
+
+    x: Array
+    y: Array
+    vx: Array
+    vy: Array
+
+
+def links(default: int) -> Count:
+    return Count(default, "", (1, 200), log=True, help="Number of links", label="Links")
+
+
+def dampings(default: float) -> Numbers:
+    help = "Viscous torque on each link for each unit of its absolute rate"
+    return Numbers(default, "N·m·s", (0, 1e6), span=(0, 2), per="order", help=help)
+
+
+def start_angles(default: str) -> Numbers:
+    return Numbers(
+        default,
+        "rad",
+        (-1e4, 1e4),
+        span=(-math.pi, math.pi),
+        per="order",
+        starts=True,
+        label="Start angle",
+        help="Angle of each link at the start, from the downward vertical",
+    )
+
+
+class Pendulum(System):
+    name = "pendulum"
+    title = "Pendulum"
+
+    order = links(3)
+    length = Numbers(
+        1, "m", (1e-4, 1e4), span=(0.1, 10), log=True, per="order", help="Length of each rod"
+    )
+    mass = Numbers(
+        1, "kg", (1e-6, 1e6), span=(0.1, 10), log=True, per="order", help="Mass of each bob"
+    )
+    damping = dampings(0)
+    g = gravity()
+    theta0 = start_angles("120deg")
+    omega0 = Numbers(
+        0,
+        "rad/s",
+        (-1e3, 1e3),
+        span=(-4 * math.pi, 4 * math.pi),
+        per="order",
+        starts=True,
+        label="Start rate",
+        help="Angular rate of each link at the start",
+    )
+    method = Choice("DOP853", ("DOP853", "RK45"), group="Integrator", help="Integration method")
+    tol = Number(
+        1e-11,
+        "",
+        (1e-15, 1e-2),
+        log=True,
+        group="Integrator",
+        label="Tolerance",
+        help="Error allowed in one step",
+    )
+
+    @property
+    def state_size(self) -> int:
+        return 2 * self.order + TAIL
+
+    def _tail(self, state: Array) -> Array:
+        return state[2 * self.order : self.state_size]
+
+    def start(self) -> Array:
+        state = np.zeros(self.state_size)
+        state[: 2 * self.order] = np.column_stack([self.theta0, self.omega0]).ravel()
+        self._tail(state)[REFERENCE] = self._energy(state)
+        return state
+
+    @cached_property
+    def constants(self) -> Array:
+        return chain.constants(self.length, self.mass, self.damping, self.g)
+
+    @cached_property
+    def _dynamics(self) -> Dynamics:
+        moving = 2 * self.order + REFERENCE
+        return Dynamics(chain.rates, self.constants, moving, self.method, self.tol)
+
+    def dynamics(self, state: Array) -> Dynamics:
+        return self._dynamics
+
+    def adopt(self, previous: Self, t: float, state: Array) -> Array:
+        """New links carry on in line with the last one."""
+        old = state[: 2 * previous.order].reshape(-1, 2)
+        kept = old[np.minimum(np.arange(self.order), previous.order - 1)]
+        adopted = np.concatenate([kept.ravel(), previous._tail(state)])
+        self._tail(adopted)[REFERENCE] += self._energy(adopted) - previous._energy(state)
+        if self._tail(adopted)[HELD_BOB] > self.order:
+            self._tail(adopted)[HELD_BOB] = 0
+        return adopted
+
+    def diagnose(self, t: float, state: Array) -> str:
+        return "a link moves too fast to follow. Make the masses and lengths more alike."
+
+    def equations(self) -> list[Equation]:
+        from simlab.models.pendulum.derivation import equations
+
+        return equations(self.order)
+
+    # What a hand can do.
+
+    @action
+    def hold(self, t: float, state: Array, bob: float, x: float, y: float) -> str | None:
+        """Pull bob number `bob`, counted from 1, toward a point."""
+        tail, bob = self._tail(state), self._bob(bob)
+        reach, distance = sum(self.length[:bob]), math.hypot(x, y)
+        if distance > reach or (bob == 1 and distance > 0):
+            x, y = x * reach / distance, y * reach / distance
+        grabbed = not tail[HELD_BOB]
+        tail[HELD_BOB], tail[HAND_X], tail[HAND_Y] = bob, x, y
+        return "Grabbed" if grabbed else None
+
+    @action
+    def place(self, t: float, state: Array, bob: float, x: float, y: float) -> str:
+        """Move a bob toward a point, trailing the rods above it, and leave everything at rest."""
+        bob, before = self._bob(bob), self._energy(state)
+        angles = state[: 2 * self.order : 2]
+        # As complex numbers, with the real axis pointing down, a rod is l·exp(iθ).
+        joints = [0j, *np.cumsum(np.array(self.length) * np.exp(1j * angles))[:bob].tolist()]
+        for _ in range(1 + 60 // bob):
+            joints[bob] = complex(-y, x)
+            for i in range(bob - 1, 0, -1):
+                joints[i] = _at_distance(joints[i + 1], joints[i], self.length[i])
+            for i in range(1, bob + 1):
+                joints[i] = _at_distance(joints[i - 1], joints[i], self.length[i - 1])
+        angles[:bob] = np.angle(np.diff(joints))
+        state[1 : 2 * self.order : 2] = 0
+        self._tail(state)[REFERENCE] += self._energy(state) - before
+        return "Placed"
+
+    @action
+    def push(self, t: float, state: Array, direction: float) -> str | None:
+        self._tail(state)[PUSH] = _PUSH_ACCELERATION * min(max(direction, -1), 1)
+        return "Pushed" if direction else None
+
+    @action
+    def release(self, t: float, state: Array) -> None:
+        self._tail(state)[HELD_BOB:] = 0
+
+    def _bob(self, number: float) -> int:
+        return min(max(round(number), 1), self.order)
+
+    def hand(self, state: Array) -> tuple[int, float, float]:
+        """The bob that is held, or 0, and the point that it is pulled toward."""
+        tail = self._tail(state)
+        return int(tail[HELD_BOB]), tail[HAND_X], tail[HAND_Y]
+
+    # What can be seen.
+
+    def bobs(self, rows: Rows) -> Bobs:
+        theta, omega = (rows.states[:, first : 2 * self.order : 2] for first in (0, 1))
+        length = np.array(self.length)
+        rods = chain.link.motion_of_columns(length, np.sin(theta), np.cos(theta), omega)
+        return Bobs(*(it.cumsum(axis=1) for it in rods))
+
+    def _energies(self, rows: Rows) -> tuple[Array, Array]:
+        _, *motion = rows.once(self.bobs)
+        kinetic, potential = chain.link.energies_of_columns(self.g, np.array(self.mass), *motion)
+        return kinetic.sum(axis=1), potential.sum(axis=1)
+
+    def _energy(self, state: Array) -> float:
+        return float(sum(self._energies(Rows(np.zeros(1), state[np.newaxis])))[0])
+
+    def _coordinate(self, axis: int, bob: int) -> Column:
+        return lambda rows: rows.once(self.bobs)[axis][:, bob]
+
+    def extra_signals(self) -> dict[str, Signal]:
+        return {}
+
+    @cached_property
+    def signals(self) -> dict[str, Signal]:
+        angles, places = {}, {}
+        for i in range(self.order):
+            number, index, hue = i + 1, subscript(i + 1), nth_hue(i)
+            angles[f"theta{number}"] = Signal(f"θ{index}", "rad", stored(2 * i), hue, wraps=True)
+            angles[f"omega{number}"] = Signal(f"ω{index}", "rad/s", stored(2 * i + 1), hue)
+            for axis, name in enumerate("xy"):
+                column = self._coordinate(axis, i)
+                places[f"{name}{number}"] = Signal(
+                    name + index, "m", column, hue, reveals=("length",)
+                )
+        energies = energy_signals(
+            lambda rows: rows.once(self._energies)[0],
+            lambda rows: rows.once(self._energies)[1],
+            *(stored(2 * self.order + it) for it in (HEAT, WORK, REFERENCE)),
+            reveals=("g", "mass", "length"),
+        )
+        return angles | places | self.extra_signals() | energies
+
+
+def _at_distance(anchor: complex, toward: complex, distance: float) -> complex:
+    span = toward - anchor
+    return anchor + distance * (span / abs(span) if span else 1)
