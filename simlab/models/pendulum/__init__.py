@@ -3,12 +3,12 @@
 from simlab.core.model import Measure, Model
 from simlab.models.pendulum.damped import DampedPendulum
 from simlab.models.pendulum.periods import period
-from simlab.models.pendulum.system import Pendulum
+from simlab.models.pendulum.twinned import TwinnedPendulum
 
 _PERIOD = Measure("s", "Time of the first link's first whole swing", period)
 
 PENDULUM = Model(
-    Pendulum,
+    TwinnedPendulum,
     presets={
         "simple": {"order": 1, "theta0": "30deg"},
         "double": {"order": 2, "theta0": "120deg"},
