@@ -1,0 +1,167 @@
+"""Turn what a caller typed into checked arrays, or say in one line what is wrong with it."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from simlab.core.arrays import Array
+from simlab.core.errors import SimlabError
+
+Varying = ArrayLike | Callable[[float], ArrayLike]
+"""A matrix, or a function of time that gives one."""
+
+_LARGEST = 1e100  # so that a product of three entries is still a number
+_ROUNDING = 1e-10  # how far from symmetric or semidefinite a weight may be, for its size
+
+
+def numbers(name: str, value: object, kind: type = float) -> Any:
+    """`value` as a new array of finite numbers of type `kind`, of any shape."""
+    if callable(value):
+        raise SimlabError(f"{name} must be constant here, but is a function. Pass numbers.")
+    try:
+        raw = np.asarray(value)
+        # numpy would read text as a number, and drop an imaginary part with only a warning.
+        if raw.dtype.kind == "c" and not raw.imag.any():
+            raw = raw.real
+        is_text = raw.dtype.kind == "O" and any(isinstance(x, str | bytes) for x in raw.flat)
+        if value is None or is_text or raw.dtype.kind not in "biufO" + "c" * (kind is complex):
+            raise TypeError
+        array: Any = raw.astype(kind)
+    except (TypeError, ValueError, OverflowError):
+        raise SimlabError(
+            f"{name} must hold only {'real ' * (kind is float)}numbers, in rows of equal length. "
+            "Check its entries."
+        ) from None
+    if not np.isfinite(array).all():
+        raise SimlabError(f"{name} holds NaN or infinity. Use finite numbers.")
+    if (np.abs(array) > _LARGEST).any():
+        raise SimlabError(f"{name} holds a number above {_LARGEST:g}. Use larger units.")
+    return array
+
+
+def shape_of(array: Array) -> str:
+    if array.ndim < 2:
+        return f"a list of {array.size}" if array.ndim else "a single number"
+    return "×".join(map(str, array.shape))
+
+
+def square(name: str, value: object, size: int | None = None) -> Array:
+    given = numbers(name, value)
+    matrix = given.reshape(1, 1) if given.size == 1 else given
+    rows = size or (len(matrix) if matrix.size else 1)
+    if matrix.shape != (rows, rows):
+        wanted = f"{size}×{size}" if size else "square"
+        raise SimlabError(f"{name} must be {wanted}, but is {shape_of(given)}. Check its rows.")
+    return matrix
+
+
+def input_matrix(value: object, states: int, name: str = "B") -> Array:
+    """A flat list is a column, or, if there is only one state, a row."""
+    given = numbers(name, value)
+    matrix = given
+    if given.ndim < 2:
+        matrix = given.reshape(1, -1) if states == 1 else given.reshape(-1, 1)
+    if matrix.ndim != 2 or len(matrix) != states or not matrix.size:
+        raise SimlabError(
+            f"{name} must have {states} row{'s' * (states > 1)} like A, but is {shape_of(given)}. "
+            "Give a row per state and a column per input."
+        )
+    return matrix
+
+
+def system(A: object, B: object) -> tuple[Array, Array]:
+    dynamics = square("A", A)
+    return dynamics, input_matrix(B, len(dynamics))
+
+
+def state(name: str, value: object, states: int) -> Array:
+    vector = numbers(name, value)
+    if vector.size != states or max(vector.shape, default=1) != states:
+        raise SimlabError(
+            f"{name} must be a list of {states}, but is {shape_of(vector)}. "
+            "Give one number per state."
+        )
+    return vector.ravel()
+
+
+def number(name: str, value: object) -> float:
+    array = numbers(name, value)
+    if array.size != 1:
+        raise SimlabError(f"{name} is {shape_of(array)}. Give a single number.")
+    return array.item()
+
+
+def positive(name: str, value: object) -> float:
+    if (amount := number(name, value)) <= 0:
+        raise SimlabError(f"{name} must be above 0, but is {amount:g}.")
+    return amount
+
+
+def bounded_system(A: object, B: object, u_max: object) -> tuple[Array, Array, Array]:
+    """A, B and the bound on each input."""
+    dynamics, inputs = system(A, B)
+    bounds, count = numbers("u_max", u_max), inputs.shape[1]
+    if bounds.size not in (1, count):
+        raise SimlabError(
+            f"u_max is {shape_of(bounds)}. Give one number, or one per column of B ({count})."
+        )
+    return dynamics, inputs, np.ones(count) * [positive("u_max", bound) for bound in bounds.flat]
+
+
+def weight(name: str, value: object, size: int, *, definite: bool = False) -> Array:
+    """A symmetric weight. One number stands for a multiple of I, a flat list for a diagonal."""
+    given = numbers(name, value)
+    if given.ndim == 0 or given.shape == (size,):
+        given = np.eye(size) * given
+    matrix = square(name, given, size)
+    noise = _ROUNDING * np.abs(matrix).max()
+    if np.abs(matrix - matrix.T).max() > noise:
+        raise SimlabError(f"{name} is not symmetric. Use ({name} + {name}ᵀ)/2.")
+    matrix = (matrix + matrix.T) / 2
+    values, vectors = np.linalg.eigh(matrix)
+    if definite and values[0] <= 1e-15 * values[-1]:
+        raise SimlabError(
+            f"{name} is not positive definite: it has the eigenvalue {values[0]:.4g}. "
+            "Give every input a cost above 0."
+        )
+    if values[0] < -noise:
+        raise SimlabError(
+            f"{name} is not positive semidefinite: it has the eigenvalue {values[0]:.4g}. "
+            "Use weights of 0 or more."
+        )
+    return matrix if values[0] >= 0 else (vectors * values.clip(0)) @ vectors.T
+
+
+def in_time(
+    name: str, value: Any, check: Callable[[str, Any], Array], start: float = 0.0
+) -> Callable[[float], Array]:
+    """`value` as a function of time, whose every result has passed `check`."""
+    if not callable(value):
+        constant = check(name, value)
+        return lambda t: constant
+    shape = check(f"{name}({start:g})", value(start)).shape
+
+    def checked(t: float) -> Array:
+        matrix = check(f"{name}({t:g})", value(t))
+        if matrix.shape != shape:
+            raise SimlabError(f"{name} changes its shape at t = {t:g}. Keep one shape throughout.")
+        return matrix
+
+    return checked
+
+
+def varying_system(
+    A: object, B: object
+) -> tuple[Callable[[float], Array], Callable[[float], Array]]:
+    dynamics = in_time("A", A, square)
+    states = len(dynamics(0.0))
+    return dynamics, in_time("B", B, lambda name, value: input_matrix(value, states, name))
+
+
+def sample(function: Callable[[Array], Array], t: ArrayLike) -> Array:
+    """Let a function of a flat array of times take one time, or an array of any shape."""
+    times = numbers("t", t)
+    values = function(times.ravel() if times.size else np.zeros(1))[: times.size]
+    return values.reshape(times.shape + values.shape[1:])

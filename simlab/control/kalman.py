@@ -1,0 +1,134 @@
+"""Which part of the state the input can move.
+
+The matrix [B, AB, A²B, …] is never formed: its columns soon point the same way. An orthogonal
+staircase finds the same subspace, and the Hautus test removes what rounding let slip in.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from simlab.control import arguments
+from simlab.control.modes import ROUNDING, balance, eigenvalues, modes, name_modes
+from simlab.core.arrays import Array
+
+
+@dataclass(frozen=True)
+class Controllability:
+    """Kalman's rank, and the eigenvalues that fail the Hautus test, rightmost first."""
+
+    rank: int
+    states: int
+    lost_modes: tuple[complex, ...]
+
+    @property
+    def controllable(self) -> bool:
+        return self.rank == self.states
+
+    @property
+    def stabilizable(self) -> bool:
+        return all(mode.real < 0 for mode in self.lost_modes)
+
+    def __str__(self) -> str:
+        rank = f"rank {self.rank} of {self.states}"
+        if self.controllable:
+            return f"Controllable ({rank}): the input can move every mode."
+        verdict = (
+            "Not controllable, but stabilisable"
+            if self.stabilizable
+            else "Neither controllable nor stabilisable"
+        )
+        return f"{verdict} ({rank}): the input cannot move {name_modes(self.lost_modes)}."
+
+
+@dataclass(frozen=True, eq=False)
+class Movable:
+    """The controllable part ż = Az + Bu of a system, where x = embed·z and z = project·x."""
+
+    A: Array
+    B: Array
+    embed: Array
+    project: Array
+    lost_rows: Array  # zero on the controllable subspace; with `project`, a whole basis
+    lost_modes: tuple[complex, ...]
+
+    @property
+    def rank(self) -> int:
+        return len(self.A)
+
+    def holds(self, x: Array, size: float = 0.0) -> bool:
+        """Whether x is in the controllable subspace, to the rounding of x or of `size`."""
+        lost = np.linalg.norm(self.lost_rows @ x)
+        noise = size * np.linalg.norm(self.lost_rows)
+        return bool(lost <= 1e-10 * (np.linalg.norm(self.project @ x) + noise))
+
+
+def controllability(A: ArrayLike, B: ArrayLike) -> Controllability:
+    """Whether ẋ = Ax + Bu can be steered anywhere, and if not, which modes are lost."""
+    dynamics, inputs = arguments.system(A, B)
+    part = movable_part(dynamics, inputs)
+    return Controllability(part.rank, len(dynamics), part.lost_modes)
+
+
+def movable_part(A: Array, B: Array) -> Movable:
+    """The controllable part, in staircase form."""
+    A, scales = balance(A)
+    B = B / scales[:, None]
+    # Neither the unit of time nor those of the inputs may change the verdict.
+    speed = float(np.linalg.norm(A)) or 1.0
+    strengths = np.abs(B).max(axis=0)
+    strengths[strengths == 0] = 1.0
+    A, B = A / speed, B / strengths
+    noise = ROUNDING * len(A)
+
+    basis, rank = np.eye(len(A)), len(A)
+    while True:
+        kept = basis[:, :rank]
+        turn, stairs_A, stairs_B = _staircase(kept.T @ A @ kept, kept.T @ B, noise)
+        basis[:, :rank] = kept @ turn
+        rank = len(stairs_A)
+        hidden = _hautus_failure(stairs_A, stairs_B, noise)
+        if hidden is None:
+            break
+        basis[:, :rank] = basis[:, :rank] @ np.linalg.svd(hidden)[0][:, ::-1]
+        rank -= hidden.shape[1]
+
+    kept, lost = basis[:, :rank], basis[:, rank:]
+    return Movable(
+        A=stairs_A * speed,
+        B=stairs_B * strengths,
+        embed=scales[:, None] * kept,
+        project=kept.T / scales,
+        lost_rows=lost.T / scales,
+        lost_modes=eigenvalues(modes(lost.T @ A @ lost * speed, noise * speed)),
+    )
+
+
+def _staircase(A: Array, B: Array, noise: float) -> tuple[Array, Array, Array]:
+    """A rotation that orders the states as the input reaches them, and the (A, B) it reaches."""
+    A, B, rotation = A.copy(), B.copy(), np.eye(len(A))
+    rank, drive = 0, B
+    while rank < len(A):
+        turn, sizes, _ = np.linalg.svd(drive)
+        reached = int(np.sum(sizes > noise))
+        if not reached:
+            break
+        A[rank:] = turn.T @ A[rank:]
+        B[rank:] = turn.T @ B[rank:]
+        A[:, rank:] = A[:, rank:] @ turn
+        rotation[:, rank:] = rotation[:, rank:] @ turn
+        drive[reached:] = 0.0  # exact zeros keep the far states accurate over short times
+        drive = A[rank + reached :, rank : rank + reached]
+        rank += reached
+    return rotation, A[:rank, :rank], B[:rank]
+
+
+def _hautus_failure(A: Array, B: Array, noise: float) -> Array | None:
+    """Real columns that span one left eigenvector (or pair) that B misses, if there is one."""
+    for value in dict.fromkeys(eigenvalues(modes(A, noise))):
+        left, sizes, _ = np.linalg.svd(np.hstack([A - value * np.eye(len(A)), B]))
+        if sizes[-1] <= noise:
+            missed = left[:, -1]
+            return np.column_stack([missed.real, missed.imag] if value.imag else [missed])
+    return None

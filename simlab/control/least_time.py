@@ -1,0 +1,162 @@
+"""Bringing ẋ = Ax + Bu to rest in the least time, with each |uᵢ| bounded."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from simlab.control import arguments
+from simlab.control.direct import Discretiser
+from simlab.control.flow import driven
+from simlab.control.kalman import Movable, movable_part
+from simlab.control.modes import name_modes
+from simlab.control.rescue import can_hold_back, growing_modes
+from simlab.control.search import Method, NotConverged, Schedule, Trial, find_least_time, land
+from simlab.control.shooting import Shooter
+from simlab.core.arrays import Array
+from simlab.core.errors import SimlabError, unknown
+
+_METHODS: dict[str, Callable[[], Method]] = {"shooting": Shooter, "direct": Discretiser}
+_OPEN_LOOP = " The system magnifies rounding so much that only feedback could follow this plan."
+
+
+@dataclass(frozen=True, eq=False)
+class LeastTime:
+    """The quickest way to rest. The input is `levels[k]` from `edges[k]` to `edges[k + 1]`.
+
+    `u`, `x` and `p` take one time or an array of times, and add an axis of inputs or states.
+    """
+
+    method: str
+    edges: Array
+    levels: Array
+    miss: float  # |x(time)| when the input is applied from x0
+    iterations: int  # Newton steps for shooting, linear programmes for the direct method
+    _state: Callable[[Array], Array] = field(repr=False)
+    _adjoint: Callable[[Array], Array] = field(repr=False)
+
+    @property
+    def time(self) -> float:
+        return float(self.edges[-1])
+
+    @property
+    def switches(self) -> tuple[float, ...]:
+        """The times at which some input changes its sign."""
+        flips = np.diff(np.sign(self.levels), axis=0).any(axis=1)
+        return tuple(self.edges[1:-1][flips].tolist())
+
+    @property
+    def first_sign(self) -> int:
+        """The sign of the first input at t = 0; it is 0 for a start at rest."""
+        return int(np.sign(self.u(0.0)[0]))
+
+    @property
+    def energy(self) -> float:
+        """∫|u|² dt."""
+        return float(np.diff(self.edges) @ (self.levels**2).sum(axis=1))
+
+    @property
+    def peak(self) -> float:
+        """The largest |uᵢ|."""
+        return float(np.abs(self.levels).max(initial=0.0))
+
+    def u(self, t: ArrayLike) -> Array:
+        """The input; zero before the start and from the arrival on."""
+        padded = np.pad(self.levels, ((1, 1), (0, 0)))
+        return arguments.sample(lambda times: padded[self.edges.searchsorted(times, "right")], t)
+
+    def x(self, t: ArrayLike) -> Array:
+        """The state; held at its first or last value outside [0, time]."""
+        return arguments.sample(lambda times: self._state(times.clip(0, self.time)), t)
+
+    def p(self, t: ArrayLike) -> Array:
+        """The adjoint: ṗ = −Aᵀp and u = u_max·sign(Bᵀp). The larger of |p(0)|, |p(time)| is 1."""
+        return arguments.sample(lambda times: self._adjoint(times.clip(0, self.time)), t)
+
+    def __str__(self) -> str:
+        count = len(self.switches)
+        return (
+            f"At rest after {self.time:.6g} s and {count} switch{'es' * (count != 1)} "
+            f"({self.method}: {self.iterations} iterations, final miss {self.miss:.1e})."
+            + _OPEN_LOOP
+            * bool(self.miss > 1e-4 * np.linalg.norm(self.x(0.0)))
+        )
+
+
+def min_time(
+    A: ArrayLike, B: ArrayLike, x0: ArrayLike, u_max: ArrayLike = 1.0, method: str = "shooting"
+) -> LeastTime:
+    """Bring x0 to the origin in the least time, by "shooting" or the "direct" method.
+
+    `u_max` is one bound for all inputs, or one for each. A start that cannot be brought to rest,
+    or a solve that cannot vouch for its answer, raises `SimlabError`.
+    """
+    dynamics, inputs, bounds = arguments.bounded_system(A, B, u_max)
+    start = arguments.state("x0", x0, len(dynamics))
+    if not isinstance(method, str) or method not in _METHODS:
+        raise unknown("method", method, _METHODS, "min_time")
+    if not start.any():
+
+        def at_rest(times: Array) -> Array:
+            return np.zeros((len(times), len(start)))
+
+        return LeastTime(method, np.zeros(1), np.zeros((0, len(bounds))), 0.0, 0, at_rest, at_rest)
+
+    part = movable_part(dynamics, inputs * bounds)
+    _require_rescue(part, start)
+    solver, problem = _METHODS[method](), (part.A, part.B, part.project @ start)
+    try:
+        with np.errstate(all="ignore"):  # whatever overflows fails the checks in `land`
+            trial = find_least_time(*problem, solver)
+            schedule = land(*problem, trial, solver.tolerance)
+    except (NotConverged, np.linalg.LinAlgError) as failure:
+        (other,) = set(_METHODS) - {method}
+        raise SimlabError(
+            f'method "{method}" did not converge: {failure}. Try "{other}", or a nearer x0.'
+        ) from None
+
+    schedule = Schedule(schedule.edges, schedule.levels * bounds)
+    with np.errstate(all="ignore"):
+        state = _motion(dynamics, inputs, start, schedule)
+        miss = float(np.nan_to_num(np.linalg.norm(state(schedule.edges[-1:])), nan=np.inf))
+    adjoint = _adjoint(part, trial)
+    return LeastTime(
+        method, schedule.edges, schedule.levels, miss, solver.iterations, state, adjoint
+    )
+
+
+def _require_rescue(part: Movable, start: Array) -> None:
+    if not part.holds(start):
+        raise SimlabError(
+            f"x0 cannot be brought to rest: the input cannot move {name_modes(part.lost_modes)}. "
+            "Change B, or start in the controllable subspace."
+        )
+    if not can_hold_back(part, start):
+        raise SimlabError(
+            "x0 cannot be brought to rest: from so far out the input cannot hold back "
+            f"{name_modes(growing_modes(part))}. Raise u_max or start nearer."
+        )
+
+
+def _motion(A: Array, B: Array, x0: Array, schedule: Schedule) -> Callable[[Array], Array]:
+    """x(t), stepped forward arc by arc in the caller's own coordinates."""
+    edges, levels = schedule.edges, schedule.levels
+    flow = driven(A, B, np.eye(len(A)), float(np.diff(edges).max()))
+    starts = np.hstack([np.tile(x0, (len(levels), 1)), levels])
+    for arc, step in enumerate(flow(np.diff(edges[:-1]))):
+        starts[arc + 1, : len(A)] = step @ starts[arc]
+
+    def state(times: Array) -> Array:
+        arcs = edges[1:-1].searchsorted(times, "right")
+        return np.einsum("kij,kj->ki", flow(times - edges[arcs]), starts[arcs])
+
+    return state
+
+
+def _adjoint(part: Movable, trial: Trial) -> Callable[[Array], Array]:
+    def unscaled(times: Array) -> Array:
+        return trial.adjoint @ trial.horizon.carry(times.clip(0, trial.horizon.T)) @ part.project
+
+    size = np.linalg.norm(unscaled(np.array([0, trial.horizon.T])), axis=1).max()
+    return lambda times: unscaled(times) / size

@@ -1,0 +1,141 @@
+"""Linear-quadratic control: the feedback u = −Kx that minimises ∫ (xᵀQx + uᵀRu) dt."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from simlab.control import arguments
+from simlab.control.arguments import Varying
+from simlab.control.flow import integrate
+from simlab.control.kalman import movable_part
+from simlab.control.modes import name_modes, spell
+from simlab.core.arrays import Array
+from simlab.core.errors import SimlabError
+
+
+class Regulator(NamedTuple):
+    """The gain K, the matrix P of the least cost x0ᵀ·P·x0, and the poles of A − BK."""
+
+    K: Array
+    P: Array
+    poles: NDArray[np.complex128]
+
+    def __str__(self) -> str:
+        return f"The feedback u = −Kx of least cost puts the poles at {spell(self.poles)}."
+
+
+@dataclass(frozen=True, eq=False)
+class Riccati:
+    """The best feedback over [0, time]. `P` and `K` take one time or an array of times.
+
+    Outside [0, time] they keep their first or last value.
+    """
+
+    time: float
+    _cost: Callable[[Array], Array] = field(repr=False)
+    _gain_factor: Callable[[float], Array] = field(repr=False)  # R⁻¹Bᵀ
+
+    def P(self, t: ArrayLike) -> Array:
+        """The solution of the Riccati equation."""
+        return arguments.sample(lambda times: self._cost(times.clip(0, self.time)), t)
+
+    def K(self, t: ArrayLike) -> Array:
+        """The gain, for u = −K(t)·x."""
+
+        def at(times: Array) -> Array:
+            times = times.clip(0, self.time)
+            return np.array([self._gain_factor(time) for time in times]) @ self._cost(times)
+
+        return arguments.sample(at, t)
+
+    def value(self, x: ArrayLike, t: float = 0.0) -> float:
+        """Bellman's value xᵀ·P(t)·x: the least cost still to pay from x at time t."""
+        cost = self.P(arguments.number("t", t))
+        state = arguments.state("x", x, len(cost))
+        return float(state @ cost @ state)
+
+    def __str__(self) -> str:
+        worst = np.linalg.eigvalsh(self.P(0.0))[-1]
+        return (
+            f"The feedback u = −K(t)x of least cost over {self.time:.6g} s; "
+            f"a start of length 1 costs at most {worst:.6g}."
+        )
+
+
+def lqr(A: ArrayLike, B: ArrayLike, Q: ArrayLike, R: ArrayLike) -> Regulator:
+    """The best feedback over an infinite horizon, as `K, P, poles`."""
+    from scipy.linalg import solve_continuous_are, solve_continuous_lyapunov
+
+    A, B = arguments.system(A, B)
+    Q = arguments.weight("Q", Q, len(A))
+    R = arguments.weight("R", R, B.shape[1], definite=True)
+    _require_solvable(A, B, Q)
+
+    # Only the ratio of the weights matters to K, and scipy does best with R = I.
+    whitened = np.linalg.solve(np.linalg.cholesky(R), B.T).T
+    try:
+        P = solve_continuous_are(A, whitened, Q, np.eye(len(R))) if Q.any() else np.zeros_like(A)
+    except (np.linalg.LinAlgError, ValueError):
+        P = np.zeros_like(A)
+    for _ in range(20):  # scipy's answer is checked, and mended by Newton's method if need be
+        K = np.linalg.solve(R, B.T @ P).astype(float)
+        poles = np.sort(np.linalg.eigvals(A - B @ K).astype(complex))
+        if poles.real.max() >= 0:
+            break
+        spent = K.T @ R @ K
+        size = np.linalg.norm(np.abs(P) @ np.abs(A)) + np.linalg.norm(spent) + np.linalg.norm(Q)
+        if np.linalg.norm(A.T @ P + P @ A - spent + Q) <= 1e-8 * size:
+            return Regulator(K, P, poles)
+        P = solve_continuous_lyapunov((A - B @ K).T, -Q - spent)
+        P = (P + P.T) / 2
+    raise SimlabError(
+        "Q and R give a Riccati equation too ill-conditioned to solve. Bring them closer in size."
+    )
+
+
+def _require_solvable(A: Array, B: Array, Q: Array) -> None:
+    if stuck := [mode for mode in movable_part(A, B).lost_modes if mode.real >= 0]:
+        raise SimlabError(
+            f"(A, B) is not stabilisable: {name_modes(stuck)} cannot be moved. Change B."
+        )
+    values, vectors = np.linalg.eigh(Q)
+    weighted = vectors * (values > 1e-14 * values[-1])
+    if unseen := [mode for mode in movable_part(A.T, weighted).lost_modes if mode.real >= 0]:
+        raise SimlabError(
+            f"Q leaves {name_modes(unseen)} undetectable, so the least cost does not stabilise. "
+            "Weight more of the states."
+        )
+
+
+def riccati(
+    A: Varying, B: Varying, Q: Varying, R: Varying, T: float, terminal: ArrayLike = 0.0
+) -> Riccati:
+    """The best feedback over [0, T], with x(T)ᵀ·terminal·x(T) added to the cost.
+
+    Integrates  −Ṗ = AᵀP + PA − PBR⁻¹BᵀP + Q  back from P(T) = terminal. Any of A, B, Q and R may
+    be a function of time.
+    """
+    T = arguments.positive("T", T)
+    dynamics, inputs = arguments.varying_system(A, B)
+    states, count = inputs(0.0).shape
+    state_weight = arguments.in_time("Q", Q, partial(arguments.weight, size=states))
+    input_weight = arguments.in_time("R", R, partial(arguments.weight, size=count, definite=True))
+    last = arguments.weight("terminal", terminal, states)
+
+    def gain_factor(t: float) -> Array:
+        return np.linalg.solve(input_weight(t), inputs(t).T).astype(float)
+
+    # In time to go, so that the first steps can be as short as a heavy terminal weight needs.
+    def rate(to_go: float, P: Array) -> Array:
+        t, P = max(0.0, T - to_go), (P + P.T) / 2
+        half = P @ dynamics(t) - (P @ inputs(t)) @ (gain_factor(t) @ P) / 2
+        return half + half.T + state_weight(t)
+
+    running = T * max(np.abs(state_weight(t)).max() for t in np.linspace(0, T, 11))
+    size = min((part for part in (running, np.abs(last).max()) if part), default=1.0)
+    solution = integrate(rate, last, 0.0, T, size)
+    return Riccati(T, lambda times: solution(T - times), gain_factor)
