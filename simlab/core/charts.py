@@ -1,12 +1,20 @@
 """Results as plain data. The window, a printed figure and a CSV are three views of the same."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
 
+import numpy as np
+
 from simlab.core.arrays import Array
+from simlab.core.numbers import format_number, shown_unit
 from simlab.core.palette import Hue
 
 Limits = tuple[float, float]
+
+
+def heading(name: str, unit: str) -> str:
+    return f"{name} [{unit}]" if unit else name
 
 
 @dataclass(frozen=True)
@@ -19,6 +27,18 @@ class Axis:
     log: bool = False
     wraps: bool = False  # shown within ±180°, with lines broken at the seam
     degrees: bool = True
+
+    @property
+    def shown(self) -> tuple[str, float]:
+        return shown_unit(self.unit) if self.degrees else (self.unit, 1.0)
+
+    @property
+    def factor(self) -> float:
+        return self.shown[1]
+
+    @property
+    def caption(self) -> str:
+        return heading(self.label, self.shown[0])
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,6 +68,15 @@ class Field:
     scale: Axis
     classes: tuple[tuple[str, Hue], ...] = ()
 
+    @cached_property
+    def limits(self) -> Limits:
+        """The ends of the colour bar."""
+        if self.scale.limits:
+            return self.scale.limits
+        shown = self.values[np.isfinite(self.values) & (self.values > 0 if self.scale.log else True)]
+        low, high = (float(shown.min()), float(shown.max())) if shown.size else (1.0, 1.0)
+        return low, high if high > low else low + (abs(low) or 1)
+
 
 @dataclass(frozen=True, eq=False)
 class Chart:
@@ -65,6 +94,20 @@ class Table:
 
     header: tuple[str, ...]
     rows: tuple[tuple[float | str, ...], ...]
+
+
+def shown_table(table: Table) -> list[list[str]]:
+    """The header and the rows as text for the eye: rounded, and with [rad] in degrees."""
+    in_radians = [it.endswith("[rad]") for it in table.header]
+    lines = [[it.replace("[rad]", "[°]") for it in table.header]]
+    for row in table.rows:
+        lines.append(
+            [
+                it if isinstance(it, str) else format_number(np.degrees(it) if angle else it, 6)
+                for it, angle in zip(row, in_radians, strict=True)
+            ]
+        )
+    return lines
 
 
 @dataclass(frozen=True, eq=False)

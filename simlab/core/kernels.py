@@ -82,9 +82,8 @@ class Kernel(_Compiled):
         self.signature = signature
 
     def build(self, cache: bool) -> Any:
-        return numba.njit(
-            self.signature, cache=cache, nogil=True, no_cfunc_wrapper=True, **self.options
-        )(self.function)
+        options = {"nogil": True, "no_cfunc_wrapper": True, **self.options}
+        return numba.njit(self.signature, cache=cache, **options)(self.function)
 
     def __call__(self, *arguments: Any) -> Any:
         return self.machine_code(*arguments)

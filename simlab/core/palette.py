@@ -28,6 +28,16 @@ ON_LIGHT: dict[Hue, Rgb] = {
     "grey": (110, 120, 136),
 }
 
+# From dark to light, for maps. It keeps its order in grey and for colour-blind readers.
+RAMP: tuple[Rgb, ...] = (
+    (38, 24, 92),
+    (58, 78, 150),
+    (38, 132, 152),
+    (48, 178, 130),
+    (150, 212, 76),
+    (252, 234, 84),
+)
+
 _CYCLE: tuple[Hue, ...] = ("blue", "orange", "green", "pink", "yellow", "violet")
 
 

@@ -110,7 +110,7 @@ class System(Configurable):
 
     @classmethod
     def check_action(cls, name: str, numbers: tuple[float, ...]) -> None:
-        actions = _actions(cls)
+        actions = _actions(cls)  # type: ignore[arg-type]
         if name not in actions:
             raise unknown("action", name, actions, cls.name)
         if len(numbers) != actions[name] or not all(abs(it) <= 1e9 for it in numbers):

@@ -28,7 +28,7 @@ def _dop853() -> Array:
     dense, factor = np.zeros((8, 16)), Polynomial([1])
     for index, term in enumerate(nested):
         factor *= Polynomial([1, -1] if index % 2 else [0, 1])
-        dense[: index + 2] += np.outer(factor.coef, term)
+        dense[: index + 2] += np.outer(factor.coef.astype(float), term)
     return np.vstack([weights, [*DOP853.C, 1, *DOP853.C_EXTRA], errors, dense[1:]])
 
 

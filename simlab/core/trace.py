@@ -60,6 +60,13 @@ class Trace(Mapping[str, Array]):
     def units(self) -> dict[str, str]:
         return {name: signal.unit for name, signal in self.signals.items()}
 
+    def pieces(self, most: int) -> Iterator[Segment]:
+        """The run in stretches of at most so many samples, which remember nothing."""
+        for segment in self._segments:
+            t, states = segment.rows.t, segment.rows.states
+            for i in range(0, len(t), most):
+                yield Segment(segment.system, Rows(t[i : i + most], states[i : i + most]))
+
     def __getitem__(self, name: str) -> Array:
         if name not in self._columns:
             if name not in self.signals:

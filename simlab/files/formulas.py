@@ -1,0 +1,72 @@
+"""Equations as a LaTeX document, and as pictures for the window."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from simlab.core.system import Equation
+from simlab.files.figures import matplotlib_turn
+
+Coverage = NDArray[np.uint8]
+
+_LINE_LENGTH = 70  # visible characters, roughly
+_MOST_LINES = 12
+_ESCAPES = {
+    **{it: f"\\{it}" for it in "#$%&_{}"},
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+}
+
+
+def _plain(text: str) -> str:
+    return text.translate(str.maketrans(_ESCAPES))
+
+
+def broken(latex: str) -> list[str]:
+    """A long formula in lines, broken before the signs that are outside every bracket."""
+    lines, start, depth = [], 0, 0
+    for match in re.finditer(r"\\left|\\right|(?<!\\)[{}]| [-+=] ", latex):
+        token = match[0]
+        depth += (token in ("{", r"\left")) - (token in ("}", r"\right"))
+        visible = re.sub(r"\\[a-z]+|[{}_^ ]", "", latex[start : match.start()])
+        if depth == 0 and token[0] == " " and len(visible) > _LINE_LENGTH * 0.6:
+            lines.append(latex[start : match.start()])
+            start = match.start()
+    return [*lines, latex[start:]]
+
+
+def latex_document(title: str, equations: Sequence[Equation]) -> str:
+    parts = [
+        "\\documentclass{article}\n\\usepackage{amsmath}\n\\begin{document}\n",
+        f"\\section*{{{_plain(title)}}}\n",
+    ]
+    for equation in equations:
+        if equation.caption:
+            parts.append(f"\n\\noindent {_plain(equation.caption)}:\n")
+        body = " \\\\\n&\\qquad".join(broken(equation.latex))
+        parts.append(f"\\begin{{align*}}\n&{body}\n\\end{{align*}}\n")
+    return "".join([*parts, "\\end{document}\n"])
+
+
+def typeset(latex: str, pixels: float) -> list[Coverage]:
+    """The ink of each line of a formula, with letters about `pixels` high."""
+    from matplotlib.font_manager import FontProperties
+    from matplotlib.mathtext import MathTextParser
+
+    lines = broken(latex)
+    if len(lines) > _MOST_LINES:
+        lines[_MOST_LINES:] = [r"\ldots"]
+    font = FontProperties(size=pixels, math_fontfamily="stix")
+    pictures = []
+    with matplotlib_turn():
+        for line in lines:
+            shown = line.replace(r"\frac", r"\dfrac") if len(line) < 3000 else r"\ldots"
+            try:
+                parsed = MathTextParser("agg").parse(f"${shown}$", 72, font)
+            except (ValueError, RecursionError):
+                parsed = MathTextParser("agg").parse("(see the LaTeX export)", 72, font)
+            pictures.append(np.array(parsed.image, np.uint8))
+    return pictures

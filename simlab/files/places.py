@@ -1,0 +1,63 @@
+"""Where things are kept, and how new files are named. `SIMLAB_HOME` moves all of the user's."""
+
+import os
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+import platformdirs
+
+from simlab.core.errors import SimlabError
+
+_WINDOWS_DEVICES = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?", re.IGNORECASE)
+
+
+def documents() -> Path:
+    """The visible folder for setups, models and exports."""
+    home = os.environ.get("SIMLAB_HOME")
+    return Path(home) if home else platformdirs.user_documents_path() / "Simlab"
+
+
+def state_folder() -> Path:
+    """Settings, the last state of each scene, and the log."""
+    home = os.environ.get("SIMLAB_HOME")
+    return Path(home, ".state") if home else platformdirs.user_state_path("simlab", False)
+
+
+def assets() -> Path:
+    """Inside the package in a wheel, and beside it in a checkout."""
+    package = Path(__file__).parents[1]
+    return package / "assets" if (package / "assets").is_dir() else package.parent / "assets"
+
+
+def made(folder: Path) -> Path:
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise SimlabError(
+            f"cannot make {folder}: {error.strerror}. Set SIMLAB_HOME to a folder you can write to."
+        ) from None
+    return folder
+
+
+def file_stem(text: str) -> str:
+    """Any text as a name that every system takes for one ordinary file."""
+    stem = re.sub(r"[^\w .,+=()-]+", "-", text)[:60].strip(" .-") or "untitled"
+    return f"_{stem}" if _WINDOWS_DEVICES.fullmatch(stem) else stem
+
+
+def free_path(folder: Path, name: str, suffixes: Sequence[str]) -> Path:
+    """`name`, numbered if need be so that it overwrites nothing with any of these endings."""
+    stem, number = file_stem(name), 1
+    while any(os.path.lexists(folder / f"{stem}{it}") for it in suffixes):
+        number += 1
+        stem = f"{file_stem(name)}-{number}"
+    return folder / f"{stem}{suffixes[0]}"
+
+
+def shown_path(path: Path) -> str:
+    """A path as short as it can be said."""
+    try:
+        return str(Path("~") / path.relative_to(Path.home()))
+    except (ValueError, RuntimeError):
+        return str(path)

@@ -1,0 +1,34 @@
+"""What is remembered between starts, other than the scenes themselves."""
+
+from contextlib import suppress
+
+import tomli_w
+
+from simlab.core.atomic import write_text
+from simlab.core.errors import SimlabError
+from simlab.core.parameters import Choice, Configurable, Count, Number
+from simlab.files.places import made, state_folder
+from simlab.files.text import FORMAT, Document, read_text
+
+
+class Settings(Configurable):
+    name = "settings"
+
+    theme = Choice("dark", ("dark", "light"), help="Colours of the window")
+    text_size = Number(1, "", (0.8, 2.5), help="Size of the text and the controls")
+    scene = Count(1, "", (1, 9), help="Key of the scene that was open last")
+
+    @classmethod
+    def load(cls) -> "Settings":
+        """Whatever can still be read of the saved settings."""
+        settings, saved = cls(), {}
+        with suppress(SimlabError):
+            saved = Document(read_text(state_folder() / "settings.toml"), "settings").data
+        for name, value in saved.items():
+            with suppress(SimlabError):
+                settings = settings.replace({name: value})
+        return settings
+
+    def save(self) -> None:
+        text = tomli_w.dumps({"format": FORMAT, **self.values})
+        write_text(made(state_folder()) / "settings.toml", text)
