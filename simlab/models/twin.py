@@ -9,6 +9,7 @@ from functools import cached_property
 
 import numpy as np
 
+from simlab.core import pairing
 from simlab.core.arrays import Array
 from simlab.core.parameters import Flag, Number
 from simlab.core.signals import Rows, Signal
@@ -58,6 +59,11 @@ class Twinned(Phased):
 
     twin = Flag(False, group="Twin", help="Run a copy alongside that starts a hair away")
     twin_offset = twin_offset()
+
+    @classmethod
+    def prepare(cls) -> None:
+        super().prepare()
+        pairing.rates.prepare()
 
     @cached_property
     def companion(self) -> Companion | None:

@@ -1,16 +1,31 @@
-"""The period of a swing, measured between turning points that the integrator root-finds."""
+"""The period of a swing: measured between turning points, and by the elliptic integral."""
 
 import math
+from contextlib import suppress
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
-from simlab.core.integrator import Integrator, Stop
+from simlab.core.arrays import Array
+from simlab.core.errors import SimlabError
 from simlab.core.kernels import Pointer, callback
 from simlab.models.pendulum.system import Pendulum
+from simlab.models.runner import Runner, Work, finish
 
 _PATIENCE = 200  # small-swing periods to wait for a turning point
-_MOST_STEPS = 200_000
+_FAINTEST = 1e-7  # rad: recorded swings smaller than this are the integrator's noise
+
+
+class Turn(NamedTuple):
+    """A moment at which the first link is at rest."""
+
+    t: float
+    angle: float
+
+    @property
+    def amplitude(self) -> float:
+        return abs(math.remainder(self.angle, math.tau))
 
 
 @callback
@@ -18,26 +33,55 @@ def _first_rate(t: float, state: Pointer, p: Pointer, out: Pointer) -> None:
     out[0] = state[1]
 
 
-def turning_points(pendulum: Pendulum, count: int) -> list[tuple[float, float]]:
-    """The time and angle of the first link's first turning points, a start at rest included."""
+def turning_points(pendulum: Pendulum, count: int) -> Work[list[Turn]]:
+    """The first `count`, root-found, or as many as there are. A start at rest is one."""
     state = pendulum.start()
-    found = [(0.0, float(state[0]))] if state[1] == 0 else []
+    found = [Turn(0.0, float(state[0]))] if state[1] == 0 else []
     if pendulum.g == 0:
         return found
-    wait = _PATIENCE * 2 * math.pi * math.sqrt(sum(pendulum.length) / pendulum.g)
+    patience = _PATIENCE * math.tau * math.sqrt(sum(pendulum.length) / pendulum.g)
     dynamics = replace(pendulum.dynamics(state), guards=_first_rate, guard_count=1)
-    integrator, out = Integrator(dynamics, 0.0, state), np.empty((1, len(state)))
-    while len(found) < count:
-        _, stop = integrator.advance(np.array([integrator.t + wait]), out, _MOST_STEPS)
-        # A swing that has died into the integrator's own noise has no more turning points.
-        if stop != Stop.CROSSING or abs(math.sin(integrator.state[0])) < 100 * pendulum.tol:
-            break
-        found.append((integrator.t, float(integrator.state[0])))
-        integrator.restart(integrator.t, integrator.state)
+    runner, noise = Runner(pendulum, state, dynamics), min(1000 * pendulum.tol, 1e-3)
+    with suppress(SimlabError):  # a creep that is too stiff to follow has no turning point either
+        while len(found) < count and (crossing := (yield from runner.crossing(patience))):
+            turn = Turn(crossing[0], float(crossing[1][0]))
+            if turn.amplitude < noise:
+                break
+            found.append(turn)
     return found
 
 
-def period(pendulum: Pendulum) -> float:
+def first_period(pendulum: Pendulum) -> Work[float]:
     """The time of the first whole swing; NaN if the first link never completes one."""
-    points = turning_points(pendulum, 3)
-    return points[2][0] - points[0][0] if len(points) == 3 else math.nan
+    turns = yield from turning_points(pendulum, 3)
+    return turns[2].t - turns[0].t if len(turns) == 3 else math.nan
+
+
+def period(pendulum: Pendulum) -> float:
+    return finish(first_period(pendulum))
+
+
+def recorded_turns(t: Array, theta: Array, omega: Array, count: int) -> list[Turn]:
+    """The last `count` turning points in a record, placed between its samples."""
+    before, after = omega[:-1], omega[1:]
+    turns = []
+    for i in np.flatnonzero((before * after <= 0) & (after != 0))[-count:]:
+        delay = (t[i + 1] - t[i]) * before[i] / (before[i] - after[i])
+        turns.append(Turn(float(t[i] + delay), float(theta[i] + before[i] * delay / 2)))
+    return turns if all(turn.amplitude > _FAINTEST for turn in turns) else []
+
+
+def elliptic_period(length: float, g: float, angle: float, rate: float = 0.0) -> float:
+    """4√(l/g)·K(k) for one undamped link that passes `angle` at `rate`; NaN if it goes over."""
+    if g == 0 or (margin := math.cos(angle / 2) ** 2 - rate**2 * length / (4 * g)) < 1e-30:
+        return math.nan
+    arithmetic, geometric = 1.0, math.sqrt(margin)  # K(k) = π / (2·AGM(1, √(1 − k²)))
+    for _ in range(12):
+        arithmetic, geometric = (arithmetic + geometric) / 2, math.sqrt(arithmetic * geometric)
+    return math.tau * math.sqrt(length / g) / arithmetic
+
+
+def exact_period(pendulum: Pendulum) -> float:
+    if pendulum.order > 1:
+        return math.nan
+    return elliptic_period(pendulum.length[0], pendulum.g, pendulum.theta0[0], pendulum.omega0[0])

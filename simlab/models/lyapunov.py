@@ -1,0 +1,146 @@
+"""The largest Lyapunov exponent of any system, by the renormalisation of Benettin and others.
+
+A twin runs a hair away. Before the gap stops being small, its growth is noted and the twin is
+pulled back along it. The exponent is the mean rate of growth of the gap's logarithm.
+"""
+
+import math
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from simlab.core.arrays import Array
+from simlab.core.charts import Axis, Chart, Report, Series, Table
+from simlab.core.errors import SimlabError
+from simlab.core.model import Measure, Study
+from simlab.core.numbers import format_quantity
+from simlab.core.pairing import paired
+from simlab.core.parameters import Number
+from simlab.models.runner import Runner, Work, finish, part
+from simlab.models.twin import Phased
+
+_GAP = 1e-8  # of the size of the state
+_LOOSEST = 1e-11  # tolerance: the gap must stand well clear of the integrator's error
+_MOST_GROWTH = 4.0  # e-folds between two renormalisations, up or down
+_POINTS = 500
+_REPORTS = 10
+_CLEAR = 5.0  # e-folds in the second half of a run; a gap that grows linearly gains ln 2
+
+
+class _Pair:
+    """A state and its twin. `growth` is the logarithm of all the stretching so far."""
+
+    def __init__(self, system: Phased) -> None:
+        self._system, self._state = system, system.start()
+        alone = system.dynamics(self._state)
+        both = paired(alone, alone, system.state_size)
+        both = replace(both, tolerance=min(both.tolerance, _LOOSEST))
+        self._runner = Runner(system, np.tile(self._state, 2), both)
+        # Every direction takes part, so that none in which the gap would grow is left out.
+        self._direction = np.full(system.phase_size, system.phase_size**-0.5)
+        self._t, self._interval, self.growth = 0.0, 0.1, 0.0
+
+    def advance(self, until: float) -> Work[None]:
+        begin = self._t
+        while self._t < until:
+            end = min(self._t + self._interval, until)
+            done = (self._t - begin) / (until - begin)
+            for _ in self._stretch(end):
+                yield done
+            if self._t < until:
+                yield done
+
+    def _stretch(self, end: float) -> Work[None]:
+        """Run to `end` and renormalise; or, if the gap changes too much, shorten the interval."""
+        system, size, twin = self._system, self._system.phase_size, self._state.copy()
+        gap = _GAP * max(1.0, float(np.abs(twin[:size]).max()))
+        twin[:size] += gap * self._direction
+        self._runner.integrator.restart(self._t, np.concatenate([self._state, twin]))
+        (both,) = yield from self._runner.states(np.array([end]))
+        state, twin = both[: system.state_size], both[system.state_size :]
+        separation = system.separation(state, twin)
+        distance = math.sqrt(separation @ separation)
+        growth = math.log(distance / gap) if distance > 0 else -math.inf
+        if abs(growth) > _MOST_GROWTH:
+            self._interval = (end - self._t) / 4
+            if self._t + self._interval == self._t:
+                raise SimlabError(f"stopped at t = {end:.3f} s: {system.diagnose(end, state)}")
+            return
+        if abs(growth) < _MOST_GROWTH / 4:
+            self._interval = max(self._interval, 2 * (end - self._t))
+        # Angles are kept small, or after many turns the gap would drown in their rounding.
+        state[:size] = system.separation(np.zeros(size), state)
+        self._t, self._state, self._direction = end, state, separation / distance
+        self.growth += growth
+
+
+class Lyapunov(Study):
+    name = "lyapunov"
+    title = "Lyapunov exponent"
+    help = "How fast neighbouring motions part: above 0 is chaos"
+
+    duration = Number(
+        500, "s", (0.1, 1e6), span=(10, 1e4), log=True, help="How long the motion is followed"
+    )
+
+    def run(self, system: Phased) -> Iterator[Report | float]:
+        pair, times = _Pair(system), self.times
+        growth = np.zeros(_POINTS)
+        for index, t in enumerate(times):
+            yield from part(pair.advance(t), index, _POINTS)
+            growth[index], done = pair.growth, index + 1
+            if done % (_POINTS // _REPORTS):
+                yield done / _POINTS
+            else:
+                yield self._report(times[:done], growth[:done].copy())
+
+    @property
+    def times(self) -> Array:
+        return np.linspace(0, self.duration, _POINTS + 1)[1:]
+
+    def _report(self, t: Array, growth: Array) -> Report:
+        exponent, time = float(growth[-1] / t[-1]), Axis("Time", "s", (0, self.duration))
+        tenths = np.diff(growth[len(t) // 10 - 1 :: len(t) // 10], prepend=0) / (t[-1] / 10)
+        ends = np.array([0, t[-1]])
+        convergence = (
+            Series("", np.array([0, self.duration]), np.zeros(2), "grey", "faint"),
+            Series("Estimate so far", t, growth / t, "red"),
+            Series("Last estimate", ends, np.full(2, exponent), "ink", "dashed"),
+        )
+        stretching = (
+            Series("Measured", t, growth, "red"),
+            Series("λ·t", ends, exponent * ends, "ink", "dashed"),
+        )
+        return Report(
+            self.title,
+            (
+                Chart("Convergence", time, Axis("Exponent λ", "1/s"), convergence),
+                Chart("Growth of a small gap", time, Axis("ln(gap / first gap)"), stretching),
+            ),
+            Table(
+                ("exponent [1/s]", "standard error [1/s]", "duration [s]"),
+                ((exponent, float(tenths.std(ddof=1)) / math.sqrt(10), float(t[-1])),),
+            ),
+            (_verdict(exponent, growth[-1] - growth[len(t) // 2 - 1]),),
+            progress=len(t) / _POINTS,
+        )
+
+
+def _verdict(exponent: float, late_growth: float) -> str:
+    if abs(late_growth) < _CLEAR or late_growth * exponent <= 0:
+        return "No exponential growth is seen in this time: the motion looks regular."
+    doubling = format_quantity(math.log(2) / abs(exponent), "s", 3)
+    if exponent > 0:
+        return f"The motion is chaotic: a small error doubles every {doubling}."
+    return f"Neighbouring motions come together: a small error halves every {doubling}."
+
+
+def _exponent(system: Phased) -> float:
+    pair, study = _Pair(system), Lyapunov()
+    for t in study.times:  # the study's own stops, so that the two agree to the last bit
+        finish(pair.advance(t))
+    return pair.growth / study.duration
+
+
+LYAPUNOV = Measure("1/s", "Largest Lyapunov exponent, over 500 s", _exponent)

@@ -1,0 +1,111 @@
+"""The integrators side by side: how well each keeps the energy, and what that costs."""
+
+import math
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+
+import numpy as np
+
+from simlab.core.arrays import Array
+from simlab.core.charts import Axis, Chart, Report, Series, Table
+from simlab.core.errors import SimlabError
+from simlab.core.model import Study
+from simlab.core.palette import Hue
+from simlab.core.parameters import Number
+from simlab.core.signals import Rows
+from simlab.models.pendulum.system import Pendulum
+from simlab.models.runner import Runner, Work, part
+
+_HUES: dict[str, Hue] = {"RK45": "orange", "DOP853": "blue", "Taylor": "green"}
+_METHODS = [method for method in _HUES if method in Pendulum.method.options]
+_LADDER = (1e-4, 1e-6, 1e-8, 1e-10, 1e-12)
+_SAMPLES = 400
+_TIMED = 0.03  # s: short runs are repeated for this long, as some clocks tick every 16 ms
+
+
+@dataclass(frozen=True)
+class _Trial:
+    drift: Array  # the largest so far, at each sample
+    steps: int
+    seconds: float
+
+
+def _trial(system: Pendulum, times: Array) -> Work[_Trial]:
+    yield from Runner(system).states(times[:1])  # any compiling is not part of the cost
+    spent, repeats = 0.0, 0
+    while spent < _TIMED:
+        runner = Runner(system)
+        work, began = runner.states(times), time.thread_time()
+        try:
+            while True:
+                done = next(work)
+                spent += time.thread_time() - began
+                yield done
+                began = time.thread_time()
+        except StopIteration as end:
+            states, spent, repeats = end.value, spent + time.thread_time() - began, repeats + 1
+    drift = np.abs(system.signals["drift"].compute(Rows(times, states)))
+    return _Trial(np.maximum.accumulate(drift), runner.integrator.steps, spent / repeats)
+
+
+class Methods(Study):
+    name = "integrators"
+    title = "Integrators"
+    help = "RK45 against DOP853 and Taylor series: energy drift and cost at one tolerance"
+
+    tolerance = Number(1e-8, "", (1e-15, 1e-2), log=True, help="Error allowed in one step")
+    duration = Number(20, "s", (0.01, 1e4), span=(1, 1000), log=True, help="Length of each run")
+
+    def run(self, system: Pendulum) -> Iterator[Report | float]:
+        times = np.linspace(0, self.duration, _SAMPLES + 1)[1:]
+        tolerances = dict.fromkeys((self.tolerance, *_LADDER))
+        trials: dict[str, dict[float, _Trial]] = {method: {} for method in _METHODS}
+        for row, tolerance in enumerate(tolerances):
+            for index, method in enumerate(_METHODS, row * len(_METHODS)):
+                work = _trial(system.replace({"method": method, "tol": tolerance}), times)
+                with suppress(SimlabError):  # that a method fails is a result too
+                    count = len(tolerances) * len(_METHODS)
+                    trials[method][tolerance] = yield from part(work, index, count)
+            if not any(trials.values()):
+                raise SimlabError(f"every method fails: {system.diagnose(0.0, system.start())}")
+            yield self._report(times, trials, (row + 1) / len(tolerances))
+
+    def _report(
+        self, times: Array, trials: dict[str, dict[float, _Trial]], progress: float
+    ) -> Report:
+        drifts, costs = [], []
+        rows: list[tuple[str, float, float, float]] = []
+        notes = ["Drift is the energy that heat and work do not account for."]
+        for method, ladder in trials.items():
+            hue, rungs = _HUES[method], [ladder[it] for it in sorted(ladder)]
+            cost = np.array([1e3 * it.seconds for it in rungs])
+            costs.append(Series(method, cost, _logged([it.drift[-1] for it in rungs]), hue))
+            if trial := ladder.get(self.tolerance):
+                drift, milliseconds = _logged(trial.drift), 1e3 * trial.seconds
+                drifts.append(Series(method, times, drift, hue))
+                costs.append(Series("", np.array([milliseconds]), drift[-1:], hue, "marks"))
+                rows.append((method, float(trial.drift[-1]), trial.steps, milliseconds))
+            else:
+                rows.append((method, math.nan, math.nan, math.nan))
+                notes.append(f"{method} cannot follow this motion at this tolerance.")
+        if not any(it.drift[-1] for ladder in trials.values() for it in ladder.values()):
+            notes.append("There is no drift at all to plot.")
+        drift_axis = Axis("Largest energy drift", "J", log=True)
+        cost_axis = Axis("Processor time", "ms", log=True)
+        return Report(
+            self.title,
+            (
+                Chart("Drift at this tolerance", Axis("Time", "s"), drift_axis, tuple(drifts)),
+                Chart("Cost, for tolerances 1e−4 to 1e−12", cost_axis, drift_axis, tuple(costs)),
+            ),
+            Table(("method", "drift [J]", "steps", "time [ms]"), tuple(rows)),
+            tuple(notes),
+            progress,
+        )
+
+
+def _logged(values: Array | list[float]) -> Array:
+    """Zero has no place on a log axis."""
+    return np.where(np.equal(values, 0), np.nan, values)
