@@ -45,7 +45,7 @@ def turning_points(pendulum: Pendulum, count: int) -> Work[list[Turn]]:
     with suppress(SimlabError):  # a creep that is too stiff to follow has no turning point either
         while len(found) < count and (crossing := (yield from runner.crossing(patience))):
             turn = Turn(crossing[0], float(crossing[1][0]))
-            if turn.amplitude < noise:
+            if abs(math.sin(turn.angle)) < noise:  # in balance, hanging or upright
                 break
             found.append(turn)
     return found
