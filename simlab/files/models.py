@@ -1,0 +1,233 @@
+"""Model files: TOML that describes a mechanical system. docs/models.md gives the format.
+
+A file is data. Reading one checks all that can be checked without deriving its equations.
+"""
+
+from dataclasses import replace
+from pathlib import PurePath
+from typing import Any
+
+from simlab.core.errors import SimlabError, quoted, unknown
+from simlab.core.expressions import Literal, Name
+from simlab.core.model import Model
+from simlab.files.models_values import ModelDocument, plain
+from simlab.models.common import GRAVITY
+from simlab.models.custom import model_of
+from simlab.models.custom.checks import check
+from simlab.models.custom.description import (
+    LINKS,
+    ORIGIN,
+    Declared,
+    Description,
+    Link,
+    Point,
+    Quantity,
+)
+from simlab.models.custom.formulas import ZERO, Formula, names_in
+from simlab.models.custom.names import slug
+
+MAX_CHARACTERS = 50_000
+MOST = {
+    "parameters": 100,
+    "inputs": 12,
+    "coordinates": 12,
+    "points": 40,
+    "quantities": 40,
+    "presets": 20,
+}
+
+_KEYS = ("format", "name", "help", *MOST, "energy", "forces", "equilibrium")
+_ENERGIES = ("kinetic", "potential", "dissipation")
+_MOST_LINKS = 8
+
+
+def is_model(document: dict[str, Any]) -> bool:
+    """Whether a parsed TOML file is a model, even a faulty one, rather than a setup."""
+    keys = {key.strip().lower() for key in document}
+    return "scene" not in keys and not keys.isdisjoint({"coordinates", "points", "energy"})
+
+
+def read_model(text: str, origin: str) -> Model:
+    """The model in `text`. `origin` is what messages call it: the file's name, as a rule."""
+    if len(text) > MAX_CHARACTERS:
+        line = text.count("\n", 0, MAX_CHARACTERS) + 1
+        cause = f"a model file may have {MAX_CHARACTERS} characters. Shorten it."
+        raise SimlabError(f"{origin}, line {line}: {cause}")
+    document = ModelDocument(text, origin)
+    top = document.table(document.data, _KEYS)
+    description = _with_gravity(_describe(document, top))
+    check(description)
+    description = _with_angles(description)
+    description = replace(description, points=_linked(document, top, description))
+    model = model_of(description, text)
+    return replace(model, presets=_presets(document, top, model))
+
+
+def _describe(document: ModelDocument, top: dict[str, Any]) -> Description:
+    tables = {section: document.entries(top, section, most) for section, most in MOST.items()}
+    parameters, inputs, coordinates = (
+        tuple(document.declared(section, *entry) for entry in tables[section].items())
+        for section in ("parameters", "inputs", "coordinates")
+    )
+    if not coordinates:
+        cause = "the model has no coordinates. Add a [coordinates] table, with x = 0, say."
+        raise document.error(cause, "coordinates")
+    points = tuple(_point(document, *entry) for entry in tables["points"].items())
+    quantities = tuple(_quantity(document, *entry) for entry in tables["quantities"].items())
+    energy = document.table(top.get("energy", {}), _ENERGIES, "energy")
+    kinetic, potential, dissipation = (
+        document.terms(energy[it], "energy", it) if it in energy else ZERO for it in _ENERGIES
+    )
+    resting = _formulas(document, top, "equilibrium", coordinates + inputs)
+    description = Description(
+        origin=document.origin,
+        title=document.words(top.get("name", ""), 60, "name") or _title(document.origin),
+        help=document.words(top.get("help", ""), 200, "help"),
+        parameters=parameters,
+        inputs=inputs,
+        coordinates=coordinates,
+        points=points,
+        quantities=quantities,
+        kinetic=kinetic,
+        potential=potential,
+        dissipation=dissipation,
+        gravity=ZERO,
+        forces=_formulas(document, top, "forces", coordinates),
+        equilibrium=resting if "equilibrium" in top else None,
+        equilibrium_line=document.line("equilibrium"),
+    )
+    _check_names_differ(description)
+    return description
+
+
+def _title(origin: str) -> str:
+    return slug(PurePath(origin).stem).replace("-", " ").capitalize()
+
+
+def _point(document: ModelDocument, key: str, given: Any) -> Point:
+    path = ("points", key)
+    entry = document.table(given, ("x", "y", "mass", "link", "from", "along"), *path)
+    name = document.name(*path)
+    if "x" not in entry and "y" not in entry:
+        raise document.error(f"the point {name} has no place. Give its x and y.", *path)
+    x, y, mass = (document.formula(entry.get(it, 0), *path, it) for it in ("x", "y", "mass"))
+    return Point(name, x, y, mass)
+
+
+def _quantity(document: ModelDocument, key: str, given: Any) -> Quantity:
+    path = ("quantities", key)
+    entry = given if isinstance(given, dict) else {"value": given}
+    entry = document.table(entry, ("value", "unit"), *path)
+    name = document.name(*path)
+    if "value" not in entry:
+        raise document.error(f'{name} has no value. Add value = "…".', *path)
+    return Quantity(
+        name, document.terms(entry["value"], *path, "value"), document.unit(entry, *path)
+    )
+
+
+def _formulas(
+    document: ModelDocument, top: dict[str, Any], section: str, owners: tuple[Declared, ...]
+) -> tuple[tuple[str, Formula], ...]:
+    """A table with a formula for any of `owners`."""
+    found, names = {}, [it.name for it in owners]
+    for key, value in document.table(top.get(section, {}), None, section).items():
+        name = plain(key.strip())
+        if name not in names:
+            kind = "coordinate" if section == "forces" else "coordinate or input"
+            raise document.error(str(unknown(kind, key, names)), section, key)
+        found[name] = document.terms(value, section, key)
+    return tuple(found.items())
+
+
+def _check_names_differ(model: Description) -> None:
+    meanings = {"t": "the time"}
+    claims = [
+        *((it.name, "a coordinate", it.line) for it in model.coordinates),
+        *((it.rate_name, f"the rate of {it.name}", it.line) for it in model.coordinates),
+        *((it.name, "a parameter", it.line) for it in model.parameters),
+        *((it.name, "an input", it.line) for it in model.inputs),
+        *((it.name, "a quantity", it.formula.line) for it in model.quantities),
+    ]
+    for name, meaning, line in claims:
+        if name in meanings:
+            raise model.error(line, f"{name} is {meanings[name]} already. Choose another name.")
+        meanings[name] = meaning
+
+
+def _with_gravity(model: Description) -> Description:
+    """Gravity is `g`, which becomes a parameter if the file needs it and does not declare it."""
+    weighed = [it.y for it in model.points if it.mass.tree != ZERO.tree and it.y.tree != ZERO.tree]
+    if "g" in model.phase_names:
+        return replace(model, gravity=Formula(Literal(GRAVITY["Earth"])))
+    if weighed:
+        model = replace(model, gravity=Formula(Name("g"), weighed[0].line))
+    formulas = (*model.formulas(), *(formula for _, formula in model.equilibrium or ()))
+    if "g" in model.declared or not any("g" in names_in(it.tree) for it in formulas):
+        return model
+    g = Declared("g", GRAVITY["Earth"], "m/s²", help="Acceleration of gravity")
+    return replace(model, parameters=(*model.parameters, g))
+
+
+def _with_angles(model: Description) -> Description:
+    """A coordinate that occurs only within sines and cosines is in radians, unless it says."""
+    angles = (
+        replace(it, unit="rad") if it.name in model.turning else it for it in model.coordinates
+    )
+    return replace(model, coordinates=tuple(angles))
+
+
+def _linked(document: ModelDocument, top: dict[str, Any], model: Description) -> tuple[Point, ...]:
+    """The points with their links. One that does not say where from hangs from the one before."""
+    names = [ORIGIN, *(it.name for it in model.points)]
+    points = []
+    for index, (key, given) in enumerate(top.get("points", {}).items()):
+        point, path, links = model.points[index], ("points", key), []
+        entry = {word.strip().lower(): value for word, value in given.items()}
+        kinds, ends = (_listed(document, entry, *path, it) for it in ("link", "from"))
+        for kind in (it.lower() for it in kinds if it.lower() != "none"):
+            if kind not in LINKS:
+                raise document.error(str(unknown("link", kind, LINKS)), *path, "link")
+            if kind == "track":
+                links.append(Link(kind, _along(document, entry, model.sliding(point), *path)))
+            elif (end := ends.pop(0) if ends else names[index]) in names:
+                links.append(Link(kind, end))
+            else:
+                raise document.error(str(unknown("point", end, names)), *path, "from")
+        if ends and kinds != ["none"]:
+            cause = f'nothing links {point.name} to {quoted(ends[0])}. Add a link, such as "rod".'
+            raise document.error(cause, *path, "from")
+        points.append(replace(point, links=tuple(links)))
+    return tuple(points)
+
+
+def _listed(document: ModelDocument, entry: dict[str, Any], *path: str) -> list[str]:
+    value = entry.get(path[-1], [])
+    values = value if isinstance(value, list) else [value]
+    if len(values) > _MOST_LINKS:
+        raise document.error(f"a point may have {_MOST_LINKS} links, not {len(values)}.", *path)
+    return [plain(document.words(it, 40, *path)) for it in values]
+
+
+def _along(document: ModelDocument, entry: dict[str, Any], sliding: list[str], *path: str) -> str:
+    if not sliding:
+        raise document.error("no coordinate moves this point, so it has no track.", *path, "link")
+    along = plain(document.words(entry.get("along", sliding[-1]), 40, *path, "along"))
+    if along not in sliding:
+        cause = unknown("coordinate", along, sliding, "this point's place")
+        raise document.error(str(cause), *path, "along")
+    return along
+
+
+def _presets(document: ModelDocument, top: dict[str, Any], model: Model) -> dict[str, Any]:
+    found = {}
+    for key, given in top.get("presets", {}).items():
+        values = {}
+        for name, value in document.table(given, None, "presets", key).items():
+            with document.at("presets", key, name):
+                parameter = model.system.parameter(plain(name))
+                values[parameter.name] = model.system({parameter.name: value}).values[
+                    parameter.name
+                ]
+        found[slug(key)] = values
+    return found

@@ -1,0 +1,126 @@
+"""The values of a model file, one at a time: names, units, numbers and formulas."""
+
+import math
+import re
+import unicodedata
+from contextlib import suppress
+from typing import Any
+
+from simlab.core.errors import SimlabError, quoted
+from simlab.core.expressions import Literal, Name, Node, Operation, parse
+from simlab.core.numbers import read_number
+from simlab.files.text import Document
+from simlab.models.custom.description import Declared
+from simlab.models.custom.formulas import Formula, walk
+from simlab.models.custom.schema import LARGEST
+
+MAX_NAME = 40
+MAX_TERMS = 50
+
+_UNIT_SPELLINGS = {"^2": "²", "^3": "³", "**2": "²", "**3": "³", "*": "·"}
+
+
+def plain(text: str) -> str:
+    """Letters as one code each, however the editor composed them, and the micro sign as μ."""
+    return unicodedata.normalize("NFC", text).replace("µ", "μ")
+
+
+class ModelDocument(Document):
+    def line(self, *path: str) -> int:
+        """Never a line above the entry itself, where `M` might be taken for `m`."""
+        lines = (Document.line(self, *path[:length]) for length in (2, len(path)))
+        return max(it or 1 for it in lines)
+
+    def entries(self, top: dict[str, Any], section: str, most: int) -> dict[str, Any]:
+        """A table whose keys are the user's own."""
+        table = self.table(top.get(section, {}), None, section)
+        if len(table) > most:
+            raise self.error(f"a model may have {most} {section}, not {len(table)}.", section)
+        return table
+
+    def name(self, section: str, key: str) -> str:
+        name = plain(key.strip())
+        with suppress(SimlabError):
+            if len(name) <= MAX_NAME and parse(name) == Name(name):
+                return name
+        raise self.error(
+            f"{quoted(key)} cannot be a name. Begin with a letter, and use up to {MAX_NAME} "
+            "letters, digits and _.",
+            section,
+            key,
+        )
+
+    def words(self, value: Any, most: int, *path: str) -> str:
+        """Text for one line of the window."""
+        if isinstance(value, dict | list):
+            raise self.error(f"{path[-1]} must be text in quotes.", *path)
+        text = " ".join("".join(it if it.isprintable() else " " for it in str(value)).split())
+        if len(text) > most:
+            raise self.error(f"{path[-1]} may have {most} characters. Shorten it.", *path)
+        return text
+
+    def unit(self, entry: dict[str, Any], *path: str) -> str:
+        unit = self.words(entry.get("unit", ""), 20, *path, "unit")
+        for typed, shown in _UNIT_SPELLINGS.items():
+            unit = unit.replace(typed, shown)
+        if re.match(r"(deg(rees?)?|°)(/|$)", unit.lower()):
+            cause = 'angles are in radians. Write unit = "rad", and a value such as "30deg".'
+            raise self.error(cause, *path, "unit")
+        if odd := re.search(r'[\[\],;"$\\]', unit):
+            raise self.error(f"a unit cannot have {odd[0]} in it. Write one such as N/m.", *path)
+        return unit
+
+    def number(self, value: Any, unit: str, *path: str) -> float:
+        with self.at(*path):
+            number = read_number(value, unit)
+            if abs(number) > LARGEST:
+                raise SimlabError(f"a value may be ±{LARGEST:g} at most. Use larger units.")
+        return number
+
+    def declared(self, section: str, key: str, given: Any) -> Declared:
+        """A bare value, or a table of it with its unit and limits."""
+        path, is_coordinate = (section, key), section == "coordinates"
+        main, *more = ("start", "rate") if is_coordinate else ("value",)
+        keys = (main, *more, "unit", "min", "max", "help")
+        entry = self.table(given if isinstance(given, dict) else {main: given}, keys, *path)
+        name, unit = self.name(*path), self.unit(entry, *path)
+        if section == "parameters" and main not in entry:
+            raise self.error(f"{name} has no value. Add value = 1, say.", *path)
+        if not unit and re.search(r"(deg|°)\s*$", str(entry.get(main, "")), re.IGNORECASE):
+            unit = "rad"
+        if not unit and name == "g" and not is_coordinate:
+            unit = "m/s²"
+        value = self.number(entry.get(main, 0), unit, *path, main)
+        rate = self.number(entry.get("rate", 0), f"{unit}/s", *path, "rate")
+        low, high = (
+            self.number(entry[it], unit, *path, it) if it in entry else None
+            for it in ("min", "max")
+        )
+        if low is not None and high is not None and low >= high:
+            raise self.error(f"the min of {name} must be below its max.", *path)
+        if (low is not None and value < low) or (high is not None and value > high):
+            raise self.error(f"{name} is {value:g}, beyond its min or max. Change one.", *path)
+        help = self.words(entry.get("help", ""), 200, *path, "help")
+        return Declared(name, value, unit, low, high, help, self.line(*path), rate)
+
+    def formula(self, value: Any, *path: str) -> Formula:
+        with self.at(*path):
+            return Formula(_tree(value), self.line(*path))
+
+    def terms(self, value: Any, *path: str) -> Formula:
+        """A formula, or a list of them to add up."""
+        if not isinstance(value, list):
+            return self.formula(value, *path)
+        if len(value) > MAX_TERMS:
+            raise self.error(f"a list may have {MAX_TERMS} terms, not {len(value)}.", *path)
+        trees = tuple(self.formula(it, *path).tree for it in value)
+        return Formula(Operation("+", trees or (Literal(0.0),)), self.line(*path))
+
+
+def _tree(value: Any) -> Node:
+    if not isinstance(value, str) or re.fullmatch(r"\s*[-−+]?\d+,\d+\s*", value):
+        return Literal(read_number(value))
+    tree = parse(plain(value))
+    if any(isinstance(it, Literal) and not math.isfinite(it.value) for it in walk(tree)):
+        raise SimlabError(f"a number in {quoted(value)} is too large. Use larger units.")
+    return tree

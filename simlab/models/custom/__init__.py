@@ -1,0 +1,18 @@
+"""Models that users write: from a checked description to a `Model` like any other."""
+
+from simlab.core.model import Model
+from simlab.models.custom.description import Description
+from simlab.models.custom.linear import Linearisation
+from simlab.models.custom.measures import measures_of
+from simlab.models.custom.system import system_class
+from simlab.models.lyapunov import Lyapunov
+
+
+def model_of(description: Description, source: str) -> Model:
+    """It takes milliseconds: nothing is derived before the model is prepared or run."""
+    return Model(
+        system_class(description),
+        measures=measures_of(description),
+        studies=(Lyapunov,) if description.equilibrium is None else (Linearisation, Lyapunov),
+        source=source,
+    )

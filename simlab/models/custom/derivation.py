@@ -1,0 +1,83 @@
+"""The child process that turns a recipe into source. A job is one of the functions in `JOBS`."""
+
+import faulthandler
+import pickle
+import sys
+
+import sympy
+
+from simlab.core import codegen
+from simlab.core.codegen import Expr
+from simlab.core.lagrange import TIME
+from simlab.models.custom.recipe import Refused
+from simlab.models.custom.symbolic import Symbolic
+
+MAX_OPERATIONS = 6000  # in one compiled function: compiling cannot be stopped, so it is bounded
+
+
+def _of_columns(model: Symbolic, name: str, results: list[Expr]) -> str:
+    """A numpy function of t, the phase and the constants. A last 0 makes any result a tuple."""
+    arguments = [TIME, *model.mechanics.state, *model.constants]
+    return codegen.function(name, arguments, [*results, 0], compiled=False)
+
+
+def _bounded(source: str) -> str:
+    operations = sum(source.count(it) for it in "+-*/(")
+    if operations > MAX_OPERATIONS:
+        raise Refused(
+            f"the equations of motion have {operations} operations, and may have "
+            f"{MAX_OPERATIONS}. Use fewer coordinates or simpler formulas."
+        )
+    return source
+
+
+def motion(model: Symbolic) -> str:
+    """`rates` for the integrator, `frame` for the hand, and the columns of the signals."""
+    mechanics = model.mechanics
+    if mechanics.lagrangian.has(sympy.zoo, sympy.nan, sympy.I):
+        raise Refused("the energy has no real value anywhere. Look for a division by zero.")
+    frame = list(mechanics.mass_matrix)
+    for place, jacobian in zip(model.places, model.jacobians, strict=True):
+        frame += [*place, *jacobian]
+    integrals = [mechanics.heating, mechanics.power]
+    return "".join(
+        [
+            _bounded(mechanics.rates_source("rates", model.constants, integrals=integrals)),
+            _bounded(codegen.callback("frame", TIME, mechanics.state, model.constants, frame)),
+            _of_columns(model, "energies", [mechanics.kinetic, mechanics.potential, model.excess]),
+            _of_columns(model, "places", [it for place in model.places for it in place]),
+            _of_columns(model, "quantities", model.all(model.recipe.quantities)),
+        ]
+    )
+
+
+def linear(model: Symbolic) -> str:
+    """`slopes`: the rows of [M | b | ∂b/∂state | ∂b/∂inputs]."""
+    mechanics = model.mechanics
+    slopes = mechanics.forcing.jacobian([*mechanics.state, *model.inputs])
+    whole = sympy.Matrix.hstack(mechanics.mass_matrix, mechanics.forcing, slopes)
+    return _of_columns(model, "slopes", list(whole))
+
+
+def equations(model: Symbolic) -> str:
+    """`EQUATIONS`: captions and LaTeX, with placeholders for the names."""
+    return f"\nEQUATIONS = {[(it.caption, it.latex) for it in model.mechanics.equations()]!r}\n"
+
+
+JOBS = {it.__name__: it for it in (motion, linear, equations)}
+
+
+def main() -> int:
+    recipe, job, seconds = pickle.load(sys.stdin.buffer)
+    # The parent keeps the deadline. This one is for a child whose parent has quit.
+    faulthandler.dump_traceback_later(seconds + 5, exit=True)
+    try:
+        answer, status = codegen.HEADER + JOBS[job](Symbolic(recipe)), 0
+    except Refused as refusal:
+        answer, status = str(refusal), 1
+    sys.stdout.buffer.write(answer.encode("utf-8"))
+    return status
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,167 @@
+"""What a model file says, as plain values that have been checked."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+from simlab.core.errors import SimlabError
+from simlab.core.expressions import Call, Name, Node
+from simlab.models.custom.formulas import PERIODIC, ZERO, Formula, children, names_in
+
+ORIGIN = "origin"
+LINKS = ("rod", "spring", "string", "track")
+
+
+@dataclass(frozen=True)
+class Declared:
+    """A parameter, an input, or a coordinate with its value at the start."""
+
+    name: str
+    value: float
+    unit: str = ""
+    low: float | None = None
+    high: float | None = None
+    help: str = ""
+    line: int = 1
+    rate: float = 0.0  # of a coordinate, at the start
+
+    @property
+    def rate_name(self) -> str:
+        return f"{self.name}_dot"
+
+
+@dataclass(frozen=True)
+class Link:
+    """How a point is drawn. `other` is a point or, for a track, the coordinate along it."""
+
+    kind: str
+    other: str
+
+
+@dataclass(frozen=True)
+class Point:
+    name: str
+    x: Formula
+    y: Formula
+    mass: Formula = ZERO
+    links: tuple[Link, ...] = ()
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        """What formulas call its place and its velocity."""
+        return tuple(f"{self.name}_{it}" for it in ("x", "y", "x_dot", "y_dot"))
+
+
+@dataclass(frozen=True)
+class Quantity:
+    """A formula with a name, which other formulas may use. It is a signal too."""
+
+    name: str
+    formula: Formula
+    unit: str = ""
+
+
+@dataclass(frozen=True)
+class Description:
+    origin: str
+    title: str
+    help: str
+    parameters: tuple[Declared, ...]
+    inputs: tuple[Declared, ...]
+    coordinates: tuple[Declared, ...]
+    points: tuple[Point, ...]
+    quantities: tuple[Quantity, ...]
+    kinetic: Formula
+    potential: Formula
+    dissipation: Formula
+    gravity: Formula
+    forces: tuple[tuple[str, Formula], ...]
+    equilibrium: tuple[tuple[str, Formula], ...] | None
+    equilibrium_line: int
+
+    def error(self, line: int, cause: str) -> SimlabError:
+        return SimlabError(f"{self.origin}, line {line}: {cause}")
+
+    @cached_property
+    def constants(self) -> tuple[Declared, ...]:
+        return self.parameters + self.inputs
+
+    @cached_property
+    def phase_names(self) -> tuple[str, ...]:
+        """q₁, q̇₁, q₂, q̇₂, …"""
+        return tuple(name for it in self.coordinates for name in (it.name, it.rate_name))
+
+    @cached_property
+    def definitions(self) -> dict[str, Formula]:
+        """The formula behind each name that has one. A velocity has that of its place."""
+        found = {
+            name: formula
+            for it in self.points
+            for name, formula in zip(it.names, (it.x, it.y, it.x, it.y), strict=True)
+            if name not in self.declared
+        }
+        return found | {it.name: it.formula for it in self.quantities}
+
+    @cached_property
+    def declared(self) -> frozenset[str]:
+        """The names that the file gives outright. One of these hides that of a point's place."""
+        constants = (it.name for it in self.constants)
+        return frozenset((*self.phase_names, *constants, *(it.name for it in self.quantities)))
+
+    @cached_property
+    def velocities(self) -> frozenset[str]:
+        return frozenset(name for it in self.points for name in it.names[2:]) - self.declared
+
+    @cached_property
+    def drawn(self) -> tuple[Point, ...]:
+        """The points or, where the file has none, one that stands for the first coordinates."""
+        if self.points:
+            return self.points
+        x, y, *_ = *(Formula(Name(it.name), it.line) for it in self.coordinates), ZERO
+        links = (Link("track", self.coordinates[0].name),) if y is ZERO else ()
+        return (Point("", x, y, links=links),)
+
+    def formulas(self) -> Iterator[Formula]:
+        """Every formula that is part of the running model."""
+        yield from (it.formula for it in self.quantities)
+        yield from (part for it in self.points for part in (it.x, it.y, it.mass))
+        yield from (self.kinetic, self.potential, self.dissipation, self.gravity)
+        yield from (formula for _, formula in self.forces)
+
+    def depends_on(self, *formulas: Formula) -> set[str]:
+        """The names in these formulas, and those behind them."""
+        found: set[str] = set()
+        waiting = list(formulas)
+        while waiting:
+            fresh = set(names_in(waiting.pop().tree)) - found
+            found |= fresh
+            waiting += [self.definitions[it] for it in fresh if it in self.definitions]
+        return found
+
+    def sliding(self, point: Point) -> list[str]:
+        """The coordinates that move a point."""
+        used = self.depends_on(point.x, point.y)
+        return [it.name for it in self.coordinates if it.name in used]
+
+    @cached_property
+    def turning(self) -> frozenset[str]:
+        """The coordinates that occur only within sin, cos and tan: a whole turn changes nothing."""
+        outside = {name for it in self.formulas() for name in _outside_periodic(it.tree)}
+        used = self.depends_on(*self.formulas())
+        return frozenset(
+            it.name
+            for it in self.coordinates
+            if it.name not in outside and (it.unit == "rad" or (not it.unit and it.name in used))
+        )
+
+    def start_values(self) -> dict[str, float]:
+        rates = {it.rate_name: it.rate for it in self.coordinates}
+        return {it.name: it.value for it in self.constants + self.coordinates} | rates | {"t": 0.0}
+
+
+def _outside_periodic(node: Node) -> Iterator[str]:
+    if isinstance(node, Name):
+        yield node.text
+    elif not (isinstance(node, Call) and node.function in PERIODIC):
+        for child in children(node):
+            yield from _outside_periodic(child)

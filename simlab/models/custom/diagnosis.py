@@ -1,0 +1,103 @@
+"""Why a model cannot start, or cannot go on: a value out of its domain, or a loss of inertia."""
+
+from contextlib import suppress
+
+import numpy as np
+
+from simlab.core.arrays import Array
+from simlab.models.custom.description import Description
+from simlab.models.custom.formulas import OutOfDomain, edges
+from simlab.models.custom.mechanism import Mechanism
+from simlab.models.custom.scope import Scope, Undefined
+
+Finding = tuple[int, str]  # a line of the file, and what is wrong there
+
+_VANISHED = 1e-4  # of its size at the start
+_LOOK_AHEAD = (0.0, 1e-12, 1e-9, 1e-6)  # s: where the step that failed may have gone
+
+
+def check_state(system: Mechanism, t: float, state: Array, when: str) -> None:
+    if finding := flaw(system, t, state):
+        raise system.description.error(finding[0], f"{when}, {finding[1]}")
+
+
+def flaw(system: Mechanism, t: float, state: Array) -> Finding | None:
+    """Why no motion can begin from this state."""
+    model, scope = system.description, system.scope(t, state)
+    if fault := scope.fault():
+        return fault.line, fault.advice
+    if finding := _missing_inertia(model, system.frame(t, state).mass):
+        return finding
+    if np.isfinite([*system.free.rates_at(t, state), *system.balance(t, state)]).all():
+        return None
+    vague = "a force or an energy is not a finite number. Start a little way off."
+    return _at_an_edge(scope, scope, 0.0) or (model.coordinates[0].line, vague)
+
+
+def why_stuck(system: Mechanism, t: float, state: Array) -> Finding:
+    """Why no step can be taken from this state, the last good one."""
+    model, size = system.description, system.phase_size
+    start = system.scope(0.0, system.start_phase)
+    rates = np.nan_to_num(system.free.rates_at(t, state)[:size], posinf=0, neginf=0)
+    if finding := _at_an_edge(start, system.scope(t, state), _VANISHED):
+        return finding
+    for step in _LOOK_AHEAD:
+        if fault := system.scope(t + step, state[:size] + step * rates).fault():
+            return fault.line, fault.advice
+    scale = np.diag(system.frame(0.0, system.start_phase).mass)
+    if finding := _weakest_motion(model, system.frame(t, state).mass, scale, _VANISHED, "turns"):
+        return finding
+    fastest = model.coordinates[int(np.argmax(np.abs(rates[1::2])))]
+    return fastest.line, (
+        f"{fastest.name} changes too fast to follow. Look for a force that grows without bound, "
+        "or for a sign() that chatters, which tanh() can replace."
+    )
+
+
+def _at_an_edge(start: Scope, now: Scope, share: float) -> Finding | None:
+    """A formula that has come within this share of its first distance from blowing up."""
+    near: list[tuple[float, int, str]] = []
+    for formula in now.description.formulas():
+        with suppress(OutOfDomain, Undefined):
+            first = dict(edges(formula.tree, start))
+            for words, margin in edges(formula.tree, now):
+                if (left := abs(margin / (first.get(words) or 1.0))) <= share:
+                    near.append((left, formula.line, words))
+    if not near:
+        return None
+    _, line, words = min(near)
+    return line, f"{words}. Keep the motion away from there."
+
+
+def _missing_inertia(model: Description, mass: Array) -> Finding | None:
+    """What keeps a mass matrix from being positive definite."""
+    for it, inertia in zip(model.coordinates, np.diag(mass), strict=True):
+        if inertia < 0:
+            return it.line, f"{it.name} has a negative inertia, {inertia:.3g}. Check the masses."
+        if inertia == 0:
+            return it.line, (
+                f"{it.name} has no inertia, so the mass matrix is singular. "
+                "Check the masses, or start elsewhere."
+            )
+    return _weakest_motion(model, mass, np.diag(mass), 1e-13, "is")
+
+
+def _weakest_motion(
+    model: Description, mass: Array, scale: Array, least: float, verb: str
+) -> Finding | None:
+    """The coordinates that can move with less than this share of the inertias in `scale`."""
+    with np.errstate(all="ignore"):
+        root = np.sqrt(np.abs(scale))
+        scaled = mass / root / root[:, np.newaxis]
+    if not np.isfinite(scaled).all():
+        return None
+    sizes, motions = np.linalg.eigh(scaled)
+    if sizes[0] > least:
+        return None
+    shares = np.abs(motions[:, 0]) / np.abs(motions[:, 0]).max()
+    moved = [it for it, share in zip(model.coordinates, shares, strict=True) if share > 0.1]
+    names = " and ".join(it.name for it in moved)
+    lack = "has no inertia" if len(moved) == 1 else "can move together with no inertia"
+    return moved[0].line, (
+        f"the mass matrix {verb} singular: {names} {lack}. Add a mass, or choose other coordinates."
+    )

@@ -1,0 +1,96 @@
+"""A model close to its equilibrium: ẋ = A·x + B·u, for the distances x and u from it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from simlab.core.arrays import Array
+from simlab.core.charts import Axis, Chart, Report, Series, Table
+from simlab.core.model import Study
+from simlab.models.custom import diagnosis
+from simlab.models.custom.forces import TAIL
+from simlab.models.custom.mechanism import Mechanism
+
+_TIMES = (0.0, 0.3719, 2.1133, 47.123)  # s: no drive has the same phase at them all
+_BALANCED = 1e-6  # how far, in the coordinates' units, the true equilibrium may lie
+
+
+@dataclass(frozen=True, eq=False)
+class Linear:
+    """It unpacks as `A, B`. `states` and `inputs` name the entries of x and u."""
+
+    A: Array
+    B: Array
+    states: tuple[str, ...]
+    inputs: tuple[str, ...]
+
+    def __iter__(self) -> Iterator[Array]:
+        return iter((self.A, self.B))
+
+
+def linearised(system: Mechanism) -> Linear:
+    """A and B from sympy's derivatives, with any feedback left out."""
+    model, (phase, inputs) = system.description, system.equilibrium
+    n, line = len(model.coordinates), model.equilibrium_line
+    diagnosis.check_state(system, 0.0, np.pad(phase, (0, TAIL)), "at the equilibrium")
+    arguments = [*phase, *system.constants[: len(model.parameters)], *inputs]
+
+    def slopes(t: float) -> Array:
+        """The rows of [q̈ | ∂q̈/∂x | ∂q̈/∂u]. Where q̈ = 0, the slopes of M play no part."""
+        with np.errstate(all="ignore"):
+            cells = system.code("linear").slopes(np.float64(t), *arguments)[:-1]
+        whole = np.array(cells, dtype=float).reshape(n, -1)
+        if not np.isfinite(whole).all() or not np.linalg.slogdet(whole[:, :n])[0]:
+            raise model.error(line, "the forces have no slope at the equilibrium. Choose another.")
+        return np.linalg.solve(whole[:, :n], whole[:, n:])
+
+    first, *later = map(slopes, _TIMES)
+    if not np.allclose(later, first, rtol=1e-9, atol=1e-12 * np.abs(first).max()):
+        cause = "A and B would change with time, as the model is driven. Set the drive to 0."
+        raise model.error(line, cause)
+    sizes = 1 + np.abs([*phase, *inputs])
+    for it, row in zip(model.coordinates, first, strict=True):
+        if abs(row[0]) > _BALANCED * (np.abs(row[1:]) @ sizes) + 1e-12:
+            cause = f"this is no equilibrium: {it.name} accelerates there, at {row[0]:.3g}."
+            raise model.error(line, f"{cause} Change its values.")
+    both = np.zeros((2 * n, 2 * n + len(inputs)))
+    both[::2, 1 : 2 * n : 2] = np.eye(n)
+    both[1::2] = first[:, 1:] + 0.0  # no −0
+    names = tuple(it.name for it in model.inputs)
+    return Linear(both[:, : 2 * n], both[:, 2 * n :], model.phase_names, names)
+
+
+class Linearisation(Study):
+    name = "linear"
+    title = "A and B"
+    help = "The linear model at the equilibrium: its matrices, poles and controllability"
+
+    def run(self, system: Mechanism) -> Iterator[Report]:
+        from simlab.control import controllability
+
+        linear = linearised(system)
+        poles = np.asarray(np.linalg.eigvals(linear.A), complex)
+        series = [Series("Open loop", poles.real, poles.imag, "orange", "crosses")]
+        notes = ["Each row gives the rate of one state: A under the states, B under the inputs."]
+        if linear.inputs:
+            rank = controllability(*linear).rank
+            notes.append(f"The inputs can steer {rank} of the {len(poles)} states.")
+        if system.feedback is not None:
+            closed = np.linalg.eigvals(linear.A - linear.B @ system.setting("gain"))
+            series.append(Series("With the gain", closed.real, closed.imag, "blue", "marks"))
+        rows = zip(linear.states, np.hstack([linear.A, linear.B]).tolist(), strict=True)
+        yield Report(
+            f"{system.title} at its equilibrium",
+            (
+                Chart(
+                    "Poles",
+                    Axis("Real", "1/s"),
+                    Axis("Imaginary", "1/s"),
+                    tuple(series),
+                    equal=True,
+                ),
+            ),
+            Table(("rate of", *linear.states, *linear.inputs), tuple((a, *b) for a, b in rows)),
+            tuple(notes),
+        )

@@ -1,0 +1,74 @@
+"""A user's names as labels, in LaTeX and in file names."""
+
+import re
+import unicodedata
+
+from simlab.core.numbers import subscript
+from simlab.core.system import Equation
+from simlab.models.custom.description import Description
+
+_MACROS = (
+    "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi pi rho sigma tau "
+    "upsilon phi chi psi omega Gamma Delta Theta Lambda Xi Pi Sigma Upsilon Phi Psi Omega"
+)
+_GREEK = dict(zip(_MACROS.split(), "αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΥΦΨΩ", strict=True))
+_IN_LATEX = str.maketrans({it: rf"{{\{name}}}" for name, it in _GREEK.items()} | {"_": r"\_"})
+_DIGITS = str.maketrans("₀₁₂₃₄₅₆₇₈₉", "0123456789")
+
+
+def _parts(name: str) -> tuple[str, str]:
+    """The symbol and the subscript: θ and 1 for `theta1`, k and wall for `k_wall`."""
+    match = re.fullmatch(r"([^_]+)_(.+)|(.*[^0-9_])([0-9]+)", name.translate(_DIGITS))
+    head, tail = (match[1] or match[3], match[2] or match[4]) if match else (name, "")
+    return _GREEK.get(head, head), _GREEK.get(tail, tail)
+
+
+def label(name: str) -> str:
+    """`theta1` as θ₁, and `rope_length` as rope length."""
+    head, tail = _parts(name)
+    if re.fullmatch("[0-9]+", tail):
+        return head + "".join(subscript(int(it)) for it in tail)
+    return f"{head} {tail}".replace("_", " ").strip() or name
+
+
+def rate_label(name: str) -> str:
+    return f"d{label(name)}/dt" if len(_parts(name)[0]) == 1 else f"{label(name)} rate"
+
+
+def rate_unit(unit: str) -> str:
+    return f"{unit}/s" if unit else ""
+
+
+def latex(name: str, accent: str = "") -> str:
+    head, tail = map(_latex_word, _parts(name))
+    head = rf"\{accent}{{{head}}}" if accent else head
+    return f"{{{head}_{{{tail}}}}}" if tail else f"{{{head}}}"
+
+
+def _latex_word(word: str) -> str:
+    escaped = word.translate(_IN_LATEX)
+    return rf"\mathrm{{{escaped}}}" if len(word) > 1 else escaped
+
+
+def named_equations(model: Description, anonymous: list[tuple[str, str]]) -> list[Equation]:
+    """The equations that were derived from a recipe, with the names put back."""
+
+    def name(match: re.Match[str]) -> str:
+        kind, index = match[1], int(match[2])
+        declared = model.constants if kind == "p" else model.coordinates
+        return latex(declared[index].name, {"v": "dot", "w": "ddot"}.get(kind, ""))
+
+    return [Equation(caption, re.sub(r"@(\w)(\d+)@", name, text)) for caption, text in anonymous]
+
+
+def slug(title: str) -> str:
+    """A title as a name for the command line and for files."""
+    words = re.findall(r"[^\W_]+", unicodedata.normalize("NFC", re.sub("['’]", "", title.lower())))
+    return "-".join(words)[:40].strip("-") or "model"
+
+
+def spare(name: str, taken: frozenset[str]) -> str:
+    """What one of Simlab's own names is called in a model: it gives way to the user's."""
+    while name in taken:
+        name += "_"
+    return name

@@ -1,0 +1,123 @@
+"""A model's mathematics with every name taken out, and the code that is derived from it.
+
+Only a recipe reaches sympy, so no word of a user's can reach generated source. It is also the key
+to the cache: renaming a symbol, or changing a value, derives nothing anew. sympy works in a child
+process, because that can be stopped at a deadline and does not slow a window that is running.
+"""
+
+import os
+import pickle
+import subprocess
+import sys
+from dataclasses import dataclass
+from functools import lru_cache
+from graphlib import TopologicalSorter
+from pathlib import Path
+
+from simlab.core.cache import file_digest
+from simlab.core.expressions import Call, Name, Node, Operation
+from simlab.core.generated import Generated
+from simlab.models.custom.description import Description
+from simlab.models.custom.formulas import ZERO, Formula, names_in
+
+MAX_SECONDS = 20.0
+
+_WRITERS = ("recipe.py", "derivation.py", "symbolic.py")
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """The names are t, q0, v0 (its rate), p0 (a constant) and d0 (a definition), and so on."""
+
+    coordinates: int
+    constants: int
+    inputs: int  # the last of the constants
+    definitions: tuple[tuple[str, Node], ...]  # each uses only those before it; "d/dt" is a call
+    points: tuple[tuple[Node, Node, Node], ...]  # x, y and mass
+    quantities: tuple[Node, ...]
+    kinetic: Node
+    potential: Node
+    dissipation: Node
+    gravity: Node
+    forces: tuple[Node, ...]
+
+
+class Refused(Exception):
+    """No code comes of a recipe. The message says why."""
+
+
+def recipe_of(model: Description) -> Recipe:
+    aliases = {"t": "t"} | {it.name: f"p{i}" for i, it in enumerate(model.constants)}
+    aliases |= {name: f"d{i}" for i, name in enumerate(model.definitions)}
+    for i, it in enumerate(model.coordinates):
+        aliases |= {it.name: f"q{i}", it.rate_name: f"v{i}"}
+
+    def anonymous(node: Node) -> Node:
+        match node:
+            case Name(text):
+                return Name(aliases[text]) if text in aliases else Call("pi", ())
+            case Call(function, arguments):
+                return Call(function, tuple(map(anonymous, arguments)))
+            case Operation(operator, operands):
+                return Operation(operator, tuple(map(anonymous, operands)))
+        return node
+
+    def tree(formula: Formula) -> Node:
+        return anonymous(formula.tree)
+
+    def definition(name: str) -> Node:
+        body = tree(model.definitions[name])
+        return Call("d/dt", (body,)) if name in model.velocities else body
+
+    uses = {name: names_in(it.tree) for name, it in model.definitions.items()}
+    needed = model.depends_on(*model.formulas()) | {it.name for it in model.quantities}
+    order = [it for it in TopologicalSorter(uses).static_order() if it in uses and it in needed]
+    forces = dict(model.forces)
+    return Recipe(
+        coordinates=len(model.coordinates),
+        constants=len(model.constants),
+        inputs=len(model.inputs),
+        definitions=tuple((aliases[it], definition(it)) for it in order),
+        points=tuple((tree(it.x), tree(it.y), tree(it.mass)) for it in model.drawn),
+        quantities=tuple(Name(aliases[it.name]) for it in model.quantities),
+        kinetic=tree(model.kinetic),
+        potential=tree(model.potential),
+        dissipation=tree(model.dissipation),
+        gravity=tree(model.gravity),
+        forces=tuple(tree(forces.get(it.name, ZERO)) for it in model.coordinates),
+    )
+
+
+@lru_cache(maxsize=64)
+def code_for(recipe: Recipe, job: str) -> Generated:
+    """The module of one job of `derivation.py`. Its first use may raise `Refused`."""
+    writers = (file_digest(str(Path(__file__).with_name(it))) for it in _WRITERS)
+    return Generated(f"model_{job}", lambda: _derive(recipe, job), repr(recipe), *writers)
+
+
+def _derive(recipe: Recipe, job: str) -> str:
+    # -P keeps the working folder, which may hold a stranger's files, off the child's path.
+    command = [sys.executable, "-P", "-m", "simlab.models.custom.derivation"]
+    search = os.pathsep.join([str(Path(__file__).parents[3]), *filter(None, sys.path)])
+    try:
+        child = subprocess.run(
+            command,
+            input=pickle.dumps((recipe, job, MAX_SECONDS)),
+            capture_output=True,
+            timeout=MAX_SECONDS,
+            env=os.environ | {"PYTHONPATH": search, "PYTHONHASHSEED": "0"},
+            creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
+            check=False,
+        )
+    except subprocess.TimeoutExpired:
+        raise Refused(
+            f"deriving the equations takes more than {MAX_SECONDS:g} s. "
+            "Use fewer coordinates or simpler formulas."
+        ) from None
+    except OSError as error:
+        raise Refused(f"cannot start Python to derive the equations: {error.strerror}.") from None
+    answer = child.stdout.decode("utf-8", "replace")
+    if child.returncode:
+        last_words = child.stderr.decode("utf-8", "replace").strip().rpartition("\n")[2][:200]
+        raise Refused(answer or f"sympy cannot derive the equations ({last_words}). Simplify them.")
+    return answer

@@ -1,0 +1,130 @@
+"""The parameters of a model: the file's own, its start, and those that Simlab adds."""
+
+import math
+from collections.abc import Iterator
+from copy import copy
+from typing import Any
+
+from simlab.core.parameters import Choice, Matrix, Number, Parameter
+from simlab.models.common import GRAVITY
+from simlab.models.custom.description import Declared, Description
+from simlab.models.custom.names import label, rate_label, rate_unit, spare
+from simlab.models.twin import Twinned, twin_offset
+
+LARGEST = 1e50
+
+
+def schema_of(model: Description) -> dict[str, Parameter[Any]]:
+    """The start of a coordinate goes by the coordinate's own name, which nothing else can have."""
+    found: dict[str, Parameter[Any]] = {it.name: _constant(it) for it in model.constants}
+    for it in model.coordinates:
+        found[it.name] = _start(it, it.name in model.turning)
+    for it in model.coordinates:
+        found[it.rate_name] = _start_rate(it)
+    found |= {spare(name, model.declared): it for name, it in _added(model)}
+    for name, parameter in found.items():
+        parameter.__set_name__(object, name)
+    return found
+
+
+def limits(it: Declared) -> tuple[float, float]:
+    return -LARGEST if it.low is None else it.low, LARGEST if it.high is None else it.high
+
+
+def _span(it: Declared, low: float, high: float) -> tuple[float, float]:
+    """A slider runs between the file's min and max, or where they are missing, these."""
+    low, high = low if it.low is None else it.low, high if it.high is None else it.high
+    if low >= high:
+        width = abs(it.value) or 1.0
+        low, high = (low, low + width) if it.high is None else (high - width, high)
+    return max(low, -LARGEST), min(high, LARGEST)
+
+
+def _constant(it: Declared) -> Number:
+    size = abs(it.value) or 1.0
+    span = _span(it, *((size / 10, size * 10) if it.value > 0 else (-2 * size, 2 * size)))
+    is_gravity = it.name == "g" and it.unit == "m/s²"
+    low, high = limits(it)
+    return Number(
+        it.value,
+        it.unit,
+        (low, high),
+        span=(0, 30) if is_gravity and (it.low, it.high) == (None, None) else span,
+        log=span[0] > 0 and span[1] > 19 * span[0] and not is_gravity,
+        landmarks={name: g for name, g in GRAVITY.items() if is_gravity and low <= g <= high},
+        label="Gravity" if is_gravity else label(it.name),
+        help=it.help or f"The model's {it.name}",
+    )
+
+
+def _start(it: Declared, turning: bool) -> Number:
+    reach = max(math.pi, abs(it.value)) if turning else 2 * max(abs(it.value), 1.0)
+    return Number(
+        it.value,
+        it.unit,
+        limits(it),
+        span=_span(it, -reach, reach),
+        starts=True,
+        group="Start",
+        label=f"Start {label(it.name)}",
+        help=f"{it.help or it.name} at t = 0",
+    )
+
+
+def _start_rate(it: Declared) -> Number:
+    reach = min(max(2 * abs(it.rate), 5.0), LARGEST)
+    return Number(
+        it.rate,
+        rate_unit(it.unit),
+        (-LARGEST, LARGEST),
+        span=(-reach, reach),
+        starts=True,
+        group="Start",
+        label=f"Start {rate_label(it.name)}",
+        help=f"The rate of {it.name} at t = 0",
+    )
+
+
+def _added(model: Description) -> Iterator[tuple[str, Parameter[Any]]]:
+    if model.inputs and model.equilibrium is not None:
+        yield (
+            "gain",
+            Matrix(
+                [[0] * len(model.phase_names)] * len(model.inputs),
+                "",
+                (-LARGEST, LARGEST),
+                columns=model.phase_names,
+                group="Feedback",
+                help="K, a row for each input. Unless it is all 0, u = u* − K·(x − x*)",
+            ),
+        )
+    yield "twin", copy(Twinned.twin)
+    yield "twin_offset", twin_offset(model.coordinates[0].unit)
+    yield (
+        "method",
+        Choice("DOP853", ("DOP853", "RK45"), group="Integrator", help="Integration method"),
+    )
+    yield (
+        "tol",
+        Number(
+            1e-11,
+            "",
+            (1e-15, 1e-2),
+            log=True,
+            group="Integrator",
+            label="Tolerance",
+            help="Error allowed in one step",
+        ),
+    )
+    yield (
+        "duration",
+        Number(
+            20,
+            "s",
+            (0.01, 1e4),
+            span=(1, 1000),
+            log=True,
+            group="Measures",
+            help="How long a run each measure looks at",
+        ),
+    )

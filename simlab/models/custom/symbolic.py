@@ -1,0 +1,215 @@
+"""A recipe in sympy: its symbols, its points and its `Mechanics`."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+import sympy
+from sympy.simplify.fu import TR8
+
+from simlab.core.codegen import Expr
+from simlab.core.expressions import Call, Literal, Name, Node, Operation
+from simlab.core.lagrange import TIME, Coordinate, Mechanics, time_derivative
+from simlab.models.custom.recipe import Recipe, Refused
+
+_MOST_BITS = 1000  # in an exact number: a float's range
+_MOST_TERMS = 150  # in a product that is multiplied out in the hope of a shorter form
+
+
+class _Plain(sympy.Function):
+    """A function whose derivative is the everyday one, with no deltas and no complex parts."""
+
+    code: str
+    latex: str
+
+    def _pythoncode(self, printer: Any) -> str:
+        return self.code.format(*map(printer._print, self.args))
+
+    _numpycode = _pythoncode
+
+    def _latex(self, printer: Any, exp: str | None = None) -> str:
+        text = self.latex.format(*map(printer._print, self.args))
+        return text if exp is None else rf"\left({text}\right)^{{{exp}}}"
+
+
+class Sign(_Plain):
+    code, latex = "(1.0*({0} > 0) - 1.0*({0} < 0))", r"\mathrm{{sign}}\left({0}\right)"
+
+    def fdiff(self, argindex: int = 1) -> Expr:
+        return sympy.S.Zero
+
+
+class Size(_Plain):
+    code, latex = "abs({0})", r"\left|{0}\right|"
+
+    def fdiff(self, argindex: int = 1) -> Expr:
+        return Sign(self.args[0])
+
+
+class Larger(_Plain):
+    code, latex = "numpy.maximum({0}, {1})", r"\max\left({0}, {1}\right)"
+
+    def fdiff(self, argindex: int = 1) -> Expr:
+        return (1 + Sign(self.args[argindex - 1] - self.args[2 - argindex])) / 2
+
+
+class Smaller(_Plain):
+    code, latex = "numpy.minimum({0}, {1})", r"\min\left({0}, {1}\right)"
+
+    def fdiff(self, argindex: int = 1) -> Expr:
+        return (1 - Sign(self.args[argindex - 1] - self.args[2 - argindex])) / 2
+
+
+class Power(_Plain):
+    """A power with a variable exponent. sympy's own derivative, n·xⁿ/x, has no value at 0."""
+
+    code, latex = "(({0})**({1}))", r"\left({0}\right)^{{{1}}}"
+
+    def fdiff(self, argindex: int = 1) -> Expr:
+        base, exponent = self.args
+        return exponent * Power(base, exponent - 1) if argindex == 1 else self * sympy.log(base)
+
+
+_FUNCTIONS = {
+    "abs": Size,
+    "sign": Sign,
+    "max": Larger,
+    "min": Smaller,
+    "ln": sympy.log,
+    "pi": lambda: sympy.pi,
+}
+
+
+def placeholder(kind: str, index: int) -> Expr:
+    """A symbol that `names.py` can find in LaTeX. Constants sort first, and so are set first."""
+    return sympy.Symbol(f"@{kind}{index:03}@")
+
+
+class Symbolic:
+    def __init__(self, recipe: Recipe) -> None:
+        self.recipe = recipe
+        self.constants = [placeholder("p", i) for i in range(recipe.constants)]
+        self.inputs = self.constants[recipe.constants - recipe.inputs :]
+        self.coordinates = [
+            Coordinate(*(placeholder(kind, i) for kind in "qvw")) for i in range(recipe.coordinates)
+        ]
+        self.rates = [it.rate for it in self.coordinates]
+        self._named = {"t": TIME} | {f"p{i}": it for i, it in enumerate(self.constants)}
+        for i, it in enumerate(self.coordinates):
+            self._named |= {f"q{i}": it.position, f"v{i}": it.rate}
+        for name, tree in recipe.definitions:
+            self._named[name] = self.expression(tree)
+        self.places = [sympy.Matrix(self.all(it[:2])) for it in recipe.points]
+        self.masses = self.all([it[2] for it in recipe.points])
+
+    def all(self, trees: Sequence[Node]) -> list[Expr]:
+        return [self.expression(it) for it in trees]
+
+    def expression(self, node: Node) -> Expr:
+        match node:
+            case Literal(value):
+                whole = value.is_integer() and abs(value) < 1e6
+                return sympy.Integer(value) if whole else sympy.Float(value)
+            case Name(text):
+                return self._named[text]
+            case Call("d/dt", (place,)):
+                return time_derivative(self.expression(place), self.coordinates)
+            case Call(function, arguments):
+                build = _FUNCTIONS.get(function) or getattr(sympy, function)
+                return build(*self.all(arguments)).replace(sympy.Abs, Size)
+            case Operation("+", terms):
+                return sympy.Add(*self.all(terms))
+            case Operation("*", factors):
+                return sympy.Mul(*self.all(factors))
+            case Operation("^", operands):
+                return _power(*self.all(operands))
+        operand = self.expression(node.operands[0])
+        if node.operator == "invert":
+            return 1 / operand
+        return -operand if node.operator == "negate" else operand * sympy.pi / 180
+
+    @cached_property
+    def jacobians(self) -> list[Expr]:
+        positions = [it.position for it in self.coordinates]
+        return [it.jacobian(positions) for it in self.places]
+
+    def _kinetic_of_points(self) -> Expr:
+        """Σ ½ m v², term by term in the rates, so that sin² + cos² and its kin can be folded."""
+        speeds = [*self.rates, sympy.S.One]  # the last is the rate of t
+        weights: dict[Expr, dict[Expr, Expr]] = {}
+        for place, jacobian, mass in zip(self.places, self.jacobians, self.masses, strict=True):
+            columns = jacobian.row_join(place.diff(TIME))
+            for i in range(len(speeds) if mass != 0 else 0):
+                for j in range(i + 1):
+                    product = _folded(columns[:, i].dot(columns[:, j])) / (2 if i == j else 1)
+                    shapes = weights.setdefault(speeds[i] * speeds[j], {})
+                    shapes[product] = shapes.get(product, 0) + mass
+        return sympy.Add(
+            *(
+                sympy.Mul(shape, mass, speed)
+                for speed, shapes in weights.items()
+                for shape, mass in shapes.items()
+            )
+        )
+
+    @cached_property
+    def mechanics(self) -> Mechanics:
+        recipe = self.recipe
+        kinetic, potential, dissipation, gravity = self.all(
+            [recipe.kinetic, recipe.potential, recipe.dissipation, recipe.gravity]
+        )
+        weights = (m * gravity * it[1] for m, it in zip(self.masses, self.places, strict=True))
+        forces = zip(self.coordinates, self.all(recipe.forces), strict=True)
+        return Mechanics(
+            self.coordinates,
+            kinetic + self._kinetic_of_points(),
+            potential + sympy.Add(*weights),
+            dissipation,
+            dict(forces),
+        )
+
+    @cached_property
+    def excess(self) -> Expr:
+        """T + V less the energy function q̇·∂L/∂q̇ − L: zero unless something is driven.
+
+        `Mechanics.power` is the rate of the energy function, so the work done includes this.
+        """
+        mechanics, rates = self.mechanics, self.rates
+        kinetic = mechanics.kinetic
+        if mechanics.mass_matrix.has(*rates) or mechanics.potential.has(*rates):
+            return 2 * kinetic - sum(it * mechanics.lagrangian.diff(it) for it in rates)
+        still = dict.fromkeys(rates, sympy.S.Zero)
+        linear = sum(it * kinetic.diff(it).xreplace(still) for it in rates)
+        return linear + 2 * kinetic.xreplace(still)
+
+
+def _power(base: Expr, exponent: Expr) -> Expr:
+    if not exponent.is_number:
+        return Power(base, exponent)
+    bits = max((max(abs(it.p), it.q).bit_length() for it in base.atoms(sympy.Rational)), default=0)
+    if bits * abs(exponent) > 10 * _MOST_BITS:
+        raise Refused("a power of a power gives too large a number. Use smaller exponents.")
+    return (base**exponent).replace(sympy.Abs, Size)
+
+
+def _folded(product: Expr) -> Expr:
+    """The shorter of an expression and its form with products of sines turned into sums."""
+    if not product.has(sympy.sin, sympy.cos) or _expanded_terms(product) > _MOST_TERMS:
+        return product
+    waves = sympy.expand(product, power_exp=False, log=False)
+    for _ in range(2):
+        waves = sympy.expand(TR8(waves), power_exp=False, log=False)
+    return min(sympy.factor_terms(waves), product, key=sympy.count_ops)
+
+
+def _expanded_terms(expression: Expr) -> float:
+    """A bound on the terms that multiplying out, with each sine as two, would go through."""
+    parts = [_expanded_terms(it) for it in expression.args]
+    if expression.is_Add:
+        return sum(parts)
+    if expression.is_Mul:
+        return min(sympy.prod(parts), 1e9)
+    if expression.is_Pow and expression.exp.is_number:
+        return min(parts[0] ** min(float(abs(expression.exp)), 20), 1e9)
+    wave = isinstance(expression, sympy.sin | sympy.cos)
+    return max([1.5 if wave else 1.0, *(it for it in parts if it > 10)])
