@@ -1,0 +1,136 @@
+"""The robot arm from Python."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from simlab.core.arrays import Array
+from simlab.core.errors import SimlabError
+from simlab.core.parameters import Numbers
+from simlab.models.arm import system
+from simlab.models.arm.linkage import Pose
+from simlab.models.arm.loads import Loads, efforts
+from simlab.models.arm.verdict import Verdict
+
+
+@dataclass(frozen=True, eq=False)
+class Statics:
+    """The loads in one pose at rest. Torques are positive for a weight toward +x."""
+
+    cog: Array  # (x, y) of links, payload, base and counterweight together
+    torque: float  # at the shoulder
+    joint_torques: Array
+    is_stable: bool
+    overloaded: bool
+    margin: float  # from the centre of gravity to the nearer edge of the base
+    safety: float  # righting over overturning moments
+    capacity: float  # the greatest payload in this pose
+
+
+class Arm:
+    """A planar arm of 2 to 8 links, in SI units. Whatever is not given is as in the window.
+
+    `limits` is a (low, high) for each joint. One mass, pair of limits or `torque_limit` stands
+    for every link.
+    """
+
+    def __init__(
+        self,
+        lengths: ArrayLike | None = None,
+        masses: ArrayLike | None = None,
+        limits: ArrayLike | None = None,
+        base_mass: float | None = None,
+        base_width: float | None = None,
+        torque_limit: ArrayLike | None = None,
+        *,
+        counterweight: float | None = None,
+        counterweight_x: float | None = None,
+    ) -> None:
+        given = _given(
+            lengths=lengths,
+            masses=masses,
+            limits=limits,
+            base_mass=base_mass,
+            base_width=base_width,
+            torque_limit=torque_limit,
+            counterweight=counterweight,
+            counterweight_x=counterweight_x,
+        )
+        if lengths is not None and not np.isscalar(lengths):
+            given["links"] = len(system.Arm.lengths.read(lengths))
+        self._system = system.Arm(given)
+
+    def __repr__(self) -> str:
+        return f"<Arm of {self._system.links} links, reaching {self._system.linkage.reach:g} m>"
+
+    def solve(self, target: ArrayLike, start: ArrayLike | None = None) -> Pose:
+        """The pose that puts the tip on `target` (x, y), or else the nearest allowed pose.
+
+        It is found from the angles `start`; without them, from an arch with its elbow up.
+        """
+        x, y = system.Arm.target.read(target)
+        begin = None if start is None else self._per_joint("start", start, "rad")
+        return self._system.linkage.solve((x, y), begin)
+
+    def statics(self, angles: ArrayLike, payload: float = 0.0) -> Statics:
+        """The loads at rest, with `payload` kilograms at the tip."""
+        loads = self._loads(payload, self._per_joint("angles", angles, "rad"))
+        return Statics(
+            cog=loads.cog[0],
+            torque=float(loads.torques[0, 0]),
+            joint_torques=loads.torques[0],
+            is_stable=not loads.tipping[0],
+            overloaded=bool(loads.overloaded[0]),
+            margin=float(loads.margin[0]),
+            safety=float(loads.safety[0]),
+            capacity=float(loads.capacity()[0]),
+        )
+
+    def torques(
+        self, angles: ArrayLike, rates: ArrayLike, accelerations: ArrayLike, payload: float = 0.0
+    ) -> Array:
+        """Inverse dynamics: the torque at each joint in this motion, signed as in `statics`."""
+        return self._loads(
+            payload,
+            self._per_joint("angles", angles, "rad"),
+            self._per_joint("rates", rates, "rad/s"),
+            self._per_joint("accelerations", accelerations, "rad/s²"),
+        ).torques[0]
+
+    def verdict(
+        self,
+        waypoints: Sequence[Sequence[float | str]] | Array,
+        payload: float | None = None,
+        speed: float | None = None,
+        acceleration: float | None = None,
+    ) -> Verdict:
+        """Can it do this job? A waypoint is (x, y), or (x, y, "grab"), or (x, y, "release")."""
+        entries = system.Arm.waypoints.entries
+        rows = [entries(it) for it in entries(waypoints)]
+        if not rows:
+            raise SimlabError("waypoints is empty. Give at least one, such as [(3, 2)].")
+        job = [[*row, "move"] if len(row) == 2 else row for row in rows]
+        given = _given(waypoints=job, payload=payload, speed=speed, acceleration=acceleration)
+        return self._system.replace(given).trial.verdict
+
+    def _loads(self, payload: float, *motion: Array) -> Loads:
+        needs = efforts(self._system.linkage, *(it[np.newaxis] for it in motion))
+        return Loads(self._system.build, needs, system.Arm.payload.read(payload))
+
+    def _per_joint(self, name: str, values: ArrayLike, unit: str) -> Array:
+        reader = Numbers(0, unit, (-1e9, 1e9), item="joint", help="")
+        reader.name = name
+        numbers = reader.read(values)
+        if len(numbers) != self._system.links:
+            raise SimlabError(
+                f"{name} has {len(numbers)} entries, but the arm has {self._system.links} joints. "
+                "Give one for each."
+            )
+        return np.array(numbers)
+
+
+def _given(**values: Any) -> dict[str, Any]:
+    return {name: value for name, value in values.items() if value is not None}

@@ -1,0 +1,174 @@
+"""An arm's parameters, and what follows from them before it moves.
+
+        θ₂  ●───────●  θ₃        The origin is the shoulder, y is up, and nothing goes below
+           ╱         ╲           y = 0. Each angle is measured from the link before it, the
+      θ₁  ╱           ▣ payload  first from the upward vertical, and is positive toward +x.
+──────▟███●███▙──────────────    Links are uniform rods.
+"""
+
+import math
+from functools import cached_property
+
+from simlab.core.errors import SimlabError
+from simlab.core.parameters import Count, Flag, Matrix, Number, Numbers
+from simlab.core.system import System
+from simlab.models.arm.fabrik import MOST_LINKS
+from simlab.models.arm.job import ACTIONS, MOVE, Job, job_of
+from simlab.models.arm.linkage import Linkage, Point, linkage_of
+from simlab.models.arm.loads import Build
+
+FARTHEST = 1e6  # m, of a target
+
+_MASS = (0, 1e7)
+
+
+class Design(System):
+    payload = Number(40, "kg", _MASS, span=(0, 100), help="Mass of the block, carried at the tip")
+    loaded = Flag(False, label="Holding the block", help="Whether the block is in hand")
+    guard = Flag(False, help="Stop at the edge of the safe region while following a target")
+
+    links = Count(3, "", (2, MOST_LINKS), group="Links", help="Number of links")
+    lengths = Numbers(
+        (5, 4, 2.4),
+        "m",
+        (1e-3, 1e3),
+        span=(0.1, 10),
+        log=True,
+        per="links",
+        group="Links",
+        label="Length",
+        help="Length of each link, from the shoulder out",
+    )
+    masses = Numbers(
+        5,
+        "kg",
+        (1e-4, 1e6),
+        span=(0.1, 100),
+        log=True,
+        per="links",
+        group="Links",
+        label="Mass",
+        help="Mass of each link, a uniform rod",
+    )
+    limits = Matrix(
+        (("-90deg", "90deg"), ("-150deg", "150deg"), ("-120deg", "120deg")),
+        "rad",
+        (-math.pi, math.pi),
+        per="links",
+        columns=("low", "high"),
+        item="joint",
+        group="Joints",
+        help="Least and greatest angle of each joint",
+    )
+    torque_limit = Numbers(
+        4500,
+        "N·m",
+        (1e-4, 1e12),
+        span=(1, 20000),
+        log=True,
+        per="links",
+        item="joint",
+        group="Joints",
+        label="Torque rating",
+        help="Greatest torque that each joint may bear",
+    )
+
+    base_width = Number(
+        3, "m", (1e-3, 1e4), span=(0.1, 20), log=True, group="Base", help="Width of the base"
+    )
+    base_mass = Number(
+        60, "kg", _MASS, span=(0, 500), group="Base", help="Mass of the base, at the origin"
+    )
+    counterweight = Number(
+        0, "kg", _MASS, span=(0, 500), group="Base", help="A point mass on the base"
+    )
+    counterweight_x = Number(
+        -1,
+        "m",
+        (-1e4, 1e4),
+        span=(-3, 3),
+        group="Base",
+        label="Counterweight at",
+        help="Where the counterweight stands; beyond the base, it stands at the edge",
+    )
+
+    target = Numbers(
+        (6, 6),
+        "m",
+        (-FARTHEST, FARTHEST),
+        span=(-12, 12),
+        parts=("x", "y"),
+        group="Job",
+        help="Where the tip is to go, when there are no waypoints",
+    )
+    waypoints = Matrix(
+        (),
+        "m",
+        (-FARTHEST, FARTHEST),
+        columns=("x", "y", "action"),
+        landmarks=ACTIONS,
+        item="waypoint",
+        most=200,
+        starts=True,
+        group="Job",
+        help="The job: rows of x, y and an action, which is move (0), grab (1) or release (−1)",
+    )
+    speed = Number(
+        2,
+        "m/s",
+        (1e-3, 100),
+        span=(0.05, 10),
+        log=True,
+        starts=True,
+        group="Job",
+        help="Top speed of the tip, and of every joint, in a job",
+    )
+    acceleration = Number(
+        1,
+        "m/s²",
+        (1e-3, 1e3),
+        span=(0.1, 20),
+        log=True,
+        starts=True,
+        group="Job",
+        help="Greatest acceleration of the tip, and of every link, in a job",
+    )
+
+    def check(self) -> None:
+        for joint, (low, high) in enumerate(self.limits, 1):
+            if low > high:
+                raise SimlabError(
+                    f"limits must be (low, high), but joint {joint} has "
+                    f"({math.degrees(low):g}°, {math.degrees(high):g}°). Swap them."
+                )
+        for number, (_, _, action) in enumerate(self.waypoints, 1):
+            if action not in ACTIONS.values():
+                raise SimlabError(
+                    f"an action is move (0), grab (1) or release (-1), "
+                    f"but waypoint {number} has {action:g}."
+                )
+        _ = self.linkage  # which must have a pose above the ground
+
+    @cached_property
+    def linkage(self) -> Linkage:
+        return linkage_of(self.lengths, self.limits)
+
+    @cached_property
+    def build(self) -> Build:
+        base = (self.base_mass, self.base_width, self.counterweight, self.counterweight_x)
+        return Build(self.masses, self.torque_limit, *base)
+
+    @property
+    def target_point(self) -> Point:
+        return self.target[0], self.target[1]
+
+    @cached_property
+    def job(self) -> Job:
+        """Without waypoints, the job is to hold the payload at the target."""
+        waypoints = self.waypoints or ((*self.target, MOVE),)
+        return job_of(self.linkage, waypoints, self.speed, self.acceleration)
+
+    def joint_name(self, index: int) -> str:
+        if self.links <= 3:
+            return ("Shoulder", "Elbow", "Wrist")[index]
+        return f"Joint {index + 1}"

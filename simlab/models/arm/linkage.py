@@ -1,0 +1,147 @@
+"""The arm's geometry: where its joints are in a pose, and which pose puts its tip on a target."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+
+import numpy as np
+
+from simlab.core.arrays import Array
+from simlab.core.errors import SimlabError
+from simlab.models.arm import fabrik
+
+Point = tuple[float, float]
+
+REACHED = 1e-7  # of the whole reach: a target that is missed by less is met
+THOROUGH = 240  # restarts
+
+_PRIMES = (2, 3, 5, 7, 11, 13, 17, 19)
+_NUDGE = 0.03  # rad
+
+
+@dataclass(frozen=True, eq=False)
+class Pose:
+    """`angles` of the joints; `joints`, a row (x, y) for each from the shoulder to the tip;
+    whether the target is `reached`; and the `error`, from the tip to the target, in metres.
+    """
+
+    angles: Array
+    joints: Array
+    reached: bool
+    error: float
+
+
+class Linkage:
+    """Links and joint limits. Methods take one pose, or an array with a pose in each row."""
+
+    def __init__(self, lengths: tuple[float, ...], limits: tuple[tuple[float, ...], ...]) -> None:
+        self.lengths = np.array(lengths)
+        self.low, self.high = np.array(limits).T.copy()
+        self.links, self.reach = len(lengths), sum(lengths)
+        self.home = self._most_upright()
+        self._space = fabrik.workspace(self.lengths / self.reach, self.low, self.high)
+
+    def joints(self, angles: Array) -> Array:
+        """(x, y) of each joint, from the shoulder to the tip."""
+        headings = angles.cumsum(axis=-1)
+        joints = np.zeros((*angles.shape[:-1], self.links + 1, 2))
+        joints[..., 1:, 0] = self.lengths * np.sin(headings)
+        joints[..., 1:, 1] = self.lengths * np.cos(headings)
+        return joints.cumsum(axis=-2)
+
+    def clip(self, angles: Array) -> Array:
+        return np.minimum(np.maximum(angles, self.low), self.high)
+
+    def above_ground(self, angles: Array) -> Array:
+        heights = (self.lengths * np.cos(angles.cumsum(axis=-1))).cumsum(axis=-1)
+        return heights.min(axis=-1) >= -2 * fabrik.SUNK * self.reach
+
+    def scattered(self, count: int) -> Array:
+        """Poses spread evenly between the limits, always the same. Some are below the ground."""
+        shares = np.outer(np.arange(1, count + 1), np.sqrt(_PRIMES[: self.links])) % 1
+        return self.low + shares * (self.high - self.low)
+
+    def _most_upright(self) -> Array:
+        pose = np.zeros(self.links)
+        for i in range(self.links):
+            pose[i] = min(max(0.0 - pose.sum(), self.low[i]), self.high[i])
+        if self.above_ground(pose):
+            return pose
+        poses = self.scattered(4096)
+        pose = poses[self.joints(poses)[:, 1:, 1].min(axis=1).argmax()]
+        if not self.above_ground(pose):
+            raise SimlabError("these limits leave the arm no pose above the ground. Widen them.")
+        return pose
+
+    def arch(self, side: float, curl: float = 2.0) -> Array:
+        """The arm bent evenly toward `side`, elbow up, by `curl` radians in all."""
+        bends = np.full(self.links, curl / (self.links - 1))
+        bends[0] = 0.0
+        return self.clip(math.copysign(1, side) * bends)
+
+    @cached_property
+    def _restarts(self) -> dict[bool, Array]:
+        """For a target on the left and on the right: the likeliest poses first."""
+        others = self.scattered(THOROUGH)
+        # Targets at the rim of the workspace need joints at their very limits.
+        others[1::2] = self.clip(2 * others[1::2] - (self.low + self.high) / 2)
+        return {
+            side > 0: np.vstack([self.arch(side), self.arch(side, 3.5), self.arch(-side), others])
+            for side in (-1, 1)
+        }
+
+    def solve(
+        self,
+        target: Point,
+        start: Array | None = None,
+        restarts: int = THOROUGH,
+        loyalty: float = REACHED,
+    ) -> Pose:
+        """The allowed pose whose tip is nearest to `target`, found from `start` if possible.
+
+        Without a start it is the standard pose, which is found from an arch with its elbow up.
+        """
+        x, y = target
+        on_ground = (x, max(y, 0.0))
+        angles = self._first_guess(on_ground, start)[np.newaxis]
+        miss = self._search(np.array([on_ground]), angles, restarts, loyalty)[0]
+        if y < 0 and max(abs(x) / self.reach - 1, 0) + REACHED < miss < math.inf:
+            self._search(np.array([target]), angles, restarts, loyalty)
+        angles = angles[0] if miss < math.inf else self.home.copy()
+        joints = self.joints(angles)
+        error = math.hypot(joints[-1, 0] - x, joints[-1, 1] - y)
+        return Pose(angles, joints, error <= REACHED * self.reach, error)
+
+    def standard_poses(self, targets: Array, restarts: int) -> Array:
+        """The standard pose for each of `targets`, or NaN where it is out of reach."""
+        poses = np.full((len(targets), self.links), np.nan)
+        near = np.hypot(*targets.T) <= self.reach
+        for side, chosen in ((1, near & (targets[:, 0] >= 0)), (-1, near & (targets[:, 0] < 0))):
+            if chosen.any():
+                found = np.tile(self.arch(side), (chosen.sum(), 1))
+                found[self._search(targets[chosen], found, restarts, 1.0) > REACHED] = np.nan
+                poses[chosen] = found
+        return poses
+
+    def _first_guess(self, target: Point, start: Array | None) -> Array:
+        side = 1.0 if target[0] >= 0 else -1.0
+        if math.hypot(*target) >= self.reach * (1 - 1e-12):
+            stretched = np.zeros(self.links)
+            stretched[0] = math.atan2(*target)
+            if (self.clip(stretched) == stretched).all():
+                return stretched
+        if start is None:
+            return self.arch(side)
+        if not start[1:].any():  # a straight arm could buckle either way: let it be elbow up
+            return self.clip(start + side * _NUDGE * np.sign(np.arange(self.links) - 0.5))
+        return self.clip(start)
+
+    def _search(self, targets: Array, poses: Array, restarts: int, loyalty: float) -> Array:
+        """Solve in place, for targets that are all on one side. Returns the misses."""
+        misses, others = np.empty(len(poses)), self._restarts[bool(targets[0, 0] >= 0)][:restarts]
+        fabrik.solve(self._space.copy(), others, loyalty, targets / self.reach, poses, misses)
+        return misses
+
+
+# Systems that differ only in their loads share one linkage, and all that is cached for it.
+linkage_of = lru_cache(maxsize=16)(Linkage)

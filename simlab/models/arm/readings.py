@@ -1,0 +1,114 @@
+"""What can be read off the arm's states, for its signals and for drawing it."""
+
+from collections.abc import Callable
+from functools import cached_property
+
+import numpy as np
+
+from simlab.core.arrays import Array
+from simlab.core.numbers import subscript
+from simlab.core.palette import Hue, nth_hue
+from simlab.core.signals import Rows, Signal
+from simlab.models.arm.design import Design
+from simlab.models.arm.follower import ANGLE, COMMAND, PLAYING, RATE, ROWS, SPEED, TAIL, TARGET_X
+from simlab.models.arm.loads import Loads, code, efforts
+
+
+class Readings:
+    def __init__(self, design: Design, rows: Rows) -> None:
+        self.design, self._tail = design, rows.states[:, -TAIL:]
+        self._rows = rows.states[:, :-TAIL].reshape(-1, ROWS, design.links)
+        self.playing = self._tail[:, PLAYING] > 0
+        self._job_times = rows.t[self.playing]
+        # The integrator's rounding aside, the angles are within their limits already.
+        self.angles, self.speeds = design.linkage.clip(self._rows[:, ANGLE]), self._rows[:, SPEED]
+
+    def _or_in_job(self, following: Array, in_job: Callable[[Array], Array]) -> Array:
+        if len(self._job_times):
+            following[self.playing] = in_job(self._job_times)
+        return following
+
+    @cached_property
+    def holding(self) -> Array:
+        loaded = np.full(len(self.angles), self.design.loaded)
+        return self._or_in_job(loaded, lambda t: self.design.job.holding(t))
+
+    @cached_property
+    def targets(self) -> Array:
+        targets = self._tail[:, TARGET_X : TARGET_X + 2].copy()
+        return self._or_in_job(targets, lambda t: self.design.job.targets(t))
+
+    @cached_property
+    def static(self) -> Loads:
+        needs = efforts(self.design.linkage, self.angles)
+        return Loads(self.design.build, needs, self.design.payload * self.holding)
+
+    @cached_property
+    def dynamic(self) -> Loads:
+        rate = self._tail[:, RATE, np.newaxis]
+        pull = code.follow_columns(self._rows[:, ANGLE], self.speeds, self._rows[:, COMMAND], rate)
+        pull = self._or_in_job(pull, lambda t: self.design.job.motion(t)[2])
+        needs = efforts(self.design.linkage, self.angles, self.speeds, pull)
+        return Loads(self.design.build, needs, self.design.payload * self.holding)
+
+    @property
+    def joints(self) -> Array:
+        return self.static.efforts.joints
+
+    # A hand's jerks are no design case, so the motion counts toward an alert only in a job.
+
+    @cached_property
+    def overloaded(self) -> Array:
+        moving = self._or_in_job(
+            self.playing.copy(), lambda _: self.dynamic.overloaded[self.playing]
+        )
+        return self.static.overloaded | moving
+
+    @cached_property
+    def tipping(self) -> Array:
+        moving = self._or_in_job(self.playing.copy(), lambda _: self.dynamic.tipping[self.playing])
+        return self.static.tipping | moving
+
+
+def signals(design: Design, readings: Callable[[Rows], Readings]) -> dict[str, Signal]:
+    def signal(
+        label: str,
+        unit: str,
+        read: Callable[[Readings], Array],
+        hue: Hue = "ink",
+        column: int | None = None,
+        reveals: tuple[str, ...] = ("payload", "masses"),
+    ) -> Signal:
+        def compute(rows: Rows) -> Array:
+            values = np.asarray(read(rows.once(readings)), dtype=float)
+            return values if column is None else values[:, column]
+
+        return Signal(label, unit, compute, hue, reveals=reveals)
+
+    motion, torques = {}, {}
+    for i in range(design.links):
+        number, index, hue, name = i + 1, subscript(i + 1), nth_hue(i), design.joint_name(i)
+        motion[f"theta{number}"] = signal(f"θ{index}", "rad", lambda it: it.angles, hue, i, ())
+        motion[f"omega{number}"] = signal(f"ω{index}", "rad/s", lambda it: it.speeds, hue, i, ())
+        torques[f"torque{number}"] = signal(name, "N·m", lambda it: it.static.torques, hue, i)
+        torques[f"dynamic_torque{number}"] = signal(
+            f"{name}, moving", "N·m", lambda it: it.dynamic.torques, hue, i
+        )
+    places = {
+        "x": signal("Tip x", "m", lambda it: it.joints[:, -1], "blue", 0, ()),
+        "y": signal("Tip y", "m", lambda it: it.joints[:, -1], "orange", 1, ()),
+        "target_x": signal("Target x", "m", lambda it: it.targets, "grey", 0, ()),
+        "target_y": signal("Target y", "m", lambda it: it.targets, "grey", 1, ()),
+        "holding": signal("Holding", "", lambda it: it.holding, "orange", None, ()),
+    }
+    balance = {
+        "cog_x": signal("Centre of gravity", "m", lambda it: it.static.cog, "yellow", 0),
+        "cog_y": signal("Centre of gravity y", "m", lambda it: it.static.cog, "yellow", 1),
+        "zmp": signal("Zero-moment point", "m", lambda it: it.dynamic.zmp, "violet"),
+        "margin": signal("Tipping margin", "m", lambda it: it.static.margin, "green"),
+        "safety": signal("Safety factor", "", lambda it: it.static.safety, "green"),
+        "capacity": signal("Could lift here", "kg", lambda it: it.static.capacity(), "orange"),
+        "overloaded": signal("Overloaded", "", lambda it: it.overloaded, "red"),
+        "tipping": signal("Tipping", "", lambda it: it.tipping, "red"),
+    }
+    return motion | places | torques | balance

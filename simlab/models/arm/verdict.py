@@ -1,0 +1,179 @@
+"""Can this arm do this job, and if not, what would mend it?"""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from simlab.core.arrays import Array
+from simlab.core.numbers import format_quantity
+from simlab.models.arm.design import Design
+from simlab.models.arm.loads import Loads
+
+OVERLOAD, TIPPING = 1, 2  # the bits of an alert
+
+ASSUMPTIONS = (
+    "Assumes a planar arm of rigid, uniform links, a point payload, and a base that stands free "
+    "on level ground without sliding. No wind, friction or safety allowance."
+)
+
+_BETWEEN_SAMPLES = 2e-4  # a remedy's allowance for a peak that lies between two samples
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """Each remedy is enough alone, and is None where it is not needed or cannot help."""
+
+    passed: bool
+    problems: tuple[str, ...]
+    duration: float  # s
+    peak_torques: tuple[float, ...]  # N·m, for each joint
+    least_margin: float  # m
+    least_safety: float
+    first_violation: float | None  # s
+    worst_time: float  # s
+    least_counterweight: float | None  # kg, against tipping
+    least_base_width: float | None  # m, against tipping
+    greatest_payload: float | None  # kg, against tipping and overload
+
+    @property
+    def remedies(self) -> tuple[str, ...]:
+        offers = (
+            ("A counterweight of at least {} stops the tipping.", self.least_counterweight, "kg"),
+            ("A base at least {} wide stops the tipping.", self.least_base_width, "m"),
+            (
+                "A payload of at most {} keeps every load within bounds.",
+                self.greatest_payload,
+                "kg",
+            ),
+        )
+        return tuple(
+            text.format(format_quantity(value, unit))
+            for text, value, unit in offers
+            if value is not None
+        )
+
+    def __str__(self) -> str:
+        peaks = ", ".join(format_quantity(it, "N·m") for it in self.peak_torques)
+        figures = f"Peak torques: {peaks}. Least margin: {format_quantity(self.least_margin, 'm')}."
+        head = "PASS" if self.passed else "FAIL"
+        return "\n".join([head, *self.problems, figures, *self.remedies, ASSUMPTIONS])
+
+
+class Trial:
+    """A design put through its job. The arm must bear each moment both in motion and stopped."""
+
+    def __init__(self, design: Design) -> None:
+        self.design, self.job = design, design.job
+        self.t, self._holding, efforts = self.job.samples
+        self.loads = Loads(design.build, efforts, design.payload * self._holding)
+
+    def both(self, values: Array) -> Array:
+        """Values of the loads as two layers: in motion, and stopped."""
+        return values.reshape(2, len(self.t), *values.shape[1:])
+
+    @cached_property
+    def alerts(self) -> Array:
+        bits = OVERLOAD * self.loads.overloaded + TIPPING * self.loads.tipping
+        return np.bitwise_or(*self.both(bits))
+
+    @cached_property
+    def alert_changes(self) -> Array:
+        return self.t[1:][np.diff(self.alerts) != 0]
+
+    def alerts_at(self, t: Array | float) -> Array:
+        return self.alerts[np.searchsorted(self.t, t, side="right") - 1]
+
+    @cached_property
+    def first_violation(self) -> float | None:
+        times = [*self.t[self.alerts != 0][:1], *(it.t for it in self.job.problems)]
+        return float(min(times)) if times else None
+
+    @cached_property
+    def worst_time(self) -> float:
+        return float(self.t[self.both(self.loads.use).max(axis=0).argmax()])
+
+    @property
+    def passed(self) -> bool:
+        return self.first_violation is None
+
+    @cached_property
+    def verdict(self) -> Verdict:
+        loads, tips = self.loads, bool(self.loads.tipping.any())
+        return Verdict(
+            passed=self.passed,
+            problems=(*(it.text for it in self.job.problems), *self._violations()),
+            duration=self.job.duration,
+            peak_torques=tuple(np.abs(loads.torques).max(axis=0).tolist()),
+            least_margin=float(loads.margin.min()),
+            least_safety=float(loads.safety.min()),
+            first_violation=self.first_violation,
+            worst_time=self.worst_time,
+            least_counterweight=self._least_to_stand("counterweight") if tips else None,
+            least_base_width=self._least_to_stand("base_width") if tips else None,
+            greatest_payload=self._greatest_payload() if self.alerts.any() else None,
+        )
+
+    def _violations(self) -> list[str]:
+        found = []
+        torques = np.abs(self.loads.torques)
+        for joint, rating in enumerate(self.design.torque_limit):
+            if (peak := torques[:, joint].max()) > rating:
+                need = format_quantity(_rounded(peak, math.ceil), "N·m")
+                found.append(
+                    f"{self.design.joint_name(joint)} overloaded{self._when(torques[:, joint])}: "
+                    f"it needs a rating of {need}, and has {format_quantity(rating, 'N·m')}."
+                )
+        if self.loads.tipping.any():
+            beyond = -self.loads.margin
+            how = f"it balances {format_quantity(beyond.max(), 'm', 3)} beyond the base's edge"
+            how = how if beyond.max() < math.inf else "the base is lifted off the ground"
+            found.append(f"It tips{self._when(beyond)}: {how}.")
+        return found
+
+    def _when(self, badness: Array) -> str:
+        if not self.design.waypoints:
+            return ""
+        t = self.t[self.both(badness).max(axis=0).argmax()]
+        stroke = self.job.strokes[int(self.job.index_at(t))]
+        return f", worst at {t:.2f} s, going to waypoint {stroke.waypoint + 1}"
+
+    def _least_to_stand(self, name: str) -> float | None:
+        """More of either never hurts, since the counterweight stays on the base."""
+
+        def stands(value: float) -> bool:
+            changes: dict = {name: value}
+            return bool(self.loads.righting(self.design.build._replace(**changes)).min() >= 0)
+
+        most = getattr(Design, name).limits[1]
+        if not stands(most):
+            return None
+        return min(_rounded(_threshold(stands, self.design.values[name], most), math.ceil), most)
+
+    def _greatest_payload(self) -> float | None:
+        if (self.loads.reserves[~self._holding] < 0).any():
+            return None
+        least, greatest = (it[self._holding] for it in self.loads.payload_range())
+        if not 0 < greatest.min(initial=math.inf) < self.design.payload:
+            return None
+        payload = _rounded(greatest.min(), math.floor)
+        return payload if payload >= least.max() else None
+
+
+def _threshold(holds: Callable[[float], bool], low: float, high: float) -> float:
+    """The least value that `holds`, to five digits."""
+    for _ in range(80):
+        if high - low <= 1e-5 * high:
+            break
+        middle = (low + high) / 2
+        low, high = (low, middle) if holds(middle) else (middle, high)
+    return high
+
+
+def _rounded(value: float, toward_safety: Callable[[float], int]) -> float:
+    """To the four digits that are shown, so that what is read is what was checked."""
+    value *= 1 + math.copysign(_BETWEEN_SAMPLES, toward_safety(0.5) - 0.5)
+    exponent = math.floor(math.log10(value)) - 3
+    return float(f"{toward_safety(value / 10.0**exponent)}e{exponent}")
