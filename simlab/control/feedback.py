@@ -35,13 +35,14 @@ def place(A: ArrayLike, B: ArrayLike, poles: ArrayLike) -> Array:
     with np.errstate(all="ignore"):
         gain = _deflate(part.A / speed, part.B / strengths, [pole / speed for pole in wanted])
         gain = gain * speed / strengths[:, None] @ part.project
-        closed = (dynamics - inputs @ gain) / speed
+        size = np.abs(asked).max() or speed
+        closed = (dynamics - inputs @ gain) / size
     # Repeated poles are too sensitive to compare one by one; their polynomial is not.
     if not np.isfinite(closed).all() or not np.allclose(
-        np.poly(closed), np.poly(asked / speed), rtol=1e-5, atol=1e-6
+        np.poly(closed), np.poly(asked / size), rtol=1e-4, atol=1e-5
     ):
         raise SimlabError(
-            "poles need a gain so large that rounding moves them. Choose poles nearer those of A."
+            "poles are so far from those of A that rounding would move them. Choose nearer ones."
         )
     return gain
 

@@ -75,7 +75,7 @@ def lqr(A: ArrayLike, B: ArrayLike, Q: ArrayLike, R: ArrayLike) -> Regulator:
     R = arguments.weight("R", R, B.shape[1], definite=True)
     _require_solvable(A, B, Q)
 
-    # Only the ratio of the weights matters to K, and scipy does best with R = I.
+    # scipy does best with R = I.
     whitened = np.linalg.solve(np.linalg.cholesky(R), B.T).T
     try:
         P = solve_continuous_are(A, whitened, Q, np.eye(len(R))) if Q.any() else np.zeros_like(A)

@@ -117,7 +117,8 @@ def land(A: Array, B: Array, x0: Array, trial: Trial, tolerance: float) -> Sched
     T, noise = trial.horizon.T, trial.horizon.noise
     if noise > 1e-6:
         raise NotConverged("the system is too nearly uncontrollable")
-    latest = T * (1 + min(np.sqrt(100 * tolerance), 100 * tolerance / (trial.log_slope + 1e-300)))
+    # As late as the method could not tell from T, given how well it knows the reach.
+    latest = T * (1 + min(np.sqrt(tolerance), 100 * tolerance / (trial.log_slope + 1e-300)))
     candidates = [trial.schedule.without_arcs_under(part * T) for part in (*_SLIVERS, 0.0)]
     for candidate in {len(candidate.edges): candidate for candidate in candidates}.values():
         schedule, miss = _aim(A, B, x0, candidate, trial.horizon)

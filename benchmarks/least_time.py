@@ -1,0 +1,76 @@
+"""Shooting and the direct method against the oscillator's exact least time, from seeded starts.
+
+    python benchmarks/least_time.py [--starts 200] [--seed 0]
+
+Exits with 1 if a method fails, or errs by more than it is allowed.
+"""
+
+import argparse
+import sys
+from collections.abc import Callable
+from functools import partial
+from time import perf_counter
+
+import numpy as np
+
+from simlab import control
+from simlab.core.arrays import Array
+from simlab.core.errors import SimlabError
+from simlab.models.oscillator.exact import exact_plan
+
+A, B = [[0, 1], [-1, 0]], [0, 1]
+RADIUS = 20
+ALLOWED_ERROR = {"shooting": 1e-6, "direct": 1e-3}  # s
+
+
+def starts_in_disc(count: int, seed: int) -> Array:
+    area, turn = np.random.default_rng(seed).random((2, count))
+    points = RADIUS * np.sqrt(area) * np.exp(2j * np.pi * turn)
+    return np.column_stack([points.real, points.imag])
+
+
+def exact_time(start: Array) -> float:
+    return exact_plan(complex(*start)).time
+
+
+def numerical_time(method: str, start: Array) -> float:
+    try:
+        return control.min_time(A, B, start, method=method).time
+    except SimlabError:
+        return np.nan
+
+
+def measure(solve: Callable[[Array], float], starts: Array) -> tuple[Array, Array]:
+    """The answers, and the milliseconds that each took."""
+    solve(starts[0])  # imports are not the method's cost
+    answers, clock = [], [perf_counter()]
+    for start in starts:
+        answers.append(solve(start))
+        clock.append(perf_counter())
+    return np.array(answers), 1e3 * np.diff(clock)
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--starts", type=int, default=200)
+    parser.add_argument("--seed", type=int, default=0)
+    options = parser.parse_args()
+    starts = starts_in_disc(options.starts, options.seed)
+
+    print("| Method | Failures | Worst error | Median time | Longest time |\n|---|---|---|---|---|")
+    exact, cost = measure(exact_time, starts)
+    print(f"| exact | | | {np.median(cost):.3g} ms | {cost.max():.3g} ms |")
+    passed = True
+    for method, allowed in ALLOWED_ERROR.items():
+        times, cost = measure(partial(numerical_time, method), starts)
+        errors = np.abs(times - exact)
+        passed &= bool((errors <= allowed).all())
+        print(
+            f"| {method} | {np.isnan(times).sum()} | {np.nanmax(errors):.0e} s "
+            f"| {np.median(cost):.3g} ms | {cost.max():.3g} ms |"
+        )
+    return 0 if passed else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
