@@ -25,6 +25,10 @@ class _FullFloats:
     def _print_Integer(self, number: Expr) -> str:
         return str(number) if abs(number) < 2**31 else repr(float(number))
 
+    def _print_Rational(self, number: Expr) -> str:
+        small = max(abs(number.p), number.q) < 2**31
+        return f"{number.p}/{number.q}" if small else repr(float(number))
+
 
 class _ScalarPrinter(_FullFloats, PythonCodePrinter):
     pass

@@ -184,7 +184,7 @@ class Symbolic:
 
 
 def _power(base: Expr, exponent: Expr) -> Expr:
-    if not exponent.is_number:
+    if not exponent.is_number or exponent.has(_Plain):
         return Power(base, exponent)
     bits = max((max(abs(it.p), it.q).bit_length() for it in base.atoms(sympy.Rational)), default=0)
     if bits * abs(exponent) > 10 * _MOST_BITS:

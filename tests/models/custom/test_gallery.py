@@ -1,0 +1,133 @@
+"""Each model of the gallery against a result that is known without Simlab."""
+
+import math
+
+import numpy as np
+import pytest
+from pytest import approx
+from scipy.special import ellipk
+
+from simlab import control
+from simlab.api.model import load_model
+from simlab.core.commands import Experiment
+from simlab.core.motion import simulate
+from simlab.files.places import assets
+from simlab.files.setups import open_setup
+from simlab.models.pendulum import PENDULUM
+
+G = 9.81
+GALLERY = sorted((assets() / "models").glob("*.toml"))
+
+
+def measured(name, measure, **parameters):
+    model = open_setup(assets() / "models" / f"{name}.toml").model
+    return model.measures[measure].compute(model.system(parameters))
+
+
+@pytest.mark.parametrize("path", GALLERY, ids=lambda it: it.stem)
+def test_every_preset_runs_and_balances_its_energy(path):
+    model = open_setup(path).model
+    assert model.system.description.help
+    for preset in (None, *model.presets):
+        trace = simulate(Experiment(model.build(preset)), np.linspace(0, 20, 201))
+        assert np.abs(trace["drift"]).max() < 1e-7 * np.abs(trace["kinetic"]).max()
+
+
+@pytest.mark.parametrize("path", GALLERY, ids=lambda it: it.stem)
+def test_every_slider_works_at_both_ends(path):
+    system = open_setup(path).model.system
+    for name in sorted(system.description.declared & set(system.schema)):
+        for end in system.schema[name].span:
+            trace = simulate(Experiment(system({name: end})), np.linspace(0, 1, 3))
+            assert np.isfinite(trace["energy"]).all(), (name, end)
+
+
+def test_the_spring_pendulum_matches_the_reference():
+    trace = load_model("spring-pendulum").run(until=5)
+    assert trace["r"][-1] == approx(1.1427354950191309, abs=1e-8)
+    assert trace["theta"][-1] == approx(0.4562756830227489, abs=1e-8)
+
+
+def test_the_spring_pendulum_bounces_at_the_frequency_of_its_spring():
+    period = measured("spring-pendulum", "period", theta=0, m=2, k=50)
+    assert period == approx(math.tau * math.sqrt(2 / 50), rel=1e-8)
+
+
+@pytest.mark.parametrize(("share", "stands"), [(0.97, False), (1.03, True)])
+def test_kapitzas_pendulum_stands_only_above_its_threshold(share, stands):
+    threshold = math.sqrt(2 * G) / 0.02
+    trace = load_model("kapitza-pendulum", a=0.02, Omega=share * threshold, theta=0.01).run(20)
+    assert (np.abs(trace["theta"]).max() < 0.02) == stands
+
+
+@pytest.mark.parametrize(("second", "stiffening"), [(1e-4, 0), (-1e-4, 2 * 3 / 1.5)])
+def test_coupled_pendulums_have_their_two_normal_modes(second, stiffening):
+    period = measured("coupled-pendulums", "period", k=3, m=1.5, theta1=1e-4, theta2=second)
+    assert period == approx(math.tau / math.sqrt(G + stiffening), rel=1e-6)
+
+
+@pytest.mark.parametrize(("ratio", "integrable"), [(3, True), (3.3, False)])
+def test_the_atwood_machine_keeps_tufillaros_invariant_at_a_ratio_of_three(ratio, integrable):
+    run = load_model("swinging-atwood-machine", M=ratio).run(20)
+    r, spin = run["r"], run["theta_dot"]
+    sin, cos = np.sin(run["theta"] / 2), np.cos(run["theta"] / 2)
+    invariant = r**2 * (spin * (run["r_dot"] * cos - r * spin * sin / 2) + G * sin * cos**2)
+    assert (np.ptp(invariant) < 1e-7) == integrable
+
+
+@pytest.mark.parametrize("spin", [2.5, 4, 8])
+def test_the_bead_settles_where_gravity_and_spin_balance(spin):
+    angle = measured("bead-on-a-hoop", "final_theta", Omega=spin, c=0.2, duration=60)
+    assert angle == approx(math.acos(min(G / spin**2, 1)), abs=1e-8)
+
+
+def test_the_free_duffing_oscillator_has_its_elliptic_period():
+    stiffness = 1 + 2 * 1.5**2
+    exact = 4 * ellipk(2 * 1.5**2 / (2 * stiffness)) / math.sqrt(stiffness)
+    period = measured("duffing-oscillator", "period", alpha=1, beta=2, gamma=0, delta=0, x=1.5)
+    assert period == approx(exact, rel=1e-8)
+
+
+@pytest.mark.parametrize("cycles", [1, 2, 4, 5])
+def test_the_duffing_presets_repeat_after_the_cycles_that_they_name(cycles):
+    drive = math.tau / 1.2
+    x = load_model("duffing-oscillator").preset(f"period-{cycles}").run(600 * drive, drive)["x"]
+    assert next(n for n in range(1, 9) if abs(x[-1] - x[-1 - n]) < 1e-5) == cycles
+
+
+def test_the_orbit_obeys_keplers_laws():
+    axis = 1 / (2 / 1.6 - 1 / 4)  # vis viva
+    assert measured("kepler-orbit", "period_r") == approx(math.tau * math.sqrt(axis**3 / 4))
+    assert measured("kepler-orbit", "min_r") == approx(2 * axis - 1.6, rel=1e-5)
+    assert load_model("kepler-orbit").run(20)["angular_momentum"] == approx(1.6, rel=1e-8)
+
+
+def test_the_crane_gains_the_momentum_that_its_motor_gives():
+    run = load_model("gantry-crane", c=0, F=3).run(4)
+    momentum = 6 * run["x_dot"] + 2 * 1.5 * run["theta_dot"] * np.cos(run["theta"])
+    assert momentum == approx(3 * run["t"], abs=1e-8)
+
+
+def test_the_crane_has_the_textbooks_a_and_b():
+    a, b = load_model("gantry-crane", M=4, m=2, l=1.5, c=0.6).linearize()
+    rows = [[0, 1, 0, 0], [0, -0.15, G / 2, 0], [0, 0, 0, 1], [0, 0.1, -G, 0]]
+    assert a == approx(np.array(rows), abs=1e-12)
+    assert b == approx(np.array([[0], [1 / 4], [0], [-1 / 6]]), abs=1e-12)
+
+
+def test_a_regulator_brings_the_crane_to_rest_within_the_motors_limits():
+    crane = load_model("gantry-crane", theta=0.5 + math.tau)
+    gain, _, _ = control.lqr(*crane.linearize(), 1000 * np.eye(4), 1)
+    run = crane.run(until=40, gain=gain)
+    assert (run["x"][-1], run["theta"][-1]) == approx((0, math.tau), abs=1e-6)
+    assert np.abs(run["F"]).max() == 40
+    pushed = np.cumsum((run["F"][1:] + run["F"][:-1]) / 2 * np.diff(run["x"]))
+    assert run["work"][1:] == approx(pushed, abs=0.01)
+
+
+def test_the_double_pendulum_matches_the_built_in_one():
+    ours = load_model("double-pendulum", l2=0.7, m2=2, theta1=1.5, theta2=2, tol=1e-13).run(10)
+    values = {"length": [1, 0.7], "mass": [1, 2], "theta0": [1.5, 2], "tol": 1e-13}
+    theirs = simulate(Experiment(PENDULUM.system(values)), ours["t"])
+    for name in ("theta1", "theta2", "energy"):
+        assert ours[name] == approx(theirs[name], abs=1e-8, rel=0)
