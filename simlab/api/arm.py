@@ -8,9 +8,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from simlab.core.arrays import Array
-from simlab.core.errors import SimlabError
+from simlab.core.errors import SimlabError, unknown
 from simlab.core.parameters import Numbers
 from simlab.models.arm import system
+from simlab.models.arm.job import ACTIONS
 from simlab.models.arm.linkage import Pose
 from simlab.models.arm.loads import Loads, efforts
 from simlab.models.arm.verdict import Verdict
@@ -59,8 +60,11 @@ class Arm:
             counterweight=counterweight,
             counterweight_x=counterweight_x,
         )
-        if lengths is not None and not np.isscalar(lengths):
-            given["links"] = len(system.Arm.lengths.read(lengths))
+        # Only `lengths` sets the number of links, so that any other list of the wrong size is told.
+        listed = lengths is not None and not np.isscalar(lengths)
+        given["links"] = len(
+            system.Arm.lengths.read(lengths if listed else system.Arm.lengths.default)
+        )
         self._system = system.Arm(given)
 
     def __repr__(self) -> str:
@@ -113,6 +117,9 @@ class Arm:
         if not rows:
             raise SimlabError("waypoints is empty. Give at least one, such as [(3, 2)].")
         job = [[*row, "move"] if len(row) == 2 else row for row in rows]
+        for word in (row[2] for row in job if len(row) == 3):
+            if isinstance(word, str) and word.strip().lower() not in ACTIONS:
+                raise unknown("action", word, ACTIONS)
         given = _given(waypoints=job, payload=payload, speed=speed, acceleration=acceleration)
         return self._system.replace(given).trial.verdict
 

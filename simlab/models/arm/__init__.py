@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable
 
 from simlab.core.model import Measure, Model
+from simlab.models.arm.studies import VerdictStudy, WorkspaceStudy
 from simlab.models.arm.system import Arm
 from simlab.models.arm.verdict import Verdict
 
@@ -64,4 +65,5 @@ ARM = Model(
             "kg", "Payload with which a failing job's loads pass", lambda it: it.greatest_payload
         ),
     },
+    studies=(VerdictStudy, WorkspaceStudy),
 )

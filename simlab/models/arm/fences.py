@@ -11,7 +11,7 @@ import numpy as np
 
 from simlab.core.arrays import Array
 from simlab.core.kernels import Pointer, helper, kernel, pointer
-from simlab.models.arm.linkage import Linkage
+from simlab.models.arm.linkage import Linkage, Mask
 from simlab.models.arm.loads import Build, Loads, efforts
 
 _GRAZE = 2e-11  # how far a move may cross a fence, whose row is scaled to about 1
@@ -29,11 +29,11 @@ class Fences:
         terms = np.concatenate([np.cos(headings), np.sin(headings)], axis=-1)
         return self.rows[:, 0] + terms @ self.rows[:, 1:].T
 
-    def allow(self, angles: Array, spare: float = 0.0) -> Array:
+    def allow(self, angles: Array, spare: float = 0.0) -> Mask:
         """Whether poses are inside, with the share `spare` of each constant term left over."""
         return (self.margins(angles) >= spare * self.rows[:, 0] - _GRAZE / 4).all(axis=-1)
 
-    def clear(self, starts: Array, ends: Array, pace: Array | None = None) -> Array:
+    def clear(self, starts: Array, ends: Array, pace: Array | None = None) -> Mask:
         """Whether each straight move stays inside; or, given the `pace` θ̇/ω at the start, whether
         a critically damped one does, and within the joint limits too.
         """

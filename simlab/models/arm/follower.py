@@ -23,8 +23,8 @@ RATE, TARGET_X, TARGET_Y, SWING_END, BUSY, ALERTS, PLAYING, TAIL = range(8)
 
 EMPTY_LAG, LOADED_LAG = 0.10, 0.35  # s
 
-_SWING_LAG, _SWING_TIME = 0.6, 1.2  # s: a swing begins with this much more lag, which then fades
-_LAG_PER_RADIAN = 0.1  # s, which keeps every joint below about 8 rad/s
+_SWING_LAG, _SWING_TIME = 1.0, 1.5  # s: a swing begins with this much more lag, which then fades
+_LONG_WAY = (1.0, 4.5)  # rad: between these, a move gets ever more of a swing's lag
 _RESTARTS = 40
 _LOYALTY = 0.02  # of the reach: the arm does not swing over to miss by only a little less
 _GUARD_SPARE = 0.004
@@ -88,8 +88,8 @@ class Follower:
         turn = np.abs(self.goal - last_goal).max()
         tips = self.linkage.joints(np.array([last_goal, self.goal]))[:, -1]
         swings = turn > 0.3 and turn * self.linkage.reach > 6 * math.dist(*tips)
-        needed = _LAG_PER_RADIAN * np.abs(self.goal - self.angle).max() - self.lag
-        share = 1.0 if swings else min(needed / _SWING_LAG, 1.0)
+        way = np.abs(self.goal - self.angle).max()
+        share = 1.0 if swings else np.interp(way, _LONG_WAY, (0, 1))
         self.tail[SWING_END] = max(self.tail[SWING_END], t + share * _SWING_TIME)
 
     def steer(self, t: float) -> None:

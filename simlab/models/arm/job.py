@@ -14,7 +14,7 @@ from simlab.core.arrays import Array
 from simlab.core.integrator import Dynamics
 from simlab.core.numbers import format_number
 from simlab.models.arm import strokes
-from simlab.models.arm.linkage import Linkage, Point
+from simlab.models.arm.linkage import Indices, Linkage, Mask, Point
 from simlab.models.arm.loads import Efforts, G, code, efforts
 
 ACTIONS = {"move": 0.0, "grab": 1.0, "release": -1.0}
@@ -43,7 +43,7 @@ class Samples(NamedTuple):
     """The job examined closely. The efforts hold every moment twice: in motion, then at rest."""
 
     t: Array
-    holding: Array
+    holding: Mask
     efforts: Efforts
 
 
@@ -134,17 +134,17 @@ class Job:
 
     # Playing.
 
-    def index_at(self, t: Array | float) -> Array:
+    def index_at(self, t: Array | float) -> Indices:
         return np.maximum(np.searchsorted(self.begins, t, side="right") - 1, 0)
 
-    def motion(self, t: Array, index: Array | None = None) -> tuple[Array, Array, Array]:
+    def motion(self, t: Array, index: Indices = None) -> tuple[Array, Array, Array]:
         """Angles, rates and accelerations."""
         index = self.index_at(t) if index is None else index
         durations = self._durations[index, np.newaxis]
         elapsed = np.minimum((t - self.begins[index])[:, np.newaxis], durations)
         return code.stroke_columns(elapsed, durations, *self._controls[index].transpose(1, 0, 2))
 
-    def holding(self, t: Array) -> Array:
+    def holding(self, t: Array) -> Mask:
         return self._holds[self.index_at(t)]
 
     def targets(self, t: Array) -> Array:

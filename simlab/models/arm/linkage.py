@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from typing import Any
 
 import numpy as np
 
@@ -11,6 +12,8 @@ from simlab.core.errors import SimlabError
 from simlab.models.arm import fabrik
 
 Point = tuple[float, float]
+Mask = Any  # a truth value for each pose
+Indices = Any
 
 REACHED = 1e-7  # of the whole reach: a target that is missed by less is met
 THOROUGH = 240  # restarts
@@ -52,7 +55,7 @@ class Linkage:
     def clip(self, angles: Array) -> Array:
         return np.minimum(np.maximum(angles, self.low), self.high)
 
-    def above_ground(self, angles: Array) -> Array:
+    def above_ground(self, angles: Array) -> Mask:
         heights = (self.lengths * np.cos(angles.cumsum(axis=-1))).cumsum(axis=-1)
         return heights.min(axis=-1) >= -2 * fabrik.SUNK * self.reach
 
@@ -73,11 +76,25 @@ class Linkage:
             raise SimlabError("these limits leave the arm no pose above the ground. Widen them.")
         return pose
 
-    def arch(self, side: float, curl: float = 2.0) -> Array:
-        """The arm bent evenly toward `side`, elbow up, by `curl` radians in all."""
-        bends = np.full(self.links, curl / (self.links - 1))
-        bends[0] = 0.0
-        return self.clip(math.copysign(1, side) * bends)
+    @cached_property
+    def _curls(self) -> dict[float, tuple[Array, ...]]:
+        """For each side: the full bends, and the tip's distance and bearing for shares of them."""
+        tables = {}
+        for side, bends in ((1.0, self.high.copy()), (-1.0, self.low.copy())):
+            bends[0], shares = 0.0, np.linspace(0, 1, 129)
+            x, y = self.joints(shares[:, np.newaxis] * bends)[:, -1].T
+            distances, bearings = np.hypot(x, y), np.unwrap(np.arctan2(x, y))
+            closing = slice(np.argmax(np.append(np.diff(distances), 1) >= 0), None, -1)
+            tables[side] = (bends, *(it[closing] for it in (distances, shares, bearings)))
+        return tables
+
+    def arch(self, side: float, x: Array | float, y: Array | float) -> Array:
+        """Each joint bent to `side` (±1) by the same share of its limit, with the tip near x, y."""
+        bends, distances, shares, bearings = self._curls[side]
+        distance = np.hypot(x, y)
+        poses = np.multiply.outer(np.interp(distance, distances, shares), bends)
+        poses[..., 0] = np.arctan2(x, y) - np.interp(distance, distances, bearings)
+        return self.clip(poses)
 
     @cached_property
     def _restarts(self) -> dict[bool, Array]:
@@ -85,9 +102,12 @@ class Linkage:
         others = self.scattered(THOROUGH)
         # Targets at the rim of the workspace need joints at their very limits.
         others[1::2] = self.clip(2 * others[1::2] - (self.low + self.high) / 2)
+        x, y = self.reach * np.array([[0.7, 0.3], [0.3, 0.1]])
         return {
-            side > 0: np.vstack([self.arch(side), self.arch(side, 3.5), self.arch(-side), others])
-            for side in (-1, 1)
+            side > 0: np.vstack(
+                [self.arch(side, side * x, y), self.arch(-side, side * x, y), others]
+            )
+            for side in (-1.0, 1.0)
         }
 
     def solve(
@@ -112,16 +132,15 @@ class Linkage:
         error = math.hypot(joints[-1, 0] - x, joints[-1, 1] - y)
         return Pose(angles, joints, error <= REACHED * self.reach, error)
 
-    def standard_poses(self, targets: Array, restarts: int) -> Array:
-        """The standard pose for each of `targets`, or NaN where it is out of reach."""
-        poses = np.full((len(targets), self.links), np.nan)
-        near = np.hypot(*targets.T) <= self.reach
-        for side, chosen in ((1, near & (targets[:, 0] >= 0)), (-1, near & (targets[:, 0] < 0))):
+    def standard_poses(self, targets: Array, restarts: int) -> tuple[Array, Array]:
+        """The standard pose for each of `targets`, and by how much it misses."""
+        poses, misses = np.empty((len(targets), self.links)), np.empty(len(targets))
+        for side, chosen in ((1, targets[:, 0] >= 0), (-1, targets[:, 0] < 0)):
             if chosen.any():
-                found = np.tile(self.arch(side), (chosen.sum(), 1))
-                found[self._search(targets[chosen], found, restarts, 1.0) > REACHED] = np.nan
+                found = self.arch(side, *targets[chosen].T)
+                misses[chosen] = self._search(targets[chosen], found, restarts, REACHED)
                 poses[chosen] = found
-        return poses
+        return poses, misses * self.reach
 
     def _first_guess(self, target: Point, start: Array | None) -> Array:
         side = 1.0 if target[0] >= 0 else -1.0
@@ -131,7 +150,7 @@ class Linkage:
             if (self.clip(stretched) == stretched).all():
                 return stretched
         if start is None:
-            return self.arch(side)
+            return self.arch(side, *target)
         if not start[1:].any():  # a straight arm could buckle either way: let it be elbow up
             return self.clip(start + side * _NUDGE * np.sign(np.arange(self.links) - 0.5))
         return self.clip(start)

@@ -11,11 +11,12 @@ import numpy as np
 
 from simlab.core.arrays import Array
 from simlab.core.generated import derived
-from simlab.models.arm.linkage import Linkage
+from simlab.models.arm.linkage import Linkage, Mask
 
 code = derived("simlab.models.arm.derivation")
 
 G = 9.81
+BY_TORQUE, BY_TIPPING = slice(None, -2), slice(-2, None)  # the columns of `Loads.reserves`
 
 
 class Build(NamedTuple):
@@ -144,18 +145,22 @@ class Loads:
         return np.concatenate(spare, axis=1)
 
     @property
-    def overloaded(self) -> Array:
-        return (self.reserves[:, :-2] < 0).any(axis=1)
+    def overloaded(self) -> Mask:
+        return (self.reserves[:, BY_TORQUE] < 0).any(axis=1)
 
     @property
-    def tipping(self) -> Array:
-        return (self.reserves[:, -2:] < 0).any(axis=1)
+    def tipping(self) -> Mask:
+        return (self.reserves[:, BY_TIPPING] < 0).any(axis=1)
 
-    @cached_property
-    def use(self) -> Array:
-        """The greatest share of any rating, or of the base, that is taken: above 1, it fails."""
-        joints = (np.abs(self.torques) / self.build.ratings).max(axis=1)
-        return np.maximum(joints, 1 - self.margin / (self.build.base_width / 2))
+    @property
+    def joint_use(self) -> Array:
+        """The greatest share of its rating that any joint takes."""
+        return (np.abs(self.torques) / self.build.ratings).max(axis=1)
+
+    @property
+    def base_use(self) -> Array:
+        """The share of the way to the base's edge that the zero-moment point has gone."""
+        return 1 - self.margin / (self.build.base_width / 2)
 
     def payload_range(self, ways: slice = slice(None)) -> tuple[Array, Array]:
         """The least and greatest payload that leave these of the `reserves` unspent."""
@@ -171,6 +176,3 @@ class Loads:
         """The most that could be carried: 0 where nothing can."""
         least, greatest = self.payload_range(ways)
         return np.where(greatest >= least, greatest, 0.0)
-
-
-BY_TORQUE, BY_TIPPING = slice(None, -2), slice(-2, None)

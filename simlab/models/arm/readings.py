@@ -11,6 +11,7 @@ from simlab.core.palette import Hue, nth_hue
 from simlab.core.signals import Rows, Signal
 from simlab.models.arm.design import Design
 from simlab.models.arm.follower import ANGLE, COMMAND, PLAYING, RATE, ROWS, SPEED, TAIL, TARGET_X
+from simlab.models.arm.linkage import Mask
 from simlab.models.arm.loads import Loads, code, efforts
 
 
@@ -20,11 +21,12 @@ class Readings:
         self._rows = rows.states[:, :-TAIL].reshape(-1, ROWS, design.links)
         self.playing = self._tail[:, PLAYING] > 0
         self._job_times = rows.t[self.playing]
+        self._any_job = len(self._job_times) > 0
         # The integrator's rounding aside, the angles are within their limits already.
         self.angles, self.speeds = design.linkage.clip(self._rows[:, ANGLE]), self._rows[:, SPEED]
 
     def _or_in_job(self, following: Array, in_job: Callable[[Array], Array]) -> Array:
-        if len(self._job_times):
+        if self._any_job:
             following[self.playing] = in_job(self._job_times)
         return following
 
@@ -58,16 +60,12 @@ class Readings:
     # A hand's jerks are no design case, so the motion counts toward an alert only in a job.
 
     @cached_property
-    def overloaded(self) -> Array:
-        moving = self._or_in_job(
-            self.playing.copy(), lambda _: self.dynamic.overloaded[self.playing]
-        )
-        return self.static.overloaded | moving
+    def overloaded(self) -> Mask:
+        return self.static.overloaded | (self._any_job and self.playing & self.dynamic.overloaded)
 
     @cached_property
-    def tipping(self) -> Array:
-        moving = self._or_in_job(self.playing.copy(), lambda _: self.dynamic.tipping[self.playing])
-        return self.static.tipping | moving
+    def tipping(self) -> Mask:
+        return self.static.tipping | (self._any_job and self.playing & self.dynamic.tipping)
 
 
 def signals(design: Design, readings: Callable[[Rows], Readings]) -> dict[str, Signal]:

@@ -7,6 +7,7 @@ import numpy as np
 
 from simlab.core.arrays import Array
 from simlab.models.arm.fences import Fences
+from simlab.models.arm.linkage import Indices
 
 _LIFTS = 0.5 ** np.arange(16, -1, -1.0)[:, np.newaxis]
 _STOPS = 96
@@ -44,9 +45,9 @@ class _Roadmap:
         inside = fences.allow(poses)
         chosen = [poses[narrow[inside[narrow]][: _STOPS // 2]], poses[inside][: _STOPS // 2]]
         self._fences, self._stops = fences, np.unique(np.vstack([linkage.home, *chosen]), axis=0)
-        self._neighbours: dict[int, Array] = {}
+        self._neighbours: dict[int, Indices] = {}
 
-    def _visible(self, pose: Array) -> Array:
+    def _visible(self, pose: Array) -> Indices:
         return np.flatnonzero(self._fences.clear(pose, self._stops))
 
     def search(self, start: Array, goal: Array) -> list[Array]:
@@ -59,7 +60,7 @@ class _Roadmap:
         travelled = np.full(len(stops), np.inf)
         frontier: list[tuple[float, tuple[int, ...]]] = []
 
-        def extend(path: tuple[int, ...], pose: Array, so_far: float, onward: Array) -> None:
+        def extend(path: tuple[int, ...], pose: Array, so_far: float, onward: Indices) -> None:
             legs = np.linalg.norm(stops[onward] - pose, axis=1)
             better = (legs > 0) & (so_far + legs < travelled[onward])
             travelled[onward[better]] = so_far + legs[better]

@@ -5,6 +5,7 @@ Its four control poses are within the limits, so all of it is.
 """
 
 import math
+from itertools import chain
 
 import numpy as np
 
@@ -21,7 +22,7 @@ _THIRDS = np.linspace(0, 1, 4)[:, np.newaxis]
 # From the poses at 0, ⅓, ⅔ and 1 of a cubic, to its control poses.
 _THROUGH = np.array([[6, 0, 0, 0], [-5, 18, -9, 2], [2, -9, 18, -5], [0, 0, 0, 6]]) / 6
 _ARCS = (0.0, 0.1, 0.3)  # heights to try, as shares of the distance
-_BULGE = 0.01  # of the reach: how much wider than its ends a good stroke may swing
+_BULGE = 0.02  # of the reach: how much wider than its ends a good stroke may swing
 
 
 @callback
@@ -40,30 +41,41 @@ def straight(start: Array, end: Array) -> Array:
 
 
 def strokes_between(linkage: Linkage, start: Array, end: Array) -> list[Array]:
-    """The control poses of each stroke: one stroke if the ground allows, and none if no way does.
+    """The control poses of each stroke; none, if there is no way.
 
-    The tip keeps near the straight line. Where it cannot, as when the elbow changes side, it
-    rises rather than swings wide, since it is the radius that loads the arm.
+    It is the radius that loads an arm. So where one stroke would swing wide, as when the elbow
+    changes side, the arm rises upright on the way if that keeps it narrower.
+    """
+    width, direct = _narrowest(linkage, start, end)
+    if width > 0:
+        up, down = _narrowest(linkage, start, linkage.home), _narrowest(linkage, linkage.home, end)
+        if max(up[0], down[0]) < width - _BULGE * linkage.reach:
+            return [it for it in (up[1], down[1]) if np.ptp(it, axis=0).any()]
+    if width < math.inf:
+        return [direct]
+    way = route(ground(linkage), start, end)
+    return [straight(a, b) for a, b in zip([start, *way], way, strict=False)]
+
+
+def _narrowest(linkage: Linkage, start: Array, end: Array) -> tuple[float, Array]:
+    """A stroke whose tip keeps near the straight line, or arcs over it, and how wide it swings.
+
+    The width is 0 if it is hardly more than that of the ends, and infinite if the ground is hit.
     """
     plain = straight(start, end)
     tips = linkage.joints(plain)[:, -1]
     line, distance = straight(tips[0], tips[-1]), math.dist(tips[0], tips[-1])
     aims = [line + np.array([0.0, arc * distance]) for arc in _ARCS]
     aims.append(np.column_stack([line[:, 0], tips[:, 1]]))
-    if _changes_side(start, end):
-        aims = aims[-1:]
-    usable: list[tuple[float, Array]] = []
-    for controls in (*(_bent(linkage, plain, it) for it in aims), plain):
+    best = (math.inf, plain)
+    for controls in chain((_bent(linkage, plain, it) for it in aims), [plain]):
         joints = linkage.joints(_motion(controls)[0])
-        if _above_ground(joints[:, 1:, 1] / linkage.reach):
-            width = np.abs(joints[:, -1, 0]).max()
+        width = np.abs(joints[:, -1, 0]).max()
+        if width < best[0] and _above_ground(joints[:, 1:, 1] / linkage.reach):
             if width <= np.abs(line[:, 0]).max() + _BULGE * linkage.reach:
-                return [controls]
-            usable.append((width, controls))
-    if usable:
-        return [min(usable, key=lambda it: it[0])[1]]
-    way = route(ground(linkage), start, end)
-    return [straight(a, b) for a, b in zip([start, *way], way, strict=False)]
+                return 0.0, controls
+            best = (width, controls)
+    return best
 
 
 def duration_of(linkage: Linkage, controls: Array, speed: float, acceleration: float) -> float:
@@ -79,10 +91,6 @@ def duration_of(linkage: Linkage, controls: Array, speed: float, acceleration: f
 def _motion(controls: Array) -> tuple[Array, Array, Array]:
     """Angles, rates and accelerations along a stroke that takes one second."""
     return code.stroke_columns(SHARES[:, np.newaxis], 1.0, *controls)
-
-
-def _changes_side(start: Array, end: Array) -> bool:
-    return bool(start[1:].sum() * end[1:].sum() < -0.1)
 
 
 def _bent(linkage: Linkage, plain: Array, aims: Array) -> Array:

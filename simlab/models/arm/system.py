@@ -14,6 +14,7 @@ from simlab.core.system import Equation, action
 from simlab.models.arm import fabrik, fences, follower, strokes
 from simlab.models.arm.design import FARTHEST, Design
 from simlab.models.arm.follower import ALERTS, BUSY, PLAYING, ROWS, TAIL, Follower
+from simlab.models.arm.loads import BY_TIPPING, BY_TORQUE
 from simlab.models.arm.readings import Readings, signals
 from simlab.models.arm.verdict import OVERLOAD, TIPPING, Trial
 
@@ -131,7 +132,10 @@ class Arm(Design):
         else:
             joints.steer(t)
             spent = self._safe_region.margins(joints.angle)[self.links :] < 0
-            event, alerts = "", OVERLOAD * spent[:-2].any() + TIPPING * spent[-2:].any()
+            event, alerts = (
+                "",
+                int(OVERLOAD * spent[BY_TORQUE].any() + TIPPING * spent[BY_TIPPING].any()),
+            )
         news = [event] if event else []
         for bit, name in ((OVERLOAD, "Overload"), (TIPPING, "Tipping")):
             if (alerts ^ int(joints.tail[ALERTS])) & bit:

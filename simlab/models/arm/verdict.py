@@ -93,7 +93,11 @@ class Trial:
 
     @cached_property
     def worst_time(self) -> float:
-        return float(self.t[self.both(self.loads.use).max(axis=0).argmax()])
+        """When a joint or the base is nearest its bound, or farthest past it."""
+        return self._peak_time(np.maximum(self.loads.joint_use, self.loads.base_use))
+
+    def _peak_time(self, values: Array) -> float:
+        return float(self.t[self.both(values).max(axis=0).argmax()])
 
     @property
     def passed(self) -> bool:
@@ -136,9 +140,9 @@ class Trial:
     def _when(self, badness: Array) -> str:
         if not self.design.waypoints:
             return ""
-        t = self.t[self.both(badness).max(axis=0).argmax()]
+        t = self._peak_time(badness)
         stroke = self.job.strokes[int(self.job.index_at(t))]
-        return f", worst at {t:.2f} s, going to waypoint {stroke.waypoint + 1}"
+        return f", worst at {t:.2f} s, near waypoint {stroke.waypoint + 1}"
 
     def _least_to_stand(self, name: str) -> float | None:
         """More of either never hurts, since the counterweight stays on the base."""

@@ -1,0 +1,110 @@
+"""A job's waypoints from a CSV file, as spreadsheets save it.
+
+x [m];y [m];action          The separator is a comma, a semicolon or a tab. Title rows, empty
+2,5;0;grab                  rows and other columns are passed over. With headings, the columns
+4;3,5;release               may be in any order, and in mm or cm.
+"""
+
+import csv
+import io
+import re
+from pathlib import Path
+from typing import NamedTuple
+
+from simlab.core.errors import SimlabError, quoted, unknown
+from simlab.core.numbers import read_number
+from simlab.files.text import read_text
+from simlab.models.arm.design import Design
+from simlab.models.arm.job import ACTIONS, GRAB, MOVE, RELEASE
+
+Waypoint = tuple[float, ...]
+
+_WORDS = {
+    **ACTIONS,
+    **dict.fromkeys(("", "0", "-", "none", "go", "via"), MOVE),
+    **dict.fromkeys(("1", "pick"), GRAB),
+    **dict.fromkeys(("-1", "drop", "place"), RELEASE),
+}
+_PER_METRE = {"m": 1, "cm": 100, "mm": 1000}
+_HEADING = re.compile(r"([xy])(?:[\s_\[(/]+(?:in\s+)?(\w+)[\])]?)?")
+
+
+class _Layout(NamedTuple):
+    x: int = 0
+    y: int = 1
+    action: int | None = 2
+    per_metre: tuple[int, ...] = (1, 1)
+
+
+def read_waypoints(path: Path) -> tuple[Waypoint, ...]:
+    """Rows of x, y and action, checked as the parameter `waypoints` is."""
+    text = read_text(path)
+    separator = _separator(text)
+    reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
+    layout: _Layout | None = None
+    waypoints: list[Waypoint] = []
+    try:
+        for row in reader:
+            cells = [it.strip().lower() for it in row]
+            if not any(cells) or cells[0].startswith("#"):
+                continue
+            if not waypoints and sum(map(_is_number, cells)) < (1 if layout else 2):
+                layout = _layout_of(cells) or layout
+                continue
+            layout = layout or _plain_layout(cells)
+            waypoints.append(_waypoint(cells, layout, decimal_comma=separator != ","))
+            Design.waypoints.entries(waypoints)
+    except (SimlabError, csv.Error) as error:
+        raise SimlabError(f"{path.name}, line {reader.line_num}: {error}") from None
+    if not waypoints:
+        raise SimlabError(f"{path.name} has no waypoints. Give a row of x, y and action for each.")
+    return tuple(waypoints)
+
+
+def _separator(text: str) -> str:
+    """Judged by the rows that hold numbers, since a title may contain anything."""
+    rows = [it for it in text.split("\n", 1000)[:1000] if len(re.findall(r"\d+", it[:200])) > 1]
+    last = next((it for it in reversed(rows) if not it.lstrip().startswith("#")), "")
+    return next((it for it in ";\t" if it in re.sub(r'"[^"]*"', "", last)), ",")
+
+
+def _is_number(cell: str) -> bool:
+    return bool(re.fullmatch(r"[-+−]?[\d.,]*\d[\d.,]*(e[-+]?\d+)?( ?m)?", cell[:50]))
+
+
+def _layout_of(cells: list[str]) -> _Layout | None:
+    found = {it[1]: (i, it[2]) for i, cell in enumerate(cells) if (it := _HEADING.fullmatch(cell))}
+    if len(found) < 2:
+        return None
+    (x, x_unit), (y, y_unit) = found["x"], found["y"]
+    for unit in (x_unit, y_unit):
+        if unit and unit not in _PER_METRE:
+            raise unknown("unit", unit, _PER_METRE)
+    named = (i for i, cell in enumerate(cells) if re.search("a[ck]tion|grip|grab|tool", cell))
+    after = max(x, y) + 1
+    action = next(named, None if any(cells[after : after + 1]) else after)
+    return _Layout(x, y, action, (_PER_METRE[x_unit or "m"], _PER_METRE[y_unit or "m"]))
+
+
+def _plain_layout(cells: list[str]) -> _Layout:
+    """Without headings: x, y and action, after any names or empty columns."""
+    x = next(i for i, cell in enumerate(cells) if _is_number(cell))
+    if x + 3 < len(cells) and all(map(_is_number, cells[x : x + 4])):
+        raise SimlabError("this row has too many numbers. Head the columns x, y and action.")
+    return _Layout(x, x + 1, x + 2)
+
+
+def _waypoint(cells: list[str], layout: _Layout, decimal_comma: bool) -> Waypoint:
+    def cell(column: int | None) -> str:
+        return cells[column] if column is not None and column < len(cells) else ""
+
+    point = []
+    for name, column, per_metre in zip("xy", layout[:2], layout.per_metre, strict=True):
+        if not (text := cell(column)):
+            raise SimlabError(f"{name} is missing. Give both x and y.")
+        if decimal_comma and "." not in text:
+            text = text.replace(",", ".")
+        point.append(Design.waypoints.read_one(read_number(text, "m") / per_metre, place=name))
+    if (word := cell(layout.action).replace("−", "-")) not in _WORDS:
+        raise SimlabError(f"{quoted(word)} is not an action. Write grab, release or nothing.")
+    return (*point, _WORDS[word])

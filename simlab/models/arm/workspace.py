@@ -1,0 +1,80 @@
+"""Where the arm can hold its payload, and how much it can hold at each reach."""
+
+from functools import cached_property, lru_cache
+
+import numpy as np
+
+from simlab.core.arrays import Array
+from simlab.core.charts import Axis, Chart, Field, Series
+from simlab.core.palette import Hue
+from simlab.models.arm.design import Design
+from simlab.models.arm.linkage import REACHED, Linkage
+from simlab.models.arm.loads import BY_TIPPING, BY_TORQUE, Efforts, Loads, efforts
+
+# In the order of an alert's bits.
+ZONES: tuple[tuple[str, Hue], ...] = (
+    ("Safe", "green"),
+    ("Overloaded", "violet"),
+    ("Tipping", "orange"),
+    ("Overloaded and tipping", "red"),
+    ("Out of reach", "grey"),
+)
+ASSUMED_POSE = "at rest and evenly arched, elbow up where it can be, as at a job's waypoints"
+
+_RESTARTS = 10
+
+
+@lru_cache(maxsize=4)
+def _survey(linkage: Linkage, rows: int) -> tuple[Array, Array, Efforts]:
+    """Each cell's centre, the miss, and the efforts. A cell too far off is drawn in to the rim."""
+    ys = (np.arange(rows) + 0.5) * linkage.reach / rows
+    cells = np.stack(np.meshgrid(np.concatenate([-ys[::-1], ys]), ys), axis=-1)
+    targets = cells.reshape(-1, 2)
+    inward = np.minimum(1, 0.9999 * linkage.reach / np.hypot(*targets.T))
+    poses, misses = linkage.standard_poses(targets * inward[:, np.newaxis], _RESTARTS)
+    return cells, misses.reshape(rows, -1), efforts(linkage, poses)
+
+
+class Workspace:
+    """Square cells over the half disc of the arm's reach, `rows` of them high, bottom row first."""
+
+    def __init__(self, design: Design, rows: int) -> None:
+        self.design, self.reach = design, design.linkage.reach
+        self.cells, self.misses, needs = _survey(design.linkage, rows)
+        self.loads = Loads(design.build, needs, design.payload)
+        near = np.linalg.norm(self.cells, axis=-1) <= self.reach
+        self.reachable = near & (self.misses <= REACHED * self.reach)
+
+    def grid(self, values: Array) -> Array:
+        return values.reshape(self.misses.shape)
+
+    @cached_property
+    def zones(self) -> Array:
+        """Indices into ZONES."""
+        alerts = self.grid(self.loads.overloaded + 2.0 * self.loads.tipping)
+        return np.where(self.reachable, alerts, len(ZONES) - 1)
+
+    def ratings(self, ways: slice = slice(None)) -> Array:
+        """For each column, the payload that is safe at every height which the tip can reach."""
+        capacity = np.where(self.reachable, self.grid(self.loads.capacity(ways)), np.inf)
+        return np.where(self.reachable.any(axis=0), capacity.min(axis=0), np.nan)
+
+    def map(self) -> Chart:
+        x, y = (-self.reach, self.reach), (0.0, self.reach)
+        title = f"Safe workspace with {self.design.payload:g} kg"
+        zones = Field(self.zones, x, y, Axis("Zone"), ZONES)
+        return Chart(title, Axis("x", "m", x), Axis("y", "m", y), field=zones, equal=True)
+
+    def load_chart(self) -> Chart:
+        x, payload = self.cells[0, :, 0], self.design.payload
+        by_torque, by_tipping = self.ratings(BY_TORQUE), self.ratings(BY_TIPPING)
+        rated = np.minimum(by_torque, by_tipping)
+        usual = rated[np.isfinite(rated)]
+        top = max(2 * payload, 1.5 * np.percentile(usual, 75) if len(usual) else 0) or 1.0
+        series = (
+            Series("Torque limit", x, np.minimum(by_torque, 10 * top), ZONES[1][1]),
+            Series("Tipping limit", x, np.minimum(by_tipping, 10 * top), ZONES[2][1]),
+            Series("Payload", x[[0, -1]], np.full(2, payload), "ink", "dashed"),
+        )
+        reach = Axis("Reach x", "m", (-self.reach, self.reach))
+        return Chart("Load chart, at any height", reach, Axis("Payload", "kg", (0, top)), series)

@@ -1,0 +1,92 @@
+import math
+
+import numpy as np
+import pytest
+
+from simlab.core.commands import Act, Experiment, Set
+from simlab.core.motion import simulate
+from simlab.core.simulation import Simulation
+from simlab.models.arm import ARM
+
+
+def played(arm, count=4001):
+    return simulate(Experiment(arm), np.linspace(0, arm.job.duration + 0.1, count))
+
+
+def job(*waypoints, **parameters):
+    return ARM.system({"waypoints": waypoints, **parameters})
+
+
+def test_it_visits_each_waypoint_at_rest_and_marks_what_it_does_there():
+    arm = ARM.build("pick-and-place").replace({"payload": 5})
+    trace = played(arm)
+    for x, y, _ in arm.waypoints:
+        assert np.hypot(trace["x"] - x, trace["y"] - y).min() < 1e-6
+    assert [it.label for it in trace.marks] == ["Grabbed", "Released", "Grabbed", "Job done"]
+    assert np.count_nonzero(np.diff(trace["holding"])) == 3 and trace["passed"].all()
+
+
+@pytest.mark.parametrize("speed, acceleration", [(0.5, 100), (50, 0.7)])
+def test_the_tip_keeps_to_the_set_speed_and_acceleration(speed, acceleration):
+    trace = played(job((4, 3, 0), (9, 4, 0), speed=speed, acceleration=acceleration))
+    velocity = np.gradient(trace["x"] + 1j * trace["y"], trace["t"])
+    shares = np.abs(velocity).max() / speed, np.abs(np.gradient(velocity, trace["t"])).max()
+    assert max(shares[0], shares[1] / acceleration) == pytest.approx(1, abs=1e-3)
+    assert np.abs(trace["y"] - (3 + (trace["x"] - 4) / 5)).max() < 0.1  # near the straight line
+
+
+@pytest.mark.parametrize("links", (2, 3, 5, 8))
+def test_no_job_goes_past_a_limit_or_under_the_ground(links):
+    rng = np.random.default_rng(links)
+    points = np.maximum(rng.uniform((-8, -3), (8, 6), (14, 2)), (-8, 0))
+    arm = job(*[(x, y, 0) for x, y in points], links=links)
+    angles = arm.job.motion(np.linspace(0, arm.job.duration, 50_001))[0]
+    low, high = np.transpose(arm.limits)
+    assert np.all((low - 1e-12 <= angles) & (angles <= high + 1e-12))
+    assert (arm.lengths * np.cos(angles.cumsum(axis=1))).cumsum(axis=1).min() >= -1e-9
+    assert np.abs(np.diff(angles, axis=0)).max() < 0.01
+    assert not any("approached" in it.text for it in arm.job.problems)
+
+
+def test_a_change_of_side_between_two_safe_places_is_safe():
+    assert job((2.5, 1, 0), (-2.5, 1, 0)).trial.passed
+
+
+def test_a_released_block_falls_and_must_be_fetched_from_where_it_lies():
+    start = ((2, 1, "grab"), (3, 6, "release"))
+    missed, fetched = job(*start, (3, 6, "grab")), job(*start, (3, 0, "grab"))
+    assert missed.trial.verdict.problems == (
+        "Waypoint 3 (3, 6) grabs nothing: the block lies at (3, 0).",
+    )
+    assert not played(missed, 50)["holding"][-1] and played(fetched, 50)["holding"][-1]
+    (dropped,) = (it.begin for it in fetched.job.strokes if it.event == "Released")
+    assert fetched.job.loose_block(0) == (2, 1)
+    assert fetched.job.loose_block(dropped + 0.5) == pytest.approx((3, 6 - 9.81 / 8))
+    assert fetched.job.loose_block(dropped + 1.2) == pytest.approx((3, 0))
+
+
+@pytest.mark.parametrize(
+    "waypoints, problem",
+    [
+        ([(2, 3, 0), (0, 13, 0)], "Waypoint 2 (0, 13) is out of reach, by 1.6 m."),
+        ([(2, -1, 0)], "Waypoint 1 (2, −1) is out of reach, by 1 m."),
+        ([(2, 3, 1), (2, 4, 1)], "Waypoint 2 (2, 4) has nothing to grab"),
+        ([(2, 3, -1), (2, 4, -1)], "Waypoint 2 (2, 4) has nothing to release"),
+    ],
+)
+def test_a_waypoint_at_fault_is_named(waypoints, problem):
+    verdict = job(*waypoints).trial.verdict
+    assert not verdict.passed and verdict.problems[0].startswith(problem)
+
+
+def test_a_job_goes_on_through_a_change_of_load_and_gives_way_to_a_target():
+    simulation = Simulation(Experiment(ARM.build("pick-and-place")))
+    simulation.seek(500)
+    simulation.apply(Set({"payload": 10}))
+    simulation.seek(700)
+    assert simulation.system.playing(simulation.state)
+    before = simulation.state[:6].copy()
+    simulation.apply(Act("aim", (-4.0, 5.0)))
+    assert simulation.state[:6] == pytest.approx(before)  # no jump, in angle or in rate
+    simulation.seek(1600)
+    assert math.dist((simulation.value("x"), simulation.value("y")), (-4, 5)) < 1e-6
