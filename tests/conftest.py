@@ -16,3 +16,21 @@ def home(tmp_path, monkeypatch):
     """Where this test's documents, settings and last state go."""
     monkeypatch.setenv("SIMLAB_HOME", str(tmp_path / "home"))
     return tmp_path / "home"
+
+
+@pytest.fixture
+def launch():
+    """Opens the window: `launch("pendulum", order=2)` gives a `Driver`."""
+    from tests.driver import Driver
+
+    opened = []
+
+    def open_window(*arguments, **options):
+        while opened:
+            opened.pop().close()
+        opened.append(Driver(*arguments, **options))
+        return opened[0]
+
+    yield open_window
+    while opened:
+        opened.pop().close()

@@ -1,5 +1,6 @@
 """Results as plain data. The window, a printed figure and a CSV are three views of the same."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
@@ -9,8 +10,19 @@ import numpy as np
 from simlab.core.arrays import Array
 from simlab.core.numbers import format_number, shown_unit
 from simlab.core.palette import Hue
+from simlab.core.signals import Signal
 
 Limits = tuple[float, float]
+
+_QUANTITIES = {
+    "rad": "Angle",
+    "rad/s": "Rate",
+    "m": "Distance",
+    "m/s": "Velocity",
+    "N": "Force",
+    "N·m": "Torque",
+    "J": "Energy",
+}
 
 
 def heading(name: str, unit: str) -> str:
@@ -39,6 +51,13 @@ class Axis:
     @property
     def caption(self) -> str:
         return heading(self.label, self.shown[0])
+
+
+def signal_axis(signals: Sequence[Signal]) -> Axis:
+    """The axis that these signals, all of one unit, share."""
+    first = signals[0]
+    label = first.label if len(signals) == 1 else _QUANTITIES.get(first.unit, "Value")
+    return Axis(label, first.unit, wraps=all(it.wraps for it in signals))
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,7 +92,9 @@ class Field:
         """The ends of the colour bar."""
         if self.scale.limits:
             return self.scale.limits
-        shown = self.values[np.isfinite(self.values) & (self.values > 0 if self.scale.log else True)]
+        shown = self.values[
+            np.isfinite(self.values) & (self.values > 0 if self.scale.log else True)
+        ]
         low, high = (float(shown.min()), float(shown.max())) if shown.size else (1.0, 1.0)
         return low, high if high > low else low + (abs(low) or 1)
 

@@ -30,6 +30,11 @@ class Parameter(Generic[T]):
         self.name = name
         self.label = self.label or name.replace("_", " ").capitalize()
 
+    def named(self, name: str) -> Self:
+        """For a parameter that no class declares."""
+        self.__set_name__(object, name)
+        return self
+
     @overload
     def __get__(self, instance: None, owner: type) -> Self: ...
     @overload

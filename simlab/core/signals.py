@@ -1,5 +1,6 @@
 """Named quantities that are computed from states, a whole column at a time."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
@@ -33,6 +34,9 @@ class Signal:
     hue: Hue = "ink"
     wraps: bool = False  # an angle that the window shows within ±180°
     reveals: tuple[str, ...] = ()  # parameters it gives away: it is hidden when they are
+
+    def shown(self, value: float) -> float:
+        return math.remainder(value, math.tau) if self.wraps and math.isfinite(value) else value
 
 
 def stored(index: int) -> Callable[[Rows], Array]:

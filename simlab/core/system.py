@@ -120,6 +120,14 @@ class System(Configurable):
         """One signal at one moment."""
         return float(self.signals[signal].compute(Rows(np.array([t]), state[np.newaxis]))[0])
 
+    def moving_parts(self, state: Array) -> list[slice]:
+        """Where in a whole state the moving variables are: the system's and its companion's."""
+        parts = [slice(0, self.dynamics(state).moving)]
+        if self.companion:
+            size = self.state_size
+            parts.append(slice(size, size + self.companion.system.dynamics(state[size:]).moving))
+        return parts
+
     def companion_rows(self, rows: Rows) -> Rows:
         return Rows(rows.t, rows.states[:, self.state_size :])
 

@@ -77,7 +77,9 @@ def _page(report: Report) -> Any:
     heights += [tall] * len(chart_rows)
     figure = Figure(figsize=(_WIDTH, sum(heights) + 0.5), layout="constrained")
     figure.suptitle(report.title, fontsize=12, fontweight="bold", x=0.015, ha="left")
-    strips = iter(figure.subfigures(len(heights) or 1, 1, False, height_ratios=heights or None).flat)
+    strips = iter(
+        figure.subfigures(len(heights) or 1, 1, False, height_ratios=heights or None).flat
+    )
     if notes:
         next(strips).text(0.015, 1, "\n".join(notes), va="top", linespacing=1.45)
     if report.table:

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from pathlib import Path
 
 import platformdirs
@@ -46,10 +46,14 @@ def file_stem(text: str) -> str:
     return f"_{stem}" if _WINDOWS_DEVICES.fullmatch(stem) else stem
 
 
-def free_path(folder: Path, name: str, suffixes: Sequence[str]) -> Path:
+def free_path(
+    folder: Path, name: str, suffixes: Sequence[str], promised: Container[Path] = ()
+) -> Path:
     """`name`, numbered if need be so that it overwrites nothing with any of these endings."""
     stem, number = file_stem(name), 1
-    while any(os.path.lexists(folder / f"{stem}{it}") for it in suffixes):
+    while any(
+        os.path.lexists(it) or it in promised for it in (folder / (stem + end) for end in suffixes)
+    ):
         number += 1
         stem = f"{file_stem(name)}-{number}"
     return folder / f"{stem}{suffixes[0]}"

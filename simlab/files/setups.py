@@ -2,6 +2,7 @@
 
 import math
 import os
+import re
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -13,7 +14,7 @@ from simlab.core.errors import SimlabError, quoted
 from simlab.core.model import Model
 from simlab.core.motion import MAX_DURATION, whole_state
 from simlab.core.numbers import read_number
-from simlab.core.parameters import Listed, Numeric, Values
+from simlab.core.parameters import Listed, Numeric, Parameter, Values
 from simlab.core.system import System
 from simlab.files.text import FORMAT, Document, read_text
 from simlab.models.catalogue import MODELS, model_named
@@ -43,6 +44,13 @@ class Setup:
         for name in values:
             if self.model.system.parameter(name).name in self.fixed:
                 raise SimlabError(f"{name} is locked in this setup. Leave it as it is.")
+
+    def check_open(self) -> None:
+        if self.hidden:
+            raise SimlabError(
+                "studies are off while the setup hides parameters, which they would give away. "
+                "Measure with the plots and tools instead."
+            )
 
     def with_values(self, values: Values) -> "Setup":
         """The same changes on the way, from other starting parameters."""
@@ -114,7 +122,9 @@ def _with_parameters(document: Document, system: System, table: Any) -> System:
 def _time(value: Any, first_tick: int) -> float:
     t, first = read_number(value, "s"), time_of(first_tick)
     if not first <= t <= first + MAX_DURATION:
-        raise SimlabError(f"a time must be from {first:g} to {first + MAX_DURATION:g} s, not {t:g}.")
+        raise SimlabError(
+            f"a time must be from {first:g} to {first + MAX_DURATION:g} s, not {t:g}."
+        )
     return t
 
 
@@ -131,7 +141,8 @@ def _snapshot(document: Document, system: System, table: Any) -> Snapshot:
     table = document.table(table, ("t", "state"), "snapshot")
     with document.at("snapshot"):
         state = tuple(
-            it if isinstance(it, float) else read_number(it) for it in _listed(table.get("state", []))
+            it if isinstance(it, float) else read_number(it)
+            for it in _listed(table.get("state", []))
         )
         start = whole_state(system, system.start())
         if len(state) != len(start) or any(
@@ -171,7 +182,11 @@ def setup_text(setup: Setup, for_export: bool = False) -> str:
     secret = setup.hidden if for_export else ()
 
     def written(values: Values) -> dict[str, Any]:
-        return {name: _written(system, name, it) for name, it in values.items() if name not in secret}
+        return {
+            name: _written(system.schema[name], it)
+            for name, it in values.items()
+            if name not in secret
+        }
 
     top: dict[str, Any] = {"format": FORMAT}
     top |= {} if setup.model.source else {"scene": setup.model.name}
@@ -200,12 +215,18 @@ def setup_text(setup: Setup, for_export: bool = False) -> str:
     return "".join(parts)
 
 
-def _written(system: System, name: str, value: Any) -> Any:
+def written_value(parameter: Parameter[Any], value: Any) -> str:
+    """A value as `--set` takes it."""
+    return re.sub(r'"|\.0\b', "", _inline(_written(parameter, value)))
+
+
+def _written(parameter: Parameter[Any], value: Any) -> Any:
     """A value as a person would write it, where that loses nothing."""
-    parameter = system.schema[name]
     if isinstance(parameter, Listed) and parameter.per and len(set(value)) == 1:
         value = value[:1] if isinstance(value[0], tuple) else value[0]
-    return _in_degrees(value) if isinstance(parameter, Numeric) and parameter.unit == "rad" else value
+    return (
+        _in_degrees(value) if isinstance(parameter, Numeric) and parameter.unit == "rad" else value
+    )
 
 
 def _in_degrees(angle: Any) -> Any:

@@ -59,7 +59,8 @@ def points_csv(charts: Sequence[Chart]) -> Iterator[str]:
             for y, row in zip(ys, field.values, strict=True):
                 cells = [_class_or_number(field.classes, it) for it in row]
                 yield _lines(
-                    [chart.title, name, x, y, cell, *axes] for x, cell in zip(xs, cells, strict=True)
+                    [chart.title, name, x, y, cell, *axes]
+                    for x, cell in zip(xs, cells, strict=True)
                 )
 
 

@@ -15,6 +15,10 @@ from simlab.core.numbers import read_number
 FORMAT = 1
 MAX_BYTES = 20_000_000
 
+_STRING_COMMENT_OR_WORD = re.compile(
+    r"""(?s)\"{3}(?:\\.|[^\\])*?(?:\"{3}|\Z)|'{3}.*?(?:'{3}|\Z)|"(?:\\.|[^"\\\n])*"?|'[^'\n]*'?"""
+    r"|#[^\n]*|[\w-]+(?P<key>(?=[ \t]*[=.\]]))?"
+)
 _MARKS = (
     (codecs.BOM_UTF32_LE, "utf-32"),
     (codecs.BOM_UTF32_BE, "utf-32"),
@@ -56,13 +60,23 @@ def _encodings(data: bytes) -> list[str]:
     return ["utf-8", "cp1252"]
 
 
+def _with_quoted_keys(text: str) -> str:
+    """TOML wants a key such as θ in quotes, and nobody writes it so."""
+
+    def quote(match: re.Match[str]) -> str:
+        is_key = match["key"] is not None and not match[0].isascii()
+        return f'"{match[0]}"' if is_key else match[0]
+
+    return text if text.isascii() else _STRING_COMMENT_OR_WORD.sub(quote, text)
+
+
 class Document:
     """A TOML file of Simlab's. A path, such as ("parameters", "g"), names a place in it."""
 
     def __init__(self, text: str, origin: str) -> None:
         self.text, self.origin = text, origin
         try:
-            self.data: dict[str, Any] = tomllib.loads(text)
+            self.data: dict[str, Any] = tomllib.loads(_with_quoted_keys(text))
         except (ValueError, RecursionError) as error:
             raise self._syntax_error(error) from None
         self._check_format()
@@ -128,7 +142,9 @@ class Document:
     def _syntax_error(self, error: Exception) -> SimlabError:
         match = re.fullmatch(r"(.*) \(at (?:line (\d+), column \d+|end of document)\)", str(error))
         if not match:
-            return SimlabError(f"{self.origin}: a value is too long or nested too deep. Shorten it.")
+            return SimlabError(
+                f"{self.origin}: a value is too long or nested too deep. Shorten it."
+            )
         lines = self.text.rstrip().split("\n")
         number = min(int(match[2] or len(lines)), len(lines))
         line = lines[number - 1].strip()

@@ -2,10 +2,11 @@
 
 from simlab.core.errors import unknown
 from simlab.core.model import Model
+from simlab.models.arm import ARM
 from simlab.models.oscillator import OSCILLATOR
 from simlab.models.pendulum import DAMPED, PENDULUM
 
-MODELS = {model.name: model for model in (PENDULUM, DAMPED, OSCILLATOR)}
+MODELS = {model.name: model for model in (PENDULUM, DAMPED, OSCILLATOR, ARM)}
 
 
 def model_named(name: object) -> Model:

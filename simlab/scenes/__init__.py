@@ -1,1 +1,23 @@
-"""scenes"""
+"""One scene for each model: how it is drawn, and what the hand does to it."""
+
+from typing import Any
+
+from simlab.core.model import Model
+from simlab.scenes.damped import DampedScene
+from simlab.scenes.oscillator import OscillatorScene
+from simlab.scenes.pendulum import PendulumScene
+from simlab.scenes.scene import Scene
+
+SCENES: dict[str, type[Scene[Any]]] = {
+    "pendulum": PendulumScene,
+    "damped": DampedScene,
+    "oscillator": OscillatorScene,
+}
+
+
+def scene_for(model: Model) -> type[Scene[Any]]:
+    if model.source:
+        from simlab.scenes.custom import CustomScene
+
+        return CustomScene
+    return SCENES[model.name]

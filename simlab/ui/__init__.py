@@ -1,1 +1,1 @@
-"""ui"""
+"""Canvas, widgets, charts and keys. Nothing here knows a particular model."""

@@ -1,0 +1,119 @@
+"""The n-link pendulum from Python."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from simlab.core.arrays import Array
+from simlab.core.commands import Experiment
+from simlab.core.errors import SimlabError
+from simlab.core.motion import MAX_DURATION, Motion, check_size, sample_all
+from simlab.core.parameters import Count, Number, Numbers
+from simlab.core.signals import Rows
+from simlab.files.setups import Setup
+from simlab.models.pendulum import PENDULUM
+from simlab.models.pendulum.system import Pendulum as Chain
+
+_START = Number(0, "s", (-MAX_DURATION, MAX_DURATION), help="").named("start")
+_END = Number(0, "s", (-MAX_DURATION, MAX_DURATION), help="").named("end")
+_SAMPLES = Count(2, "", (2, 1e9), help="").named("n_step")
+_STATE = Numbers(0, "", (-1e4, 1e4), item="entry", help="").named("U_0")
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Solution:
+    """Arrays with a row for each time and, for angles and positions, a column for each link."""
+
+    t: Array
+    _system: Chain
+    _rows: Rows
+
+    @property
+    def theta(self) -> Array:
+        return self._rows.states[:, 0 : 2 * self._system.order : 2]
+
+    @property
+    def omega(self) -> Array:
+        return self._rows.states[:, 1 : 2 * self._system.order : 2]
+
+    @property
+    def x(self) -> Array:
+        return self._rows.once(self._system.bobs).x
+
+    @property
+    def y(self) -> Array:
+        return self._rows.once(self._system.bobs).y
+
+    @property
+    def kinetic(self) -> Array:
+        return self._system.signals["kinetic"].compute(self._rows)
+
+    @property
+    def potential(self) -> Array:
+        return self._system.signals["potential"].compute(self._rows)
+
+    @cached_property
+    def energy(self) -> Array:
+        return self.kinetic + self.potential
+
+    def __repr__(self) -> str:
+        return f"<Solution of {self._system.order} links, {self.t[0]:g} to {self.t[-1]:g} s>"
+
+
+class Pendulum:
+    """Point masses on massless rods. One number for `length`, `mass` or `damping` stands for all.
+
+    Without `order`, there are as many links as a list has entries, or else three.
+    """
+
+    def __init__(
+        self,
+        order: int | None = None,
+        length: Any = 1,
+        mass: Any = 1,
+        damping: Any = 0,
+        g: float = 9.81,
+    ) -> None:
+        values = {"length": length, "mass": mass, "damping": damping, "g": g}
+        self._system = PENDULUM.system(values if order is None else {"order": order, **values})
+        self._last: Solution | None = None
+
+    def pendulum_solver(
+        self,
+        U_0: Any,
+        start: float = 0,
+        end: float = 100,
+        n_step: int = 2000,
+        method: str | None = None,
+        tol: float | None = None,
+    ) -> Solution:
+        """The motion from `U_0` = [θ₁, ω₁, θ₂, ω₂, …] at `n_step` times, both ends included."""
+        order, state = self._system.values["order"], _STATE.read(U_0)
+        if len(state) != 2 * order:
+            raise SimlabError(
+                f"U_0 must be [θ1, ω1, θ2, ω2, …], {2 * order} numbers for {order} links, "
+                f"but it has {len(state)}."
+            )
+        start, end, count = _START.read(start), _END.read(end), _SAMPLES.read(n_step)
+        if end <= start:
+            raise SimlabError(f"end must be after start, but {end:g} s is not after {start:g} s.")
+        values = {"theta0": state[::2], "omega0": state[1::2], "method": method, "tol": tol}
+        system: Any = self._system.replace({k: v for k, v in values.items() if v is not None})
+        check_size(count, system.state_size)
+        # Nothing here depends on the time itself, so the run can count from 0.
+        times = np.linspace(0, end - start, count)
+        parts = [it.rows.states for it in sample_all(Motion(Experiment(system)), times)]
+        rows = Rows(times, parts[0] if len(parts) == 1 else np.concatenate(parts))
+        self._last = Solution(np.linspace(start, end, count), system, rows)
+        return self._last
+
+    def show_animation(self) -> None:
+        """Play the last solution in the window, and return when that is closed."""
+        if self._last is None:
+            raise SimlabError("there is no solution to show. Call pendulum_solver first.")
+        from simlab.app.start import open_window
+
+        setup = Setup(PENDULUM, Experiment(self._last._system), until=self._last._rows.t[-1])
+        open_window(setup, remembers=False)

@@ -1,0 +1,113 @@
+"""Reading a live plot: the values under the pointer, and two cursors that give Δt and Δy."""
+
+import math
+
+import numpy as np
+from pygame import FRect as Rect
+
+from simlab.core.arrays import Array
+from simlab.core.commands import TICKS_PER_SECOND, tick_at, time_of
+from simlab.core.numbers import format_quantity
+from simlab.core.signals import TIME, Signal
+from simlab.scenes.scene import Plot, Scene
+from simlab.ui.canvas import SMALL, Canvas, Point
+from simlab.ui.charts import Frame, draw_reading
+from simlab.ui.gui import LEFT, Gesture, Gui
+
+_SNAP = 7  # how near a peak draws a cursor to it, on screen
+
+
+class Cursors:
+    """A cursor is a time, so every plot shows the same two moments."""
+
+    def __init__(self, scene: Scene) -> None:
+        self._scene = scene
+        self.in_hand = False
+        self.times: list[float] = []
+
+    def _column(self, name: str, ticks: range) -> Array:
+        return self._scene.bench.simulation.history.column(name, ticks.start, ticks.stop)
+
+    def _signal(self, name: str) -> Signal:
+        return self._scene.system.signals.get(name, TIME)
+
+    def _value(self, name: str, t: float) -> float:
+        """Between ticks, on the parabola through the nearest three."""
+        tick = tick_at(t)
+        near, s = self._column(name, range(tick - 1, tick + 2)), t * TICKS_PER_SECOND - tick
+        if len(near) < 3 or abs(s) < 1e-6:
+            return float(next(iter(self._column(name, range(tick, tick + 1))), math.nan))
+        return float(near[1] + s * (near[2] - near[0] + s * (near[2] - 2 * near[1] + near[0])) / 2)
+
+    def _time_at(self, frame: Frame, plot: Plot, ticks: range, point: Point, snap: bool) -> float:
+        if plot.x != "t":
+            places = frame.points(
+                self._column(plot.x, ticks), self._column(plot.y[0], ticks), False
+            )
+            distances = np.nan_to_num(np.hypot(*(places - point).T), nan=np.inf)
+            return time_of(ticks[int(distances.argmin())]) if len(places) else time_of(ticks[0])
+        tick = min(max(tick_at(frame.x.value(point[0])), ticks[0]), ticks[-1])
+        reach = max(round(_SNAP / frame.x.slope * TICKS_PER_SECOND), 1)
+        near = range(max(tick - reach, ticks.start), min(tick + reach + 1, ticks.stop))
+        rises = np.diff(self._column(plot.y[0], near))
+        peaks = np.flatnonzero(rises[:-1] * rises[1:] < 0)
+        if not (snap and len(peaks)):
+            return time_of(tick)
+        i = peaks[np.abs(peaks + 1 + near.start - tick).argmin()]
+        return float(near.start + i + 0.5 + rises[i] / (rises[i] - rises[i + 1])) / TICKS_PER_SECOND
+
+    def press(
+        self, frame: Frame, plot: Plot, ticks: range, point: Point, button: int
+    ) -> Gesture | None:
+        """The first two clicks set the cursors down; later ones move the nearer."""
+        if not self.in_hand or button != LEFT:
+            return None
+        t = self._time_at(frame, plot, ticks, point, True)
+        self.times = [it for it in self.times if tick_at(it) in ticks]
+        if len(self.times) < 2:
+            self.times.append(t)
+        index = min(reversed(range(len(self.times))), key=lambda i: abs(self.times[i] - t))
+
+        def move(to: Point) -> None:
+            self.times[index : index + 1] = [self._time_at(frame, plot, ticks, to, True)]
+
+        move(point)
+        return Gesture(move)
+
+    def draw(self, gui: Gui, frame: Frame, plot: Plot, ticks: range, pointer: Point | None) -> None:
+        canvas = gui.canvas
+        times = sorted(it for it in self.times if self.in_hand and tick_at(it) in ticks)
+        for t, letter in zip(times, "AB", strict=False):
+            x = self._draw_moment(canvas, frame, plot, t, "ink")
+            canvas.text(letter, (x + 4, frame.rect.bottom - 9), size=SMALL, bold=True)
+        if len(times) == 2:
+            draw_reading(canvas, frame.rect, frame.rect.topright, self.differences(plot, *times))
+        elif pointer:
+            t = self._time_at(frame, plot, ticks, pointer, self.in_hand)
+            x = self._draw_moment(canvas, frame, plot, t, "grey")
+            names = dict.fromkeys(("t", plot.x, *plot.y))
+            draw_reading(
+                canvas, frame.rect, (x, frame.rect.top), [self._reading(it, t) for it in names]
+            )
+
+    def differences(self, plot: Plot, first: float, second: float) -> list[str]:
+        signal = self._signal(plot.y[0])
+        before, after = (self._value(plot.y[0], t) for t in (first, second))
+        change = format_quantity(after - before, signal.unit)
+        return [f"Δt = {second - first:.4f} s", f"Δ{signal.label} = {change}"]
+
+    def _reading(self, name: str, t: float) -> str:
+        signal = self._signal(name)
+        if name == "t":
+            return f"t = {t:.3f} s"
+        return (
+            f"{signal.label} = {format_quantity(signal.shown(self._value(name, t)), signal.unit)}"
+        )
+
+    def _draw_moment(self, canvas: Canvas, frame: Frame, plot: Plot, t: float, hue: str) -> float:
+        x = frame.x.place(self._value(plot.x, t))
+        with canvas.clipped(frame.rect):
+            if plot.x == "t":
+                canvas.fill(Rect(x - 0.5, frame.rect.top, 1, frame.rect.height), hue)  # type: ignore[arg-type]
+            canvas.dots([(x, frame.y.place(self._value(it, t))) for it in plot.y], "ink", 3.5)
+        return x if math.isfinite(x) else frame.rect.left

@@ -1,0 +1,91 @@
+"""Everything that belongs to one scene's tab, and stays as it is while another is open."""
+
+import math
+
+from pygame import FRect as Rect
+
+from simlab.app.host import Host
+from simlab.app.plots import Plots
+from simlab.app.tools import Instrument, draw_arrows
+from simlab.app.views import View
+from simlab.files.setups import Setup
+from simlab.scenes import scene_for
+from simlab.scenes.bench import Bench
+from simlab.ui.canvas import Point
+from simlab.ui.form import Form
+from simlab.ui.gui import LEFT, MIDDLE, Gesture, Gui, Region
+from simlab.ui.widgets import Scroll
+
+_ZOOMS = (0.05, 200.0)
+
+
+class Desk:
+    def __init__(self, setup: Setup, host: Host) -> None:
+        self.bench = Bench(setup)
+        self.scene = scene_for(setup.model)(self.bench)
+        self.scene.say = host.say
+        self.plots = Plots(self.scene, host)
+        self.form, self.scroll = Form(host.show), Scroll("panel")
+        self.shows_panels = self.scene.opens_with_panels
+        self.shows_velocities = self.shows_forces = False
+        self.instrument: Instrument | None = None
+        self.view: View | None = None
+
+    @property
+    def title(self) -> str:
+        return self.bench.setup.model.system.title
+
+    @property
+    def hint(self) -> str:
+        if self.plots.cursors.in_hand:
+            return "Cursors: click a plot at two moments; peaks attract them. Esc puts them down."
+        return self.instrument.hint if self.instrument else self.scene.hint
+
+    def open_view(self, view: View | None) -> None:
+        if self.view:
+            self.view.cancel()
+        self.view, self.scroll.offset = view, 0
+        if view:
+            view.close = lambda: self.open_view(None)
+            view.update(0)
+
+    def draw_stage(self, gui: Gui, rect: Rect) -> None:
+        canvas, scene = gui.canvas, self.scene
+        with canvas.clipped(rect):
+            gui.add(Region(rect, "stage", self._press, self._zoom, self._hover))
+            scene.draw(gui)
+            draw_arrows(canvas, scene, self.shows_velocities, self.shows_forces)
+            if self.instrument:
+                self.instrument.draw(canvas)
+            in_hand = self.instrument or self.plots.cursors.in_hand
+            colour, at = (
+                "yellow" if in_hand else canvas.theme.muted,
+                (rect.centerx, rect.bottom - 14),
+            )
+            canvas.text(self.hint, at, colour, 12, "center", room=rect.width - 20)  # type: ignore[arg-type]
+
+    def _press(self, point: Point, button: int) -> Gesture | None:
+        scene = self.scene
+        if self.instrument and button == LEFT:
+            return self.instrument.press(point)
+        if not self.instrument and button != MIDDLE and (gesture := scene.press(point, button)):
+            return gesture
+        x, y = scene.pan[0] - point[0], scene.pan[1] - point[1]
+
+        def pan(to: Point) -> None:
+            scene.pan = (x + to[0], y + to[1])
+
+        return Gesture(pan) if button == MIDDLE or scene.zoom != 1 else None
+
+    def _hover(self, point: Point) -> None:
+        if self.bench.live and not self.instrument:
+            self.scene.hover(point)
+
+    def _zoom(self, point: Point, notches: float) -> None:
+        """About the pointer, so that what is under it stays there."""
+        scene = self.scene
+        under = scene.camera.world(point)
+        zoom = scene.zoom * math.pow(1.15, min(max(notches, -10), 10))
+        scene.zoom = min(max(zoom, _ZOOMS[0]), _ZOOMS[1])
+        x, y = scene.camera.at(*under)
+        scene.pan = (scene.pan[0] + point[0] - x, scene.pan[1] + point[1] - y)

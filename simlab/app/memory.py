@@ -1,0 +1,64 @@
+"""The last state of each scene, kept on disk so that it comes back after a quit or a crash."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+from simlab.app.desk import Desk
+from simlab.app.jobs import Job
+from simlab.core.atomic import write_text
+from simlab.core.errors import SimlabError
+from simlab.files.places import made, state_folder
+from simlab.files.settings import Settings
+from simlab.files.setups import Setup, read_setup, setup_text
+from simlab.files.text import read_text
+
+_INTERVAL = 3.0  # s
+
+
+def _path(slot: str) -> Path:
+    return state_folder() / f"last-{slot}.toml"
+
+
+def recall(slot: str) -> Setup | None:
+    try:
+        return replace(read_setup(read_text(_path(slot)), "the last state"), until=None)
+    except SimlabError:
+        return None
+
+
+class Memory:
+    def __init__(self) -> None:
+        self._saved: dict[str, object] = {}
+        self._waited = 0.0
+        self._job: Job | None = None
+
+    def update(self, elapsed: float, desks: Mapping[str, Desk], settings: Settings) -> None:
+        self._waited += elapsed
+        if self._waited > _INTERVAL and (not self._job or self._job.wait()):
+            self._save(desks, settings)
+
+    def flush(self, desks: Mapping[str, Desk], settings: Settings) -> None:
+        if self._job:
+            self._job.wait(None)
+        self._save(desks, settings)
+        if self._job:
+            self._job.wait(None)
+
+    def _save(self, desks: Mapping[str, Desk], settings: Settings) -> None:
+        now: dict[str, object] = {slot: desk.bench.from_here() for slot, desk in desks.items()}
+        now["settings"] = settings
+        changed = {slot: it for slot, it in now.items() if self._saved.get(slot) != it}
+        self._saved, self._waited = now, 0.0
+
+        def write(progress: object) -> None:
+            with suppress(SimlabError):  # a read-only home loses only this convenience
+                made(state_folder())
+                for slot, it in changed.items():
+                    if isinstance(it, Setup):
+                        write_text(_path(slot), setup_text(it))
+                    else:
+                        settings.save()
+
+        self._job = Job("Remembering", write) if changed else None

@@ -1,0 +1,180 @@
+"""The live plots below the stage: any signal against any other, with cursors and a ghost."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+from pygame import FRect as Rect
+
+from simlab.app.cursors import Cursors
+from simlab.app.host import Host
+from simlab.core.arrays import Array
+from simlab.core.charts import Chart, Series, signal_axis
+from simlab.core.commands import TICKS_PER_SECOND, time_of
+from simlab.core.history import KEPT_TICKS
+from simlab.core.palette import nth_hue
+from simlab.core.signals import TIME, Signal
+from simlab.core.trace import Trace
+from simlab.scenes.scene import Plot, Scene
+from simlab.ui.canvas import Point
+from simlab.ui.charts import draw_chart
+from simlab.ui.gui import Gui, Region
+from simlab.ui.keys import Binding
+from simlab.ui.popups import Entry, Menu
+from simlab.ui.widgets import button
+
+_MOST_SERIES = 6
+_LONGEST_PORTRAIT = 120.0  # s; more than that of one signal against another is a solid patch
+
+
+class Plots:
+    def __init__(self, scene: Scene, host: Host) -> None:
+        self._scene, self._host = scene, host
+        self._edited: dict[Plot, Plot] = {}  # the scene's plots that the user has changed
+        self.enlarged: int | None = None
+        self.ghost: Trace | None = None
+        self.cursors = Cursors(scene)
+
+    def signals(self) -> dict[str, Signal]:
+        signals, scene = {"t": TIME} | self._scene.system.signals, self._scene
+        if not scene.bench.setup.hidden:
+            return signals
+        return {name: it for name, it in signals.items() if not scene.hides(*it.reveals)}
+
+    def _in_view(self) -> list[tuple[Plot, Plot]]:
+        """Each plot as the scene gives it and as it is shown, without the signals that are gone."""
+        signals, found = self.signals(), []
+        for original in self._scene.plots:
+            for plot in (self._edited.get(original, original), original):
+                if plot.x in signals and (names := tuple(it for it in plot.y if it in signals)):
+                    found.append((original, replace(plot, y=names)))
+                    break
+        return found
+
+    def charts(self) -> list[Chart]:
+        """What is on view, copied, for a figure."""
+        plots = [plot for _, plot in self._in_view()]
+        chosen = plots if self.enlarged is None else plots[self.enlarged : self.enlarged + 1]
+        charts = [self._chart(plot, self._ticks(plot)) for plot in chosen]
+        return [
+            replace(it, series=tuple(replace(s, x=s.x.copy(), y=s.y.copy()) for s in it.series))
+            for it in charts
+        ]
+
+    def _ticks(self, plot: Plot) -> range:
+        simulation = self._scene.bench.simulation
+        first = simulation.tick - round(plot.seconds * TICKS_PER_SECOND)
+        return range(max(first, simulation.history.first), simulation.tick + 1)
+
+    def _chart(self, plot: Plot, ticks: range) -> Chart:
+        signals, history = self.signals(), self._scene.bench.simulation.history
+        span = (time_of(ticks.start), time_of(ticks.start) + plot.seconds)
+
+        def column(name: str) -> Array:
+            return history.column(name, ticks.start, ticks.stop)
+
+        series: list[Series] = []
+        for name in plot.y:
+            hue, taken = signals[name].hue, [it.hue for it in series]
+            if hue in taken:
+                hue = next(it for it in map(nth_hue, range(_MOST_SERIES)) if it not in taken)
+            series.append(Series(signals[name].label, column(plot.x), column(name), hue))
+        series.sort(key=lambda it: it.hue != "grey")  # what is only for comparison lies beneath
+        x = replace(signal_axis([signals[plot.x]]), limits=span if plot.x == "t" else None)
+        y = replace(signal_axis([signals[it] for it in plot.y]), log=plot.log)
+        return Chart(plot.title, x, y, (*self._ghost_series(plot, span), *series))
+
+    def _ghost_series(self, plot: Plot, span: tuple[float, float]) -> list[Series]:
+        ghost = self.ghost
+        if ghost is None or plot.x not in ghost:
+            return []
+        part = slice(*np.searchsorted(ghost["t"], span))
+        names = [it for it in plot.y if it in ghost and ghost.signals[it].hue != "grey"]
+        return [
+            Series(
+                "" if i else "Kept run", ghost[plot.x][part], ghost[name][part], "grey", "dashed"
+            )
+            for i, name in enumerate(names)
+        ]
+
+    def draw(self, gui: Gui, rect: Rect) -> None:
+        plots = list(enumerate(self._in_view()))
+        if self.enlarged is not None:
+            plots = plots[self.enlarged : self.enlarged + 1] or plots
+        gui.canvas.fill(rect, gui.canvas.theme.panel)
+        for place, (index, (original, plot)) in enumerate(plots):
+            width = rect.width / len(plots)
+            area = Rect(rect.left + place * width, rect.top + 2, width, rect.height - 2)
+            self._draw_plot(gui, area, index, original, plot)
+
+    def _draw_plot(self, gui: Gui, rect: Rect, index: int, original: Plot, plot: Plot) -> None:
+        ticks, large, name = self._ticks(plot), self.enlarged is not None, f"plot {index + 1}"
+        frame = draw_chart(gui.canvas, rect, self._chart(plot, ticks), 58, large)
+
+        def zoom(point: Point, notches: float) -> None:
+            longest = KEPT_TICKS / TICKS_PER_SECOND if plot.x == "t" else _LONGEST_PORTRAIT
+            seconds = min(max(plot.seconds * math.pow(0.8, notches), 0.1), longest)
+            self._edit(original, seconds=seconds)
+
+        press = partial(self.cursors.press, frame, plot, ticks)
+        gui.add(Region(frame.rect, name, press, zoom))
+        self.cursors.draw(gui, frame, plot, ticks, gui.pointer_in(name))
+        corner = Rect(rect.right - 38, rect.top + 2, 24, 20)
+        tip = "Back to the scene (Esc)" if large else "Fill the stage"
+        enlarge = partial(self.enlarge, None if large else index)
+        button(gui, corner, "✕" if large else "↗", enlarge, f"enlarge {name}", tip, flat=True)
+        corner = corner.move(-26, 0)
+        menu = partial(
+            self._host.show, Menu(corner.bottomleft, partial(self._menu, original), True)
+        )
+        button(gui, corner, "⋯", menu, f"{name} menu", "Signals, axes and scale", flat=True)
+
+    def enlarge(self, index: int | None) -> None:
+        self.enlarged = index
+
+    def enlarge_next(self) -> None:
+        following = 0 if self.enlarged is None else self.enlarged + 1
+        self.enlarged = following if following < len(self._in_view()) else None
+
+    def _edit(self, original: Plot, **changes: object) -> None:
+        self._edited[original] = replace(self._edited.get(original, original), **changes)  # type: ignore[arg-type]
+
+    def _menu(self, original: Plot) -> Sequence[Entry]:
+        plot, signals = dict(self._in_view()).get(original, original), self.signals()
+
+        def show(y: tuple[str, ...], x: str) -> None:
+            title = signal_axis([signals[it] for it in y]).label
+            title += "" if x == "t" else f" against {signals[x].label}"
+            seconds = plot.seconds if x == "t" else min(plot.seconds, _LONGEST_PORTRAIT)
+            self._edit(original, title=title, y=y, x=x, seconds=seconds)
+
+        def toggle(name: str) -> None:
+            # One axis has one unit, so a signal of another unit starts afresh.
+            alike = [
+                it for it in plot.y if it in signals and signals[it].unit == signals[name].unit
+            ]
+            chosen = [it for it in alike if it != name] if name in alike else [*alike, name]
+            show(tuple(chosen[-_MOST_SERIES:] or [name]), plot.x)
+
+        def choose_x() -> None:
+            y = tuple(it for it in plot.y if it in signals)
+            entries = [
+                Binding("", it.label, partial(show, y, name), name == plot.x)
+                for name, it in signals.items()
+            ]
+            self._host.show(Menu(corner, lambda: ["Plot against", *entries]))
+
+        corner = getattr(self._host.popup, "corner", (0, 0))
+        return [
+            Binding("", "Log scale", partial(self._edit, original, log=not plot.log), plot.log),
+            Binding("", f"Against: {signals.get(plot.x, TIME).label}…", choose_x),
+            Binding("", "Reset this plot", partial(self._edited.pop, original, None)),  # type: ignore[arg-type]
+            "Signals",
+            *(
+                Binding("", it.label, partial(toggle, name), name in plot.y)
+                for name, it in signals.items()
+                if name != "t"
+            ),
+        ]

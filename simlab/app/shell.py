@@ -1,0 +1,180 @@
+"""The main loop. Data goes one way round it: input → command → simulation → trace → drawing."""
+
+import math
+import time
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import pygame
+
+from simlab.app.commands import Commands
+from simlab.app.host import Host
+from simlab.app.layout import draw_window
+from simlab.app.memory import Memory
+from simlab.app.tabs import Tabs
+from simlab.app.window import Window
+from simlab.files.settings import Settings
+from simlab.ui.gui import Gui
+from simlab.ui.keys import Binding, key_names
+from simlab.ui.theme import THEMES
+
+FRAME = 1 / 60
+
+_PHYSICS_BUDGET = 0.003  # s of each frame
+_TIP_DELAY = 0.5  # s
+_IDLE_WAIT = 200  # ms
+
+
+class Shell:
+    def __init__(self, window: Window, settings: Settings, remembers: bool) -> None:
+        self.window, self.settings = window, settings
+        self.gui = Gui(window.fit(THEMES[settings.theme], settings.text_size))
+        self.host = Host()
+        self.tabs = Tabs(self.host, remembers)
+        self.commands = Commands(self)
+        self.running = True
+        self._memory = Memory() if remembers else None
+        self._held: dict[int, Binding | None] = {}  # the keys that are down, and what they hold
+        self._still = 0.0  # seconds since the last event
+        self._stale = 2  # frames to draw though nothing moves; hovering shows one frame late
+
+    @property
+    def resting(self) -> bool:
+        return self._still > _TIP_DELAY
+
+    @property
+    def _busy(self) -> bool:
+        desk = self.tabs.desk
+        moving = desk.view.progress is not None if desk.view else desk.bench.playing
+        return moving or bool(self.host.jobs) or self._stale > 0
+
+    def configure(self, **changes: Any) -> None:
+        self.settings = self.settings.replace(changes)
+
+    def switch(self, slot: str) -> None:
+        self._let_go()
+        self.tabs.switch(slot)
+
+    def run(self) -> None:
+        clock, last = pygame.time.Clock(), time.perf_counter()
+        try:
+            while self.running:
+                waited = [] if self._busy else [pygame.event.wait(_IDLE_WAIT)]
+                events = [it for it in waited if it.type != pygame.NOEVENT] + pygame.event.get()
+                now = time.perf_counter()
+                self.frame(events, min(now - last, FRAME) if waited and events else now - last)
+                last = now
+                clock.tick(1 / FRAME)
+        finally:
+            self.finish()
+
+    def finish(self) -> None:
+        """Let files that are being written be finished, and remember where everything stands."""
+        for desk in self.tabs.desks.values():
+            desk.open_view(None)
+        for job in self.host.jobs:
+            job.wait(None)
+        if self._memory:
+            self._memory.flush(self.tabs.desks, self.settings)
+
+    def frame(
+        self, events: Sequence[pygame.event.Event], elapsed: float, budget: float = _PHYSICS_BUDGET
+    ) -> None:
+        for event, following in zip(events, [*events[1:], None], strict=False):
+            # Of several motions in a row, only the last one matters.
+            if not (following and event.type == following.type == pygame.MOUSEMOTION):
+                with self.host.guard():
+                    self._handle(event)
+                self.host.update()
+        was_resting, was_busy = self.resting, self._busy
+        self._still = 0.0 if events else self._still + elapsed
+        with self.host.guard():
+            self._update(elapsed, budget)
+        if self.host.update() or events or was_resting != self.resting:
+            self._stale = 2
+        if was_busy or self._busy:
+            self._stale = max(self._stale - 1, 0)
+            self.gui.canvas = self.window.fit(THEMES[self.settings.theme], self.settings.text_size)
+            draw_window(self)
+            self.window.present()
+
+    def _update(self, elapsed: float, budget: float) -> None:
+        self.tabs.watch(elapsed)
+        number = list(self.tabs.titles).index(self.tabs.slot) + 1
+        if number != self.settings.scene:
+            self.configure(scene=number)
+        if self._memory:
+            self._memory.update(elapsed, self.tabs.desks, self.settings)
+        desk = self.tabs.desk
+        if desk.view:
+            desk.view.update(elapsed)
+        elif desk.bench.playing:
+            try:
+                desk.bench.run(elapsed, budget)
+            except Exception:
+                desk.bench.playing = False
+                raise
+            if failure := desk.bench.simulation.failure:
+                self.host.say(failure[0].upper() + failure[1:], alarm=True)
+
+    def _handle(self, event: pygame.event.Event) -> None:
+        gui = self.gui
+        if event.type in (pygame.QUIT, pygame.WINDOWCLOSE):
+            self.running = False
+        elif event.type == pygame.MOUSEMOTION:
+            gui.move(self.window.logical(event.pos))
+        elif event.type == pygame.MOUSEBUTTONDOWN and event.button <= pygame.BUTTON_RIGHT:
+            gui.press(self.window.logical(event.pos), event.button)
+        elif event.type == pygame.MOUSEBUTTONUP:
+            gui.release(event.button)
+        elif event.type == pygame.MOUSEWHEEL:
+            notches = getattr(event, "precise_y", event.y)
+            gui.wheel(min(max(notches, -20), 20) if math.isfinite(notches) else 0)
+        elif event.type == pygame.WINDOWLEAVE and not gui.dragged:
+            gui.pointer = None
+        elif event.type == pygame.WINDOWFOCUSLOST:
+            self._let_go()
+        elif event.type == pygame.DROPFILE:
+            self._let_go()
+            self.tabs.open_file(Path(event.file))
+        elif event.type == pygame.KEYUP:
+            if binding := self._held.pop(event.key, None):
+                binding.run(False)
+        elif event.type == pygame.KEYDOWN:
+            self._press_key(event)
+        elif event.type == pygame.TEXTINPUT and gui.editor and not gui.editor.is_new:
+            gui.type(event)
+
+    def _press_key(self, event: pygame.event.Event) -> None:
+        repeated, names = event.key in self._held, key_names(event)
+        self._held.setdefault(event.key, None)
+        if self.gui.editor:
+            self.gui.editor.is_new = False
+            self.gui.type(event)
+        elif popup := self.host.popup:
+            if "esc" in names:
+                popup.close()
+            elif names and (not repeated or names[0] in ("up", "down")):
+                popup.press_key(names[-1])
+        elif binding := self._binding(names):
+            if binding.held and not repeated:
+                self._held[event.key] = binding
+                binding.run(True)
+            elif not binding.held and (binding.repeats or not repeated):
+                if binding.group not in ("", "Playback"):
+                    self.gui.release()  # what is dragged may be about to go from view
+                binding.run()
+                if self.gui.editor:
+                    self.gui.editor.is_new = True  # the key that opened it also sends its letter
+
+    def _binding(self, names: Sequence[str]) -> Binding | None:
+        bindings = [it for group in self.commands.groups().values() for it in group]
+        return next((it for name in names for it in bindings if name in it.keys.split()), None)
+
+    def _let_go(self) -> None:
+        """End every drag and every held key, whose release may never arrive."""
+        self.gui.release()
+        held, self._held = self._held, {}
+        for binding in filter(None, held.values()):
+            binding.run(False)

@@ -1,0 +1,208 @@
+"""A study in the window: its report as it improves, its options, and clicks on its charts."""
+
+import math
+import time
+from contextlib import closing
+from dataclasses import replace
+from functools import partial
+
+from pygame import FRect as Rect
+from pygame import Surface
+
+from simlab.app.host import Host
+from simlab.app.jobs import Job, Progress
+from simlab.app.views import View
+from simlab.core.charts import Chart, Limits, Report, Table, shown_table
+from simlab.core.errors import SimlabError
+from simlab.core.model import Study
+from simlab.core.numbers import format_number, with_unit
+from simlab.core.parameters import Values
+from simlab.core.system import System
+from simlab.scenes.scene import Scene
+from simlab.ui.canvas import Canvas, Point
+from simlab.ui.charts import Frame, draw_chart, draw_reading
+from simlab.ui.form import Form, Subject
+from simlab.ui.gui import LEFT, Gesture, Gui, Region
+from simlab.ui.widgets import Column, Scroll
+
+_TABLE_ROW = 20
+_CLICK = 4  # a press that moves less than this is a click
+
+
+class StudyView(View):
+    def __init__(self, study: Study, scene: Scene, host: Host) -> None:
+        self.study, self._scene = study, scene
+        self.name, self.title = study.name, study.title
+        self.hint = study.hint or "The wheel zooms a chart, and a drag moves it."
+        self.error = ""
+        self._form, self._scrolls = Form(host.show), (Scroll("notes"), Scroll("table"))
+        self._job: Job | None = None
+        self._asked: tuple[Study, System] | None = None
+        self._zoomed: dict[int, tuple[Limits, Limits]] = {}
+        self._drawn: dict[int, tuple[tuple[object, ...], Surface, Frame]] = {}
+
+    # The work.
+
+    @property
+    def progress(self) -> float | None:
+        return self._job.fraction if self._job else None
+
+    def update(self, elapsed: float) -> None:
+        question = (self.study, self._scene.system)
+        if self._job and self._asked != question:
+            self.cancel()
+        if self._job and self._job.wait():
+            job, self._job = self._job, None
+            try:
+                job.outcome()
+            except SimlabError as error:
+                self.report, self.error = None, str(error)
+        # One run at a time: a slider's drag must not pile up threads.
+        if not self._job and self._asked != question:
+            self._asked, self.error = question, ""
+            self._job = Job(self.title, partial(self._run, *question))
+
+    def _run(self, study: Study, system: System, progress: Progress) -> None:
+        begun = None
+        with closing(study.run(system)) as results:  # type: ignore[type-var]
+            for result in results:
+                fraction = result.progress if isinstance(result, Report) else result
+                progress(fraction)
+                if not isinstance(result, Report):
+                    continue
+                if result.moment is not None:
+                    begun = begun or time.perf_counter() - result.moment
+                    while (early := begun + result.moment - time.perf_counter()) > 0:
+                        time.sleep(min(early, 0.05))
+                        progress(fraction)
+                self.report = result
+
+    def cancel(self) -> None:
+        if self._job:
+            self._job.cancelled, self._asked = True, None
+
+    def restart(self) -> None:
+        self._zoomed.clear()
+        self._asked = None
+
+    def set_options(self, values: Values, sliding: bool = False) -> None:
+        self.study = self.study.replace(values)
+        self._zoomed.clear()
+
+    # The hand.
+
+    def _press(self, index: int, frame: Frame, point: Point, button: int) -> Gesture:
+        dragged = False
+
+        def move(to: Point) -> None:
+            nonlocal dragged
+            dragged = dragged or math.dist(to, point) > _CLICK
+            if dragged:
+                self._look_at(index, frame, frame.rect.move(point[0] - to[0], point[1] - to[1]))
+
+        def end() -> None:
+            if button == LEFT and not dragged:
+                self._pick(index, *frame.values(point))
+
+        return Gesture(move, end)
+
+    def _pick(self, index: int, x: float, y: float) -> None:
+        pick, bench = self.study.pick(self._scene.system, index, x, y), self._scene.bench
+        if pick and pick.options:
+            self.study = self.study.replace(pick.options)
+        if pick and pick.parameters:
+            bench.set(pick.parameters)
+            bench.playing = True
+            self.close()
+
+    def _zoom(self, index: int, frame: Frame, point: Point, notches: float) -> None:
+        factor, rect = math.pow(0.8, min(max(notches, -5), 5)), frame.rect
+        corner = [at + (edge - at) * factor for at, edge in zip(point, rect.topleft, strict=True)]
+        self._look_at(index, frame, Rect(corner, (rect.width * factor, rect.height * factor)))
+
+    def _look_at(self, index: int, frame: Frame, part: Rect) -> None:
+        (left, bottom), (right, top) = frame.values(part.bottomleft), frame.values(part.topright)
+        limits = (left, right), (bottom, top)
+        if all(1e-11 * max(abs(low), abs(high), 1e-90) < high - low < 1e90 for low, high in limits):
+            if options := self.study.zoom(index, *limits):
+                self.study = self.study.replace(options)
+            self._zoomed[index] = limits
+
+    # The drawing.
+
+    def draw_options(self, gui: Gui, column: Column) -> None:
+        subject = Subject(self.study, self.set_options)
+        self._form.draw(gui, column, subject, list(self.study.schema.values()))
+
+    def draw(self, gui: Gui, rect: Rect) -> None:
+        canvas, report = gui.canvas, self.report
+        if report is None:
+            text, colour = self.error or "Working…", canvas.theme.muted
+            canvas.paragraph(text, (rect.left + 20, rect.top + 12), rect.width - 40, colour)
+            return
+        share = (0.27 if report.charts else 0.6) * rect.height
+        lines = sum(len(canvas.wrap(it, rect.width - 40)) for it in report.notes)
+        notes = Rect(rect.topleft, (rect.width, min(18 * lines + 3 * len(report.notes), share)))
+        with self._scrolls[0].area(gui, notes, 20) as column:
+            for note in report.notes:
+                column.take(canvas.paragraph(note, (column.left, column.top), column.width), 3)
+        rest = Rect(rect.left, notes.bottom + 4, rect.width, rect.height - notes.height - 4)
+        if report.table:
+            most = 0.33 * rect.height if report.charts else rest.height
+            height = min(_TABLE_ROW * (len(report.table.rows) + 1) + 10, most)
+            rest.height -= height
+            top = rest.bottom if report.charts else rest.top
+            self._draw_table(gui, Rect(rect.left, top, rect.width, height), report.table)
+        count = len(report.charts)
+        columns = min(count, 3 if count > 4 or (count == 3 and rest.height < 380) else 2)
+        for index, chart in enumerate(report.charts):
+            width, height = (rest.width - 12) / columns, rest.height / math.ceil(count / columns)
+            row, place = divmod(index, columns)
+            cell = Rect(rest.left + 8 + place * width, rest.top + row * height, width, height)
+            self._draw_chart(gui, cell, index, chart)
+
+    def _draw_table(self, gui: Gui, rect: Rect, table: Table) -> None:
+        canvas, lines = gui.canvas, shown_table(replace(table, rows=table.rows[:200]))
+        widths = [
+            max(canvas.width_of(it, 12, True) for it in cells) + 16
+            for cells in zip(*lines, strict=True)
+        ]
+        with self._scrolls[1].area(gui, rect.inflate(0, -8), 20) as column:
+            stretch = min(column.width / sum(widths), 1.6)
+            for index, line in enumerate(lines):
+                row = column.take(_TABLE_ROW)
+                if not row.colliderect(rect):
+                    continue
+                left, colour = row.left, None if index else canvas.theme.muted
+                for cell, width in zip(line, widths, strict=True):
+                    size = 12 if stretch > 0.92 else 10
+                    canvas.text(cell, (left, row.centery), colour, size, room=width * stretch - 6)
+                    left += width * stretch
+                rule = canvas.theme.grid if index else canvas.theme.edge
+                canvas.fill(Rect(row.left, row.bottom - 1, left - row.left, 1), rule)
+
+    def _draw_chart(self, gui: Gui, rect: Rect, index: int, chart: Chart) -> None:
+        frame, name = self._draw_cached(gui.canvas, rect, index, chart), f"chart {index + 1}"
+        press, zoom = partial(self._press, index, frame), partial(self._zoom, index, frame)
+        if gui.add(Region(frame.rect, name, press, zoom)) and gui.pointer and not gui.dragged:
+            readings = [
+                f"{axis.label} = {with_unit(format_number(value * axis.factor), axis.shown[0])}"
+                for axis, value in zip((chart.x, chart.y), frame.values(gui.pointer), strict=True)
+            ]
+            draw_reading(gui.canvas, frame.rect, gui.pointer, readings)
+
+    def _draw_cached(self, canvas: Canvas, rect: Rect, index: int, chart: Chart) -> Frame:
+        """A chart may have a million points, so it is drawn only when something changed."""
+        zoomed = self._zoomed.get(index)
+        key = (chart, tuple(rect), canvas.scale, canvas.theme, zoomed)
+        if index in self._drawn and self._drawn[index][0] == key:
+            _, picture, frame = self._drawn[index]
+            canvas.picture(picture, rect.topleft)
+            return frame
+        if zoomed:
+            x, y = replace(chart.x, limits=zoomed[0]), replace(chart.y, limits=zoomed[1])
+            chart = replace(chart, x=x, y=y)
+        frame = draw_chart(canvas, rect, chart, large=True)
+        area = canvas.pixel_rect(rect).clip(canvas.surface.get_rect())
+        self._drawn[index] = key, canvas.surface.subsurface(area).copy(), frame
+        return frame

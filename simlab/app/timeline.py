@@ -1,0 +1,173 @@
+"""Playback: its keys, and the bar with the timeline below the stage."""
+
+from fractions import Fraction
+from functools import partial
+
+import numpy as np
+from pygame import FRect as Rect
+
+from simlab.core.commands import TICKS_PER_SECOND, Act, tick_at, time_of
+from simlab.core.errors import SimlabError
+from simlab.core.motion import MAX_DURATION
+from simlab.core.numbers import format_number, read_number
+from simlab.core.trace import Mark
+from simlab.scenes.bench import SPEEDS, Bench
+from simlab.ui.canvas import SMALL, Point
+from simlab.ui.editor import Editor
+from simlab.ui.gui import Gesture, Gui, Region
+from simlab.ui.keys import bindings_of, key
+from simlab.ui.widgets import bubble, button, field
+
+_STEP = 4  # ticks
+_STEP_BUDGET = 0.03  # s of work
+_LEAST_SPAN = 10 * TICKS_PER_SECOND
+_GROUP = "Playback"
+
+
+class Playback:
+    def __init__(self, bench: Bench, gui: Gui) -> None:
+        self.bench, self.simulation, self.gui = bench, bench.simulation, gui
+
+    @key("space", "Play or pause", group=_GROUP)
+    def toggle(self) -> None:
+        self.bench.playing = not self.bench.playing
+
+    @key("left", "Step back", repeats=True, group=_GROUP)
+    def step_back(self) -> None:
+        self.bench.seek(self.simulation.tick - _STEP)
+
+    @key("right", "Step on", repeats=True, group=_GROUP)
+    def step_on(self) -> None:
+        self.bench.seek(self.simulation.tick + _STEP, _STEP_BUDGET)
+
+    @key("+ =", "Faster", group=_GROUP)
+    def faster(self) -> None:
+        self.bench.speed = next((it for it in SPEEDS if it > self.bench.speed), SPEEDS[-1])
+
+    @key("-", "Slower", group=_GROUP)
+    def slower(self) -> None:
+        self.bench.speed = next((it for it in SPEEDS[::-1] if it < self.bench.speed), SPEEDS[0])
+
+    @key("backspace", "Restart", group=_GROUP)
+    def restart(self) -> None:
+        self.bench.restart()
+
+    @key("pgup [", "Previous mark", group=_GROUP)
+    def previous_mark(self) -> None:
+        ticks = [_tick_of(it) for it in self.simulation.marks]
+        self.bench.seek(max((it for it in ticks if it < self.simulation.tick), default=0))
+
+    @key("pgdn ]", "Next mark", group=_GROUP)
+    def next_mark(self) -> None:
+        ticks, last = map(_tick_of, self.simulation.marks), self.simulation.history.end - 1
+        self.bench.seek(
+            min((it for it in ticks if self.simulation.tick < it <= last), default=last)
+        )
+
+    @key("home", "Go to the earliest moment", group=_GROUP)
+    def earliest(self) -> None:
+        self.bench.seek(0)
+
+    @key("end", "Go to the latest moment", group=_GROUP)
+    def latest(self) -> None:
+        self.bench.seek(self.simulation.history.end - 1)
+
+    @key("g", "Go to a time, or stop at it", group=_GROUP)
+    def type_time(self) -> None:
+        self.gui.editor = Editor("time", f"{self.simulation.t:.3f}", self._go_to)
+
+    @key("delete", "Go on from here, afresh", group=_GROUP)
+    def cut(self) -> None:
+        if self.simulation.has_future:
+            self.simulation.apply(Act("release"))
+        self.bench.playing = True
+
+    def _go_to(self, text: str) -> None:
+        t, first = read_number(text, "s"), time_of(self.simulation.history.first)
+        if not first <= t <= first + MAX_DURATION:
+            raise SimlabError(f"the time must be from {first:g} to {first + MAX_DURATION:g} s.")
+        self.bench.go_to(tick_at(t))
+
+    def draw(self, rect: Rect) -> None:
+        gui, canvas, bench = self.gui, self.gui.canvas, self.bench
+        tips = {it.run: f"{it.label} ({it.shown})" for it in bindings_of(self)}
+        left = rect.left + 8
+        for sign, run, width in (
+            ("↺", self.restart, 32),
+            ("«", self.previous_mark, 26),
+            ("‹", self.step_back, 26),
+            ("❚❚" if bench.playing else "▶", self.toggle, 44),
+            ("›", self.step_on, 26),
+            ("»", self.next_mark, 26),
+            ("−", self.slower, 26),
+            (f"{Fraction(bench.speed)}×", None, 46),
+            ("+", self.faster, 26),
+        ):
+            place = Rect(left + (12 if sign == "−" else 0), rect.centery - 15, width, 30)
+            if run:
+                main, name = run == self.toggle, tips[run].split(" (")[0]
+                button(gui, place, sign, run, name, tips[run], main, True, 13 if main else 18)
+            else:
+                canvas.text(sign, place.center, align="center")
+            left = place.right + 2
+        clock = Rect(rect.right - 108, rect.centery - 12, 96, 24)
+        exact = f"{self.simulation.t:.3f}"
+        field(gui, clock, "time", f"{exact} s", self._go_to, tips[self.type_time], lambda: exact)
+        self._draw_track(Rect(left + 14, rect.top + 4, clock.left - left - 30, rect.height - 8))
+
+    def _draw_track(self, rect: Rect) -> None:
+        gui, canvas, theme, simulation = (
+            self.gui,
+            self.gui.canvas,
+            self.gui.canvas.theme,
+            self.simulation,
+        )
+        first, last = simulation.history.first, simulation.history.end - 1
+        per_tick = rect.width / max(last - first, _LEAST_SPAN)
+
+        def place(tick: float) -> float:
+            return rect.left + (tick - first) * per_tick
+
+        def scrub(point: Point) -> None:
+            tick = first + round((point[0] - rect.left) / per_tick)
+            self.bench.seek(min(tick, self.bench.simulation.history.end - 1))
+
+        def press(point: Point, button: int) -> Gesture:
+            scrub(point)
+            return Gesture(scrub)
+
+        hot = gui.add(Region(rect.inflate(16, 0), "timeline", press))
+        y = rect.centery + 3
+        for tick, colour in (
+            (first + rect.width / per_tick, theme.grid),
+            (last, theme.hover),
+            (simulation.tick, theme.accent),
+        ):
+            canvas.fill(Rect(rect.left, y - 2, place(tick) - rect.left, 4), colour)
+        marks = simulation.marks[:: len(simulation.marks) // 400 + 1]
+        xs = np.array([place(it.t * TICKS_PER_SECOND) for it in marks])
+        canvas.dots(np.column_stack([xs, np.full_like(xs, y + 8)]), "orange", 2.2)
+        canvas.disc((place(simulation.tick), y), 7 if hot else 6, theme.accent)
+        canvas.text(
+            self._status(), (rect.right, rect.top + 5), theme.muted, SMALL, "right", room=rect.width
+        )
+        if hot and gui.pointer and marks:
+            index = int(np.abs(xs - gui.pointer[0]).argmin())
+            if abs(xs[index] - gui.pointer[0]) < 6:
+                text = f"{marks[index].label} at {marks[index].t:.3f} s"
+                gui.overlays.append(
+                    partial(bubble, gui, text, Rect(xs[index], rect.top, 0, rect.height))
+                )
+
+    def _status(self) -> str:
+        bench = self.bench
+        if bench.playing and bench.pace < 0.9:
+            return f"Slowed to {format_number(bench.pace * bench.speed, 2)}× to stay exact"
+        if bench.stop_tick is not None:
+            return f"Stops at {time_of(bench.stop_tick):g} s"
+        return "Replaying. Any change goes on from here." if self.simulation.has_future else ""
+
+
+def _tick_of(mark: Mark) -> int:
+    """The first tick at which it has happened."""
+    return int(np.ceil(mark.t * TICKS_PER_SECOND - 1e-6))

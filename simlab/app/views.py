@@ -1,0 +1,37 @@
+"""A view takes the place of the stage and its plots until it is closed."""
+
+from collections.abc import Callable
+
+from pygame import FRect as Rect
+
+from simlab.core.charts import Report
+from simlab.ui.gui import Gui
+from simlab.ui.widgets import Column
+
+
+class View:
+    name = ""
+    title = ""
+    hint = ""
+    report: Report | None = None  # what an export writes
+    close: Callable[[], None]
+
+    @property
+    def progress(self) -> float | None:
+        """How far its work has come, or None when there is none under way."""
+        return None
+
+    def update(self, elapsed: float) -> None:
+        pass
+
+    def draw(self, gui: Gui, rect: Rect) -> None:
+        raise NotImplementedError
+
+    def draw_options(self, gui: Gui, column: Column) -> None:
+        pass
+
+    def restart(self) -> None:
+        pass
+
+    def cancel(self) -> None:
+        pass

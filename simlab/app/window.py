@@ -1,0 +1,84 @@
+"""The operating system's window: its size, its pixel density, and the canvas that fills it."""
+
+import os
+
+import pygame
+
+from simlab.core.errors import SimlabError
+from simlab.ui.canvas import Canvas, Point
+from simlab.ui.theme import THEMES, Theme
+
+_USUAL_SIZE = (1200, 800)
+_LEAST_ROOM = (800, 480)  # logical units that the layout needs; text grows no further than that
+_ROOMY = (1600, 1000)  # in a larger window, everything grows with it
+
+
+class Window:
+    def __init__(self, size: tuple[int, int] | None = None, unseen: bool = False) -> None:
+        """With `unseen`, it may do without a display."""
+        # Only the display and fonts: a machine without a sound card must start too.
+        os.environ.setdefault("SDL_WINDOWS_DPI_SCALING", "1")
+        os.environ.setdefault("SDL_MOUSE_FOCUS_CLICKTHROUGH", "1")
+        no_display = SimlabError(
+            'there is no display to open a window on. Use "simlab run" to compute without one.'
+        )
+        try:
+            pygame.display.init()
+            pygame.font.init()
+            blind = pygame.display.get_driver() in ("offscreen", "dummy", "evdev")
+            if blind and not unseen and not os.environ.get("SDL_VIDEODRIVER"):
+                raise no_display
+            width, height = pygame.display.get_desktop_sizes()[0]
+            fitted = (min(_USUAL_SIZE[0], width), min(_USUAL_SIZE[1], height - 60))
+            size = size or (_USUAL_SIZE if blind else fitted)
+            self.handle = pygame.Window("Simlab", size, resizable=True, allow_high_dpi=True)
+        except pygame.error:
+            raise no_display from None
+        self.handle.minimum_size = min(size[0], 640), min(size[1], 400)
+        self.handle.set_icon(_icon())
+        pygame.key.set_repeat(350, 40)
+        pygame.key.start_text_input()
+        self.full_screen = False
+        self.canvas = Canvas((1, 1), 1, THEMES["dark"])
+
+    def fit(self, theme: Theme, text_size: float) -> Canvas:
+        """The canvas for the window as it is now."""
+        pixels = self.handle.get_surface().get_size()
+        density = pixels[0] / max(self.handle.size[0], 1)
+        natural = max(density, min(pixels[0] / _ROOMY[0], pixels[1] / _ROOMY[1]))
+        scale = min(natural * text_size, pixels[0] / _LEAST_ROOM[0], pixels[1] / _LEAST_ROOM[1])
+        scale = max(scale, 0.4)
+        if (pixels, scale) != (self.canvas.surface.get_size(), self.canvas.scale):
+            self.canvas = Canvas(pixels, scale, theme)
+        self.canvas.theme = theme
+        return self.canvas
+
+    def logical(self, position: Point) -> Point:
+        """Where on the canvas an event's position is."""
+        factor = self.canvas.rect.width / max(self.handle.size[0], 1)
+        return position[0] * factor, position[1] * factor
+
+    def present(self) -> None:
+        self.handle.get_surface().blit(self.canvas.surface, (0, 0))
+        self.handle.flip()
+
+    def toggle_full_screen(self) -> None:
+        self.full_screen = not self.full_screen
+        if self.full_screen:
+            self.handle.set_fullscreen(desktop=True)
+        else:
+            self.handle.set_windowed()
+
+    def close(self) -> None:
+        self.handle.destroy()
+        pygame.display.quit()
+
+
+def _icon() -> pygame.Surface:
+    theme, icon = THEMES["dark"], pygame.Surface((256, 256), pygame.SRCALPHA)
+    joints = [(96, 44), (164, 124), (96, 196)]
+    pygame.draw.rect(icon, theme.panel, icon.get_rect(), border_radius=52)
+    pygame.draw.lines(icon, theme.text, False, joints, 14)
+    for joint, hue, radius in zip(joints, ("grey", "blue", "orange"), (16, 34, 34), strict=True):
+        pygame.draw.circle(icon, theme.rgb(hue), joint, radius)  # type: ignore[arg-type]
+    return pygame.transform.smoothscale(icon, (64, 64))

@@ -1,0 +1,90 @@
+"""The flags of each command."""
+
+import argparse
+import re
+from collections.abc import Sequence
+from importlib import import_module
+from pathlib import Path
+from typing import NoReturn
+
+from simlab.core.errors import SimlabError, quoted
+from simlab.models.catalogue import MODELS
+
+_SUMMARIES = {
+    "run": "Simulate without a window, and write the signals.",
+    "sweep": "Measure a scene over a range of parameters, on all cores.",
+    "study": "Run one of a scene's studies, and write its report.",
+    "list": "Name the scenes, or a scene's parameters, signals, measures, studies and presets.",
+}
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise SimlabError(f'{message}. See "{self.prog} --help".')
+
+
+def _assignment(text: str) -> tuple[str, str]:
+    name, equals, value = text.partition("=")
+    if not equals:
+        raise argparse.ArgumentTypeError(f"{quoted(text)} is not NAME=VALUE")
+    return name.strip(), value
+
+
+def _size(text: str) -> tuple[int, int]:
+    match = re.fullmatch(r"([0-9]{3,4})[x×X]([0-9]{3,4})", text.strip())
+    if not match or not (320 <= int(match[1]) <= 8192 and 240 <= int(match[2]) <= 8192):
+        raise argparse.ArgumentTypeError(f"{quoted(text)} is not a size from 320x240 to 8192x8192")
+    return int(match[1]), int(match[2])
+
+
+def _frames(text: str) -> int:
+    if not re.fullmatch("0*[1-9][0-9]{0,6}", text):
+        raise argparse.ArgumentTypeError(f"{quoted(text)} is not a count from 1 to 9999999")
+    return int(text)
+
+
+def parser_for(command: str) -> argparse.ArgumentParser:
+    """The parser of `simlab COMMAND`; that of the window has no name."""
+    others = "\n".join(f"  simlab {name:<6} {text}" for name, text in _SUMMARIES.items())
+    parser = _Parser(
+        prog=f"simlab {command}".strip(),
+        description=_SUMMARIES.get(command, "Open the laboratory for mechanics and control."),
+        epilog=None if command else f"without a window:\n{others}",
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+        allow_abbrev=False,
+    )
+    add, scenes = parser.add_argument, f"{', '.join(MODELS)}, a setup file or a model file"
+    add("source", metavar="SCENE|FILE", nargs="?" if command in ("", "list") else None, help=scenes)
+    if command == "list":
+        return parser
+    if command == "study":
+        add("name", metavar="STUDY", help='"simlab list SCENE" names them')
+        add("--option", **_pairs("an option of the study"))
+    add("--preset", metavar="NAME", help="start from a preset")
+    add("--set", **_pairs("a parameter, as in theta0=90deg or length=[1,0.7]"))
+    if command == "sweep":
+        add("--vary", required=True, **_pairs("a range", "NAME=START:STOP:COUNT"))
+        measures = "a measure, a signal at the end, or min_SIGNAL or max_SIGNAL"
+        add("--measure", metavar="NAME", nargs="+", action="extend", required=True, help=measures)
+    if command in ("run", "sweep"):
+        add("--until", metavar="T", help="end time in s (10, or the end of a saved run)")
+    if command == "run":
+        add("--every", metavar="DT", help="time between samples in s (0.005)")
+    if command:
+        kinds = "csv, png, svg, pdf or gif" if command == "run" else "csv, png, svg or pdf"
+        add("--out", metavar="FILE", type=Path, help=f"{kinds}; without it, CSV is printed")
+    else:
+        add("--size", metavar="WxH", type=_size, help="of the window")
+        add("--frames", metavar="N", type=_frames, help="quit after N frames of 1/60 s")
+        add("--screenshot", metavar="FILE", type=Path, help="save the last frame as a PNG")
+        add("--version", action="version", version=f"simlab {import_module('simlab').__version__}")
+    return parser
+
+
+def _pairs(help: str, form: str = "NAME=VALUE") -> dict:
+    return {"metavar": form, "type": _assignment, "action": "append", "default": [], "help": help}
+
+
+def parse(arguments: Sequence[str]) -> tuple[str, argparse.Namespace]:
+    command = arguments[0] if arguments and arguments[0] in _SUMMARIES else ""
+    return command, parser_for(command).parse_args(arguments[bool(command) :])

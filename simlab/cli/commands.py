@@ -1,0 +1,147 @@
+"""What each command does."""
+
+import sys
+from argparse import Namespace
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from simlab.api import running
+from simlab.cli.listing import describe, overview
+from simlab.core.arrays import Array
+from simlab.core.charts import Axis, Chart, Report, Series, Table, heading
+from simlab.core.errors import SimlabError, quoted
+from simlab.core.motion import simulate
+from simlab.core.numbers import read_number
+from simlab.core.palette import nth_hue
+from simlab.core.parameters import Count
+from simlab.files.figures import FIGURE_SUFFIXES, write_figure
+from simlab.files.results import parameter_note, trace_report, write_trace
+from simlab.files.setups import Setup, open_setup
+from simlab.files.tables import report_csv, table_csv, trace_csv, write_csv
+
+_POINTS = Count(1, "", (1, running.MAX_SWEEP), help="").named("the COUNT of --vary")
+
+
+@contextmanager
+def _progress(label: str) -> Iterator[running.Progress]:
+    """A bar on standard error, if that is a terminal and the work takes a while."""
+    if not sys.stderr.isatty():
+        yield lambda fraction: None
+        return
+    from tqdm import tqdm
+
+    shape = "{desc} {percentage:3.0f}%|{bar}| {elapsed}<{remaining}"
+    with tqdm(desc=label, total=1.0, delay=0.5, leave=False, bar_format=shape) as bar:
+        yield lambda fraction: bar.update(min(fraction, 1.0) - bar.n)
+
+
+def _setup(options: Namespace) -> Setup:
+    return running.prepared(options.source or "pendulum", options.preset, dict(options.set))
+
+
+def _kind(out: Path | None, others: Sequence[str] = ()) -> str:
+    """The kind of output asked for, checked before any work is done."""
+    if out is None:
+        return ""
+    suffixes = (".csv", *FIGURE_SUFFIXES, *others)
+    if out.suffix.lower() not in suffixes:
+        raise SimlabError(f"cannot tell how to write {out}. End its name in {', '.join(suffixes)}.")
+    if not out.absolute().parent.is_dir():
+        raise SimlabError(f"there is no folder {out.parent}. Make it, or choose another.")
+    return out.suffix.lower()
+
+
+def _write(out: Path | None, csv: Iterable[str], report: Callable[[], Report]) -> None:
+    if out is None:
+        sys.stdout.writelines(csv)
+    elif _kind(out) == ".csv":
+        write_csv(out, csv)
+    else:
+        write_figure(out, report())
+
+
+def window(options: Namespace) -> None:
+    setup = _setup(options) if options.source or options.preset or options.set else None
+    from simlab.app.start import open_window
+
+    open_window(setup, options.size, options.frames, options.screenshot)
+
+
+def run(options: Namespace) -> None:
+    setup, kind = _setup(options), _kind(options.out, [".gif"])
+    times = running.run_times(setup, options.until, options.every)
+    if kind == ".gif":
+        from simlab.app.film import write_film
+
+        with _progress("Filming") as progress:
+            write_film(options.out, setup, (times[0], times[-1]), progress)
+        return
+    with _progress("Simulating") as progress:
+        trace = simulate(setup.experiment, times, progress, setup.hidden)
+    with _progress("Writing") as progress:
+        if kind == ".csv":
+            write_trace(options.out, trace, replace(setup, until=float(times[-1])), progress)
+        else:
+            _write(options.out, trace_csv(trace), lambda: trace_report(trace, setup))
+
+
+def _values(setup: Setup, name: str, text: str) -> Array:
+    parts, unit = text.split(":"), getattr(setup.model.system.parameter(name), "unit", "")
+    if len(parts) != 3:
+        raise SimlabError(f"cannot read the range {quoted(text)}. Write it as in {name}=0.5:2:16.")
+    return np.linspace(
+        read_number(parts[0], unit), read_number(parts[1], unit), _POINTS.read(parts[2])
+    )
+
+
+def sweep(options: Namespace) -> None:
+    setup = _setup(options)
+    _kind(options.out)
+    schema = setup.model.system
+    vary = {schema.parameter(name).name: _values(setup, name, text) for name, text in options.vary}
+    with _progress("Sweeping") as progress:
+        columns = running.sweep_setup(setup, vary, options.measure, options.until, None, progress)
+    last = setup.with_values({name: values[-1] for name, values in vary.items()})
+    units = {name: getattr(schema.parameter(name), "unit", "") for name in vary}
+    units |= {name: running.measure_unit(last, name) for name in options.measure}
+    header = tuple(heading(name, units[name]) for name in columns)
+    table = Table(header, tuple(zip(*(it.tolist() for it in columns.values()), strict=True)))
+
+    def report() -> Report:
+        *outer, inner = vary
+        curves = len(columns[inner]) // len(vary[inner])
+        xs, charts = columns[inner].reshape(curves, -1).astype(float), []
+        for name in options.measure:
+            series = []
+            for index, ys in enumerate(columns[name].reshape(curves, -1)):
+                label = ", ".join(f"{it} = {columns[it][index * len(ys)]:.4g}" for it in outer)
+                series.append(Series(label, xs[index], ys, nth_hue(index)))
+                series.append(Series("", xs[index], ys, nth_hue(index), "marks"))
+            charts.append(
+                Chart(name, Axis(inner, units[inner]), Axis(name, units[name]), tuple(series))
+            )
+        note = parameter_note(setup.experiment.system, (*setup.hidden, *vary))
+        return Report(schema.title, tuple(charts), notes=(note,))
+
+    _write(options.out, table_csv(table), report)
+
+
+def study(options: Namespace) -> None:
+    setup = _setup(options)
+    _kind(options.out)
+    with _progress("Studying") as progress:
+        report = running.study_setup(setup, options.name, dict(options.option), progress)
+    for note in report.notes:
+        print(note, file=sys.stderr)
+    _write(options.out, report_csv(report), lambda: report)
+
+
+def list_names(options: Namespace) -> None:
+    print(describe(open_setup(options.source)) if options.source else overview())
+
+
+COMMANDS = {"": window, "run": run, "sweep": sweep, "study": study, "list": list_names}

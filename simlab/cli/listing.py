@@ -1,0 +1,63 @@
+"""What `simlab list` prints."""
+
+import textwrap
+from collections.abc import Sequence
+from typing import Any
+
+from simlab.api.running import measures_of
+from simlab.core.charts import heading
+from simlab.core.parameters import Parameter
+from simlab.files.setups import Setup, written_value
+from simlab.models.catalogue import MODELS
+
+
+def _aligned(rows: Sequence[Sequence[str]], indent: int = 2) -> list[str]:
+    widths = [min(max(map(len, column)), 30) for column in zip(*rows, strict=True)]
+    lines = (
+        "  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True))
+        for row in rows
+    )
+    return [" " * indent + line.rstrip() for line in lines]
+
+
+def parameter_row(parameter: Parameter[Any], value: Any) -> list[str]:
+    """Its name, value, unit, what is allowed, and what it means."""
+    unit = getattr(parameter, "unit", "")
+    return [
+        parameter.name,
+        written_value(parameter, value),
+        unit,
+        parameter.allowed(),
+        parameter.help,
+    ]
+
+
+def overview() -> str:
+    rows = [(str(key), name, it.system.title) for key, (name, it) in enumerate(MODELS.items(), 1)]
+    return "\n".join(["Scenes", *_aligned(rows), "", '"simlab list SCENE" says more of one.'])
+
+
+def describe(setup: Setup) -> str:
+    model, system = setup.model, setup.experiment.system
+    shown = [it for it in system.schema.values() if it.name not in setup.hidden]
+    lines = ["Parameters", *_aligned([parameter_row(it, system.values[it.name]) for it in shown])]
+    signals = [
+        heading(name, it.unit).replace(" ", "\u00a0")
+        for name, it in system.signals.items()
+        if set(setup.hidden).isdisjoint(it.reveals)
+    ]
+    wrapped = textwrap.wrap(", ".join(signals), 96, initial_indent="  ", subsequent_indent="  ")
+    lines += ["", "Signals", *(it.replace("\u00a0", " ") for it in wrapped)]
+    measures = [(heading(name, it.unit), it.help) for name, it in measures_of(setup).items()]
+    measures.append(
+        ("SIGNAL, min_SIGNAL, max_SIGNAL", "A signal at the end, at its least, at its most")
+    )
+    lines += ["", "Measures", *_aligned(measures)]
+    if model.studies:
+        lines += ["", "Studies, and their options"]
+    for study in model.studies:
+        options = [parameter_row(it, study().values[name]) for name, it in study.schema.items()]
+        lines += [f"  {study.name}: {study.help}", *_aligned(options, 6)]
+    if model.presets:
+        lines += ["", "Presets", f"  {', '.join(model.presets)}"]
+    return "\n".join(lines)

@@ -1,0 +1,77 @@
+"""A run as files: its signals with the setup that repeats them, or a figure."""
+
+from collections.abc import Callable, Collection
+from pathlib import Path
+
+from simlab.core.atomic import write_text
+from simlab.core.charts import Chart, Report, Series, signal_axis
+from simlab.core.errors import SimlabError
+from simlab.core.numbers import format_number, shown_unit, with_unit
+from simlab.core.palette import nth_hue
+from simlab.core.parameters import Number, Numbers
+from simlab.core.system import System
+from simlab.core.trace import Trace
+from simlab.files.places import free_path
+from simlab.files.setups import Setup, setup_text
+from simlab.files.tables import trace_csv, write_csv
+from simlab.files.text import read_text
+
+_MOST_SERIES = 6
+_EXPORTED = "# The setup of the CSV beside it. Exporting that CSV again replaces this file.\n"
+
+
+def write_trace(path: Path, trace: Trace, setup: Setup, progress: Callable[[float], None]) -> None:
+    write_csv(path, trace_csv(trace, progress))
+    # Never over another setup: that may be the very file that was run.
+    text, beside = setup_text(setup, for_export=True), path.with_suffix(".toml")
+    if beside.exists() and not _was_exported(beside):
+        beside = free_path(path.parent, f"{path.stem}-setup", (".toml",))
+    write_text(beside, _EXPORTED + text)
+
+
+def _was_exported(path: Path) -> bool:
+    try:
+        return read_text(path).startswith(_EXPORTED)
+    except SimlabError:
+        return False
+
+
+def parameter_note(system: System, hidden: Collection[str]) -> str:
+    """The main parameters in a line, so that a figure says what it shows."""
+    parts = []
+    for name, parameter in system.schema.items():
+        if isinstance(parameter, Number | Numbers) and not parameter.group and name not in hidden:
+            value, (unit, factor) = system.values[name], shown_unit(parameter.unit)
+            numbers = value if isinstance(value, tuple) else (value,)
+            alike = len(set(numbers)) == 1 and getattr(parameter, "per", "")
+            texts = [format_number(it * factor) for it in numbers[: 1 if alike else 8]]
+            text = (
+                texts[0] if len(texts) == 1 else f"[{', '.join(texts)}{', …' * (len(numbers) > 8)}]"
+            )
+            parts.append(f"{name} = {with_unit(text, unit)}".replace(" ", "\u00a0"))
+    return ",  ".join(parts)
+
+
+def trace_report(trace: Trace, setup: Setup) -> Report:
+    """A chart against time for each of the first two units among the signals, and for energy."""
+    by_unit: dict[str, list[str]] = {}
+    for name, unit in trace.units.items():
+        if name not in ("t", "drift"):
+            by_unit.setdefault(unit, []).append(name)
+    charts = []
+    for unit in dict.fromkeys(
+        [*list(by_unit)[:2], "J" if "J" in by_unit else list(by_unit)[:3][-1]]
+    ):
+        names = [it for it in by_unit[unit][:_MOST_SERIES] if trace[it].any()] or by_unit[unit][:1]
+        signals = [trace.signals[it] for it in names]
+        distinct = len({it.hue for it in signals}) == len(signals)
+        series = tuple(
+            Series(
+                signal.label, trace["t"], trace[name], signal.hue if distinct else nth_hue(index)
+            )
+            for index, (name, signal) in enumerate(zip(names, signals, strict=True))
+        )
+        y = signal_axis(signals)
+        charts.append(Chart(y.label, signal_axis([trace.signals["t"]]), y, series))
+    system = setup.experiment.system
+    return Report(system.title, tuple(charts), notes=(parameter_note(system, setup.hidden),))

@@ -1,0 +1,98 @@
+"""Things that several scenes draw, so that they look the same in each."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+from pygame import FRect as Rect
+
+from simlab.core.arrays import Array
+from simlab.core.numbers import format_quantity
+from simlab.core.simulation import Simulation
+from simlab.ui.camera import Camera, round_step
+from simlab.ui.canvas import SMALL, Canvas, Point, Points
+from simlab.ui.theme import Colour
+
+
+def draw_grid(canvas: Canvas, stage: Rect, camera: Camera) -> None:
+    """Dots at round distances, and a bar that says how far apart they are."""
+    step = round_step(56 / camera.scale)
+    pitch, theme = step * camera.scale, canvas.theme
+    xs = np.arange(stage.left + (camera.origin[0] - stage.left) % pitch, stage.right, pitch)
+    ys = np.arange(stage.top + (camera.origin[1] - stage.top) % pitch, stage.bottom, pitch)
+    canvas.dots(np.stack(np.meshgrid(xs, ys), -1), theme.edge, 1.1)
+    right, y = stage.right - 16, stage.top + 18
+    left = right - pitch
+    canvas.line([(left, y - 4), (left, y), (right, y), (right, y - 4)], theme.muted, 1.2)
+    canvas.text(
+        format_quantity(step, "m"), (right - pitch / 2, y + 11), theme.muted, SMALL, "center"
+    )
+
+
+def draw_pivot(canvas: Canvas, centre: Points) -> None:
+    canvas.disc(centre, 7, canvas.theme.muted)
+    canvas.disc(centre, 3, canvas.theme.stage)
+
+
+def draw_bob(
+    canvas: Canvas, centre: Points, radius: float, colour: Colour, lit: bool = False
+) -> None:
+    if lit:
+        canvas.disc(centre, radius + 7, colour, 0.25)
+    if radius > 6:
+        canvas.disc(centre, radius + 1.5, canvas.theme.stage)
+    canvas.disc(centre, radius, colour)
+
+
+def draw_spring(
+    canvas: Canvas, start: Points, end: Points, colour: Colour, width: float = 9, coils: int = 9
+) -> None:
+    a, b = complex(*start), complex(*end)
+    across = 1j * (b - a) / (abs(b - a) or 1)
+    wave = np.linspace(0, 1, 12 * coils + 1)
+    coil = a + (b - a) * (0.1 + 0.8 * wave) + across * width * np.sin(math.tau * coils * wave)
+    path = np.concatenate([[a], coil, [b]])
+    canvas.line(np.column_stack([path.real, path.imag]), colour, 2)
+
+
+def draw_hatching(canvas: Canvas, start: Point, end: Point) -> None:
+    """A wall or the ground: a line with strokes on its right-hand side."""
+    a, b = complex(*start), complex(*end)
+    if not 0 < abs(b - a) < 1e5:
+        return
+    along = (b - a) / abs(b - a)
+    feet = a + along * np.arange(9, abs(b - a), 12)
+    strokes = np.column_stack([feet, feet + along * (-8 + 8j), feet * np.nan]).ravel()
+    canvas.line(np.column_stack([strokes.real, strokes.imag]), canvas.theme.edge, 1.5)
+    canvas.line([start, end], canvas.theme.muted, 2)
+
+
+def draw_trail(
+    canvas: Canvas,
+    camera: Camera,
+    simulation: Simulation,
+    signals: tuple[str, str],
+    head: Points,
+    colour: Colour,
+    seconds: float = 4.0,
+) -> None:
+    """The fading path of the point with these x and y signals, which is now drawn at `head`."""
+    past = np.column_stack([simulation.recent(it, seconds)[:-1] for it in signals])
+    canvas.line(np.vstack([camera.points(past), head]), colour, 2, (0.0, 0.85))
+
+
+def draw_banner(
+    canvas: Canvas, stage: Rect, text: str, row: int = 0, colour: Colour = "red"
+) -> None:
+    """An alert in words, at the top of the stage."""
+    width = min(canvas.width_of(text, 16, bold=True) + 36, stage.width - 20)
+    rect = Rect(stage.centerx - width / 2, stage.top + 12 + 42 * row, width, 34)
+    canvas.box(rect, colour, 8)
+    canvas.text(text, rect.center, canvas.theme.on_accent, 16, "center", True, width - 16)
+
+
+def nearest(points: Array, point: Point, within: float | Sequence[float] | Array) -> int | None:
+    """The index of the nearest of these points on screen, if it is near enough to be meant."""
+    distances = np.hypot(*(np.reshape(points, (-1, 2)) - point).T)
+    distances[~(distances <= within)] = np.inf
+    return int(distances.argmin()) if np.isfinite(distances).any() else None

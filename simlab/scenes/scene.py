@@ -1,0 +1,140 @@
+"""What a scene provides. Playback, panels, plots, help, saving and export come from the shell."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, ClassVar, Generic, TypeVar
+
+from pygame import FRect as Rect
+
+from simlab.core.arrays import Array
+from simlab.core.numbers import format_quantity
+from simlab.core.palette import Hue
+from simlab.core.parameters import Parameter
+from simlab.core.system import System
+from simlab.scenes.bench import Bench
+from simlab.ui.camera import Camera
+from simlab.ui.canvas import Point
+from simlab.ui.gui import Gesture, Gui
+
+S = TypeVar("S", bound=System)
+
+
+@dataclass(frozen=True)
+class Plot:
+    """Signals of one unit against another signal. Those that the system lacks are left out."""
+
+    title: str
+    y: tuple[str, ...]
+    x: str = "t"
+    log: bool = False
+    seconds: float = 10.0
+
+
+@dataclass(frozen=True)
+class Readout:
+    label: str
+    text: str
+    hue: Hue | None = None
+    reveals: tuple[str, ...] = ()  # parameters it gives away: it is hidden when they are
+
+
+@dataclass(frozen=True)
+class Body:
+    """A point that the ruler snaps to, with its velocity and net force for the arrows."""
+
+    position: Point
+    velocity: Point = (0.0, 0.0)
+    force: Point = (0.0, 0.0)
+
+
+class Scene(Generic[S]):
+    """Draws a system, and turns gestures into commands on `bench`. Drawing changes nothing.
+
+    Methods marked with `@key` become keys, buttons in the panel and lines of help. The shell keeps
+    the letters C, E, F, G, K, O, P, R, V and X for itself.
+    """
+
+    opens_with_panels: ClassVar[bool] = True
+    angles_from_above: ClassVar[bool] = False  # where the protractor's zero is
+    file_suffixes: ClassVar[tuple[str, ...]] = ()  # of the files that `open_file` takes
+
+    def __init__(self, bench: Bench) -> None:
+        self.bench = bench
+        # The shell sets these three.
+        self.stage = Rect(0, 0, 800, 600)
+        self.zoom, self.pan = 1.0, (0.0, 0.0)
+        self.say: Callable[[str], None] = lambda message: None
+
+    # What a scene writes.
+
+    @property
+    def hint(self) -> str:
+        """One line of what to try."""
+        raise NotImplementedError
+
+    @property
+    def plots(self) -> Sequence[Plot]:
+        raise NotImplementedError
+
+    def fit(self) -> Camera:
+        """The view of `self.stage` before any zoom."""
+        raise NotImplementedError
+
+    def draw(self, gui: Gui) -> None:
+        raise NotImplementedError
+
+    def readouts(self) -> Sequence[Readout]:
+        return ()
+
+    def press(self, point: Point, button: int) -> Gesture | None:
+        """A press on the stage. Without a gesture in answer, dragging moves the view."""
+        return None
+
+    def hover(self, point: Point) -> None:
+        """The mouse moved over the stage, during a live run and with no tool in hand."""
+
+    def bodies(self) -> Sequence[Body]:
+        return ()
+
+    def arrow_scales(self) -> tuple[float, float] | None:
+        """Metres of arrow for 1 m/s and for 1 N, if the bodies have arrows."""
+        return None
+
+    def shows(self, parameter: Parameter[Any]) -> bool:
+        """Whether the panel offers this parameter just now."""
+        return True
+
+    def open_file(self, path: Path) -> None:
+        """Take a dropped or chosen file that ends in one of `file_suffixes`."""
+
+    # What it may use.
+
+    @property
+    def system(self) -> S:
+        return self.bench.simulation.system  # type: ignore[return-value]
+
+    @property
+    def state(self) -> Array:
+        return self.bench.shown_state
+
+    @property
+    def t(self) -> float:
+        return self.bench.simulation.t
+
+    @property
+    def camera(self) -> Camera:
+        """`fit`, zoomed about the middle of the stage and then moved."""
+        fitted, (x, y) = self.fit(), self.stage.center
+        left = x + (fitted.origin[0] - x) * self.zoom + self.pan[0]
+        top = y + (fitted.origin[1] - y) * self.zoom + self.pan[1]
+        return Camera((left, top), fitted.scale * self.zoom)
+
+    def hides(self, *parameters: str) -> bool:
+        """Whether the setup hides any of these, so that nothing drawn may give them away."""
+        return any(it in self.bench.setup.hidden for it in parameters)
+
+    def readout(self, name: str, digits: int = 4) -> Readout:
+        signal = self.system.signals[name]
+        text = format_quantity(signal.shown(self.bench.simulation.value(name)), signal.unit, digits)
+        return Readout(signal.label, text, signal.hue, signal.reveals)

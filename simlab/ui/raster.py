@@ -1,0 +1,157 @@
+"""Compiled drawing: smooth lines of any width with round joins, which pygame does not have.
+
+These kernels keep the GIL. They are brief, and taking it back from a busy worker would not be.
+"""
+
+import math
+from typing import Any
+
+from simlab.core.arrays import Array
+from simlab.core.kernels import helper, kernel
+
+LINEAR, LOGARITHMIC, WRAPPED = range(3)  # how an axis takes its values
+
+_FAR = 1e9  # pixels; beyond it, a point is as good as infinite
+
+
+@helper
+def _visible(start: float, step: float, low: float, high: float, a: float, b: float) -> Any:
+    """Narrow the stretch [a, b] of a segment to what lies between `low` and `high`."""
+    if step == 0:
+        return (a, b) if low <= start <= high else (1.0, 0.0)
+    enter, leave = (low - start) / step, (high - start) / step
+    return max(a, min(enter, leave)), min(b, max(enter, leave))
+
+
+@kernel(
+    "void(u4[:, ::1], u1[:, ::1], i4[::1], UniTuple(i8, 4), f8[:, ::1],"
+    " f8, f8, i8, f8, f8, f8, b1)",
+    nogil=False,
+)
+def stroke(
+    pixels: Any,
+    cover: Any,
+    touched: Any,
+    clip: tuple[int, int, int, int],
+    points: Array,
+    scale: float,
+    radius: float,
+    colour: int,
+    first_alpha: float,
+    last_alpha: float,
+    dash: float,
+    joined: bool,
+) -> None:
+    """Paint all within `radius` of the polyline or, if not `joined`, of its points alone.
+
+    Coverage is gathered first and blended once, so that overlaps do not show.
+    """
+    left, top, right, bottom = clip
+    width, count, travelled, reach = pixels.shape[1], 0, 0.0, radius + 0.5
+    for i in range(1 if joined else 0, len(points)):
+        j = i - 1 if joined else i
+        x, y = points[j, 0] * scale - 0.5, points[j, 1] * scale - 0.5
+        dx, dy = points[i, 0] * scale - 0.5 - x, points[i, 1] * scale - 0.5 - y
+        if not abs(x) + abs(y) + abs(dx) + abs(dy) < _FAR:
+            continue
+        length = math.sqrt(dx * dx + dy * dy)
+        inverse = 1 / (length * length) if length > 1e-9 else 0.0
+        alpha = 255 * (first_alpha + (last_alpha - first_alpha) * (i + 1) / len(points))
+        a, b = _visible(x, dx, left - reach, right + reach, 0.0, 1.0)
+        a, b = _visible(y, dy, top - reach, bottom + reach, a, b)
+        low, high = y + min(a * dy, b * dy) - reach, y + max(a * dy, b * dy) + reach
+        for row in range(max(math.ceil(low), top), min(int(high) + 1, bottom) if a <= b else 0):
+            c, d = _visible(y, dy, row - reach, row + reach, a, b)
+            start, end = x + min(c * dx, d * dx) - reach, x + max(c * dx, d * dx) + reach
+            for column in range(max(math.ceil(start), left), min(int(end) + 1, right)):
+                along = min(max(((column - x) * dx + (row - y) * dy) * inverse, 0.0), 1.0)
+                ink = reach - math.sqrt(
+                    (column - x - along * dx) ** 2 + (row - y - along * dy) ** 2
+                )
+                if dash > 0:
+                    phase = (travelled + along * length) / dash
+                    ink = min(ink, 1.0, 0.5 + dash * (0.3 - abs(phase - math.floor(phase) - 0.5)))
+                value = int(min(ink, 1.0) * alpha)
+                if value > cover[row, column]:
+                    if cover[row, column] == 0:
+                        touched[count] = row * width + column
+                        count += 1
+                    cover[row, column] = value
+        travelled += length
+    for k in range(count):
+        row, column = divmod(touched[k], width)
+        weight, old = cover[row, column] + (cover[row, column] >> 7), pixels[row, column]
+        ends = ((colour & 0xFF00FF) * weight + (old & 0xFF00FF) * (256 - weight)) >> 8
+        middle = ((colour & 0xFF00) * weight + (old & 0xFF00) * (256 - weight)) >> 8
+        pixels[row, column] = (ends & 0xFF00FF) | (middle & 0xFF00)
+        cover[row, column] = 0
+
+
+@helper
+def _taken(value: float, mode: int) -> float:
+    if mode == LOGARITHMIC:
+        return math.log10(value) if value > 0 else math.nan
+    if mode == WRAPPED and math.pi < abs(value) < 1e15:
+        return value - 2 * math.pi * math.floor(value / (2 * math.pi) + 0.5)
+    return value
+
+
+@kernel("UniTuple(f8, 2)(f8[::1], i8)", nogil=False)
+def extent(values: Array, mode: int) -> tuple[float, float]:
+    """The least and greatest of what an axis can show of these values."""
+    low, high = math.inf, -math.inf
+    for raw in values:
+        value = _taken(raw, mode)
+        if abs(value) < 1e150:
+            low, high = min(low, value), max(high, value)
+    return low, high
+
+
+@kernel(
+    "i8(f8[::1], f8[::1], UniTuple(i8, 2), UniTuple(f8, 4), f8, f8[:, ::1])",
+    nogil=False,
+)
+def project(
+    xs: Array,
+    ys: Array,
+    modes: tuple[int, int],
+    transform: tuple[float, float, float, float],
+    column_width: float,
+    out: Array,
+) -> int:
+    """Write the points' places on screen, up to twice as many, and return their number.
+
+    Of a run of points within one narrow column only the first, the two extremes and the last are
+    kept, which looks the same and hides no peak. NaN breaks the line at a seam. With a column
+    width of 0, there is exactly one place for each point.
+    """
+    count, run, column, last_x, last_y = 0, 0, 0.0, math.nan, math.nan
+    for i in range(min(len(xs), len(ys))):
+        x, y = _taken(xs[i], modes[0]), _taken(ys[i], modes[1])
+        if column_width > 0 and (
+            (modes[0] == WRAPPED and abs(x - last_x) > math.pi)
+            or (modes[1] == WRAPPED and abs(y - last_y) > math.pi)
+        ):
+            out[count, 0] = out[count, 1] = math.nan
+            count, run = count + 1, 0
+        last_x, last_y = x, y
+        x, y = transform[0] + transform[1] * x, transform[2] + transform[3] * y
+        if not (abs(x - column) < column_width and y == y):
+            column, run = (x if y == y else math.nan), 0
+        if run == 4:
+            count -= 1  # the run's last point gives way, unless it is an extreme
+            low, high = count - 2, count - 1
+            if out[low, 1] > out[high, 1]:
+                low, high = high, low
+            if out[count, 1] < out[low, 1]:
+                out[low, 1] = out[count, 1]
+            elif out[count, 1] > out[high, 1]:
+                out[high, 1] = out[count, 1]
+        out[count, 0], out[count, 1] = x, y
+        count, run = count + 1, min(run + 1, 4)
+    return count
+
+
+def prepare() -> None:
+    for it in (stroke, extent, project):
+        it.prepare()

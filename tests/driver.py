@@ -1,0 +1,179 @@
+"""Drives the real shell as a user would: every input is a pygame event, through pygame's queue."""
+
+import math
+import time
+
+import pygame
+
+from simlab.api.running import prepared
+from simlab.app.shell import FRAME
+from simlab.app.start import start
+from simlab.app.window import Window
+
+_NAMED = {"esc": "escape", "enter": "return", "pgup": "page up", "pgdn": "page down"}
+_MODIFIERS = {"ctrl": pygame.KMOD_LCTRL, "shift": pygame.KMOD_LSHIFT, "cmd": pygame.KMOD_LGUI}
+
+
+class Driver:
+    def __init__(self, source=None, size=(1200, 800), remembers=False, preset=None, **parameters):
+        self.window = Window(size)
+        setup = prepared(source, preset, parameters) if source else None
+        self.shell = start(self.window, setup, remembers)
+        pygame.event.clear()
+        self.frames(1, elapsed=0)
+
+    def close(self):
+        self.shell.finish()
+        self.window.close()
+
+    @property
+    def desk(self):
+        return self.shell.tabs.desk
+
+    @property
+    def scene(self):
+        return self.desk.scene
+
+    @property
+    def bench(self):
+        return self.desk.bench
+
+    @property
+    def simulation(self):
+        return self.bench.simulation
+
+    @property
+    def system(self):
+        return self.simulation.system
+
+    @property
+    def message(self):
+        return self.shell.host.message.text if self.shell.host.message else ""
+
+    # Time.
+
+    def frames(self, count=1, elapsed=FRAME):
+        for _ in range(count):
+            self.shell.frame(pygame.event.get(), elapsed, math.inf)
+            assert not self.shell.host.faults, self.shell.host.faults[0]
+
+    def play(self, seconds):
+        """Let the wall clock run, in long frames."""
+        count = math.ceil(seconds / 0.1)
+        self.frames(count, seconds / count)
+
+    def wait(self, done=None, timeout=120):
+        """Until `done()`, or else until every job and the open view's work have ended."""
+        deadline = time.monotonic() + timeout
+        self.frames(1, elapsed=0)
+        while not (done or self._idle)():
+            assert time.monotonic() < deadline, "timed out"
+            time.sleep(0.02)
+            self.frames(1, elapsed=0)
+
+    def _idle(self):
+        return not self.shell.host.jobs and (not self.desk.view or self.desk.view.progress is None)
+
+    # Input. Each event is followed by a frame in which no time passes.
+
+    def post(self, kind, **fields):
+        pygame.event.post(pygame.event.Event(kind, fields))
+        self.frames(1, elapsed=0)
+
+    def _key_event(self, name):
+        *modifiers, last = ["ctrl", "+"] if name == "ctrl++" else [name] if name == "+" else name.split("+")
+        code = ord(last) if len(last) == 1 else pygame.key.key_code(_NAMED.get(last, last))
+        scancode = pygame.KSCAN_1 + int(last) - 1 if last in list("123456789") else 0
+        typed = last if len(last) == 1 and not modifiers else ""
+        mod = sum(_MODIFIERS[it] for it in modifiers)
+        return {"key": code, "scancode": scancode, "mod": mod, "unicode": typed}
+
+    def key_down(self, name):
+        fields = self._key_event(name)
+        self.post(pygame.KEYDOWN, **fields)
+        if fields["unicode"]:
+            self.post(pygame.TEXTINPUT, text=fields["unicode"])
+
+    def key_up(self, name):
+        self.post(pygame.KEYUP, **self._key_event(name))
+
+    def key(self, *names):
+        for name in names:
+            self.key_down(name)
+            self.key_up(name)
+
+    def type(self, text):
+        self.key(*text)
+
+    def region(self, name):
+        """The rectangle of a widget, by its name or label. The panel is scrolled to find it."""
+        for notches in (0, 20, *[-3] * 16):
+            if notches:
+                self.wheel(self._drawn("choices") or self._drawn("panel"), notches)
+            if (rect := self._drawn(name)) and rect.height > 10:
+                return rect
+        raise AssertionError(f"no {name!r} among {[it.name for it in self.shell.gui.regions]}")
+
+    def _drawn(self, name):
+        return next((it.rect for it in self.shell.gui.regions[::-1] if it.name == name), None)
+
+    def _position(self, where):
+        where = self.region(where) if isinstance(where, str) else where
+        x, y = getattr(where, "center", where)
+        factor = self.window.handle.size[0] / self.window.canvas.rect.width
+        return x * factor, y * factor
+
+    def move(self, where):
+        """`where` is a point, a rectangle or a widget's name."""
+        self.post(pygame.MOUSEMOTION, pos=self._position(where), rel=(0, 0), buttons=(0, 0, 0))
+
+    def press(self, where, button=1):
+        where = self.region(where) if isinstance(where, str) else where
+        self.move(where)
+        self.post(pygame.MOUSEBUTTONDOWN, pos=self._position(where), button=button)
+
+    def release(self, button=1):
+        self.post(pygame.MOUSEBUTTONUP, pos=self._position(self.shell.gui.pointer), button=button)
+
+    def click(self, where, button=1):
+        self.press(where, button)
+        self.release(button)
+
+    def drag(self, start, end):
+        self.press(start)
+        self.move(end)
+        self.release()
+
+    def wheel(self, where, notches):
+        if where:
+            self.move(where)
+            self.post(pygame.MOUSEWHEEL, x=0, y=notches)
+
+    def enter(self, field, text):
+        """Type into a field, such as a parameter's, and press Enter."""
+        self.click(field)
+        self.post(pygame.TEXTINPUT, text=text)
+        self.key("enter")
+
+    def drop(self, path):
+        self.post(pygame.DROPFILE, file=str(path))
+        self.wait()
+
+    # Output.
+
+    def pixel(self, point):
+        canvas = self.window.canvas
+        return tuple(canvas.surface.get_at([int(it * canvas.scale) for it in point]))[:3]
+
+    def texts(self):
+        """Every text of one frame."""
+        canvas, drawn = self.window.canvas, []
+        draw = canvas.text
+        canvas.text = lambda text, *rest, **more: drawn.append(text) or draw(text, *rest, **more)
+        self.post(pygame.WINDOWEXPOSED)
+        del canvas.text
+        return drawn
+
+    def screenshot(self, path):
+        self.post(pygame.WINDOWEXPOSED)
+        pygame.image.save(self.window.canvas.surface, path)
