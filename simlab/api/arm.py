@@ -128,9 +128,7 @@ class Arm:
         return Loads(self._system.build, needs, system.Arm.payload.read(payload))
 
     def _per_joint(self, name: str, values: ArrayLike, unit: str) -> Array:
-        reader = Numbers(0, unit, (-1e9, 1e9), item="joint", help="")
-        reader.name = name
-        numbers = reader.read(values)
+        numbers = Numbers(0, unit, (-1e9, 1e9), item="joint", help="").named(name).read(values)
         if len(numbers) != self._system.links:
             raise SimlabError(
                 f"{name} has {len(numbers)} entries, but the arm has {self._system.links} joints. "

@@ -3,6 +3,7 @@
 from typing import Any
 
 from simlab.core.model import Model
+from simlab.scenes.arm import ArmScene
 from simlab.scenes.damped import DampedScene
 from simlab.scenes.oscillator import OscillatorScene
 from simlab.scenes.pendulum import PendulumScene
@@ -12,6 +13,7 @@ SCENES: dict[str, type[Scene[Any]]] = {
     "pendulum": PendulumScene,
     "damped": DampedScene,
     "oscillator": OscillatorScene,
+    "arm": ArmScene,
 }
 
 

@@ -5,10 +5,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from simlab.core.errors import SimlabError
 from simlab.api.arm import Arm
+from simlab.core.errors import SimlabError
 
-# Angles in degrees, payload, base mass; then the centre of gravity, the torques, stable, overloaded.
+# Angles in degrees, payload and base mass; then centre of gravity, torques, stable, overloaded.
 # From lever sums and from MuJoCo.
 STATICS = [
     ((90, 0, 0), 40, 60, (4.821739130434783, 0), (5439.645, 2864.52, 1000.62), False, True),

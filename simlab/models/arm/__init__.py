@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable
 
 from simlab.core.model import Measure, Model
+from simlab.models.arm.readings import LOAD_PARAMETERS
 from simlab.models.arm.studies import VerdictStudy, WorkspaceStudy
 from simlab.models.arm.system import Arm
 from simlab.models.arm.verdict import Verdict
@@ -14,7 +15,7 @@ def _judged(unit: str, help: str, read: Callable[[Verdict], float | None]) -> Me
         value = read(arm.trial.verdict)
         return math.nan if value is None else float(value)
 
-    return Measure(unit, help, compute, reveals=("payload", "masses"))
+    return Measure(unit, help, compute, reveals=LOAD_PARAMETERS)
 
 
 ARM = Model(

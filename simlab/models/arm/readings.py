@@ -14,6 +14,8 @@ from simlab.models.arm.follower import ANGLE, COMMAND, PLAYING, RATE, ROWS, SPEE
 from simlab.models.arm.linkage import Mask
 from simlab.models.arm.loads import Loads, code, efforts
 
+LOAD_PARAMETERS = ("payload", "masses", "base_mass", "counterweight")  # which a load gives away
+
 
 class Readings:
     def __init__(self, design: Design, rows: Rows) -> None:
@@ -75,7 +77,7 @@ def signals(design: Design, readings: Callable[[Rows], Readings]) -> dict[str, S
         read: Callable[[Readings], Array],
         hue: Hue = "ink",
         column: int | None = None,
-        reveals: tuple[str, ...] = ("payload", "masses"),
+        reveals: tuple[str, ...] = LOAD_PARAMETERS,
     ) -> Signal:
         def compute(rows: Rows) -> Array:
             values = np.asarray(read(rows.once(readings)), dtype=float)

@@ -49,14 +49,18 @@ class Arm(Design):
         return ROWS * self.links + TAIL
 
     def start(self) -> Array:
+        if self.waypoints:
+            return self.state_in_job(0.0)
         state = np.zeros(self.state_size)
         joints = self.follower(state)
         joints.rest_at(self.linkage.home)
-        if self.waypoints:
-            self._play(0.0, joints)
-            joints.tail[BUSY] = 1
-        else:
-            joints.aim(0.0, self.target_point, afresh=True)
+        joints.aim(0.0, self.target_point, afresh=True)
+        return state
+
+    def state_in_job(self, t: float) -> Array:
+        state = np.zeros(self.state_size)
+        self._play(t, self.follower(state))
+        state[-TAIL + BUSY] = 1
         return state
 
     def adopt(self, previous: Self, t: float, state: Array) -> Array:
@@ -150,6 +154,9 @@ class Arm(Design):
         begins = joints.tail[PLAYING] != index + 1
         joints.tail[PLAYING], joints.tail[BUSY] = index + 1, 0
         return self.job.strokes[index].event if begins else ""
+
+    def run_report(self) -> str | None:
+        return "verdict" if self.waypoints else None
 
     def equations(self) -> list[Equation]:
         from simlab.models.arm.derivation import equations

@@ -10,6 +10,7 @@ import numpy as np
 from simlab.core.arrays import Array
 from simlab.core.numbers import format_quantity
 from simlab.models.arm.design import Design
+from simlab.models.arm.linkage import Mask
 from simlab.models.arm.loads import Loads
 
 OVERLOAD, TIPPING = 1, 2  # the bits of an alert
@@ -104,11 +105,21 @@ class Trial:
         return self.first_violation is None
 
     @cached_property
+    def problems(self) -> tuple[str, ...]:
+        return (*(it.text for it in self.job.problems), *self._violations())
+
+    @cached_property
+    def path(self) -> tuple[Array, Mask]:
+        """Points on the tip's way, few enough to draw, and whether there is an alert at each."""
+        every = min(len(self.t) // 300, 16) + 1
+        return self.both(self.loads.efforts.joints)[0, ::every, -1], self.alerts[::every] != 0
+
+    @cached_property
     def verdict(self) -> Verdict:
         loads, tips = self.loads, bool(self.loads.tipping.any())
         return Verdict(
             passed=self.passed,
-            problems=(*(it.text for it in self.job.problems), *self._violations()),
+            problems=self.problems,
             duration=self.job.duration,
             peak_torques=tuple(np.abs(loads.torques).max(axis=0).tolist()),
             least_margin=float(loads.margin.min()),

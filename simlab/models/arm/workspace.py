@@ -65,16 +65,16 @@ class Workspace:
         zones = Field(self.zones, x, y, Axis("Zone"), ZONES)
         return Chart(title, Axis("x", "m", x), Axis("y", "m", y), field=zones, equal=True)
 
-    def load_chart(self) -> Chart:
+    def load_chart(self, title: str = "Load chart, at any height") -> Chart:
         x, payload = self.cells[0, :, 0], self.design.payload
         by_torque, by_tipping = self.ratings(BY_TORQUE), self.ratings(BY_TIPPING)
         rated = np.minimum(by_torque, by_tipping)
         usual = rated[np.isfinite(rated)]
         top = max(2 * payload, 1.5 * np.percentile(usual, 75) if len(usual) else 0) or 1.0
         series = (
-            Series("Torque limit", x, np.minimum(by_torque, 10 * top), ZONES[1][1]),
-            Series("Tipping limit", x, np.minimum(by_tipping, 10 * top), ZONES[2][1]),
+            Series("Torque", x, np.minimum(by_torque, 10 * top), ZONES[1][1]),
+            Series("Tipping", x, np.minimum(by_tipping, 10 * top), ZONES[2][1]),
             Series("Payload", x[[0, -1]], np.full(2, payload), "ink", "dashed"),
         )
         reach = Axis("Reach x", "m", (-self.reach, self.reach))
-        return Chart("Load chart, at any height", reach, Axis("Payload", "kg", (0, top)), series)
+        return Chart(title, reach, Axis("Payload", "kg", (0, top)), series)

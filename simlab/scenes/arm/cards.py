@@ -1,0 +1,93 @@
+"""The instruments in the stage's corner: the torque gauge, or a bar for each joint."""
+
+import math
+
+from pygame import FRect as Rect
+
+from simlab.core.numbers import format_number, format_quantity
+from simlab.core.palette import nth_hue
+from simlab.models.arm.readings import Readings
+from simlab.scenes.arm.figure import arc
+from simlab.ui.canvas import LARGE, SMALL, Canvas, Point
+from simlab.ui.theme import Colour
+from simlab.ui.widgets import Column
+
+_FULL_SCALE = 1.25  # of the rating
+_SWEEP = math.radians(105)  # to each side of the top
+_LOADS_WIDTH = 236
+
+
+def draw_card(canvas: Canvas, rect: Rect) -> None:
+    canvas.box(rect, canvas.theme.panel, 8, canvas.theme.edge)
+
+
+def draw_gauge(canvas: Canvas, corner: Point, torque: float, rating: float) -> None:
+    theme, share = canvas.theme, abs(torque) / rating
+    centre, radius = (corner[0] + 68, corner[1] + 66), 58
+
+    def angle(share: float) -> float:
+        return _SWEEP * (2 * min(share / _FULL_SCALE, 1) - 1)
+
+    canvas.line(arc(centre, radius, -_SWEEP, _SWEEP), theme.control, 9)
+    canvas.line(arc(centre, radius, angle(1.02), _SWEEP), theme.faded("red", 0.35), 9)
+    canvas.line(arc(centre, radius, -_SWEEP, angle(share)), "red" if share > 1 else "blue", 9)
+    mark = [arc(centre, radius + it, angle(1), angle(1))[0] for it in (-9, 9, 14)]
+    canvas.line(mark[:2], "ink", 2)
+    canvas.text(format_quantity(rating, "N·m"), tuple(mark[2]), theme.muted, SMALL)
+    x, y = centre
+    value = format_number(round(abs(torque), 3 - math.floor(math.log10(rating))))
+    canvas.text(value, (x, y - 12), "red" if share > 1 else None, LARGE + 4, "center", True, 92)
+    canvas.text("N·m", (x, y + 8), theme.muted, SMALL, "center")
+    canvas.text("Base torque", (x, y + 32), size=12, align="center")
+
+
+def draw_loads(canvas: Canvas, corner: Point, readings: Readings) -> None:
+    """A thick bar for each joint's static torque, and a thin one for its torque in motion."""
+    arm, static, dynamic = readings.design, readings.static, readings.dynamic
+    pitch = 30 if arm.links <= 4 else 20
+    card = Rect(corner, (_LOADS_WIDTH, 112 + pitch * arm.links))
+    draw_card(canvas, card)
+    column = Column(card.left + 10, card.top + 6, card.width - 20)
+    row = column.take(20, 2)
+    canvas.text("Torque [N·m]", row.midleft, size=12, bold=True)
+    canvas.text("static / dynamic", row.midright, canvas.theme.muted, SMALL, "right")
+    for i, rating in enumerate(arm.torque_limit):
+        torques = abs(static.torques[0, i]), abs(dynamic.torques[0, i])
+        _draw_bars(canvas, column.take(pitch), arm.joint_name(i), nth_hue(i), torques, rating)
+    column.take(4)
+    margin = static.margin[0]
+    for label, text, colour in (
+        ("Tipping margin", _length(margin), "red" if margin < 0 else None),
+        ("Safety factor", format_number(static.safety[0], 3), "red" if margin < 0 else None),
+        ("▲ Zero-moment point", _length(dynamic.zmp[0]), "violet"),
+        ("Could lift here", format_quantity(static.capacity()[0], "kg", 3), None),
+    ):
+        row = column.take(18)
+        canvas.text(label, row.midleft, canvas.theme.muted, 12)
+        canvas.text(text, row.midright, colour, 12, "right")  # type: ignore[arg-type]
+
+
+def _length(metres: float) -> str:
+    return "lifts off" if math.isnan(metres) else format_quantity(round(metres, 4), "m", 3)
+
+
+def _draw_bars(
+    canvas: Canvas, row: Rect, name: str, hue: Colour, torques: tuple[float, float], rating: float
+) -> None:
+    theme, roomy = canvas.theme, row.height > 24
+    text = " / ".join(
+        format_number(round(it, 3 - math.floor(math.log10(rating)))) for it in torques
+    )
+    y = row.top + 7 if roomy else row.centery
+    canvas.text(name, (row.left, y), theme.muted, SMALL)
+    over = torques[0] > rating
+    canvas.text(text, (row.right, y), "red" if over else None, SMALL, "right", room=96 + 50 * roomy)
+    track = Rect(row.left, row.top + 16, row.width, 10)
+    if not roomy:
+        track = Rect(row.left + 44, row.centery - 5, row.width - 142, 10)
+    canvas.fill(track, theme.control)
+    for torque, top, height in zip(torques, (0, 7), (6, 3), strict=True):
+        width = track.width * min(torque / rating / _FULL_SCALE, 1)
+        colour = "red" if torque > rating else hue
+        canvas.fill(Rect(track.left, track.top + top, width, height), colour)
+    canvas.fill(Rect(track.left + track.width / _FULL_SCALE, track.top - 1, 2, 12), "ink")

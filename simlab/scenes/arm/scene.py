@@ -1,0 +1,257 @@
+"""The robot arm: it follows the mouse, shows its loads, and plays a job."""
+
+import math
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from simlab.core.commands import TICKS_PER_SECOND, Experiment, Snapshot, time_of
+from simlab.core.signals import Rows
+from simlab.core.simulation import Simulation
+from simlab.files.waypoints import read_waypoints
+from simlab.models.arm.design import FARTHEST
+from simlab.models.arm.readings import LOAD_PARAMETERS, Readings
+from simlab.models.arm.system import Arm
+from simlab.scenes.arm.cards import draw_gauge, draw_loads
+from simlab.scenes.arm.figure import Figure
+from simlab.scenes.arm.waypoints import Button, WaypointTool, draw_job_card
+from simlab.scenes.arm.zones import Zones
+from simlab.scenes.bench import Bench
+from simlab.scenes.drawing import draw_banner, draw_grid
+from simlab.scenes.scene import Body, Plot, Readout, Scene
+from simlab.ui.camera import Camera
+from simlab.ui.canvas import Point
+from simlab.ui.gui import LEFT, Gesture, Gui
+from simlab.ui.keys import key
+
+_GROUND = 56  # pixels of the stage below y = 0
+_LONGEST_SEEK = 300  # s: a later moment of a job is jumped to, without the history before it
+
+
+class ArmScene(Scene[Arm]):
+    opens_with_panels = False
+    angles_from_above = True
+    file_suffixes = (".csv", ".tsv", ".txt")
+
+    def __init__(self, bench: Bench) -> None:
+        super().__init__(bench)
+        self.pinned = self.shows_loads = self.shows_map = False
+        self.tool = WaypointTool(self)
+        self._zones: Zones | None = None
+
+    @property
+    def hint(self) -> str:
+        if self.tool.in_hand:
+            return self.tool.hint
+        if self.in_job:
+            return "W edits the job and J plays it again. Right-click to take the arm over."
+        return (
+            f"{'The target is pinned' if self.pinned else 'Move the mouse'}. "
+            f"Click to {'release' if self.system.loaded else 'grab'} the block, "
+            f"right-click to {'free' if self.pinned else 'pin'} the target. Tab opens the design."
+        )
+
+    @property
+    def plots(self) -> Sequence[Plot]:
+        kind = "dynamic_torque" if self.in_job else "torque"
+        torques = tuple(f"{kind}{i + 1}" for i in range(self.system.links))
+        balance = ("cog_x", "zmp") if self.in_job else ("cog_x",)
+        return Plot("Torque", torques, seconds=20), Plot("Balance", balance, seconds=20)
+
+    def readouts(self) -> Sequence[Readout]:
+        return [self.readout(it, 3) for it in ("x", "y", "margin", "capacity")]
+
+    @property
+    def in_job(self) -> bool:
+        return self.system.playing(self.bench.simulation.state)
+
+    @property
+    def has_job(self) -> bool:
+        return bool(self.system.waypoints)
+
+    @property
+    def shows_numbers(self) -> bool:
+        return not self.hides(*LOAD_PARAMETERS)
+
+    @property
+    def judges_job(self) -> bool:
+        return self.has_job and self.shows_numbers
+
+    # The hand.
+
+    def hover(self, point: Point) -> None:
+        if not (self.pinned or self.tool.in_hand or self.in_job):
+            self._aim(point)
+
+    def _aim(self, point: Point) -> None:
+        self.bench.setup.check_free({"target": None})
+        self.bench.act("aim", *np.clip(self.camera.world(point), -FARTHEST, FARTHEST))
+
+    def press(self, point: Point, button: int) -> Gesture | None:
+        if self.tool.in_hand:
+            return self.tool.press(point, button)
+        if button == LEFT:
+            self.grab()
+        elif self.in_job:
+            self.pinned, self.bench.playing = False, True
+            self._aim(point)
+        else:
+            self._aim(point)
+            self.pin()
+        return Gesture()
+
+    @key("b", "Grab or release the block")
+    def grab(self) -> None:
+        if self.in_job:
+            self.say("The job has the block. Right-click to take the arm over.")
+        else:
+            self.bench.set({"loaded": not self.system.loaded})
+
+    @key("t", "Pin the target", state="pinned")
+    def pin(self) -> None:
+        """A pinned target is the parameter, so that it is saved and judged."""
+        if not self.pinned:
+            self.bench.set({"target": self._readings().targets[0]})
+        self.pinned = not self.pinned
+
+    @key("l", "Loads", state="shows_loads", when="shows_numbers")
+    def toggle_loads(self) -> None:
+        self.shows_loads = not self.shows_loads
+
+    @key("m", "Safe workspace", state="shows_map", when="shows_numbers")
+    def toggle_map(self) -> None:
+        self.shows_map = not self.shows_map
+
+    @key("s", "Guard", state="system.guard")
+    def toggle_guard(self) -> None:
+        self.bench.set({"guard": not self.system.guard})
+
+    # Jobs.
+
+    @key("w", "Place waypoints", state="tool.in_hand")
+    def toggle_tool(self) -> None:
+        if self.tool.in_hand:
+            self.put_tool_down()
+        else:
+            self.bench.setup.check_free({"waypoints": None})
+            self.tool.in_hand = True
+
+    @key("esc", "Put the waypoint tool down", when="tool.in_hand")
+    def put_tool_down(self) -> None:
+        self.tool.in_hand, self.bench.playing = False, True
+
+    @key("j", "Play the job", when="has_job")
+    def play_job(self) -> None:
+        self.bench.restart()
+        self.put_tool_down()
+
+    @key("n", "Go to the first violation", when="judges_job")
+    def first_violation(self) -> None:
+        if (t := self.system.trial.first_violation) is None:
+            self.say("There is no violation: the arm can do this job.")
+        else:
+            self._show_job_at(math.ceil(t * TICKS_PER_SECOND))
+
+    @key("u", "Go to the worst pose", when="judges_job")
+    def worst_pose(self) -> None:
+        tick = math.floor(self.system.trial.worst_time * TICKS_PER_SECOND)
+        # It may be the very moment of a grab or a release: show the side with the block.
+        before, after = self.system.job.holding(np.array([time_of(tick), time_of(tick + 1)]))
+        self._show_job_at(tick + int(after and not before))
+
+    @key("delete", "Clear the job", when="has_job")
+    def clear_job(self) -> None:
+        self.bench.set({"waypoints": ()})
+        self.bench.playing = True
+
+    def _show_job_at(self, tick: int) -> None:
+        self.bench.restart()
+        if time_of(tick) > _LONGEST_SEEK:
+            snapshot = Snapshot(tick, tuple(self.system.state_in_job(time_of(tick)).tolist()))
+            self.bench.simulation = Simulation(Experiment(self.system, (), snapshot))
+        self.bench.seek(tick)
+
+    def open_file(self, path: Path) -> None:
+        self.bench.set({"waypoints": read_waypoints(path)})
+        self.put_tool_down()
+        faults = [it.text for it in self.system.job.problems[:3]]
+        self.say(" ".join([f"Read {len(self.system.waypoints)} waypoints.", *faults]))
+
+    def _job_buttons(self) -> list[Button]:
+        return [
+            ("▶ Play", self.play_job, "Play the job from its start (J)"),
+            ("Done" if self.tool.in_hand else "Edit", self.toggle_tool, "Place waypoints (W)"),
+            ("First violation", self.first_violation, "Pause where it first fails (N)"),
+            ("Worst pose", self.worst_pose, "Pause where the load is greatest (U)"),
+        ]
+
+    # The picture.
+
+    def fit(self) -> Camera:
+        """The default arm in a 1200×800 window has 50 px to the metre, and stands at (600, 700)."""
+        stage, reach = self.stage, self.system.linkage.reach
+        across = (stage.width / 2 - 30) / max(reach, self.system.base_width / 2)
+        up = (stage.height - _GROUND - min(0.12 * stage.height, 90)) / reach
+        return Camera((stage.centerx, stage.bottom - _GROUND), max(min(across, up), 1e-9))
+
+    def _readings(self) -> Readings:
+        return self.system.readings(Rows(np.array([self.t]), self.state[np.newaxis]))
+
+    def bodies(self) -> Sequence[Body]:
+        return [Body((x, y)) for x, y in self._readings().joints[0].tolist()]
+
+    def draw(self, gui: Gui) -> None:
+        canvas, camera, stage, now = gui.canvas, self.camera, self.stage, self._readings()
+        figure, zones = Figure(canvas, camera, self.system), self._present_zones(gui)
+        if zones:
+            zones.draw_map(canvas, camera, stage)
+        draw_grid(canvas, stage, camera)
+        figure.ground(stage)
+        self._draw_cards(gui, now, zones)
+        figure.base(stage)
+        self._draw_arm(figure, now)
+        if self.has_job:
+            self.tool.draw(canvas)
+        alerts = ("OVERLOAD / SURCHARGE", now.overloaded), ("TIPPING / BASCULEMENT", now.tipping)
+        for row, text in enumerate(text for text, raised in alerts if raised[0]):
+            draw_banner(canvas, stage, text, row)
+
+    def _present_zones(self, gui: Gui) -> Zones | None:
+        if not (self.shows_map and self.shows_numbers):
+            return None
+        sliding = gui.dragged.endswith("slider")
+        if not (self._zones and self._zones.fits(self.system, sliding)):
+            self._zones = Zones(self.system, sliding)
+        return self._zones
+
+    def _draw_cards(self, gui: Gui, now: Readings, zones: Zones | None) -> None:
+        canvas, stage, arm = gui.canvas, self.stage, self.system
+        corner, right, top = (stage.left + 12, stage.top + 12), stage.right - 12, stage.top + 44
+        if not self.shows_numbers:
+            return
+        if self.shows_loads:
+            draw_loads(canvas, corner, now)
+        else:
+            torques = [now.static.torques[0, 0], now.dynamic.torques[0, 0] if self.in_job else 0]
+            draw_gauge(canvas, corner, max(torques, key=abs), arm.torque_limit[0])
+        if self.has_job:
+            top = draw_job_card(gui, (right, top), arm, self._job_buttons()) + 8
+        if zones:
+            zones.draw_legend(canvas, stage)
+            zones.draw_load_chart(canvas, (right, top), small=stage.height < 600)
+
+    def _draw_arm(self, figure: Figure, now: Readings) -> None:
+        alarmed, joints = now.overloaded[0] or now.tipping[0], figure.camera.points(now.joints[0])
+        figure.limits(joints, now.angles[0])
+        if not self.in_job:
+            figure.target(tuple(now.targets[0]), self.pinned)
+        figure.links(joints, "red" if alarmed else "ink")
+        if now.holding[0]:
+            figure.block(joints[-1], self.shows_numbers)
+        elif self.in_job and (block := self.system.job.loose_block(self.t)):
+            figure.block(figure.camera.at(*block), self.shows_numbers)
+        if self.shows_numbers:
+            figure.centre_of_gravity(now.static.cog[0], "red" if alarmed else "yellow")
+            if self.shows_loads or self.in_job:
+                figure.zero_moment_point(now.dynamic.zmp[0], self.stage)

@@ -1,0 +1,127 @@
+"""A job on the stage: its waypoints and path, the tool that edits them, and how it fares."""
+
+import math
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+from pygame import FRect as Rect
+
+from simlab.core.palette import Hue
+from simlab.models.arm.job import GRAB, MOVE, RELEASE
+from simlab.models.arm.system import Arm
+from simlab.scenes.arm.cards import draw_card
+from simlab.scenes.drawing import nearest
+from simlab.scenes.scene import Scene
+from simlab.ui.camera import round_step
+from simlab.ui.canvas import SMALL, Canvas, Point
+from simlab.ui.gui import LEFT, Gesture, Gui, Region
+from simlab.ui.widgets import button
+
+Button = tuple[str, Callable[[], None], str]  # its label, what it does, and a tip
+
+_LOOKS: dict[float, tuple[str, Hue]] = {
+    MOVE: ("", "blue"),
+    GRAB: ("grab", "orange"),
+    RELEASE: ("release", "green"),
+}
+_NEXT_ACTION = {MOVE: GRAB, GRAB: RELEASE, RELEASE: MOVE}
+_NEAR = 14  # pixels
+_CARD_WIDTH = 236
+
+
+class WaypointTool:
+    """A click adds a waypoint, or changes the action of one; a drag moves it."""
+
+    hint = (
+        "Click to add a waypoint, and on one for grab or release. "
+        "Drag moves it, right-click removes it, Esc plays."
+    )
+
+    def __init__(self, scene: Scene[Arm]) -> None:
+        self._scene = scene
+        self.in_hand = False
+        self._dragged: tuple[int, Point] | None = None  # the job is planned anew on the drop
+
+    def press(self, point: Point, button: int) -> Gesture:
+        scene, rows = self._scene, list(self._scene.system.waypoints)
+        block = scene.system.job.resting_place if rows else None
+        index = nearest(scene.camera.points([it[:2] for it in rows[::-1]]), point, _NEAR)
+        index = None if index is None else len(rows) - 1 - index  # the one drawn on top
+        if button != LEFT:
+            if index is not None:
+                self._store(rows[:index] + rows[index + 1 :])
+        elif index is not None:
+            return self._take(index, point)
+        elif block and math.dist(scene.camera.at(*block), point) < 2 * _NEAR:
+            self._store([*rows, (*block, GRAB)])
+        else:
+            self._store([*rows, (*self._place(point), MOVE)])
+        return Gesture()
+
+    def _take(self, index: int, start: Point) -> Gesture:
+        def move(to: Point) -> None:
+            if self._dragged or math.dist(to, start) > 4:
+                self._dragged = (index, self._place(to))
+
+        def end() -> None:
+            rows, dragged, self._dragged = list(self._scene.system.waypoints), self._dragged, None
+            if index < len(rows):
+                x, y, action = rows[index]
+                rows[index] = (*dragged[1], action) if dragged else (x, y, _NEXT_ACTION[action])
+                self._store(rows)
+
+        return Gesture(move, end)
+
+    def _place(self, point: Point) -> Point:
+        """A round number of about a pixel's size, and never below the ground."""
+        camera = self._scene.camera
+        step = round_step(1 / camera.scale)
+        x, y = (round(round(it / step) * step, 9) for it in camera.world(point))
+        return x, max(y, 0.0)
+
+    def _store(self, rows: Sequence[Any]) -> None:
+        self._scene.bench.set({"waypoints": rows})
+        self._scene.bench.playing = False  # it waits at the start until the tool is put down
+
+    def draw(self, canvas: Canvas) -> None:
+        arm, camera = self._scene.system, self._scene.camera
+        path, fails = arm.trial.path
+        canvas.line(camera.points(path), "blue", 1.5, 0.7)
+        canvas.line(camera.points(np.where(fails[:, np.newaxis], path, np.nan)), "red", 2.5)
+        faults = {it.waypoint for it in arm.job.problems}
+        taken: list[Point] = []
+        for index, (x, y, action) in enumerate(arm.waypoints):
+            moved = self._dragged[1] if self._dragged and self._dragged[0] == index else None
+            left, top = place = camera.at(*(moved or (x, y)))
+            top -= 20 * taken.count(place)  # a place that is visited again shows each visit
+            taken.append(place)
+            word, hue = _LOOKS[action]
+            if index in faults:
+                word, hue = f"{word} ✕".strip(), "red"
+            canvas.disc((left, top), 9.5, hue)
+            canvas.text(str(index + 1), (left, top), canvas.theme.on_accent, SMALL, "center", True)
+            canvas.text(word, (left + 22, top - 9), hue, SMALL)
+
+
+def draw_job_card(gui: Gui, top_right: Point, arm: Arm, buttons: Sequence[Button]) -> float:
+    """Pass or fail, the first reason, and buttons two abreast. Returns where the card ends."""
+    canvas, trial = gui.canvas, arm.trial
+    reason = trial.problems[0] if trial.problems else ""
+    lines = canvas.wrap(reason, _CARD_WIDTH - 20, SMALL)[:3] if reason else []
+    card = Rect(0, 0, _CARD_WIDTH, 38 + 15 * len(lines) + 26 * math.ceil(len(buttons) / 2))
+    card.topright = top_right
+    draw_card(canvas, card)
+    gui.add(Region(card, "job card", tip=" ".join(trial.problems[:4])))
+    left, y = card.left + 10, card.top + 16
+    word, hue = ("PASS", "green") if trial.passed else ("FAIL", "red")
+    canvas.text(word, (left, y), hue, bold=True)  # type: ignore[arg-type]
+    count = len(arm.waypoints)
+    summary = f"{count} waypoint{'s' * (count > 1)}, {arm.job.duration:.1f} s"
+    canvas.text(summary, (card.right - 10, y), canvas.theme.muted, SMALL, "right")
+    for row, line in enumerate(lines):
+        canvas.text(line, (left, y + 19 + 15 * row), size=SMALL)
+    for k, (label, run, tip) in enumerate(buttons):
+        place = Rect(left + 110 * (k % 2), y + 16 + 15 * len(lines) + 26 * (k // 2), 106, 22)
+        button(gui, place, label, run, f"job {label}", tip, size=12)
+    return card.bottom

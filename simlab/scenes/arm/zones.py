@@ -1,0 +1,101 @@
+"""The safe workspace, painted on the stage, with its legend and its load chart."""
+
+from functools import lru_cache
+
+import numpy as np
+import pygame
+from pygame import FRect as Rect
+
+from simlab.core.arrays import Array
+from simlab.core.charts import Chart
+from simlab.models.arm.system import Arm
+from simlab.models.arm.workspace import ZONES, Workspace
+from simlab.scenes.arm.cards import draw_card
+from simlab.ui.camera import Camera
+from simlab.ui.canvas import SMALL, Canvas, Point
+from simlab.ui.charts import draw_chart
+from simlab.ui.theme import Theme
+
+_ROWS, _ROWS_WHILE_SLIDING = 56, 16
+_STRENGTH = 0.26
+_GRAIN = 2  # logical pixels in a painted cell
+_CHART_SIZE = (280, 172)
+
+
+class Zones:
+    """The workspace of one arm. It is coarse while a slider moves, so that it keeps up."""
+
+    def __init__(self, arm: Arm, sliding: bool) -> None:
+        self.arm, self.sliding = arm, sliding
+        self.workspace = Workspace(arm, _ROWS_WHILE_SLIDING if sliding else _ROWS)
+        self._chart: Chart = self.workspace.load_chart("Load chart")
+
+    def fits(self, arm: Arm, sliding: bool) -> bool:
+        same = all(
+            getattr(arm, it) == getattr(self.arm, it) for it in ("linkage", "build", "payload")
+        )
+        return same and (sliding or not self.sliding)
+
+    def draw_map(self, canvas: Canvas, camera: Camera, stage: Rect) -> None:
+        reach = self.workspace.reach
+        whole = Rect(camera.at(-reach, reach), (2 * reach * camera.scale, reach * camera.scale))
+        area = canvas.pixel_rect(whole.clip(stage))
+        if min(area.size) >= 2 * _GRAIN * canvas.scale:
+            corners = (area.topleft, area.bottomright)
+            world = tuple(camera.world((x / canvas.scale, y / canvas.scale)) for x, y in corners)
+            picture = _painted(self, world, area.size, _GRAIN * canvas.scale, canvas.theme)
+            canvas.picture(picture, (area.left / canvas.scale, area.top / canvas.scale))
+
+    def draw_legend(self, canvas: Canvas, stage: Rect) -> None:
+        theme, y = canvas.theme, stage.bottom - 32
+        note = f"with {self.arm.payload:g} kg, at rest, elbow up"
+        widths = [canvas.width_of(label, SMALL) + 28 for label, _ in ZONES]
+        x = stage.centerx - (sum(widths) + canvas.width_of(note, SMALL)) / 2
+        for (label, hue), colour, width in zip(ZONES, _colours(theme), widths, strict=True):
+            canvas.box(Rect(x, y - 5, 11, 11), colour, 2, hue)
+            canvas.text(label, (x + 16, y), size=SMALL)
+            x += width
+        canvas.text(note, (x, y), theme.muted, SMALL)
+
+    def draw_load_chart(self, canvas: Canvas, top_right: Point, small: bool) -> None:
+        card = Rect((0, 0), _CHART_SIZE).inflate(-44 * small, -24 * small)
+        card.topright = top_right
+        draw_card(canvas, card)
+        draw_chart(canvas, card.inflate(-4, -4), self._chart)
+
+
+def _colours(theme: Theme) -> list[tuple[int, int, int]]:
+    return [*(theme.faded(hue, _STRENGTH) for _, hue in ZONES[:-1]), theme.stage]
+
+
+@lru_cache(maxsize=2)
+def _painted(
+    zones: Zones, corners: tuple[Point, Point], size: tuple[int, int], grain: float, theme: Theme
+) -> pygame.Surface:
+    """Each edge is a level of a smooth field, so it is found between the cells, without steps."""
+    workspace, loads = zones.workspace, zones.workspace.loads
+    xs, ys = (
+        np.linspace(first, last, 2 * int(pixels / grain) + 1)[1::2]
+        for first, last, pixels in zip(*corners, size, strict=True)
+    )
+    across, up = _blend(xs, workspace.cells[0, :, 0]), _blend(ys, workspace.cells[:, 0, 1])
+
+    def spread(values: Array) -> Array:
+        return across @ np.minimum(workspace.grid(values), 3).astype(np.float32).T @ up.T
+
+    indices = (spread(loads.joint_use) > 1) + np.uint8(2) * (spread(loads.base_use) > 1)
+    cell = workspace.reach / len(workspace.misses)
+    too_far = xs[:, np.newaxis] ** 2 > workspace.reach**2 - ys**2
+    indices[too_far | (spread(workspace.misses / cell) > 0.25)] = len(ZONES) - 1
+    cells = pygame.Surface(indices.shape, 0, 8)
+    cells.set_palette(_colours(theme))
+    pygame.surfarray.blit_array(cells, indices)
+    in_colour = pygame.Surface(indices.shape, 0, 32)
+    in_colour.blit(cells, (0, 0))
+    return pygame.transform.smoothscale(in_colour, size)
+
+
+def _blend(places: Array, centres: Array) -> Array:
+    """The weights that interpolate between evenly spaced `centres`, a row for each place."""
+    steps = np.interp(places, centres, np.arange(len(centres)))
+    return np.maximum(1 - np.abs(steps[:, np.newaxis] - np.arange(len(centres))), 0).astype("f4")
