@@ -7,12 +7,15 @@ depends only on the state at the last restart, never on how or when it was sampl
 import math
 from dataclasses import dataclass
 from enum import IntEnum
+from typing import Any
 
 import numpy as np
 
+from simlab.core import lanes
 from simlab.core.arrays import Array
 from simlab.core.generated import derived
-from simlab.core.kernels import Callback, call, helper, kernel, pointer
+from simlab.core.kernels import Callback, Pointer, call, helper, kernel, pointer
+from simlab.core.lanes import keep_loops
 from simlab.core.steps import (
     BEGIN,
     CLOCK_SIZE,
@@ -75,7 +78,9 @@ class Stop(IntEnum):
 class Integrator:
     """Carries one state forward. After a crossing or at the horizon, `restart` it."""
 
-    def __init__(self, dynamics: Dynamics, t: float, state: Array, horizon: float = math.inf):
+    def __init__(
+        self, dynamics: Dynamics, t: float, state: Array, horizon: float = math.inf
+    ) -> None:
         self.dynamics = dynamics
         taylor = dynamics.method == "Taylor"
         self._tableau = np.zeros((0, 0)) if taylor else getattr(tableaux, dynamics.method)
@@ -83,11 +88,12 @@ class Integrator:
         degree = dynamics.order if taylor else rows - stages - 3
         callbacks = (dynamics.series if taylor else dynamics.rates, dynamics.guards)
         self._addresses = [it.address if it else 0 for it in callbacks]
-        self._constants = np.array(dynamics.constants, dtype=float)
+        self._constants = lanes.zeros(1, len(dynamics.constants))[0]
+        self._constants[:] = dynamics.constants
         self._clock = np.zeros(CLOCK_SIZE)
         self._clock[TOLERANCE] = dynamics.tolerance
-        self._work = np.zeros((STAGES + stages, len(state)))
-        self._polynomial = np.zeros((degree + 1, dynamics.moving))
+        self._work = lanes.zeros(STAGES + stages, len(state))
+        self._polynomial = lanes.zeros(degree + 1, dynamics.moving)
         self._guards = np.zeros((2, dynamics.guard_count))
         self.restart(t, state, horizon)
 
@@ -137,42 +143,57 @@ class Integrator:
 
 @helper
 def _any_crossed(
-    address: int, constants: Array, clock: Array, work: Array, poly: Array, guards: Array, t: float
+    guard: int,
+    constants: Pointer,
+    clock: Pointer,
+    trial: Pointer,
+    poly: Pointer,
+    degree: int,
+    n: int,
+    before: Pointer,
+    count: int,
+    t: float,
 ) -> int:
-    """The first guard whose sign at `t` is not the one in row 0, or −1. Fills TRIAL and row 1."""
-    trial = pointer(work, TRIAL * work.shape[1])
-    evaluate(poly, (t - clock[BEGIN]) * clock[SCALE], trial)
-    call(address, t, trial, pointer(constants, 0), pointer(guards, guards.shape[1]))
-    for i in range(guards.shape[1]):
-        if (guards[0, i] < 0 <= guards[1, i]) or (guards[0, i] > 0 >= guards[1, i]):
+    """The first guard whose sign at `t` is not what it was `before`, or −1.
+
+    It leaves the state at `t` in `trial`, and the guards' values beyond those `before`.
+    """
+    keep_loops()
+    after = pointer(before, count)
+    evaluate(poly, degree, n, (t - clock[BEGIN]) * clock[SCALE], trial)
+    call(guard, t, trial, constants, after)
+    for i in range(count):
+        if (before[i] < 0 <= after[i]) or (before[i] > 0 >= after[i]):
             return i
     return -1
 
 
 @helper
-def _cut_at_crossing(
-    address: int, constants: Array, clock: Array, work: Array, poly: Array, guards: Array
-) -> None:
-    """End the last step just past its first crossing, so that a restart does not meet it again."""
+def _cut_at_crossing(probe: tuple[Any, ...], state: Pointer) -> None:
+    """End the last step just past its first crossing, so that a restart does not meet it again.
+
+    `probe` is the arguments of `_any_crossed` but the last.
+    """
+    keep_loops()
+    _, _, clock, trial, _, _, n, before, count = probe
     begin, end = clock[BEGIN], clock[END]
     low = begin
     for sample in range(1, _GUARD_SAMPLES + 1):
         high = end - (end - begin) * (_GUARD_SAMPLES - sample) / _GUARD_SAMPLES
-        if _any_crossed(address, constants, clock, work, poly, guards, high) >= 0:
-            for _ in range(52):
+        if _any_crossed(*probe, high) >= 0:
+            for _halving in range(52):
                 middle = (low + high) / 2
-                if _any_crossed(address, constants, clock, work, poly, guards, middle) >= 0:
+                if _any_crossed(*probe, middle) >= 0:
                     high = middle
                 else:
                     low = middle
-            clock[CROSSED] = _any_crossed(address, constants, clock, work, poly, guards, high)
-            clock[END] = high
-            for i in range(poly.shape[1]):
-                work[STATE, i] = work[TRIAL, i]
+            clock[CROSSED], clock[END] = _any_crossed(*probe, high), high
+            for i in range(n):
+                state[i] = trial[i]
             return
         low = high
-        for i in range(guards.shape[1]):
-            guards[0, i] = guards[1, i]
+        for i in range(count):
+            before[i] = before[count + i]
 
 
 @kernel(
@@ -184,15 +205,19 @@ def advance(
     guard: int,
     constants: Array,
     tableau: Array,
-    clock: Array,
+    memory: Array,
     work: Array,
-    poly: Array,
+    polynomial: Array,
     guards: Array,
     times: Array,
     out: Array,
     max_steps: int,
 ) -> tuple[int, int]:
-    width, filled = work.shape[1], 0
+    keep_loops()
+    p, clock, state = pointer(constants, 0), pointer(memory, 0), pointer(work, 0)
+    poly, degree, n = pointer(polynomial, 0), polynomial.shape[0] - 1, polynomial.shape[1]
+    stages, width, filled = tableau.shape[1], work.shape[1], 0
+    trial, signs = pointer(work, TRIAL * width), pointer(guards, 0)
     while filled < len(times):
         t = times[filled]
         stopping = clock[CROSSED] >= 0 or clock[END] >= clock[HORIZON]
@@ -200,10 +225,11 @@ def advance(
             return filled, (Stop.CROSSING if clock[CROSSED] >= 0 else Stop.HORIZON).value
         fresh = clock[BEGIN] == clock[END]
         if t <= clock[END]:
-            for i in range(0 if fresh else poly.shape[1], width):
-                out[filled, i] = work[STATE, i]
+            sample = pointer(out, filled * width)
+            for i in range(0 if fresh else n, width):
+                sample[i] = state[i]
             if not fresh:
-                evaluate(poly, (t - clock[BEGIN]) * clock[SCALE], pointer(out, filled * width))
+                evaluate(poly, degree, n, (t - clock[BEGIN]) * clock[SCALE], sample)
             filled += 1
             continue
         if max_steps == 0:
@@ -211,16 +237,19 @@ def advance(
         max_steps -= 1
         clock[STEPS] += 1
         if guard and fresh:
-            call(guard, clock[END], pointer(work, 0), pointer(constants, 0), pointer(guards, 0))
-        if len(tableau):
-            wanted = -math.inf if guard else t
-            stepped = runge_kutta_step(flow, constants, tableau, clock, work, poly, wanted)
+            call(guard, clock[END], state, p, signs)
+        if stages:
+            weights, wanted = pointer(tableau, 0), -math.inf if guard else t
+            stepped = runge_kutta_step(
+                flow, p, clock, weights, stages, state, width, poly, degree, n, wanted
+            )
         else:
-            stepped = taylor_step(flow, constants, clock, work, poly)
+            stepped = taylor_step(flow, p, clock, state, poly, degree, n)
         if not stepped:
             return filled, Stop.FAILED.value
         if guard:
-            _cut_at_crossing(guard, constants, clock, work, poly, guards)
+            probe = (guard, p, clock, trial, poly, degree, n, signs, guards.shape[1])
+            _cut_at_crossing(probe, state)
     return filled, Stop.DONE.value
 
 

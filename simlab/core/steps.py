@@ -1,14 +1,16 @@
 """One step of each method. Every step leaves a polynomial that gives the state within it.
 
 `clock` is the integrator's scalar memory. `work` holds the state at the step's end, a trial state
-and the stages. Only the first `n` entries of a state move.
+and the stages. Only the first `n` entries of a state move. Sums run over lanes of variables, so
+`work` and the polynomial must come from `lanes.zeros`.
 """
 
 import math
-from typing import Any
 
-from simlab.core.arrays import Array
-from simlab.core.kernels import call, helper, pointer
+import numpy as np
+
+from simlab.core.kernels import Pointer, call, helper, pointer
+from simlab.core.lanes import FUSED, WIDTH, Real, keep_loops, load, put, put_before, rough_root
 
 # Entries of `clock`. The polynomial's variable is (t − BEGIN)·SCALE. STEP is 0 after a restart.
 BEGIN, END, SCALE, STEP, HORIZON, TOLERANCE, CROSSED, STEPS = range(8)
@@ -17,125 +19,182 @@ CLOCK_SIZE = 8
 STATE, TRIAL, STAGES = range(3)
 
 SMALLEST_STEP = 1e-14  # relative to the time, or to 1 s
+LONGEST_STEP = 1.0  # s
+
+TAYLOR_ORDER = 20  # the fastest at tight tolerances
+
+# A Taylor step makes its last term as small as the tolerance, and lets each term before it be
+# LEEWAY times the next. The usual two terms are not enough: a pendulum let go from level has three
+# zeros in every four orders. A start is often that special, so it is judged by still more.
+JUDGED_ORDERS = 4
+LEEWAY = 4.0
 
 
-@helper
-def evaluate(polynomial: Any, s: float, out: Any) -> None:
+@helper(**FUSED)
+def evaluate(polynomial: Pointer, degree: int, n: int, s: float, out: Pointer) -> None:
     """Horner's rule, for every moving variable."""
-    degree, n = polynomial.shape[0] - 1, polynomial.shape[1]
-    for i in range(n):
-        out[i] = polynomial[degree, i]
-    for k in range(degree - 1, -1, -1):
-        for i in range(n):
-            out[i] = out[i] * s + polynomial[k, i]
+    keep_loops()
+    for i in range(0, n, WIDTH):
+        total = load(polynomial, degree * n + i)
+        for k in range(degree - 1, -1, -1):
+            total = total * s + load(polynomial, k * n + i)
+        put_before(out, i, n, total)
+
+
+@helper(**FUSED)
+def convolve(rows: Pointer, width: int, k: int) -> None:
+    """Write Σ aⱼ·bₖ₋ⱼ over 0 < j < k into row 0. Row j is `width` of the aⱼ, then as many bⱼ."""
+    keep_loops()
+    for i in range(0, width, WIDTH):
+        a, b, total = pointer(rows, i), pointer(rows, width + i), 0.0
+        for j in range(2, k):  # j = 1 is last: like j = k − 1, it waits for the newest row
+            total += load(a, 2 * j * width) * load(b, 2 * (k - j) * width)
+        if k > 1:
+            total += load(a, 2 * width) * load(b, 2 * (k - 1) * width)
+        put(rows, i, total)
 
 
 @helper
-def taylor_step(series: int, constants: Array, clock: Array, work: Array, poly: Array) -> bool:
-    """Sum the system's own Taylor series, over the step of Jorba and Zou. False if it fails."""
-    t, order, n = clock[END], poly.shape[0] - 1, poly.shape[1]
-    call(series, t, pointer(work, 0), pointer(constants, 0), pointer(poly, 0))
-    last, before, total = 0.0, 0.0, 0.0
-    for i in range(n):
-        last = max(last, abs(poly[order, i]))
-        before = max(before, abs(poly[order - 1, i]))
-        total += poly[order, i]
-    if not math.isfinite(total):
-        return False
+def taylor_step(
+    series: int,
+    constants: Pointer,
+    clock: Pointer,
+    state: Pointer,
+    poly: Pointer,
+    order: int,
+    n: int,
+) -> bool:
+    """Sum the system's own Taylor series, as far as its last terms allow. False if it fails."""
+    keep_loops()
+    t = clock[END]
+    call(series, t, state, constants, poly)
     # The tolerance is absolute, so that an angle of many turns is as exact as a small one.
-    tolerance = clock[TOLERANCE]
-    h = min((tolerance / last) ** (1 / order), (tolerance / before) ** (1 / (order - 1)), 1.0)
-    if h < SMALLEST_STEP * max(1.0, abs(t)):
+    h, allowed, total = LONGEST_STEP, clock[TOLERANCE], 0.0
+    for k in range(order, order // 2 if clock[BEGIN] == t else order - JUDGED_ORDERS, -1):
+        largest = 0.0
+        for i in range(k * n, (k + 1) * n):
+            largest, total = max(largest, abs(poly[i])), total + poly[i]
+        h, allowed = min(h, rough_root(allowed / largest, k)), allowed * LEEWAY
+    if not math.isfinite(total) or h < SMALLEST_STEP * max(1.0, abs(t)):
         return False
     end = min(t + h, clock[HORIZON])
-    evaluate(poly, end - t, pointer(work, 0))
+    evaluate(poly, order, n, end - t, state)
     clock[BEGIN], clock[END], clock[SCALE] = t, end, 1.0
     return True
 
 
-@helper
-def _stage(
-    rates: int, constants: Array, tableau: Array, work: Array, n: int, s: int, t: float, h: float
+@helper(**FUSED)
+def _blend(weights: Pointer, count: int, stages: Pointer, width: int, i: int) -> Real:
+    """A weighted sum of the first `count` stages, for the lanes of variables from `i` on."""
+    keep_loops()
+    total = 0.0
+    for j in range(count):
+        total += weights[j] * load(stages, j * width + i)
+    return total
+
+
+@helper(fastmath={"contract"})
+def _take_stages(
+    rates: int,
+    constants: Pointer,
+    tableau: Pointer,
+    stages: int,
+    work: Pointer,
+    width: int,
+    n: int,
+    first: int,
+    end: int,
+    t: float,
+    h: float,
 ) -> None:
-    for i in range(n):
-        total = 0.0
-        for j in range(s):
-            total += tableau[s, j] * work[STAGES + j, i]
-        work[TRIAL, i] = work[STATE, i] + h * total
-    width, when = work.shape[1], t + h * tableau[tableau.shape[1], s]
-    out = pointer(work, (STAGES + s) * width)
-    call(rates, when, pointer(work, TRIAL * width), pointer(constants, 0), out)
+    keep_loops()
+    trial, slopes = pointer(work, TRIAL * width), pointer(work, STAGES * width)
+    for s in range(first, end):
+        for i in range(0, n, WIDTH):
+            slope = _blend(pointer(tableau, s * stages), s, slopes, width, i)
+            put_before(trial, i, n, load(work, i) + h * slope)
+        when = t + h * tableau[stages * stages + s]
+        call(rates, when, trial, constants, pointer(slopes, s * width))
 
 
-@helper
-def _first_step(work: Array, n: int) -> float:
-    """A cautious guess; the controller grows it up to tenfold a step."""
-    fastest = 1.0
-    for i in range(n):
-        fastest = max(fastest, abs(work[STAGES, i]) / (1 + abs(work[STATE, i])))
-    return max(0.01 / fastest, 1e-6)
-
-
-@helper
-def _error(tableau: Array, work: Array, n: int, last: int, h: float, tolerance: float) -> float:
-    """The error in units of the tolerance. DOP853 blends two estimates; RK45's second is zero."""
-    row = tableau.shape[1] + 1
-    high, low = 0.0, 0.0
-    for i in range(n):
-        first, second = 0.0, 0.0
-        for j in range(last + 1):
-            first += tableau[row, j] * work[STAGES + j, i]
-            second += tableau[row + 1, j] * work[STAGES + j, i]
-        scale = tolerance * (1 + max(abs(work[STATE, i]), abs(work[TRIAL, i])))
-        high += (first / scale) ** 2
-        low += (second / scale) ** 2
-    return h * high / math.sqrt((high + 0.01 * low) * n) if high != 0 else 0.0
-
-
-@helper
+@helper(fastmath={"contract"})
 def runge_kutta_step(
     rates: int,
-    constants: Array,
-    tableau: Array,
-    clock: Array,
-    work: Array,
-    poly: Array,
+    constants: Pointer,
+    clock: Pointer,
+    tableau: Pointer,
+    stages: int,
+    state: Pointer,
+    width: int,
+    poly: Pointer,
+    degree: int,
+    n: int,
     wanted: float,
 ) -> bool:
     """One accepted step, with its polynomial if it reaches the time `wanted`. False if it fails."""
-    t, n, stages = clock[END], poly.shape[1], tableau.shape[1]
-    last, exponent = (12, -1 / 8) if stages == 16 else (6, -1 / 5)
+    keep_loops()
+    t, trial, slopes = clock[END], pointer(state, TRIAL * width), pointer(state, STAGES * width)
+    used, exponent = (13, -1 / 8) if stages == 16 else (7, -1 / 5)
+    method = (rates, constants, tableau, stages, state, width, n)
     if clock[STEP] == 0:
-        call(rates, t, pointer(work, 0), pointer(constants, 0), pointer(work[STAGES], 0))
-        clock[STEP] = _first_step(work, n)
+        call(rates, t, state, constants, slopes)
+        clock[STEP] = _first_step(state, slopes, n)
     growth = 10.0
     while True:
         if not clock[STEP] >= SMALLEST_STEP * max(1.0, abs(t)):
             return False
         end = min(t + clock[STEP], clock[HORIZON])
         h = end - t
-        for s in range(1, last + 1):
-            _stage(rates, constants, tableau, work, n, s, t, h)
-        error = _error(tableau, work, n, last, h, clock[TOLERANCE])
+        _take_stages(*method, np.int64(1), used, t, h)
+        estimates = pointer(tableau, (stages + 1) * stages)
+        error = h * _error(estimates, stages, used, state, width, n, poly) / clock[TOLERANCE]
+        factor = 0.9 * error**exponent
         if error <= 1:
             break
-        clock[STEP] = h * (max(0.2, 0.9 * error**exponent) if math.isfinite(error) else 0.2)
+        clock[STEP] = h * (factor if factor > 0.2 else 0.2)
         growth = 1.0
-    clock[STEP] = min(h * min(growth, 0.9 * error**exponent), 1.0)
+    clock[STEP] = min(h * min(growth, factor), LONGEST_STEP)
     clock[BEGIN], clock[END], clock[SCALE] = t, end, 1 / h
 
     for i in range(n):
-        poly[0, i] = work[TRIAL, i]  # kept here while the dense stages use TRIAL
+        poly[i] = trial[i]  # kept here while the dense stages use TRIAL
     if wanted <= end:
-        for s in range(last + 1, stages):
-            _stage(rates, constants, tableau, work, n, s, t, h)
-        for k in range(1, poly.shape[0]):
-            for i in range(n):
-                total = 0.0
-                for j in range(stages):
-                    total += tableau[stages + 2 + k, j] * work[STAGES + j, i]
-                poly[k, i] = h * total
+        _take_stages(*method, used, stages, t, h)
+        for k in range(1, degree + 1):
+            weights = pointer(tableau, (stages + 2 + k) * stages)
+            for i in range(0, n, WIDTH):
+                put_before(
+                    pointer(poly, k * n), i, n, h * _blend(weights, stages, slopes, width, i)
+                )
     for i in range(n):
-        poly[0, i], work[STATE, i] = work[STATE, i], poly[0, i]
-        work[STAGES, i] = work[STAGES + last, i]
+        poly[i], state[i] = state[i], poly[i]
+        slopes[i] = slopes[(used - 1) * width + i]
     return True
+
+
+@helper
+def _first_step(state: Pointer, slope: Pointer, n: int) -> float:
+    """A cautious guess; the controller grows it up to tenfold a step."""
+    keep_loops()
+    fastest = 1.0
+    for i in range(n):
+        fastest = max(fastest, abs(slope[i]) / (1 + abs(state[i])))
+    return max(0.01 / fastest, 1e-6)
+
+
+@helper
+def _error(
+    weights: Pointer, stages: int, used: int, state: Pointer, width: int, n: int, spare: Pointer
+) -> float:
+    """The error for each second of the step. DOP853 blends two estimates; RK45's second is zero."""
+    keep_loops()
+    trial, slopes = pointer(state, TRIAL * width), pointer(state, STAGES * width)
+    for i in range(0, n, WIDTH):
+        scale = 1.0 + max(abs(load(state, i)), abs(load(trial, i)))
+        for row in range(2):
+            estimate = _blend(pointer(weights, row * stages), used, slopes, width, i)
+            put_before(pointer(spare, row * n), i, n, estimate / scale)
+    high, low = 0.0, 0.0
+    for i in range(n):
+        high, low = high + spare[i] * spare[i], low + spare[n + i] * spare[n + i]
+    return high / math.sqrt((high + 0.01 * low) * n) if high != 0 else 0.0

@@ -8,6 +8,7 @@ import numpy as np
 from simlab.core.arrays import Array
 from simlab.core.generated import derived
 from simlab.core.kernels import Pointer, callback, helper, pointer
+from simlab.core.lanes import keep_loops
 
 link = derived("simlab.models.pendulum.derivation")
 
@@ -15,9 +16,9 @@ link = derived("simlab.models.pendulum.derivation")
 HEAT, WORK, REFERENCE, HELD_BOB, HAND_X, HAND_Y, PUSH, TAIL = range(8)
 
 # The constants: this header, then rows of n + 2 numbers, for the pivot, the links and a blank.
-ORDER, GRAVITY, DRIVE, DRIVE_FREQUENCY, HAND_RATE, HAND_LIMIT, TOTAL_MASS, HEADER = range(8)
+ORDER, GRAVITY, DRIVE, DRIVE_FREQUENCY, HAND_RATE, HAND_LIMIT, TOTAL_MASS, DAMPED, HEADER = range(9)
 LENGTH, LIGHTNESS, DAMPING = range(3)
-_SIN, _COS, _TORQUE, _FREE_X, _FREE_Y, _RATIO, _TENSION, _ROWS = range(3, 11)
+_ROWS = 10  # the rest are scratch space for `rates`
 
 _STEADYING = 0.05  # the drag on every bob while one is held, as a share of the hand's rate
 
@@ -36,19 +37,37 @@ def constants(
     # The hand is a critically damped spring: fast to the eye, and stiff against the weight.
     hand_rate = max(30.0, 15 * math.sqrt(g / sum(lengths)))
     header = (len(lengths), g, drive, drive_frequency, hand_rate, 40 * max(g, 9.81), sum(masses))
-    return np.concatenate([header, rows.ravel()])
+    return np.concatenate([header, [any(dampings)], rows.ravel()])
 
 
 @helper
-def row(p: Pointer, index: int) -> Pointer:
-    return pointer(p, HEADER + index * (int(p[ORDER]) + 2))
+def given(p: Pointer) -> tuple[Pointer, Pointer, Pointer]:
+    """The rows of the lengths, the lightnesses (1/m) and the dampings."""
+    rows, size = pointer(p, HEADER), int(p[ORDER]) + 2
+    return pointer(rows, 0), pointer(rows, size), pointer(rows, 2 * size)
 
 
 @helper
-def _apply_hands(state: Pointer, p: Pointer, fx: Pointer, fy: Pointer) -> float:
+def _scratch(last: Pointer, size: int) -> tuple[Pointer, ...]:
+    """The seven rows that follow the last given one."""
+    a, b, c = pointer(last, size), pointer(last, 2 * size), pointer(last, 3 * size)
+    d, e, f = pointer(c, size), pointer(c, 2 * size), pointer(c, 3 * size)
+    return a, b, c, d, e, f, pointer(f, size)
+
+
+@helper
+def constant_count(n: int) -> int:
+    return HEADER + _ROWS * (n + 2)
+
+
+@helper
+def _apply_hands(
+    state: Pointer, p: Pointer, sin: Pointer, cos: Pointer, fx: Pointer, fy: Pointer
+) -> float:
     """Write the force of the hand and of a push on each bob, and return their power."""
+    keep_loops()
     n, rate = int(p[ORDER]), p[HAND_RATE]
-    length, lightness, sin, cos = row(p, LENGTH), row(p, LIGHTNESS), row(p, _SIN), row(p, _COS)
+    length, lightness, _ = given(p)
     tail = pointer(state, 2 * n)
     drag = _STEADYING * rate if tail[HELD_BOB] else 0.0
     x = y = vx = vy = power = 0.0
@@ -67,10 +86,10 @@ def _apply_hands(state: Pointer, p: Pointer, fx: Pointer, fy: Pointer) -> float:
 
 @callback
 def rates(t: float, state: Pointer, p: Pointer, out: Pointer) -> None:
+    keep_loops()
     n = int(p[ORDER])
-    length, w, damping = row(p, LENGTH), row(p, LIGHTNESS), row(p, DAMPING)
-    sin, cos, torque = row(p, _SIN), row(p, _COS), row(p, _TORQUE)
-    ax, ay, ratio, tension = row(p, _FREE_X), row(p, _FREE_Y), row(p, _RATIO), row(p, _TENSION)
+    length, w, damping = given(p)
+    sin, cos, torque, ax, ay, ratio, tension = _scratch(damping, n + 2)
 
     heating = 0.0
     for i in range(1, n + 1):
@@ -82,7 +101,7 @@ def rates(t: float, state: Pointer, p: Pointer, out: Pointer) -> None:
     torque[1] += drive
     power = drive * state[1]
     if state[2 * n + HELD_BOB] or state[2 * n + PUSH]:
-        power += _apply_hands(state, p, ax, ay)
+        power += _apply_hands(state, p, sin, cos, ax, ay)
     out[2 * n + HEAT], out[2 * n + WORK] = heating, power
 
     # The Thomas algorithm: eliminate down the chain, then substitute back up.

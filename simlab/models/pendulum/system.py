@@ -8,7 +8,8 @@
 """
 
 import math
-from functools import cached_property
+from dataclasses import replace
+from functools import cached_property, lru_cache
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -19,9 +20,10 @@ from simlab.core.numbers import subscript
 from simlab.core.palette import nth_hue
 from simlab.core.parameters import Choice, Count, Number, Numbers
 from simlab.core.signals import Rows, Signal, stored
+from simlab.core.steps import TAYLOR_ORDER
 from simlab.core.system import Equation, System, action
 from simlab.models.common import Column, energy_signals, gravity
-from simlab.models.pendulum import chain
+from simlab.models.pendulum import chain, series
 from simlab.models.pendulum.chain import HAND_X, HAND_Y, HEAT, HELD_BOB, PUSH, REFERENCE, TAIL, WORK
 
 _PUSH_ACCELERATION = 4.0  # m/s²
@@ -82,7 +84,12 @@ class Pendulum(System):
         label="Start rate",
         help="Angular rate of each link at the start",
     )
-    method = Choice("DOP853", ("DOP853", "RK45"), group="Integrator", help="Integration method")
+    method = Choice(
+        "Taylor",
+        ("Taylor", "DOP853", "RK45"),
+        group="Integrator",
+        help="Integration method. Taylor is the fastest; under a hand it gives way to DOP853",
+    )
     tol = Number(
         1e-11,
         "",
@@ -110,13 +117,22 @@ class Pendulum(System):
     def constants(self) -> Array:
         return chain.constants(self.length, self.mass, self.damping, self.g)
 
+    @classmethod
+    def prepare(cls) -> None:
+        chain.rates.prepare()
+        series.series.prepare()
+
     @cached_property
-    def _dynamics(self) -> Dynamics:
-        moving = 2 * self.order + REFERENCE
-        return Dynamics(chain.rates, self.constants, moving, self.method, self.tol)
+    def _by_stages(self) -> Dynamics:
+        method = "DOP853" if self.method == "Taylor" else self.method
+        return Dynamics(chain.rates, self.constants, 2 * self.order + REFERENCE, method, self.tol)
 
     def dynamics(self, state: Array) -> Dynamics:
-        return self._dynamics
+        # The series knows no hand, whose commands would cut its long steps short anyway.
+        tail = self._tail(state)
+        if self.method != "Taylor" or tail[HELD_BOB] or tail[PUSH]:
+            return self._by_stages
+        return _by_series(self._by_stages)
 
     def adopt(self, previous: Self, t: float, state: Array) -> Array:
         """New links carry on in line with the last one."""
@@ -225,6 +241,14 @@ class Pendulum(System):
             reveals=("g", "mass", "length"),
         )
         return angles | places | self.extra_signals() | energies
+
+
+@lru_cache(maxsize=8)  # not kept by each pendulum: it is large, and a slider makes thousands
+def _by_series(plain: Dynamics) -> Dynamics:
+    constants = series.with_table(plain.constants)
+    return replace(
+        plain, constants=constants, method="Taylor", series=series.series, order=TAYLOR_ORDER
+    )
 
 
 def _at_distance(anchor: complex, toward: complex, distance: float) -> complex:
