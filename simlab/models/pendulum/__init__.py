@@ -5,6 +5,8 @@ from simlab.models.lyapunov import LYAPUNOV, Lyapunov
 from simlab.models.pendulum.amplitude import PeriodAgainstAmplitude
 from simlab.models.pendulum.damped import DampedPendulum
 from simlab.models.pendulum.decay import DecayStudy, measured_decay
+from simlab.models.pendulum.fan import Fan
+from simlab.models.pendulum.flips import Flips
 from simlab.models.pendulum.linear import quality
 from simlab.models.pendulum.methods import Methods
 from simlab.models.pendulum.modes import NormalModes
@@ -42,7 +44,7 @@ PENDULUM = Model(
         **_WORLDS,
     },
     measures=_MEASURES,
-    studies=(Lyapunov, Poincare, NormalModes, Methods),
+    studies=(Lyapunov, Fan, Flips, Poincare, NormalModes, Methods),
 )
 
 DAMPED = Model(
