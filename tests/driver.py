@@ -81,7 +81,9 @@ class Driver:
         self.frames(1, elapsed=0)
 
     def _key_event(self, name):
-        *modifiers, last = ["ctrl", "+"] if name == "ctrl++" else [name] if name == "+" else name.split("+")
+        *modifiers, last = (
+            ["ctrl", "+"] if name == "ctrl++" else [name] if name == "+" else name.split("+")
+        )
         code = ord(last) if len(last) == 1 else pygame.key.key_code(_NAMED.get(last, last))
         scancode = pygame.KSCAN_1 + int(last) - 1 if last in list("123456789") else 0
         typed = last if len(last) == 1 and not modifiers else ""

@@ -115,5 +115,5 @@ class Pendulum:
             raise SimlabError("there is no solution to show. Call pendulum_solver first.")
         from simlab.app.start import open_window
 
-        setup = Setup(PENDULUM, Experiment(self._last._system), until=self._last._rows.t[-1])
+        setup = Setup(PENDULUM, Experiment(self._last._system), until=float(self._last._rows.t[-1]))
         open_window(setup, remembers=False)

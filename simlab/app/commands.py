@@ -7,10 +7,8 @@ from simlab.app.dialogs import Help, OpenDialog, SaveDialog
 from simlab.app.equations import EquationsView
 from simlab.app.exports import Exports
 from simlab.app.panel import presets_menu
-from simlab.app.studies import StudyView
 from simlab.app.timeline import Playback
 from simlab.app.tools import Instrument, Protractor, Ruler
-from simlab.core.model import Study
 from simlab.ui.canvas import Point
 from simlab.ui.keys import Binding, bindings_of, key
 from simlab.ui.popups import Entry, Menu
@@ -52,7 +50,9 @@ class Commands:
         entries: list[Entry] = [it for it in self.groups().get(menu, []) if it.keys != "x"]
         if menu == "Explore":
             studies = self.desk.bench.setup.model.studies
-            entries[:0] = [Binding("", it.title, partial(self.open_study, it)) for it in studies]
+            entries[:0] = [
+                Binding("", it.title, partial(self.desk.open_study, it.name)) for it in studies
+            ]
         return entries
 
     def open_menu(self, menu: str) -> None:
@@ -69,10 +69,6 @@ class Commands:
     @key("x", "Studies of this scene…", group="Explore")
     def explore(self) -> None:
         self.open_menu("Explore")
-
-    def open_study(self, study: type[Study]) -> None:
-        self.desk.bench.setup.check_open()
-        self.desk.open_view(StudyView(study(), self.desk.scene, self._host))
 
     @key("e", "Equations", group="Explore")
     def equations(self) -> None:
@@ -218,7 +214,7 @@ class Commands:
 
     @key("ctrl+e", "Export…", group="File")
     def export(self) -> None:
-        entries = ["EXPORT", *self._exports.entries(self.desk, self._shell.gui.canvas)]
+        entries: list[Entry] = ["EXPORT", *self._exports.entries(self.desk, self._shell.gui.canvas)]
         self._host.show(Menu(self._below("File"), lambda: entries))
 
     @key("ctrl+p", "Screenshot", group="File")

@@ -6,6 +6,7 @@ from pygame import FRect as Rect
 
 from simlab.app.host import Host
 from simlab.app.plots import Plots
+from simlab.app.studies import StudyView
 from simlab.app.tools import Instrument, draw_arrows
 from simlab.app.views import View
 from simlab.files.setups import Setup
@@ -23,7 +24,8 @@ class Desk:
     def __init__(self, setup: Setup, host: Host) -> None:
         self.bench = Bench(setup)
         self.scene = scene_for(setup.model)(self.bench)
-        self.scene.say = host.say
+        self.scene.say, self.scene.explore = host.say, self.open_study
+        self._host = host
         self.plots = Plots(self.scene, host)
         self.form, self.scroll = Form(host.show), Scroll("panel")
         self.shows_panels = self.scene.opens_with_panels
@@ -40,6 +42,10 @@ class Desk:
         if self.plots.cursors.in_hand:
             return "Cursors: click a plot at two moments; peaks attract them. Esc puts them down."
         return self.instrument.hint if self.instrument else self.scene.hint
+
+    def open_study(self, name: str) -> None:
+        self.bench.setup.check_open()
+        self.open_view(StudyView(self.bench.setup.model.study(name)(), self.scene, self._host))
 
     def open_view(self, view: View | None) -> None:
         if self.view:

@@ -53,15 +53,16 @@ class EquationsView(View):
                     row = column.take(34)
                     at = (row.left, row.bottom - 13)
                     canvas.text(caption, at, canvas.theme.muted, room=row.width)
+                widest = max(it.shape[1] for it in lines)
+                factor = canvas.scale * min(1 / _DENSITY, (column.width - 44) / max(widest, 1))
                 for index, line in enumerate(lines):
                     indent = 44 if index else 12
-                    picture = self._picture(canvas, line, column.width - indent)
+                    picture = self._picture(canvas, line, factor)
                     row = column.take(picture.get_height() / canvas.scale, 8)
                     canvas.picture(picture, (row.left + indent, row.top))
             column.take(12)
 
-    def _picture(self, canvas: Canvas, line: Coverage, room: float) -> Surface:
-        factor = canvas.scale * min(1 / _DENSITY, room / max(line.shape[1], 1))
+    def _picture(self, canvas: Canvas, line: Coverage, factor: float) -> Surface:
         key = (id(line), factor, canvas.theme)
         if key not in self._pictures:
             if len(self._pictures) > 400:

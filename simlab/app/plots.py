@@ -76,7 +76,7 @@ class Plots:
             return history.column(name, ticks.start, ticks.stop)
 
         series: list[Series] = []
-        for name in plot.y:
+        for name in plot.y[:_MOST_SERIES]:
             hue, taken = signals[name].hue, [it.hue for it in series]
             if hue in taken:
                 hue = next(it for it in map(nth_hue, range(_MOST_SERIES)) if it not in taken)

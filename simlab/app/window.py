@@ -1,6 +1,7 @@
 """The operating system's window: its size, its pixel density, and the canvas that fills it."""
 
 import os
+import sys
 
 import pygame
 
@@ -22,6 +23,11 @@ class Window:
         no_display = SimlabError(
             'there is no display to open a window on. Use "simlab run" to compute without one.'
         )
+        named = any(map(os.environ.get, ("SDL_VIDEODRIVER", "DISPLAY", "WAYLAND_DISPLAY")))
+        if sys.platform == "linux" and not named:  # SDL's own search would print its complaints
+            if not unseen:
+                raise no_display
+            os.environ["SDL_VIDEODRIVER"] = "dummy"
         try:
             pygame.display.init()
             pygame.font.init()

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from simlab.api import running
+from simlab.api import running, sweeping
 from simlab.cli.listing import describe, overview
 from simlab.core.arrays import Array
 from simlab.core.charts import Axis, Chart, Report, Series, Table, heading
@@ -23,7 +23,7 @@ from simlab.files.results import parameter_note, trace_report, write_trace
 from simlab.files.setups import Setup, open_setup
 from simlab.files.tables import report_csv, table_csv, trace_csv, write_csv
 
-_POINTS = Count(1, "", (1, running.MAX_SWEEP), help="").named("the COUNT of --vary")
+_POINTS = Count(1, "", (1, sweeping.MAX_POINTS), help="").named("the COUNT of --vary")
 
 
 @contextmanager
@@ -82,11 +82,15 @@ def run(options: Namespace) -> None:
         return
     with _progress("Simulating") as progress:
         trace = simulate(setup.experiment, times, progress, setup.hidden)
+    summary = None
+    if (name := setup.experiment.system.run_report()) and not setup.hidden:
+        summary = running.study_setup(setup, name, {})
+        print(*summary.notes, sep="\n", file=sys.stderr)
     with _progress("Writing") as progress:
         if kind == ".csv":
             write_trace(options.out, trace, replace(setup, until=float(times[-1])), progress)
         else:
-            _write(options.out, trace_csv(trace), lambda: trace_report(trace, setup))
+            _write(options.out, trace_csv(trace), lambda: summary or trace_report(trace, setup))
 
 
 def _values(setup: Setup, name: str, text: str) -> Array:
@@ -104,10 +108,10 @@ def sweep(options: Namespace) -> None:
     schema = setup.model.system
     vary = {schema.parameter(name).name: _values(setup, name, text) for name, text in options.vary}
     with _progress("Sweeping") as progress:
-        columns = running.sweep_setup(setup, vary, options.measure, options.until, None, progress)
+        columns = sweeping.sweep_setup(setup, vary, options.measure, options.until, None, progress)
     last = setup.with_values({name: values[-1] for name, values in vary.items()})
     units = {name: getattr(schema.parameter(name), "unit", "") for name in vary}
-    units |= {name: running.measure_unit(last, name) for name in options.measure}
+    units |= {name: sweeping.measure_unit(last, name) for name in options.measure}
     header = tuple(heading(name, units[name]) for name in columns)
     table = Table(header, tuple(zip(*(it.tolist() for it in columns.values()), strict=True)))
 

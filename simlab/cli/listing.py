@@ -4,7 +4,7 @@ import textwrap
 from collections.abc import Sequence
 from typing import Any
 
-from simlab.api.running import measures_of
+from simlab.api.sweeping import measures_of
 from simlab.core.charts import heading
 from simlab.core.parameters import Parameter
 from simlab.files.setups import Setup, written_value

@@ -39,6 +39,7 @@ class Axis:
     log: bool = False
     wraps: bool = False  # shown within ±180°, with lines broken at the seam
     degrees: bool = True
+    whole: bool = False  # ticks only at whole numbers
 
     @property
     def shown(self) -> tuple[str, float]:

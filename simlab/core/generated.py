@@ -14,7 +14,7 @@ from simlab.core.cache import cache_folder, digest, file_digest
 from simlab.core.errors import SimlabError
 
 # Whatever these files write depends on them, too.
-_WRITERS = ("generated.py", "codegen.py", "lagrange.py")
+_WRITERS = ("generated.py", "codegen.py", "lagrange.py", "recurrences.py", "steps.py")
 _LOCK = threading.RLock()
 
 

@@ -6,6 +6,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from simlab.core import pairing
 from simlab.core.charts import Limits, Report
 from simlab.core.commands import Experiment
 from simlab.core.errors import unknown
@@ -87,6 +88,8 @@ class Model:
     def prepare(self) -> None:
         """Derive and compile what the system needs, or load it from the cache."""
         self.system.prepare()
+        for it in (pairing.rates, pairing.series, pairing.guards):  # for a ghost or a twin
+            it.prepare()
         motion = Motion(Experiment(self.system()))
         motion.sample(np.zeros(1))
         motion.integrator.dynamics.rates_at(0.0, motion.integrator.state)

@@ -7,8 +7,10 @@ from simlab.core.kernels import Pointer, call, callback, helper, pointer
 
 # The constants of a pair: this header, then each system's own, then room for one's series.
 (
-    _FIRST,
-    _SECOND,
+    _FIRST_RATES,
+    _SECOND_RATES,
+    _FIRST_SERIES,
+    _SECOND_SERIES,
     _GUARDS,
     _FIRST_MOVING,
     _SECOND_MOVING,
@@ -17,7 +19,7 @@ from simlab.core.kernels import Pointer, call, callback, helper, pointer
     _ORDER,
     _SCRATCH,
     _HEADER,
-) = range(10)
+) = range(12)
 
 
 def paired(first: Dynamics, second: Dynamics, first_length: int) -> Dynamics:
@@ -26,10 +28,10 @@ def paired(first: Dynamics, second: Dynamics, first_length: int) -> Dynamics:
     The held variables of `first` ride along with a rate of zero. Only `first` has events.
     """
     taylor = first.method == second.method == "Taylor" and first.order == second.order
-    flows = (first.series, second.series) if taylor else (first.rates, second.rates)
+    callbacks = (first.rates, second.rates, first.series, second.series, first.guards)
     second_constants = _HEADER + len(first.constants)
     header = [
-        *(it.address if it else 0 for it in (*flows, first.guards)),  # exact: they are below 2⁵³
+        *(it.address if it else 0 for it in callbacks),  # exact: they are below 2⁵³
         first.moving,
         second.moving,
         first_length,
@@ -52,15 +54,15 @@ def paired(first: Dynamics, second: Dynamics, first_length: int) -> Dynamics:
 
 
 @helper
-def _call_second(t: float, state: Pointer, p: Pointer, out: Pointer) -> None:
+def _call_second(which: int, t: float, state: Pointer, p: Pointer, out: Pointer) -> None:
     own_state = pointer(state, int(p[_SECOND_STATE]))
-    call(int(p[_SECOND]), t, own_state, pointer(p, int(p[_SECOND_CONSTANTS])), out)
+    call(int(p[which]), t, own_state, pointer(p, int(p[_SECOND_CONSTANTS])), out)
 
 
 @callback
 def rates(t: float, state: Pointer, p: Pointer, out: Pointer) -> None:
-    call(int(p[_FIRST]), t, state, pointer(p, _HEADER), out)
-    _call_second(t, state, p, pointer(out, int(p[_SECOND_STATE])))
+    call(int(p[_FIRST_RATES]), t, state, pointer(p, _HEADER), out)
+    _call_second(_SECOND_RATES, t, state, p, pointer(out, int(p[_SECOND_STATE])))
 
 
 @callback
@@ -74,11 +76,11 @@ def series(t: float, state: Pointer, p: Pointer, out: Pointer) -> None:
     rows, width, scratch = int(p[_ORDER]) + 1, offset + second, pointer(p, int(p[_SCRATCH]))
     for i in range(first, offset):
         out[i] = state[i]
-    call(int(p[_FIRST]), t, state, pointer(p, _HEADER), scratch)
+    call(int(p[_FIRST_SERIES]), t, state, pointer(p, _HEADER), scratch)
     for k in range(rows):
         for i in range(first):
             out[k * width + i] = scratch[k * first + i]
-    _call_second(t, state, p, scratch)
+    _call_second(_SECOND_SERIES, t, state, p, scratch)
     for k in range(rows):
         for i in range(second):
             out[k * width + offset + i] = scratch[k * second + i]

@@ -96,6 +96,10 @@ class System(Configurable):
         """React, in place, to a guard's change of sign. It may return a label for the timeline."""
         return None
 
+    def run_report(self) -> str | None:
+        """The name of the study that sums up a run, such as a verdict, if there is one."""
+        return None
+
     def diagnose(self, t: float, state: Array) -> str:
         """Why no step can be taken from this state, and what would help."""
         return "the motion is too violent to follow. Bring the parameters nearer their defaults."

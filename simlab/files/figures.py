@@ -126,6 +126,8 @@ def _draw_chart(axes: Any, chart: Chart) -> None:
         if axis.log:
             axes.set(**{f"{name}scale": "log"})
             getattr(axes, f"{name}axis").set(**_plain_log_labels())
+        if axis.whole:
+            axes.locator_params(name, integer=True)
         if axis.limits:
             axes.set(**{f"{name}lim": [it * axis.factor for it in axis.limits]})
     if chart.equal:
@@ -161,7 +163,7 @@ def _draw_field(axes: Any, chart: Chart, field: Field) -> None:
     from matplotlib.colors import LinearSegmentedColormap, ListedColormap
 
     extent = [it * chart.x.factor for it in field.x] + [it * chart.y.factor for it in field.y]
-    place = {"origin": "lower", "extent": extent, "aspect": "auto"}
+    place: dict[str, Any] = {"origin": "lower", "extent": extent, "aspect": "auto"}
     if field.classes:
         colours = ListedColormap([_hue(hue) for _, hue in field.classes])
         top = len(field.classes) - 0.5

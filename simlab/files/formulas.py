@@ -11,7 +11,7 @@ from simlab.files.figures import matplotlib_turn
 
 Coverage = NDArray[np.uint8]
 
-_LINE_LENGTH = 70  # visible characters, roughly
+_LINE_LENGTH = 72
 _MOST_LINES = 12
 _ESCAPES = {
     **{it: f"\\{it}" for it in "#$%&_{}"},
@@ -27,15 +27,25 @@ def _plain(text: str) -> str:
 
 def broken(latex: str) -> list[str]:
     """A long formula in lines, broken before the signs that are outside every bracket."""
-    lines, start, depth = [], 0, 0
+    terms, start, depth = [], 0, 0
     for match in re.finditer(r"\\left|\\right|(?<!\\)[{}]| [-+=] ", latex):
         token = match[0]
         depth += (token in ("{", r"\left")) - (token in ("}", r"\right"))
-        visible = re.sub(r"\\[a-z]+|[{}_^ ]", "", latex[start : match.start()])
-        if depth == 0 and token[0] == " " and len(visible) > _LINE_LENGTH * 0.6:
-            lines.append(latex[start : match.start()])
+        if depth == 0 and token[0] == " ":
+            terms.append(latex[start : match.start()])
             start = match.start()
-    return [*lines, latex[start:]]
+    lines = [""]
+    for term in (*terms, latex[start:]):
+        if _width(lines[-1]) > _LINE_LENGTH / 5 and _width(lines[-1] + term) > _LINE_LENGTH:
+            lines.append("")
+        lines[-1] += term
+    return lines
+
+
+def _width(latex: str) -> int:
+    """In letters, roughly."""
+    letters = re.sub(r"\\(?:left|right|frac|d?dot)|\\(?=sin|cos)", "", latex)
+    return len(re.sub(r"[{}_^ ]", "", re.sub(r"\\[a-z]+", "x", letters)))
 
 
 def latex_document(title: str, equations: Sequence[Equation]) -> str:

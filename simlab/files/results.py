@@ -43,7 +43,7 @@ def parameter_note(system: System, hidden: Collection[str]) -> str:
         if isinstance(parameter, Number | Numbers) and not parameter.group and name not in hidden:
             value, (unit, factor) = system.values[name], shown_unit(parameter.unit)
             numbers = value if isinstance(value, tuple) else (value,)
-            alike = len(set(numbers)) == 1 and getattr(parameter, "per", "")
+            alike = len(set(numbers)) == 1 and bool(getattr(parameter, "per", None))
             texts = [format_number(it * factor) for it in numbers[: 1 if alike else 8]]
             text = (
                 texts[0] if len(texts) == 1 else f"[{', '.join(texts)}{', …' * (len(numbers) > 8)}]"

@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass, replace
 
 from simlab.core.arrays import Array
-from simlab.core.commands import TICKS_PER_SECOND, Act, Experiment, Set, time_of
+from simlab.core.commands import TICKS_PER_SECOND, Act, Experiment, Set, tick_at, time_of
 from simlab.core.parameters import Values
 from simlab.core.simulation import Simulation
 from simlab.core.system import System
@@ -31,7 +31,8 @@ class Bench:
         self.playing = True
         self.speed: float = 1
         self.pace = 1.0  # the share of that speed which the physics keeps up with
-        self.stop_tick: int | None = None
+        # A saved run pauses where it ended, so that its last numbers can be read.
+        self.stop_tick = tick_at(setup.until) if setup.until else None
         self._owed = 0.0  # the part of a tick that the wall clock is ahead by
         self._undone: list[_Edit] = []
         self._done: list[_Edit] = []

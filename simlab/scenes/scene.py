@@ -61,10 +61,11 @@ class Scene(Generic[S]):
 
     def __init__(self, bench: Bench) -> None:
         self.bench = bench
-        # The shell sets these three.
+        # The shell sets these.
         self.stage = Rect(0, 0, 800, 600)
         self.zoom, self.pan = 1.0, (0.0, 0.0)
         self.say: Callable[[str], None] = lambda message: None
+        self.explore: Callable[[str], None] = lambda study: None  # opens the study of that name
 
     # What a scene writes.
 

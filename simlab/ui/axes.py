@@ -29,7 +29,9 @@ def fitted_range(axis: Axis, columns: Iterable[Array]) -> Limits:
     if low > high:
         low, high = 0.0, 0.0
     if axis.log:
-        return math.floor(low), max(math.ceil(high), math.floor(low) + 1)
+        shift = math.log10(axis.factor)
+        bottom = math.floor(low + shift)
+        return bottom - shift, max(math.ceil(high + shift), bottom + 1) - shift
     # What varies only in its last digits is flat: magnifying that would show noise as motion.
     if high - low <= max(1e-6 * max(abs(low), abs(high)), 1e-100):
         margin = abs(low) * 0.1 if abs(low) > 1e-100 else 1 / axis.factor
@@ -75,7 +77,7 @@ class Scale:
         if self.axis.log:
             return self._log_ticks(least)
         factor = self.axis.factor
-        step = round_step(least * factor)
+        step = round_step(max(least * factor, self.axis.whole))
         if self.axis.shown[0] == "°" and 10 < least * factor <= 360:
             step = next(it for it in _DEGREE_STEPS if it >= least * factor)
         first, last = self.low * factor / step, self.high * factor / step
@@ -89,13 +91,18 @@ class Scale:
         ]
 
     def _log_ticks(self, least: float) -> list[tuple[float, str]]:
+        shift = math.log10(self.axis.factor)
+        low, high = self.low + shift, self.high + shift
         stride, leads = math.ceil(least), (1, 2, 5) if least < 0.3 else (1,)
-        decades = range(math.floor(self.low / stride) * stride, math.ceil(self.high) + 1, stride)
+        decades = range(math.floor(low / stride) * stride, math.ceil(high) + 1, stride)
         values = (lead * 10.0**it for it in decades if abs(it) < 300 for lead in leads)
         return [
-            (self.place(it), format_number(it, 2) if 1e-3 <= it < 1e5 else _power(it))
+            (
+                self.place(it / self.axis.factor),
+                format_number(it, 2) if 1e-3 <= it < 1e5 else _power(it),
+            )
             for it in values
-            if self.low - 1e-9 <= math.log10(it) <= self.high + 1e-9
+            if low - 1e-9 <= math.log10(it) <= high + 1e-9
         ]
 
 

@@ -198,11 +198,11 @@ def _picture(field: Field, theme: Theme) -> pygame.Surface:
     if field.classes:
         colours = np.array([theme.faded(hue, 0.6) for _, hue in field.classes])
     else:
+        low, high = field.limits
         with np.errstate(all="ignore"):
-            values, low, high = map(
-                np.log if field.scale.log else np.asarray, (values, *field.limits)
-            )
-            colours, values = _RAMP, (values - low) * (254 / (high - low))
+            if field.scale.log:
+                values, low, high = np.log(values), np.log(low), np.log(high)
+            colours, values = _RAMP, (values - low) * np.divide(254, high - low)
     index = np.where(np.isnan(values), 255, np.clip(values, 0, len(colours) - 1)).astype(np.uint8)
     picture = pygame.image.frombytes(index.tobytes(), index.shape[::-1], "P")
     picture.set_palette([*colours.astype(int).tolist(), *[theme.stage] * (256 - len(colours))])

@@ -1,0 +1,153 @@
+import csv
+
+import pygame
+import pytest
+from PIL import Image
+
+import simlab
+
+PLANET = 'scene = "damped"\nlocked = ["length"]\nhidden = ["g"]\n[parameters]\ng = 3.456\n'
+
+
+def save(ui, name):
+    ui.key("ctrl+s", *name, "enter")
+    ui.wait()
+
+
+def export(ui, letter):
+    ui.key("ctrl+e", letter)
+    ui.wait()
+
+
+def test_a_saved_session_replays_in_the_window_and_without_one(launch, home):
+    ui = launch("pendulum")
+    ui.play(0.3)
+    ui.key_down("a")
+    ui.play(0.3)
+    ui.key_up("a")
+    ui.enter("g", "5")
+    ui.play(0.5)
+    save(ui, "lab")
+    angle = ui.simulation.value("theta2")
+    assert "lab.toml" in ui.message
+    assert simlab.run(home / "lab.toml")["theta2"][-1] == angle
+
+    ui = launch("damped")
+    ui.key("ctrl+o")
+    ui.click("lab.toml")
+    ui.wait()
+    ui.play(1.5)
+    assert ui.simulation.value("theta2") == angle
+
+
+def test_saving_never_overwrites_unasked(launch, home):
+    ui = launch("pendulum")
+    save(ui, "lab")
+    ui.key("2")
+    save(ui, "lab")
+    assert "pendulum" in (home / "lab.toml").read_text()
+    assert any("exists" in it for it in ui.texts())
+    ui.click("confirm save")
+    ui.wait()
+    assert "damped" in (home / "lab.toml").read_text()
+
+
+def test_a_folder_that_cannot_be_written_loses_nothing(launch, home):
+    home.write_text("a file where the folder should be")
+    ui = launch("pendulum", remembers=True)
+    ui.play(0.2)
+    save(ui, "lab")
+    assert "cannot make" in ui.message and ui.simulation.t > 0
+
+
+def test_a_teacher_locks_and_hides_from_the_window(launch, home):
+    ui = launch("damped")
+    ui.key("ctrl+s", *"quiz")
+    for name in ("Lock or hide parameters, for students", "Hide g", "Lock mass", "confirm save"):
+        ui.click(name)
+    ui.wait()
+    assert 'locked = ["mass"]\nhidden = ["g"]' in (home / "quiz.toml").read_text()
+
+
+def test_a_hidden_parameter_shows_nowhere(launch, home, tmp_path):
+    (tmp_path / "planet.toml").write_text(PLANET)
+    ui = launch("pendulum")
+    ui.drop(tmp_path / "planet.toml")
+    ui.play(0.5)
+    shown = " ".join(ui.texts())
+    assert "Length (locked)" in shown
+    assert not any(it in shown for it in ("Gravity", "3.456", "nergy", "Potential"))
+    ui.click("length slider")
+    ui.click("Presets")
+    ui.click("Moon")
+    assert (ui.system.length, ui.system.g) == ((1,), 3.456)
+    export(ui, "c")
+    assert "[J]" not in (home / "damped.csv").read_text()
+    assert "3.456" not in (home / "damped.toml").read_text()
+    ui.key("ctrl+n")
+    assert "Gravity · Earth" in ui.texts()
+
+
+def test_a_bad_file_leaves_the_scene_running(launch, tmp_path):
+    (tmp_path / "bad.toml").write_text('scene = "damped"\n[parameters]\nmas = 2')
+    ui = launch("pendulum")
+    ui.drop(tmp_path / "bad.toml")
+    assert ui.message.startswith("bad.toml, line 3") and ui.system.name == "pendulum"
+
+
+def test_the_csv_is_what_its_setup_gives_without_a_window(launch, home):
+    ui = launch("damped")
+    ui.play(0.4)
+    ui.enter("damping", "1")
+    ui.play(0.4)
+    export(ui, "c")
+    with (home / "damped.csv").open(newline="") as file:
+        column = [float(row["theta1 [rad]"]) for row in csv.DictReader(file)]
+    assert column == simlab.run(home / "damped.toml")["theta1"].tolist()
+
+
+def test_every_export_makes_a_new_file(launch, home):
+    ui = launch("pendulum", order=1)
+    ui.play(0.2)
+    for letter in "nspgil":
+        export(ui, letter)
+    names = {"pendulum-2.png", *(f"pendulum.{it}" for it in ("png", "svg", "pdf", "gif", "tex"))}
+    assert {it.name for it in home.iterdir()} == names
+    with Image.open(home / "pendulum-2.png") as screenshot:
+        assert screenshot.size == (1200, 800)
+    assert r"\ddot{\theta}_{1}" in (home / "pendulum.tex").read_text()
+
+
+def test_a_study_exports_its_table(launch, home):
+    ui = launch("pendulum", order=1)
+    ui.click("Explore")
+    ui.click("Normal modes")
+    ui.wait()
+    export(ui, "c")
+    assert repr(9.81**0.5)[:12] in (home / "pendulum-modes.csv").read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize("ending", ["quit", "crash"])
+def test_the_last_state_the_theme_and_the_text_size_come_back(launch, ending):
+    ui = launch(remembers=True)
+    ui.key("2", "ctrl+t", "ctrl++")
+    ui.enter("mass", "3")
+    ui.play(0.7)
+    ui.key("space")
+    state = ui.simulation.state.tolist()
+    if ending == "quit":
+        ui.post(pygame.QUIT)
+    else:
+        ui.play(3.2)
+        ui.shell._memory._job.wait(None)
+        ui.shell._memory = None  # nothing more is written
+    ui = launch(remembers=True)
+    assert (ui.system.name, ui.system.mass, ui.simulation.state.tolist()) == ("damped", (3,), state)
+    assert (ui.shell.settings.theme, ui.window.canvas.scale) == ("light", 1.15)
+
+
+def test_a_damaged_last_state_is_passed_over(launch, home):
+    (home / ".state").mkdir(parents=True)
+    for name in ("settings.toml", "last-pendulum.toml", "last-model.toml"):
+        (home / ".state" / name).write_bytes(b'scene = "pend\0')
+    assert launch(remembers=True).system.order == 3

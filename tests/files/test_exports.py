@@ -1,0 +1,52 @@
+import csv
+from xml.etree import ElementTree
+
+import numpy as np
+
+from simlab.core.charts import Axis, Chart, Field, Report, Series, Table
+from simlab.core.system import Equation
+from simlab.files.figures import write_figure
+from simlab.files.formulas import broken, latex_document
+from simlab.files.tables import points_csv, table_csv, write_csv
+
+HOSTILE = '=1+1, "$x^$" <script>'
+
+
+def test_text_in_a_csv_stays_text_and_numbers_stay_exact(tmp_path):
+    write_csv(tmp_path / "a.csv", table_csv(Table((HOSTILE, "θ"), (("@cmd", -1 / 3),))))
+    with (tmp_path / "a.csv").open(encoding="utf-8-sig", newline="") as file:
+        header, row = csv.reader(file)
+    assert header == [f"'{HOSTILE}", "θ"]
+    assert (row[0], float(row[1])) == ("'@cmd", -1 / 3)
+
+
+def test_text_in_a_figure_stays_text(tmp_path):
+    series = Series(HOSTILE, np.arange(3.0), np.array([1, np.nan, 100]))
+    chart = Chart(HOSTILE, Axis(HOSTILE, "rad"), Axis("y", log=True), (series,))
+    write_figure(
+        tmp_path / "a.svg", Report(HOSTILE, (chart,), Table(("a",), ((HOSTILE,),)), (HOSTILE,))
+    )
+    tags = {it.tag.rpartition("}")[2] for it in ElementTree.parse(tmp_path / "a.svg").iter()}
+    assert "path" in tags and "script" not in tags
+
+
+def test_a_map_is_exported_at_the_middles_of_its_cells():
+    field = Field(np.array([[1.0, 2.0]]), (0, 4), (0, 1), Axis("Time", "s"))
+    rows = list(
+        csv.reader(
+            "".join(points_csv([Chart("Map", Axis("a"), Axis("b"), field=field)])).splitlines()
+        )
+    )
+    assert [row[2:5] for row in rows[1:]] == [["1.0", "0.5", "1.0"], ["3.0", "0.5", "2.0"]]
+
+
+def test_long_formulas_break_only_between_terms():
+    latex = "y = " + " + ".join([r"\frac{a + b}{c} \left(d - e\right)"] * 30)
+    lines = broken(latex)
+    assert len(lines) > 2 and "".join(lines) == latex
+    assert all(
+        it.count("{") == it.count("}") and it.count(r"\left") == it.count(r"\right") for it in lines
+    )
+    assert r"\section*{50\% \textbackslash{}input}" in latex_document(
+        r"50% \input", [Equation("", latex)]
+    )

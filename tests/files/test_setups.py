@@ -1,0 +1,139 @@
+import math
+import os
+from dataclasses import replace
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import simlab
+from simlab import SimlabError
+from simlab.core.atomic import write_text
+from simlab.core.commands import Act, Set
+from simlab.core.simulation import Simulation
+from simlab.files.places import file_stem
+from simlab.files.setups import Setup, open_setup, read_setup, setup_text
+from simlab.models.pendulum import PENDULUM
+
+PLAIN = """\
+format = 1
+scene = "pendulum"  # café
+
+[parameters]
+order = 2
+length = [1, 0.7]
+theta0 = "90°"
+"""
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        PLAIN.encode(),
+        PLAIN.encode("utf-8-sig"),
+        PLAIN.encode("utf-16"),
+        PLAIN.encode("utf-16-be"),
+        PLAIN.encode("cp1252"),
+        PLAIN.replace("\n", "\r\n").encode(),
+        PLAIN.replace("\n", "\r").encode(),
+        PLAIN.upper().encode(),
+        PLAIN.replace("= 1", '= "1"').replace("2", '"2"').replace("0.7", '"0,7"').encode(),
+    ],
+)
+def test_a_file_loads_the_same_however_it_was_saved(tmp_path, data):
+    (tmp_path / "lab.toml").write_bytes(data)
+    system = open_setup(tmp_path / "lab.toml").experiment.system
+    assert (system.length, system.theta0) == ((1, 0.7), (math.pi / 2,) * 2)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("length", "lenght", 'line 6: no key "lenght" in [parameters]. Did you mean "length"?'),
+        ("0.7", "-1", "line 6: length must be above 0 m, but link 2 has -1."),
+        ("order = 2", "order = 3", "line 6: length has 2 entries"),
+        ("format = 1", "format = 2", "update Simlab"),
+        ('"90°"', "90deg", "line 7: "),
+        ('"90°"', "“90°”", "straight quotes"),
+        ("order = 2", "order = 2\nOrder = 2", "line 6: order is given twice"),
+        ('"pendulum"', '"pendulm"', 'line 2: no scene "pendulm". Did you mean "pendulum"?'),
+        ('scene = "pendulum"', "", "no scene is named"),
+        ("\n\n", '\nhidden = ["gee"]\n', 'line 3: no parameter "gee"'),
+        ("\n\n", "\nuntil = 1e99\n", "line 3: a time must be from 0"),
+        ("\n\n", '\nchanges = [{t = 1, do = "start"}]\n', 'line 3: no action "start"'),
+        ("\n\n", "\nchanges = [{t = 1, set = {g = -1}}]\n", "line 3: g must be from 0"),
+        ("\n\n", "\n[snapshot]\nstate = [1]\n", "line 3: the snapshot does not fit"),
+        ("[1, 0.7]", "[" * 3000, "nested too deep"),
+    ],
+)
+def test_a_mistake_is_refused_with_its_line_and_cause(old, new, message):
+    with pytest.raises(SimlabError) as error:
+        read_setup(PLAIN.replace(old, new), "lab.toml")
+    assert message in str(error.value)
+
+
+@pytest.mark.parametrize(
+    "data", [b"", b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", b"#" * 20_000_001], ids=len
+)
+def test_what_is_no_setup_is_refused(tmp_path, data):
+    (tmp_path / "odd.toml").write_bytes(data)
+    with pytest.raises(SimlabError, match=r"odd\.toml"):
+        open_setup(tmp_path / "odd.toml")
+
+
+@given(st.integers(0, len(PLAIN)), st.integers(0, 8), st.text('[]{}="\n.,1-a', max_size=5))
+def test_any_damage_gives_a_setup_or_a_simlab_error(start, length, insert):
+    try:
+        setup = read_setup(PLAIN[:start] + insert + PLAIN[start + length :], "lab.toml")
+    except SimlabError as error:
+        assert str(error).startswith("lab.toml")
+    else:
+        assert setup.model is PENDULUM
+
+
+@pytest.mark.parametrize("whole", [True, False])
+def test_a_saved_run_replays_to_the_same_numbers(tmp_path, whole):
+    simulation = Simulation(Setup.of(PENDULUM).experiment)
+    for tick, change in [
+        (90, Act("hold", (2, 0.1, 1 / 3))),
+        (200, Act("release")),
+        (333, Set({"order": 4})),
+    ]:
+        simulation.seek(tick)
+        simulation.apply(change)
+    experiment = simulation.experiment() if whole else simulation.present()
+    simulation.seek(4000)
+    write_text(tmp_path / "run.toml", setup_text(Setup(PENDULUM, experiment, until=20)))
+    assert simlab.run(tmp_path / "run.toml")["theta4"][-1] == simulation.value("theta4")
+
+
+def test_locked_and_hidden_parameters(tmp_path):
+    setup = Setup.of(PENDULUM).with_values({"g": 3.456})
+    setup = replace(setup, locked=("length",), hidden=("g",))
+    write_text(path := tmp_path / "planet.toml", setup_text(setup))
+    assert {"theta1", "x1"} <= set(simlab.run(path)) and "potential" not in simlab.run(path)
+    assert "3.456" not in setup_text(setup, for_export=True)
+    for forbidden in ({"length": 2}, {"G": 2}, {"preset": "moon"}):
+        with pytest.raises(SimlabError, match="lock"):
+            simlab.run(path, **forbidden)
+    with pytest.raises(SimlabError, match="hides"):
+        simlab.study(path, "modes")
+
+
+def test_a_full_disk_leaves_the_old_file_whole(tmp_path, monkeypatch):
+    def full(descriptor):
+        raise OSError(28, "No space left on device")
+
+    write_text(tmp_path / "lab.toml", "old")
+    monkeypatch.setattr(os, "fsync", full)
+    with pytest.raises(SimlabError, match="No space left"):
+        write_text(tmp_path / "lab.toml", "new")
+    assert [(it.name, it.read_text()) for it in tmp_path.iterdir()] == [("lab.toml", "old")]
+
+
+@given(st.text() | st.sampled_from(["../x", "CON", "a:b", "..", "nul.txt"]))
+def test_any_text_makes_a_harmless_file_name(text):
+    stem = file_stem(text)
+    assert stem.strip(". ") == stem != ""
+    assert not set(stem) & set('/\\:*?"<>|\0')
+    assert stem.split(".")[0].upper() not in ("CON", "NUL")
