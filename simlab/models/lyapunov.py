@@ -14,7 +14,7 @@ from simlab.core.arrays import Array
 from simlab.core.charts import Axis, Chart, Report, Series, Table
 from simlab.core.errors import SimlabError
 from simlab.core.model import Measure, Study
-from simlab.core.numbers import format_quantity
+from simlab.core.numbers import format_number, format_quantity
 from simlab.core.pairing import paired
 from simlab.core.parameters import Number
 from simlab.models.runner import Runner, Work, finish, part
@@ -102,6 +102,8 @@ class Lyapunov(Study):
     def _report(self, t: Array, growth: Array) -> Report:
         exponent, time = float(growth[-1] / t[-1]), Axis("Time", "s", (0, self.duration))
         tenths = np.diff(growth[len(t) // 10 - 1 :: len(t) // 10], prepend=0) / (t[-1] / 10)
+        error = float(tenths.std(ddof=1)) / math.sqrt(10)
+        result = f"λ = {format_number(exponent, 3)} ± {format_quantity(error, '/s', 2)}."
         ends = np.array([0, t[-1]])
         convergence = (
             Series("", np.array([0, self.duration]), np.zeros(2), "grey", "faint"),
@@ -120,9 +122,9 @@ class Lyapunov(Study):
             ),
             Table(
                 ("exponent [1/s]", "standard error [1/s]", "duration [s]"),
-                ((exponent, float(tenths.std(ddof=1)) / math.sqrt(10), float(t[-1])),),
+                ((exponent, error, float(t[-1])),),
             ),
-            (_verdict(exponent, growth[-1] - growth[len(t) // 2 - 1]),),
+            (f"{result} {_verdict(exponent, growth[-1] - growth[len(t) // 2 - 1])}",),
             progress=len(t) / _POINTS,
         )
 

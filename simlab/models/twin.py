@@ -9,7 +9,6 @@ from functools import cached_property
 
 import numpy as np
 
-from simlab.core import pairing
 from simlab.core.arrays import Array
 from simlab.core.parameters import Flag, Number
 from simlab.core.signals import Rows, Signal
@@ -60,11 +59,6 @@ class Twinned(Phased):
     twin = Flag(False, group="Twin", help="Run a copy alongside that starts a hair away")
     twin_offset = twin_offset()
 
-    @classmethod
-    def prepare(cls) -> None:
-        super().prepare()
-        pairing.rates.prepare()
-
     @cached_property
     def companion(self) -> Companion | None:
         return Companion(self.replace({"twin": False}), self._nudged) if self.twin else None
@@ -77,8 +71,10 @@ class Twinned(Phased):
     def signals(self) -> dict[str, Signal]:
         if not self.companion:
             return super().signals
-        distance = Signal("Distance to the twin", "", self._distance, "red")
-        return self.companion.system.signals | {"distance": distance}
+        return self.companion.system.signals | self.twin_signals()
+
+    def twin_signals(self) -> dict[str, Signal]:
+        return {"distance": Signal("Distance to the twin", "", self._distance, "red")}
 
     def _distance(self, rows: Rows) -> Array:
         """Euclidean, over the coordinates and their rates in SI units."""

@@ -1,27 +1,147 @@
-"""The damped pendulum, beside its undamped ghost."""
+"""The damped pendulum beside its undamped ghost, with each swing measured as it goes by."""
 
+import bisect
+import math
 from collections.abc import Sequence
 
-from simlab.scenes.pendulum import PendulumScene
+import numpy as np
+
+from simlab.core.commands import TICKS_PER_SECOND, time_of
+from simlab.core.numbers import format_number, format_quantity
+from simlab.models.pendulum.damped import DampedPendulum
+from simlab.models.pendulum.decay import decrement_between
+from simlab.models.pendulum.linear import quality, ratio_from_decrement
+from simlab.models.pendulum.periods import Turn, elliptic_period, recorded_turns
+from simlab.models.pendulum.resonance import moderate_drive
+from simlab.scenes.chain import ChainScene
 from simlab.scenes.scene import Plot, Readout
+from simlab.ui.canvas import Canvas
+from simlab.ui.gui import Gui
+from simlab.ui.keys import key
+
+_WATCHED = 8  # small-swing periods, which hold a whole swing even from 179°
+_QUICKEST = 10 / TICKS_PER_SECOND  # s: a shorter period is lost between the ticks
+_PACE = ("g", "length")  # what a period in theory gives away
+_THEORY = (*_PACE, "mass", "damping")
 
 
-class DampedScene(PendulumScene):
+class DampedScene(ChainScene[DampedPendulum]):
     shows_trail = False
+    shows_decay = False
 
     @property
-    def hint(self) -> str:
-        if self.bench.playing:
+    def invitation(self) -> str:
+        if self.system.drive:
+            return "The green arrow is the drive. Try its frequency, or the Resonance study."
+        if self.system.ghost and any(self.system.damping):
             return "Drag the bob and let go. The hollow ghost has no damping."
-        return super().hint
+        return "Set a start angle, and read the period after one whole swing."
 
     @property
     def plots(self) -> Sequence[Plot]:
         return (
             Plot("Angle", ("theta1", "ghost_theta1"), seconds=20),
             Plot("Phase portrait", ("omega1",), x="theta1", seconds=40),
-            Plot("Energy", ("energy", "heat"), seconds=20),
+            Plot("Energy", self._energies, seconds=20),
         )
 
+    @key("w", "Drive", state="is_driven")
+    def toggle_drive(self) -> None:
+        self.bench.set({"drive": 0 if self.system.drive else moderate_drive(self.system)})
+
+    @property
+    def is_driven(self) -> bool:
+        return self.system.drive > 0
+
+    @key("q", "Decay and Q", state="shows_decay")
+    def toggle_decay(self) -> None:
+        self.shows_decay = not self.shows_decay
+        if self.shows_decay and not self._has_theory:
+            self.say("The decay is measured for one link with no drive.")
+
+    # The read-outs.
+
+    @property
+    def _has_theory(self) -> bool:
+        return self.system.order == 1 and not self.system.drive
+
     def readouts(self) -> Sequence[Readout]:
-        return [*map(self.readout, ("theta1", "energy", "heat")), self.readout("drift", 2)]
+        system, swing = self.system, self._last_swing()
+        period = swing[2].t - swing[0].t if swing else math.nan
+        amplitude = swing[1].amplitude if swing else math.nan
+        theory, single = system.small_swings, system.order == 1
+        exact = elliptic_period(system.length[0], system.g, amplitude)
+        # The rows stay put as links are added, so that the panel does not move under the mouse.
+        found = [
+            Readout("Regime", theory.regime, reveals=_THEORY),
+            Readout("Amplitude", _shown(amplitude, "rad", 4)),
+            Readout("Measured period", _shown(period, "s")),
+            Readout(
+                "Exact, undamped", _shown(exact if self._has_theory else math.nan, "s"), None, _PACE
+            ),
+            Readout(
+                "2π√(l/g)" if single else "Slowest mode", _shown(theory.period, "s"), None, _PACE
+            ),
+        ]
+        if self.shows_decay:
+            found += self._decay_readouts(swing if self._has_theory else [])
+        return [*found, *map(self.readout, self._energies), self.readout("drift", 2)]
+
+    @property
+    def _energies(self) -> tuple[str, ...]:
+        return ("energy", "heat", "work") if self.system.drive else ("energy", "heat")
+
+    def _decay_readouts(self, swing: list[Turn]) -> list[Readout]:
+        theory = self.system.small_swings
+        # Rounded to what the record can tell, so that an undamped swing shows none.
+        decrement = round(decrement_between(*swing[1:]), 6) if swing else math.nan
+        ratio = ratio_from_decrement(decrement)
+        rows = {
+            "Decrement δ": (decrement, theory.decrement),
+            "Ratio ζ": (ratio, theory.damping_ratio),
+            "Quality Q": (quality(ratio), quality(theory.damping_ratio)),
+        }
+        shown = 1 if self.hides(*_THEORY) else 2
+        return [
+            Readout("", " | ".join(("measured", "theory")[:shown])),
+            *(
+                Readout(label, " | ".join(format_number(it, 3) for it in pair[:shown]))
+                for label, pair in rows.items()
+            ),
+        ]
+
+    def _last_swing(self) -> list[Turn]:
+        """The three turning points of the last whole swing that nothing disturbed, or none."""
+        system, simulation = self.system, self.bench.simulation
+        usual = system.small_swings.period
+        if not usual > _QUICKEST or system.hand(simulation.state)[0]:
+            return []
+        commands = simulation.experiment().commands
+        done = bisect.bisect_right(commands, simulation.tick, key=lambda it: it.tick)
+        undisturbed = self.t - time_of(commands[done - 1].tick) if done else self.t
+        seconds = min(_WATCHED * usual, undisturbed)
+        theta, omega = (simulation.recent(it, seconds) for it in ("theta1", "omega1"))
+        turns = recorded_turns(np.arange(len(theta)) / TICKS_PER_SECOND, theta, omega, 3)
+        laps = {round(turn.angle / math.tau) for turn in turns}  # going over the top is no swing
+        return turns if len(turns) == 3 and len(laps) == 1 else []
+
+    # The drawing.
+
+    def draw(self, gui: Gui) -> None:
+        if self.system.drive:
+            self._draw_drive(gui.canvas)
+        super().draw(gui)
+
+    def _draw_drive(self, canvas: Canvas) -> None:
+        """An arrow curled about the pivot, as long as the torque is strong just now."""
+        share = math.sin(math.tau * self.system.drive_frequency * self.t)
+        turned = share * np.linspace(0, 2.4, 32)
+        outward = np.sin(turned) + 1j * np.cos(turned)  # on screen, y points down
+        arc = complex(*self.camera.origin) + 30 * outward
+        barbs = arc[-1] + outward[-1] * (8j * share + np.array([6, -6]) * abs(share))
+        for path in (arc, np.array([barbs[0], arc[-1], barbs[1]])):
+            canvas.line(np.column_stack([path.real, path.imag]), "green", 3)
+
+
+def _shown(value: float, unit: str, digits: int = 5) -> str:
+    return format_number(value) if math.isnan(value) else format_quantity(value, unit, digits)

@@ -1,150 +1,66 @@
-"""The n-link pendulum: grab it, throw it, add links while it swings."""
+"""The n-link pendulum, with its twin and its normal modes."""
 
-import math
 from collections.abc import Sequence
+from typing import Any
 
-import numpy as np
-
-from simlab.core.arrays import Array
-from simlab.core.palette import nth_hue
-from simlab.core.signals import Rows
-from simlab.models.pendulum.system import Bobs, Pendulum
-from simlab.scenes.drawing import draw_bob, draw_grid, draw_pivot, draw_trail, nearest
-from simlab.scenes.scene import Body, Plot, Readout, Scene
-from simlab.ui.camera import Camera
-from simlab.ui.canvas import Canvas, Point
-from simlab.ui.gui import LEFT, Gesture, Gui
+from simlab.core.errors import SimlabError
+from simlab.core.numbers import format_quantity
+from simlab.core.parameters import Parameter
+from simlab.models.pendulum.modes import start_in_mode
+from simlab.models.pendulum.twinned import TwinnedPendulum
+from simlab.scenes.chain import ChainScene
+from simlab.scenes.scene import Plot, Readout
 from simlab.ui.keys import key
 
-_COLOURED_LINKS = 12  # a longer chain is drawn as a rope
 
-
-class PendulumScene(Scene[Pendulum]):
-    shows_trail = True
+class PendulumScene(ChainScene[TwinnedPendulum]):
+    companion_hue = "red"
 
     @property
-    def hint(self) -> str:
-        if self.bench.playing:
-            return "Drag a bob, then drop it or throw it.  ↑ and ↓ add and remove links."
-        return "Paused: drag a bob to place it at rest, then press Space."
+    def invitation(self) -> str:
+        if self.system.twin:
+            return "The hollow twin starts a hair away, and again whenever you step in."
+        return "Drag a bob, then drop it or throw it.  ↑ and ↓ add and remove links."
 
     @property
     def plots(self) -> Sequence[Plot]:
+        if self.system.twin:
+            return (
+                Plot("Angle", ("twin_theta1", "theta1"), seconds=20),
+                Plot("Distance to the twin", ("distance",), log=True, seconds=20),
+            )
         return (
             Plot("Angle", ("theta1", "theta2", "theta3")),
             Plot("Energy", ("kinetic", "potential", "energy")),
         )
 
     def readouts(self) -> Sequence[Readout]:
-        return [*map(self.readout, ("kinetic", "potential", "energy")), self.readout("drift", 2)]
+        found = [*map(self.readout, ("kinetic", "potential", "energy")), self.readout("drift", 2)]
+        return [*found, self.readout("distance", 3)] if self.system.twin else found
 
-    @key("up", "Add a link", repeats=True)
-    def add_link(self) -> None:
-        self.bench.set({"order": min(self.system.order + 1, Pendulum.order.limits[1])})
+    def shows(self, parameter: Parameter[Any]) -> bool:
+        """The twin has its own switch among the controls."""
+        return {"twin": False, "twin_offset": self.system.twin}.get(parameter.name, True)
 
-    @key("down", "Remove a link", repeats=True)
-    def remove_link(self) -> None:
-        self.bench.set({"order": max(self.system.order - 1, 1)})
+    @key("w", "Twin", state="has_twin")
+    def toggle_twin(self) -> None:
+        self.bench.set({"twin": not self.system.twin})
 
-    @key("a", "Push left", held=True)
-    def push_left(self, pressed: bool) -> None:
-        self.bench.act("push", -pressed)
+    @property
+    def has_twin(self) -> bool:
+        return self.system.twin
 
-    @key("d", "Push right", held=True)
-    def push_right(self, pressed: bool) -> None:
-        self.bench.act("push", pressed)
-
-    @key("t", "Trail", state="shows_trail")
-    def toggle_trail(self) -> None:
-        self.shows_trail = not self.shows_trail
-
-    def press(self, point: Point, button: int) -> Gesture | None:
-        index = self._bob_at(point)
-        if button != LEFT or index is None:
-            return None
-        x, y = self.joints(self.state)[index + 1] - point  # so that the bob does not jump
-
-        def move(to: Point) -> None:
-            how = "hold" if self.bench.playing else "place"
-            self.bench.act(how, index + 1, *self.camera.world((to[0] + x, to[1] + y)))
-
-        if self.bench.playing:
-            move(point)
-        return Gesture(move, self._let_go)
-
-    def _let_go(self) -> None:
-        if self.system.hand(self.bench.simulation.state)[0]:
-            self.bench.act("release")
-
-    def _bob_at(self, point: Point) -> int | None:
-        return nearest(self.joints(self.state)[1:], point, self._radii() + 14)
-
-    def fit(self) -> Camera:
-        reach = sum(self.system.length)
-        # The bottom of the circle is where it swings; the hint needs room below it.
-        return Camera.fitting(
-            self.stage.inflate(-48, -64).move(0, -12), (-reach, reach), (-reach, reach)
-        )
-
-    def _bobs(self, state: Array) -> Bobs:
-        return self.system.bobs(Rows(np.zeros(1), state[np.newaxis]))
-
-    def joints(self, state: Array) -> Array:
-        """The pivot and then each bob, on screen."""
-        bobs = self._bobs(state)
-        return self.camera.points(np.vstack([(0, 0), np.column_stack([bobs.x[0], bobs.y[0]])]))
-
-    def _radii(self) -> Array:
-        """Larger for the heavier bobs, but never so large that they hide the rods."""
-        mass, rods = np.array(self.system.mass), np.array(self.system.length) * self.camera.scale
-        size = np.ones_like(mass) if self.hides("mass") else np.clip(np.cbrt(mass), 0.45, 2)
-        return np.clip(np.minimum(size * (7 + rods / 16), 0.4 * rods), 2, 44)
-
-    def bodies(self) -> Sequence[Body]:
-        system, state = self.system, self.state
-        bobs, n = self._bobs(state), system.order
-        alpha = system.dynamics(state).rates_at(self.t, state)[1 : 2 * n : 2]
-        rods = -1j * np.array(system.length) * np.exp(1j * state[: 2 * n : 2])
-        forces = np.cumsum(rods * (1j * alpha - state[1 : 2 * n : 2] ** 2)) * system.mass
-        columns = np.column_stack([*(it[0] for it in bobs), forces.real, forces.imag]).tolist()
-        moving = [Body((x, y), (vx, vy), (fx, fy)) for x, y, vx, vy, fx, fy in columns]
-        return [Body((0.0, 0.0)), *moving]
-
-    def arrow_scales(self) -> tuple[float, float]:
-        reach = sum(self.system.length)
-        return 0.25 * math.sqrt(reach / 9.81), 0.2 * reach / (9.81 * max(self.system.mass))
-
-    def draw(self, gui: Gui) -> None:
-        canvas, camera, state, n = gui.canvas, self.camera, self.state, self.system.order
-        joints = self.joints(state)
-        draw_grid(canvas, self.stage, camera)
-        plumb = [camera.origin, camera.at(0, -sum(self.system.length))]
-        canvas.line(plumb, canvas.theme.edge, 1, dash=8)
-        if self.system.companion:
-            self.draw_companion(canvas, self.joints(state[self.system.state_size :]))
-        if self.shows_trail:
-            hue = nth_hue(n - 1 if n <= _COLOURED_LINKS else 0)
-            draw_trail(canvas, camera, self.bench.simulation, (f"x{n}", f"y{n}"), joints[-1], hue)
-        held, x, y = self.system.hand(state)
-        if held:
-            canvas.line([joints[min(held, n)], camera.at(x, y)], canvas.theme.muted, 1.2, dash=6)
-        pointer = gui.pointer_in("stage")
-        self._draw_chain(canvas, joints, held - 1 if held else pointer and self._bob_at(pointer))
-
-    def draw_companion(self, canvas: Canvas, joints: Array) -> None:
-        faint = canvas.theme.faded("grey", 0.45)
-        canvas.line(joints, faint, 2)
-        for joint, radius in zip(joints[1:_COLOURED_LINKS], self._radii(), strict=False):
-            canvas.disc(joint, radius, faint)
-            canvas.disc(joint, radius - 2, canvas.theme.stage)
-
-    def _draw_chain(self, canvas: Canvas, joints: Array, lit: object) -> None:
-        radii, rope = self._radii(), self.system.order > _COLOURED_LINKS
-        canvas.line(joints, canvas.theme.faded("ink", 0.8), 2 if rope else 3.5)
-        draw_pivot(canvas, joints[0])
-        if rope:
-            canvas.dots(joints[1:], nth_hue(0), float(np.median(radii)))
-        for index, radius in enumerate(radii.tolist()):
-            if not rope or index == lit:
-                hue = nth_hue(0 if rope else index)
-                draw_bob(canvas, joints[index + 1], radius, hue, index == lit)
+    @key("m", "Start in the next mode")
+    def next_mode(self) -> None:
+        system = self.system
+        if self.hides("mass", "length"):
+            raise SimlabError(
+                "the modes would give away what this setup hides. Drag a bob instead."
+            )
+        starts = [tuple(start_in_mode(system, i + 1)["theta0"]) for i in range(system.order)]
+        present = starts.index(system.theta0) + 1 if system.theta0 in starts else 0
+        mode = present % system.order + 1
+        self.bench.set(start_in_mode(system, mode))
+        self.bench.playing = True
+        frequency = format_quantity(system.small_swings.frequencies[mode - 1], "Hz")
+        self.say(f"Mode {mode} of {system.order}" + ("" if self.hides("g") else f": {frequency}"))

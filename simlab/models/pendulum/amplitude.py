@@ -22,7 +22,7 @@ class PeriodAgainstAmplitude(Study):
     name = "period"
     title = "Period against amplitude"
     help = "The measured period beside 2π√(l/g) and the exact elliptic period"
-    hint = "Click to release the pendulum from that amplitude"
+    hint = "Click to release the pendulum from that amplitude."
 
     amplitudes = Numbers(
         "[5deg, 30deg, 60deg, 90deg, 120deg, 150deg, 170deg]",

@@ -11,7 +11,6 @@ from simlab.core.arrays import Array
 from simlab.core.parameters import Flag, Number
 from simlab.core.signals import Signal
 from simlab.core.system import Companion
-from simlab.models.common import Column
 from simlab.models.pendulum import chain
 from simlab.models.pendulum.system import dampings, links, start_angles
 from simlab.models.pendulum.twinned import PhasedPendulum
@@ -71,18 +70,4 @@ class DampedPendulum(PhasedPendulum):
         return tuple(note for note, applies in notes.items() if applies)
 
     def extra_signals(self) -> dict[str, Signal]:
-        if not self.companion:
-            return {}
-        theirs = self.companion.system.signals
-        return {
-            f"ghost_{name}": replace(
-                theirs[name],
-                label=f"Ghost {theirs[name].label}",
-                compute=self._of_ghost(theirs[name]),
-                hue="grey",
-            )
-            for name in ("theta1", "omega1")
-        }
-
-    def _of_ghost(self, signal: Signal) -> Column:
-        return lambda rows: signal.compute(rows.once(self.companion_rows))
+        return self.companion_signals("ghost", "grey")

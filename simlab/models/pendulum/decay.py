@@ -48,7 +48,7 @@ def _measure(link: PhasedPendulum) -> Work[Decay]:
     if len(turns) >= 2:
         small = (i for i, turn in enumerate(turns[:-1]) if turn.amplitude < _SMALL)
         turns = turns[: next(small, len(turns)) + 2]
-        decrement = decrement_between(*turns[-2:]) if link.damping[0] else 0.0
+        decrement = decrement_between(turns[-2], turns[-1]) if link.damping[0] else 0.0
         rate = decrement / (2 * (turns[-1].t - turns[-2].t))
         return Decay(turns, rate, decrement, ratio_from_decrement(decrement))
     if not 0.9 < theory.damping_ratio < math.inf:
@@ -95,11 +95,14 @@ class DecayStudy(Study):
             ("Damping ratio ζ", decay.damping_ratio, theory.damping_ratio),
             ("Quality factor Q", quality(decay.damping_ratio), quality(theory.damping_ratio)),
         )
+        notes = [f"The pendulum is {theory.regime}. {_method(decay)}", *system.left_out()]
+        if theory.regime == "critically damped":
+            notes.append("It dies away as t·exp(−ω₀t), so the measured rate is still short of ω₀.")
         yield Report(
             f"{self.title}: {theory.regime}",
             _charts(link, decay, t, angle),
             Table(("quantity", "measured", "theory"), rows),
-            (f"The pendulum is {theory.regime}. {_method(decay)}", *system.left_out()),
+            tuple(notes),
         )
 
 
@@ -107,7 +110,7 @@ def _method(decay: Decay) -> str:
     if len(decay.turns) < 2:
         if math.isnan(decay.rate):
             return "It neither swings nor creeps to rest in the time that it is watched."
-        return "It creeps to rest, so ζ comes from the rate of the creep and from √(g/l)."
+        return "It creeps to rest, so ζ comes from the rate of the creep."
     amplitude = math.degrees(decay.turns[-2].amplitude)
     return f"Theory is for small swings; the measurement is of a swing of {amplitude:.2g}°."
 

@@ -39,6 +39,10 @@ class SmallSwings:
         return self._modes[0]
 
     @property
+    def frequencies(self) -> Array:
+        return self.rates / math.tau
+
+    @property
     def shapes(self) -> Array:
         """A row of angles for each mode. The largest is ±1, and the first is not negative."""
         return self._modes[1]

@@ -22,6 +22,7 @@ _HUES: dict[str, Hue] = {"RK45": "orange", "DOP853": "blue", "Taylor": "green"}
 _METHODS = [method for method in _HUES if method in Pendulum.method.options]
 _LADDER = (1e-4, 1e-6, 1e-8, 1e-10, 1e-12)
 _SAMPLES = 400
+_EARLY = 8  # samples left off the chart: their drift is rounding, decades below the rest
 _TIMED = 0.03  # s: short runs are repeated for this long, as some clocks tick every 16 ms
 
 
@@ -84,7 +85,7 @@ class Methods(Study):
             costs.append(Series(method, cost, _logged([it.drift[-1] for it in rungs]), hue))
             if trial := ladder.get(self.tolerance):
                 drift, milliseconds = _logged(trial.drift), 1e3 * trial.seconds
-                drifts.append(Series(method, times, drift, hue))
+                drifts.append(Series(method, times[_EARLY:], drift[_EARLY:], hue))
                 costs.append(Series("", np.array([milliseconds]), drift[-1:], hue, "marks"))
                 rows.append((method, float(trial.drift[-1]), trial.steps, milliseconds))
             else:

@@ -18,7 +18,6 @@ from simlab.models.runner import Runner, part
 AMPLITUDE = math.radians(8)
 
 _DRAWN = 6  # modes side by side, and links whose angles are plotted
-_SHAPES, _FREQUENCIES = range(2)
 
 
 def start_in_mode(system: PhasedPendulum, mode: int, amplitude: float = AMPLITUDE) -> Values:
@@ -30,7 +29,7 @@ class NormalModes(Study):
     name = "modes"
     title = "Normal modes"
     help = "The shapes in which all links swing at one frequency"
-    hint = "Click a shape or a frequency to start in that mode"
+    hint = "Click a shape to start in that mode."
 
     mode = Count(1, "", (1, 200), span=(1, 10), help="The mode that is run, from the slowest")
     amplitude = Number(
@@ -40,14 +39,16 @@ class NormalModes(Study):
     def run(self, system: PhasedPendulum) -> Iterator[Report | float]:
         if system.g == 0:
             raise SimlabError("without gravity there are no normal modes. Set g above 0.")
-        mode, rates = min(self.mode, system.order), system.small_swings.rates
-        numbers, frequencies = np.arange(1.0, system.order + 1), rates / math.tau
+        mode, frequencies = min(self.mode, system.order), system.small_swings.frequencies
         started = system.plain({**start_in_mode(system, mode, self.amplitude), "damping": 0})
         t = np.linspace(0, 3 / frequencies[mode - 1], 400)
         states = yield from part(Runner(started).states(t), 0, 2)
         measured = yield from part(first_period(started), 1, 2)
         links = np.unique(np.linspace(0, system.order - 1, _DRAWN).round().astype(int))
-        swings = (Series(f"θ{subscript(i + 1)}", t, states[:, 2 * i], nth_hue(i)) for i in links)
+        swings = (
+            Series(f"θ{subscript(link + 1)}", t, states[:, 2 * link], nth_hue(index))
+            for index, link in enumerate(links)
+        )
         notes = [
             f"Started in mode {mode} at {format_quantity(self.amplitude, 'rad', 3)}, undamped, "
             f"the first link swings in {format_quantity(measured, 's')}."
@@ -57,13 +58,7 @@ class NormalModes(Study):
         yield Report(
             self.title,
             (
-                _shapes(system),
-                Chart(
-                    "Frequencies",
-                    Axis("Mode", "", (0, system.order + 1)),
-                    Axis("Frequency", "Hz", (0, 1.1 * frequencies[-1])),
-                    (Series("", numbers, frequencies, "ink", "marks"),),
-                ),
+                _shapes(system, self._drawn(system)),
                 Chart(
                     f"Started in mode {mode}", Axis("Time", "s"), Axis("Angle", "rad"), (*swings,)
                 ),
@@ -73,26 +68,32 @@ class NormalModes(Study):
         )
 
     def pick(self, system: PhasedPendulum, chart: int, x: float, y: float) -> Pick | None:
-        if chart not in (_SHAPES, _FREQUENCIES):
+        if chart != 0:
             return None
-        last = min(system.order, _DRAWN) if chart == _SHAPES else system.order
-        return Pick(start_in_mode(system, min(max(round(x), 1), last), self.amplitude))
+        nearest = min(self._drawn(system), key=lambda mode: abs(mode - x))
+        return Pick(start_in_mode(system, nearest, self.amplitude))
+
+    def _drawn(self, system: PhasedPendulum) -> range:
+        """A few modes, with the chosen one among them."""
+        first = max(min(self.mode - _DRAWN // 2, system.order - _DRAWN + 1), 1)
+        return range(first, min(first + _DRAWN, system.order + 1))
 
 
-def _shapes(system: PhasedPendulum) -> Chart:
+def _shapes(system: PhasedPendulum, modes: range) -> Chart:
     length, series = np.array(system.length), []
-    height, shown = -np.r_[0, length.cumsum()], system.small_swings.shapes[:_DRAWN]
-    for index, shape in enumerate(shown):
-        sideways, hue = np.r_[0, (length * shape).cumsum()], nth_hue(index)
-        x = index + 1 + 0.35 * sideways / np.abs(sideways).max()
+    height = -np.r_[0, length.cumsum()]
+    for mode in modes:
+        sideways = np.r_[0, (length * system.small_swings.shapes[mode - 1]).cumsum()]
+        hue = nth_hue(mode - 1)
+        x = mode + 0.35 * sideways / np.abs(sideways).max()
         series += [
-            Series("", np.full(2, index + 1.0), height[[0, -1]], "grey", "faint"),
+            Series("", np.full(2, float(mode)), height[[0, -1]], "grey", "faint"),
             Series("", x, height, hue),
         ]
         if system.order <= 20:
             series.append(Series("", x[1:], height[1:], hue, "marks"))
-    mode = Axis("Mode", "", (0.4, len(shown) + 0.6))
-    return Chart("Shapes", mode, Axis("Height", "m"), tuple(series))
+    numbers = Axis("Mode", "", (modes[0] - 0.6, modes[-1] + 0.6), whole=True)
+    return Chart("Shapes", numbers, Axis("Height", "m"), tuple(series))
 
 
 def _table(system: PhasedPendulum, amplitude: float) -> Table:

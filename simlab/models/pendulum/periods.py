@@ -27,6 +27,10 @@ class Turn(NamedTuple):
     def amplitude(self) -> float:
         return abs(math.remainder(self.angle, math.tau))
 
+    def is_balance(self, noise: float) -> bool:
+        """Whether it cannot be told from hanging or upright, where errors count by their root."""
+        return not noise < self.amplitude < math.pi - math.sqrt(noise)
+
 
 @callback
 def _first_rate(t: float, state: Pointer, p: Pointer, out: Pointer) -> None:
@@ -36,16 +40,17 @@ def _first_rate(t: float, state: Pointer, p: Pointer, out: Pointer) -> None:
 def turning_points(pendulum: Pendulum, count: int) -> Work[list[Turn]]:
     """The first `count`, root-found, or as many as there are. A start at rest is one."""
     state = pendulum.start()
-    found = [Turn(0.0, float(state[0]))] if state[1] == 0 else []
+    start, noise = Turn(0.0, float(state[0])), min(1000 * pendulum.tol, 1e-6)
+    found = [start] if state[1] == 0 and not start.is_balance(noise) else []
     if pendulum.g == 0:
         return found
     patience = _PATIENCE * math.tau * math.sqrt(sum(pendulum.length) / pendulum.g)
     dynamics = replace(pendulum.dynamics(state), guards=_first_rate, guard_count=1)
-    runner, noise = Runner(pendulum, state, dynamics), min(1000 * pendulum.tol, 1e-3)
+    runner = Runner(pendulum, state, dynamics)
     with suppress(SimlabError):  # a creep that is too stiff to follow has no turning point either
         while len(found) < count and (crossing := (yield from runner.crossing(patience))):
             turn = Turn(crossing[0], float(crossing[1][0]))
-            if abs(math.sin(turn.angle)) < noise:  # in balance, hanging or upright
+            if turn.is_balance(noise):
                 break
             found.append(turn)
     return found
@@ -65,7 +70,7 @@ def recorded_turns(t: Array, theta: Array, omega: Array, count: int) -> list[Tur
     """The last `count` turning points in a record, placed between its samples."""
     before, after = omega[:-1], omega[1:]
     turns = []
-    for i in np.flatnonzero((before * after <= 0) & (after != 0))[-count:]:
+    for i in np.flatnonzero((np.sign(before) != np.sign(after)) & (after != 0))[-count:]:
         delay = (t[i + 1] - t[i]) * before[i] / (before[i] - after[i])
         turns.append(Turn(float(t[i] + delay), float(theta[i] + before[i] * delay / 2)))
     return turns if all(turn.amplitude > _FAINTEST for turn in turns) else []

@@ -116,7 +116,7 @@ class Poincare(Study):
     name = "poincare"
     title = "Poincaré section"
     help = "Where a double pendulum passes θ₁ = 0: curves are regular motion, and dust is chaos"
-    hint = "Click inside the boundary to add an orbit"
+    hint = "Click inside the boundary to add an orbit."
 
     energy = Number(
         15, "J", (1e-9, 1e9), span=(1, 300), log=True, help="Energy above that of hanging at rest"

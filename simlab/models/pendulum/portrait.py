@@ -25,7 +25,7 @@ class Portrait(Study):
     name = "portrait"
     title = "Phase portrait"
     help = "The flow in the plane of angle and rate, with the separatrix"
-    hint = "Click to start the pendulum there"
+    hint = "Click to start the pendulum there."
 
     def run(self, system: DampedPendulum) -> Iterator[Report | float]:
         link = system.plain({"order": 1})

@@ -33,7 +33,7 @@ class Resonance(Study):
     name = "resonance"
     title = "Resonance"
     help = "The steady swing against the frequency of the drive, beside the linear theory"
-    hint = "Click to drive the pendulum at that frequency"
+    hint = "Click to drive the pendulum at that frequency."
 
     lowest = _ratio(0.5, "Lowest frequency, as a multiple of the natural one")
     highest = _ratio(1.5, "Highest frequency, as a multiple of the natural one")
@@ -56,7 +56,7 @@ class Resonance(Study):
                 f"the natural frequency is {natural:.3g} Hz, and a drive can only be from "
                 f"{low:g} to {high:g} Hz. Change lowest and highest, the length or g."
             )
-        driven = system.replace({"drive": _torque(system), "theta0": 0, "omega0": 0})
+        driven = system.replace({"drive": moderate_drive(system), "theta0": 0, "omega0": 0})
         ratios, state = np.linspace(self.lowest, self.highest, count), driven.start()
         curve = np.linspace(self.lowest, self.highest, 400)
         theory = yield from part(_linear(driven, curve), 0, math.inf)
@@ -106,20 +106,20 @@ class Resonance(Study):
         if system.g == 0 or x <= 0:
             return None
         frequency = x / system.small_swings.period
-        return Pick({"drive": _torque(system), "drive_frequency": frequency, "ghost": False})
+        return Pick({"drive": moderate_drive(system), "drive_frequency": frequency, "ghost": False})
 
     def zoom(self, chart: int, x: Limits, y: Limits) -> Values | None:
         lowest, highest = max(x[0], _RATIOS[0]), min(x[1], _RATIOS[1])
         return {"lowest": lowest, "highest": highest} if lowest < highest else None
 
 
-def _torque(system: DampedPendulum) -> float:
+def moderate_drive(system: DampedPendulum) -> float:
     """The pendulum's own drive or, if it has none, one that gives a moderate peak."""
     if system.drive:
         return system.drive
     stiffness = system.g * system.length[0] * sum(system.mass)
     gain = min(max(quality(system.small_swings.damping_ratio), 1), 50)
-    return min(float(f"{_GENTLE * stiffness / gain:.2g}"), DampedPendulum.drive.limits[1])
+    return min(float(f"{_GENTLE * stiffness / gain:.2g}") or 1.0, DampedPendulum.drive.limits[1])
 
 
 def _linear(driven: DampedPendulum, ratios: Array) -> Work[Array]:

@@ -1,21 +1,17 @@
 """The pendulum as the scenes and studies use it: a point of a phase space, and with a twin."""
 
+from dataclasses import replace
 from functools import cached_property
 
-from simlab.core import pairing
+from simlab.core.palette import Hue
 from simlab.core.parameters import Values
+from simlab.core.signals import Signal
 from simlab.models.pendulum.linear import SmallSwings
 from simlab.models.pendulum.system import Pendulum
 from simlab.models.twin import Phased, Twinned, twin_offset
 
 
 class PhasedPendulum(Phased, Pendulum):
-    @classmethod
-    def prepare(cls) -> None:
-        super().prepare()
-        pairing.series.prepare()
-        pairing.rates.prepare()  # a hand on a bob takes the pair off the Taylor method
-
     @property
     def phase_size(self) -> int:
         return 2 * self.order
@@ -32,6 +28,25 @@ class PhasedPendulum(Phased, Pendulum):
         """This pendulum, or a variant of it, with no companion and no drive."""
         return PhasedPendulum(changes, {name: self.values[name] for name in Pendulum.schema})
 
+    def companion_signals(self, role: str, hue: Hue) -> dict[str, Signal]:
+        """The angle and rate of the companion's first link, if there is a companion."""
+
+        def theirs(signal: Signal) -> Signal:
+            return replace(
+                signal,
+                label=f"{role.capitalize()} {signal.label}",
+                compute=lambda rows: signal.compute(rows.once(self.companion_rows)),
+                hue=hue,
+            )
+
+        if not self.companion:
+            return {}
+        signals = self.companion.system.signals
+        return {f"{role}_{name}": theirs(signals[name]) for name in ("theta1", "omega1")}
+
 
 class TwinnedPendulum(Twinned, PhasedPendulum):
     twin_offset = twin_offset("rad")
+
+    def twin_signals(self) -> dict[str, Signal]:
+        return self.companion_signals("twin", "red") | super().twin_signals()

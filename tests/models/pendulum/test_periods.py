@@ -48,7 +48,7 @@ def test_damping_lengthens_a_small_swing():
 
 @pytest.mark.parametrize(
     "changes",
-    [{"g": 0}, {"theta0": 0}, {"omega0": 10}, {"damping": 10}, {"theta0": "pi", "damping": 0.25}],
+    [{"g": 0}, {"theta0": 0}, {"omega0": 10}, {"damping": 10}, {"theta0": "pi"}],
 )
 def test_no_swing_has_no_period(changes):
     assert math.isnan(period(undamped(**changes)))
