@@ -1,6 +1,8 @@
 """The minimum-time oscillator."""
 
 from simlab.core.model import Measure, Model
+from simlab.models.oscillator.comparison import Adjoint, Methods
+from simlab.models.oscillator.landscape import Sets, TimeMap
 from simlab.models.oscillator.system import Oscillator
 
 OSCILLATOR = Model(
@@ -10,11 +12,12 @@ OSCILLATOR = Model(
         "far": {"x0": 12.5, "v0": -7},
         "weak": {"max_force": 0.3},
         "stiff": {"mass": 2, "stiffness": 5, "rest_length": 1, "max_force": 1.5, "x0": 2.5},
+        "damped": {"damping": 0.3, "x0": 6, "v0": 3},
+        "overdamped": {"damping": 3},
     },
     measures={
-        "time": Measure("s", "Least time to rest", lambda it: it.plan_from(it.x0, it.v0).time),
-        "switches": Measure(
-            "", "Number of switches", lambda it: it.plan_from(it.x0, it.v0).switch_count
-        ),
+        "time": Measure("s", "Least time to rest", lambda it: it.course.plan.time),
+        "switches": Measure("", "Number of switches", lambda it: it.course.plan.switch_count),
     },
+    studies=(Methods, Adjoint, Sets, TimeMap),
 )

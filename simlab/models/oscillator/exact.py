@@ -21,15 +21,10 @@ class Plan:
     first_switch: float
     interval: float
     switch_count: int
+    iterations: int = 0  # none for a closed form
 
     def switches(self, most: int) -> list[float]:
         return [self.first_switch + k * self.interval for k in range(min(self.switch_count, most))]
-
-
-def switching_curve(x: float) -> float:
-    """The height of W."""
-    along = abs(x) % 2
-    return -math.copysign(math.sqrt(along * (2 - along)), x)
 
 
 def exact_plan(z: complex, omega: float = 1.0) -> Plan:

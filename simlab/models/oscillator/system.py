@@ -1,9 +1,14 @@
 """A mass on a spring, brought to rest in least time by a bounded force.
 
-▌╱╲╱╲╱╲╱╲[ m ]──▶ u         m·ẍ + k·(x − l) = u,   |u| ≤ max_force
+▌╱╲╱╲╱╲╱╲[ m ]──▶ u         m·ẍ + c·ẋ + k·(x − l) = u,   |u| ≤ max_force
+
+With `manual`, a hand pushes instead, until the state enters a ring about rest. The optimal control
+then finishes, and the clock runs on until it has. So a hand can equal the least time but, by
+Bellman's principle, never beat it, whatever the size of the ring.
 """
 
 import math
+from dataclasses import replace
 from functools import cached_property
 from typing import Self
 
@@ -12,18 +17,29 @@ import numpy as np
 from simlab.core.arrays import Array
 from simlab.core.generated import derived
 from simlab.core.integrator import Dynamics
-from simlab.core.parameters import Number
+from simlab.core.kernels import Pointer, callback
+from simlab.core.parameters import Flag, Number
 from simlab.core.signals import Rows, Signal, stored
-from simlab.core.system import Equation, System
+from simlab.core.system import Equation, System, action
 from simlab.models.common import energy_signals
-from simlab.models.oscillator.exact import Plan, exact_plan
+from simlab.models.oscillator.course import Course
+from simlab.models.oscillator.plane import Plane
 
 code = derived("simlab.models.oscillator.derivation")
 
-# The state, held from FORCE on. The plan in force was made at PLAN_TIME, from PLAN_X and PLAN_V.
-X, V, WORK, FORCE, REFERENCE, PLAN_TIME, PLAN_X, PLAN_V, ARC, SIZE = range(10)
+# The state, held from FORCE on. RING is the radius of the ring while a hand pushes, or else 0.
+X, V, WORK, HEAT, FORCE, REFERENCE, RING, ARC, MISS = range(9)
+# Then two moments, each a time and a point of the phase plane: where the way to rest began, and
+# where the plan in force did. They differ only after a hand has pushed.
+BEGUN, PLANNED, SIZE = 9, 12, 15
 
-_AT_REST = 1e-8  # in the scaled plane: what the integrator leaves over on arrival
+_LEFT_OVER = 1e-9  # of the size of the motion: as much as the integrator may miss rest by
+
+
+@callback
+def _outside_ring(t: float, state: Pointer, constants: Pointer, out: Pointer) -> None:
+    mass, stiffness, stretch = constants[0], constants[1], state[X] - constants[2]
+    out[0] = stretch * stretch + state[V] * state[V] * mass / stiffness - state[RING] * state[RING]
 
 
 class Oscillator(System):
@@ -32,14 +48,32 @@ class Oscillator(System):
 
     mass = Number(1, "kg", (1e-3, 1e4), span=(0.1, 10), log=True, help="Moving mass")
     stiffness = Number(1, "N/m", (1e-3, 1e6), span=(0.1, 10), log=True, help="Spring constant")
-    rest_length = Number(0, "m", (-1e3, 1e3), span=(-3, 3), help="Where the spring is slack")
     max_force = Number(1, "N", (1e-3, 1e6), span=(0.1, 10), log=True, help="Bound on the force")
+    damping = Number(0, "N·s/m", (0, 100), span=(0, 3), help="Viscous friction, c")
+    rest_length = Number(
+        0, "m", (-1e3, 1e3), span=(-3, 3), group="Start and rest", help="Where the spring is slack"
+    )
     x0 = Number(
-        -5, "m", (-1e4, 1e4), span=(-8, 8), starts=True, label="Start position", help="x at t = 0"
+        -5,
+        "m",
+        (-1e4, 1e4),
+        span=(-8, 8),
+        starts=True,
+        group="Start and rest",
+        label="Start position",
+        help="x at t = 0",
     )
     v0 = Number(
-        2, "m/s", (-1e4, 1e4), span=(-8, 8), starts=True, label="Start velocity", help="ẋ at t = 0"
+        2,
+        "m/s",
+        (-1e4, 1e4),
+        span=(-8, 8),
+        starts=True,
+        group="Start and rest",
+        label="Start velocity",
+        help="ẋ at t = 0",
     )
+    manual = Flag(False, starts=True, help="Push by hand, against the least time")
 
     @property
     def omega(self) -> float:
@@ -50,16 +84,38 @@ class Oscillator(System):
         """How far the greatest force stretches the spring: the unit of the scaled plane."""
         return self.max_force / self.stiffness
 
+    @cached_property
+    def plane(self) -> Plane:
+        return Plane(self.damping / (2 * math.sqrt(self.stiffness * self.mass)))
+
     def phase(self, x: float, v: float) -> complex:
         """The point (x − l, ẋ/ω) of the phase plane, in metres."""
         return complex(x - self.rest_length, v / self.omega)
 
-    def plan_from(self, x: float, v: float) -> Plan:
-        return exact_plan(self.phase(x, v) / self.reach, self.omega)
+    def starting_at(self, x: float, y: float) -> dict[str, float]:
+        """The parameters that start the mass at this point of the phase plane, or as near."""
+        low, high = Oscillator.x0.limits
+        start = {"x0": x + self.rest_length, "v0": y * self.omega}
+        return {name: min(max(it, low), high) for name, it in start.items()}
 
-    def plan(self, state: Array) -> Plan:
-        """The plan that `state` is following. Its times count from `state[PLAN_TIME]`."""
-        return self.plan_from(state[PLAN_X], state[PLAN_V])
+    def course_from(self, point: complex) -> Course:
+        return Course(point, self.plane, self.reach, self.omega)
+
+    @cached_property
+    def course(self) -> Course:
+        """The optimal motion from the start."""
+        return self.course_from(self.phase(self.x0, self.v0))
+
+    def course_since(self, moment: int, state: Array) -> tuple[float, Course]:
+        """The time of BEGUN or PLANNED, and the optimal motion from there."""
+        t, x, y = state[moment : moment + 3].tolist()
+        return t, self.course_from(complex(x, y))
+
+    # The motion.
+
+    @classmethod
+    def prepare(cls) -> None:
+        _outside_ring.prepare()
 
     @property
     def state_size(self) -> int:
@@ -69,49 +125,84 @@ class Oscillator(System):
         state = np.zeros(SIZE)
         state[X], state[V] = self.x0, self.v0
         state[REFERENCE] = self._energy(state)
-        self._replan(0.0, state, self.x0, self.v0)
+        self._begin(0.0, state)
         return state
 
     def adopt(self, previous: Self, t: float, state: Array) -> Array:
         state[REFERENCE] += self._energy(state) - previous._energy(state)
-        arrived = abs(self.phase(state[X], state[V])) < _AT_REST * self.reach
-        self._replan(t, state, *((self.rest_length, 0.0) if arrived else state[[X, V]]))
+        push = np.sign(state[FORCE]) if state[RING] else 0
+        self._begin(t, state)
+        self.push(t, state, push)
         return state
 
-    def _replan(self, t: float, state: Array, x: float, v: float) -> None:
-        state[PLAN_TIME], state[PLAN_X], state[PLAN_V], state[ARC] = t, x, v, 0
-        state[FORCE] = self.plan(state).first_sign * self.max_force
+    def _begin(self, t: float, state: Array) -> None:
+        here = self._plan(t, state)
+        state[BEGUN : BEGUN + 3] = t, here.real, here.imag
+        if self.manual and here:
+            state[FORCE], state[RING] = 0.0, min(self.reach / 2, abs(here) / 3)
+
+    def _plan(self, t: float, state: Array) -> complex:
+        here = self.phase(*state[[X, V]].tolist())
+        state[PLANNED : PLANNED + 3] = t, here.real, here.imag
+        state[FORCE] = self.course_from(here).plan.first_sign * self.max_force
+        state[RING] = state[ARC] = state[MISS] = 0
+        return here
 
     @cached_property
     def _constants(self) -> Array:
-        return np.array([self.mass, self.stiffness, self.rest_length])
+        return np.array([self.mass, self.stiffness, self.rest_length, self.damping])
 
     @cached_property
-    def _dynamics(self) -> Dynamics:
+    def _planned(self) -> Dynamics:
         return Dynamics(code.rates, self._constants, moving=FORCE, tolerance=1e-12)
 
+    @cached_property
+    def _pushed(self) -> Dynamics:
+        return replace(self._planned, guards=_outside_ring, guard_count=1)
+
     def dynamics(self, state: Array) -> Dynamics:
-        return self._dynamics
+        return self._pushed if state[RING] else self._planned
 
     def next_update(self, t: float, state: Array) -> float:
         """The plan is followed by the clock, not by the side of W, so it cannot chatter."""
-        if state[FORCE] == 0:
+        if state[RING] or not state[FORCE]:
             return math.inf
-        plan = self.plan(state)
-        last = state[ARC] >= plan.switch_count
-        due = plan.time if last else plan.first_switch + state[ARC] * plan.interval
-        return max(state[PLAN_TIME] + due, math.nextafter(t, math.inf))
+        planned, course = self.course_since(PLANNED, state)
+        return max(planned + float(course.begins(state[ARC] + 1)), math.nextafter(t, math.inf))
 
     def update(self, t: float, state: Array) -> str:
+        _, course = self.course_since(PLANNED, state)
         state[ARC] += 1
-        arrived = state[ARC] > self.plan(state).switch_count
-        state[FORCE] = 0.0 if arrived else -state[FORCE]
-        return "At rest" if arrived else "Switch"
+        if state[ARC] <= course.plan.switch_count:
+            state[FORCE] = -state[FORCE]
+            return "Switch"
+        state[FORCE], state[MISS] = 0.0, abs(self.phase(state[X], state[V]))
+        # What is only rounding would ring on for ever. It is kept as MISS, and the mass is stilled.
+        if state[MISS] <= _LEFT_OVER * (course.extent + abs(self.rest_length)):
+            state[X], state[V] = self.rest_length, 0.0
+        return "At rest"
+
+    def cross(self, t: float, state: Array, guard: int, rising: bool) -> str:
+        self._plan(t, state)
+        return "In the ring"
+
+    @action
+    def push(self, t: float, state: Array, direction: float) -> None:
+        """With this part of the greatest force, for as long as the hand is in charge."""
+        if state[RING]:
+            state[FORCE] = min(max(direction, -1), 1) * self.max_force + 0.0
+
+    @action
+    def release(self, t: float, state: Array) -> None:
+        self.push(t, state, 0)
+
+    # What can be read.
 
     def equations(self) -> list[Equation]:
-        from simlab.models.oscillator.derivation import MECHANICS
+        from simlab.models.oscillator.derivation import DAMPING, MECHANICS
 
-        return MECHANICS.equations()
+        undamped = replace(MECHANICS, dissipation=MECHANICS.dissipation.subs(DAMPING, 0))
+        return (MECHANICS if self.damping else undamped).equations()
 
     def _energies(self, rows: Rows) -> tuple[Array, Array]:
         return code.energies(rows.states[:, X], rows.states[:, V], *self._constants)
@@ -128,7 +219,7 @@ class Oscillator(System):
         } | energy_signals(
             lambda rows: rows.once(self._energies)[0],
             lambda rows: rows.once(self._energies)[1],
-            lambda rows: np.zeros(len(rows.t)),
+            stored(HEAT),
             stored(WORK),
             stored(REFERENCE),
             reveals=("mass", "stiffness"),

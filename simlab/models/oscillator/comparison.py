@@ -1,0 +1,119 @@
+"""The scene's own plan beside shooting and the direct method, and the adjoint behind them all."""
+
+import time
+from collections.abc import Iterator
+
+import numpy as np
+
+from simlab.core.charts import Axis, Chart, Report, Series, Table
+from simlab.core.errors import SimlabError
+from simlab.core.numbers import format_quantity
+from simlab.models.oscillator import figures
+from simlab.models.oscillator.course import MOST_ARCS
+from simlab.models.oscillator.figures import PlaneStudy, curve
+from simlab.models.oscillator.solutions import (
+    NUMERICAL,
+    Solution,
+    require_switches,
+    solve,
+    solve_scaled,
+)
+from simlab.models.oscillator.system import Oscillator
+from simlab.models.runner import part
+
+_MOST_SWITCHES = 200  # a solve cannot be cancelled, and this many take some seconds
+_HEADER = ("method", "time [s]", "switches", "final miss [m]", "iterations", "cost [ms]")
+_TIME = Axis("Time", "s")
+
+
+class Methods(PlaneStudy):
+    name = "methods"
+    title = "Three methods compared"
+    help = "The exact, shooting and direct solutions overlaid, with the time, miss and cost of each"
+
+    def run(self, system: Oscillator) -> Iterator[Report | float]:
+        figures.require_motion(system)
+        require_switches(system, _MOST_SWITCHES)
+        extent, own = system.course.extent, "bisection" if system.damping else "exact"
+        paths, forces = [figures.switching_curve(system, 2 * extent)], []
+        rows: list[tuple[float | str, ...]] = []
+        notes = [
+            "Shooting seeks the adjoint; the direct method solves linear programmes on a mesh. "
+            "Each force is then applied under the integrator, to find its final miss."
+        ]
+        for index, method in enumerate((own, *NUMERICAL)):
+            try:
+                solution, cost = _timed(system, method)
+            except SimlabError as error:
+                notes.append(f"No answer from {method}: {error}")
+                continue
+            path = yield from part(solution.apply(system), index, 3)
+            times, force = solution.steps()
+            if method == "direct":  # as marks, for the three lie on one another
+                paths.append(curve(method, path[np.r_[33::65, 49::65, 65::65]], "pink", "crosses"))
+                forces.append(Series(method, times[1:-1], force[1:-1], "pink", "crosses"))
+            else:
+                style = ("ink", "dashed") if index else ("green", "line")
+                paths.append(curve(method, path, *style))  # type: ignore[arg-type]
+                forces.append(Series(method, times, force, *style))  # type: ignore[arg-type]
+            miss, end = float(f"{abs(path[-1]):.1e}"), float(solution.edges[-1])
+            rows.append((method, end, len(solution.switches), miss, solution.iterations, cost))
+            charts = (
+                figures.plane_chart("Phase plane", paths, extent),
+                Chart("Force", _TIME, Axis("u", "N"), tuple(forces)),
+            )
+            yield Report(self.title, charts, _table(rows), tuple(notes), (index + 1) / 3)
+        yield Report(self.title, charts, _table(rows), tuple(notes))
+
+
+def _timed(system: Oscillator, method: str) -> tuple[Solution, float]:
+    """The solution, and the milliseconds that it took."""
+    if method in NUMERICAL:
+        import scipy.optimize  # noqa: F401 - loading it is not the method's cost
+    begun = time.perf_counter()
+    solution = solve(system, method)
+    return solution, float(f"{1e3 * (time.perf_counter() - begun):.2g}")
+
+
+def _table(rows: list[tuple[float | str, ...]]) -> Table:
+    """With how much longer each method's time is than the first's, which six digits would hide."""
+    excesses = (float(f"{float(row[1]) - float(rows[0][1]):.1e}") for row in rows)
+    return Table(
+        (*_HEADER[:2], "excess [s]", *_HEADER[2:]),
+        tuple((*row[:2], excess, *row[2:]) for row, excess in zip(rows, excesses, strict=True)),
+    )
+
+
+class Adjoint(PlaneStudy):
+    name = "adjoint"
+    title = "The adjoint and the switches"
+    help = "Pontryagin's adjoint p(t), found by shooting, with the plan's switches on its zeros"
+
+    def run(self, system: Oscillator) -> Iterator[Report | float]:
+        figures.require_motion(system)
+        require_switches(system, MOST_ARCS - 1)
+        course, shot, own = system.course, solve_scaled(system, "shooting"), solve(system)
+        times, switches = course.arcs().times.ravel(), own.switches
+        adjoint, at_switches = (shot.p(system.omega * it) for it in (times, switches))
+        steps, force = own.steps()
+        series = (
+            Series("u / max_force", steps, force / system.max_force, "yellow"),
+            Series("p₁", times, adjoint[:, 0], "green", "dashed"),
+            Series("p₂", times, adjoint[:, 1], "violet"),
+            Series("Switches", switches, np.zeros(len(switches)), "ink", "marks"),
+        )
+        plane = [figures.switching_curve(system, 2 * course.extent), *figures.optimal_path(system)]
+        spacing = "Without a swing p₂ has one zero at most, and so u has one switch at most."
+        if system.plane.zeta < 1:
+            interval = format_quantity(course.plan.interval, "s")
+            spacing = f"p swings as the mass does, so the switches are {interval} apart."
+        rows = zip(range(1, MOST_ARCS), switches.tolist(), at_switches[:, 1].tolist(), strict=False)
+        yield Report(
+            self.title,
+            (
+                figures.plane_chart("Phase plane", plane, course.extent),
+                Chart("Adjoint", _TIME, Axis("p, scaled", "", (-1.15, 1.15)), series),
+            ),
+            Table(("switch", "time [s]", "p₂"), tuple(rows)),
+            (f"Pontryagin: ṗ = −Aᵀp, and u = max_force·sign(p₂). {spacing}",),
+        )

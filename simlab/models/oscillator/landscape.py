@@ -1,0 +1,120 @@
+"""The least time from everywhere: as sets that grow with the time allowed, and as a map."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from simlab import control
+from simlab.core.charts import Axis, Field, Limits, Report, Table
+from simlab.core.errors import SimlabError
+from simlab.core.numbers import format_quantity
+from simlab.core.parameters import Count, Number, Numbers, Values
+from simlab.models.oscillator import figures
+from simlab.models.oscillator.figures import PlaneStudy, curve
+from simlab.models.oscillator.plane import Points
+from simlab.models.oscillator.solutions import scaled_matrices
+from simlab.models.oscillator.system import Oscillator
+
+_FRAMES, _FILM = 120, 4.0  # the film's length, in frames and in seconds
+_FARTHEST = 1e9  # m
+
+
+def within(system: Oscillator, seconds: float) -> Points:
+    """The edge of the set of starts that can reach rest in this time."""
+    return system.reach * system.plane.isochrone(system.omega * seconds)
+
+
+class Sets(PlaneStudy):
+    name = "sets"
+    title = "Sets that reach rest within T"
+    help = "The starts that can be brought to rest within T, growing with T"
+
+    time = Number(
+        0,
+        "s",
+        (0, 1e6),
+        span=(0, 20),
+        label="Longest T",
+        help="The last T; 0 takes the least time from the start",
+    )
+    count = Count(8, "", (1, 40), label="Sets", help="How many sets are kept on the way")
+
+    def run(self, system: Oscillator) -> Iterator[Report | float]:
+        course = system.course
+        longest = self.time or course.plan.time or math.tau / system.omega
+        times = longest * np.arange(1, self.count + 1) / self.count
+        edges = [within(system, it) for it in times]
+        # With damping the sets grow exponentially, and soon leave the start far behind.
+        widest = np.abs(edges[-1]).max()
+        radius = 1.08 * widest if widest < 3 * course.extent else 3 * course.extent
+        setting = [figures.switching_curve(system, 3 * radius), *figures.optimal_path(system)]
+        areas = (_area(it) for it in edges)
+        table = Table(("T [s]", "area [m²]"), tuple(zip(times.tolist(), areas, strict=True)))
+        note = (
+            "Each set is convex and holds the earlier ones. "
+            "The least time from a start is the T at which the edge reaches it."
+        )
+        for frame in range(1, _FRAMES + 1):
+            done = frame / _FRAMES
+            earlier = figures.joined(edges[: math.ceil(done * self.count - 1e-9) - 1])
+            series = [
+                curve("Earlier sets", earlier, "green", "faint"),
+                curve("Edge at T", within(system, done * longest), "green"),
+            ]
+            title = f"T = {format_quantity(done * longest, 's')}"
+            chart = figures.plane_chart(title, series + setting, radius)
+            yield Report(self.title, (chart,), table, (note,), done, done * _FILM)
+
+
+def _area(edge: Points) -> float:
+    return abs(float((edge[:-1].conj() * edge[1:]).imag.sum())) / 2
+
+
+class TimeMap(PlaneStudy):
+    name = "map"
+    title = "Map of least time"
+    help = "The least time to rest from every point of the phase plane"
+    hint = "Click to start the mass there. The wheel zooms."
+
+    cells = Count(301, "", (11, 1001), span=(51, 601), help="Cells along each side")
+    radius = Number(
+        0,
+        "m",
+        (0, _FARTHEST),
+        span=(0, 30),
+        help="Half the side of the map; 0 fits the path from the start",
+    )
+    centre = Numbers(
+        [0, 0], "m", (-_FARTHEST, _FARTHEST), parts=("x", "y"), help="The middle of the map"
+    )
+
+    def run(self, system: Oscillator) -> Iterator[Report | float]:
+        radius, centre = self.radius or 1.15 * system.course.extent, complex(*self.centre)
+        far = abs(centre) + 2 * radius
+        series = [figures.switching_curve(system, far, "ink"), *figures.optimal_path(system)]
+        note = "The time rises in a step just outside each cusp of W, where one more switch is due."
+        sizes = sorted({min(self.cells, 61), self.cells})
+        for stage, cells in enumerate(sizes, 1):
+            yield (stage - 1) / len(sizes)
+            field = _field(system, centre, radius, cells)
+            chart = figures.plane_chart("Phase plane", series, radius, centre, field)
+            yield Report(self.title, (chart,), notes=(note,), progress=stage / len(sizes))
+
+    def zoom(self, chart: int, x: Limits, y: Limits) -> Values | None:
+        radius, centre = (x[1] - x[0]) / 2, (sum(x) / 2, sum(y) / 2)
+        is_allowed = max(radius, *map(abs, centre)) <= _FARTHEST
+        return {"radius": radius, "centre": centre} if is_allowed else None
+
+
+def _field(system: Oscillator, centre: complex, radius: float, cells: int) -> Field:
+    offsets = radius * (2 * np.arange(cells) + 1 - cells) / cells
+    points = np.stack(np.meshgrid(centre.real + offsets, centre.imag + offsets), axis=-1)
+    try:
+        times = control.min_time_map(*scaled_matrices(system), points / system.reach)
+    except SimlabError:
+        raise SimlabError(
+            "the map reaches too many switches from rest. Lower its radius, or raise max_force."
+        ) from None
+    times[np.isinf(times)] = math.nan
+    return Field(times / system.omega, *figures.window(centre, radius), Axis("Least time", "s"))

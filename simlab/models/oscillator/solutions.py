@@ -1,0 +1,72 @@
+"""The scene's problem handed to the general solvers, and any answer put to the test."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from simlab import control
+from simlab.core.arrays import Array
+from simlab.core.errors import SimlabError
+from simlab.models.oscillator.plane import Points
+from simlab.models.oscillator.system import FORCE, RING, Oscillator, V, X
+from simlab.models.runner import Runner, Work, part
+
+NUMERICAL = ("shooting", "direct")
+
+
+def scaled_matrices(system: Oscillator) -> tuple[Array, Array]:
+    """A and B in the scaled plane, with time in units of 1/ω and |u| ≤ 1."""
+    return np.array([[0, 1], [-1, -2 * system.plane.zeta]]), np.array([0.0, 1.0])
+
+
+def solve_scaled(system: Oscillator, method: str) -> control.LeastTime:
+    start = system.course.start / system.reach
+    return control.min_time(*scaled_matrices(system), [start.real, start.imag], method=method)
+
+
+def require_switches(system: Oscillator, most: int) -> None:
+    if (count := system.course.plan.switch_count) > most:
+        raise SimlabError(
+            f"this start needs {count:,} switches, and the limit here is {most:,}. "
+            "Start nearer, or raise max_force."
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Solution:
+    """A force that is `forces[k]` newtons from `edges[k]` to `edges[k + 1]` seconds."""
+
+    edges: Array
+    forces: Array
+    iterations: int
+
+    @property
+    def switches(self) -> Array:
+        return self.edges[1:-1][np.diff(np.sign(self.forces)) != 0]
+
+    def steps(self) -> tuple[Array, Array]:
+        """The graph of the force."""
+        return np.repeat(self.edges, 2), np.r_[0, np.repeat(self.forces, 2), 0]
+
+    def apply(self, system: Oscillator) -> Work[Points]:
+        """The path in the phase plane when the real integrator runs it from the start."""
+        state, path = system.start(), [np.array([system.course.start])]
+        for arc, (force, length) in enumerate(zip(self.forces, np.diff(self.edges), strict=True)):
+            state[FORCE], state[RING] = force, 0
+            work = Runner(system, state).states(length * np.linspace(0, 1, 65) ** 2)
+            states = yield from part(work, arc, len(self.forces))
+            path.append(states[:, X] - system.rest_length + 1j * states[:, V] / system.omega)
+            state = states[-1]
+        return np.concatenate(path)
+
+
+def solve(system: Oscillator, method: str = "exact") -> Solution:
+    """By one of NUMERICAL, or else as the scene does."""
+    if method in NUMERICAL:
+        found = solve_scaled(system, method)
+        forces = system.max_force * found.levels[:, 0]
+        return Solution(found.edges / system.omega, forces, found.iterations)
+    plan = system.course.solve()
+    edges = np.array([0, *plan.switches(plan.switch_count), plan.time])
+    forces = plan.first_sign * system.max_force * (-1.0) ** np.arange(len(edges) - 1)
+    return Solution(edges, forces, plan.iterations)

@@ -1,0 +1,108 @@
+"""The phase plane: its axes, the switching curve, the optimal path and the state."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from pygame import FRect as Rect
+
+from simlab.core.arrays import Array
+from simlab.core.numbers import format_quantity
+from simlab.models.oscillator.course import SIGN_HUES, SIGN_LABELS
+from simlab.models.oscillator.figures import SPEED, STRETCH, joined
+from simlab.models.oscillator.landscape import within
+from simlab.scenes.drawing import draw_bob
+from simlab.scenes.oscillator.standing import Standing
+from simlab.ui.axes import Scale
+from simlab.ui.camera import Camera, round_step
+from simlab.ui.canvas import SMALL, Canvas
+from simlab.ui.charts import Frame, _draw_axes
+
+_SETS = 8  # at most, inside the one through the start
+
+
+@dataclass(frozen=True)
+class PhasePlane:
+    canvas: Canvas
+    rect: Rect
+    camera: Camera
+    now: Standing
+
+    def _on_screen(self, points: Any) -> Array:
+        return self.camera.points(np.column_stack([np.real(points), np.imag(points)]))
+
+    def draw_axes(self) -> None:
+        rect, world = self.rect, self.camera.world
+        (left, top), (right, bottom) = world(rect.topleft), world(rect.bottomright)
+        x = Scale(STRETCH, left, right, rect.left, rect.right)
+        y = Scale(SPEED, bottom, top, rect.bottom, rect.top)
+        _draw_axes(self.canvas, Frame(rect, x, y), grid=True)
+
+    def draw_switching_curve(self) -> None:
+        canvas, rect, system = self.canvas, self.rect, self.now.system
+        corners = np.array([self.camera.world(it) for it in (rect.topleft, rect.bottomright)])
+        left, right = (corners[:, 0] / system.reach).tolist()
+        far = max(abs(left), abs(right))
+        if system.plane.zeta > 0.3:  # it may leave by the top and the bottom
+            far = max(far, float(np.abs(corners[:, 1]).max()) / system.reach)
+        half = system.reach * system.plane.switching_curve(max(left, -right, 0), far)
+        points = self._on_screen(joined([half, -half]))
+        canvas.line(points, "grey", 1.5)
+        inner = rect.inflate(-44, -64)
+        seen = points[(np.abs(points - inner.center) < np.array(inner.size) / 2).all(axis=1)]
+        if len(seen):
+            x, y = seen[np.argmin(seen[:, 0] + seen[:, 1] * 3)]
+            canvas.text("W", (x + 8, y - 12), "grey", bold=True)
+        canvas.text(SIGN_LABELS[-1], (rect.right - 10, rect.top + 14), SIGN_HUES[-1], align="right")
+        canvas.text(SIGN_LABELS[1], (rect.left + 10, rect.bottom - 14), SIGN_HUES[1])
+
+    def draw_sets(self) -> None:
+        """Those that reach rest within round times, and the one whose edge the state is on."""
+        canvas, now, system = self.canvas, self.now, self.now.system
+        longest = now.optimum.plan.time or math.tau / system.omega
+        step, free = round_step(longest / _SETS), math.inf
+        for seconds in step * np.arange(int(longest / step), 0, -1):
+            edge = self._on_screen(within(system, seconds))
+            canvas.line(edge, "green", 1, 0.4)
+            # Each is named where it crosses the upright axis, if there is room.
+            below = edge[edge[:, 1] > self.camera.origin[1]]
+            x, y = min(
+                below.tolist(), key=lambda it: abs(it[0] - self.camera.origin[0]), default=(0, free)
+            )
+            if y < free - 13:
+                canvas.text(format_quantity(seconds, "s"), (x - 5, y + 7), "green", SMALL, "right")
+                free = y
+        if not now.at_rest and now.finish > now.elapsed:
+            canvas.line(self._on_screen(within(system, now.finish - now.elapsed)), "green", 2)
+
+    def draw_motion(self) -> None:
+        """The optimal path, paler where it is still to come; or, if a hand pushes, its race."""
+        canvas, now, manual = self.canvas, self.now, self.now.system.manual
+        optimum, arcs = now.optimum, now.optimum.arcs(now.elapsed)
+        for sign in SIGN_LABELS:
+            whole = self._on_screen(arcs.line(sign))
+            canvas.line(whole, SIGN_HUES[sign], 1.5 if manual else 2.2, 0.65, 7 * manual)
+            if manual or not now.elapsed:
+                continue
+            done = arcs.line(sign, now.elapsed, now.here)
+            canvas.line(self._on_screen(done), SIGN_HUES[sign], 3.5)
+        corners = self._on_screen(arcs.points[:, 0])
+        canvas.dots(corners[int(arcs.edges[0] == 0) :], "ink", 3.5)
+        canvas.ring(self._on_screen(optimum.start)[0], 5.5, "ink")
+        if manual:
+            self._draw_race()
+        draw_bob(canvas, self._on_screen(now.here)[0], 8, now.system.signals["x"].hue)
+
+    def _draw_race(self) -> None:
+        canvas, now = self.canvas, self.now
+        _, points, forces = now.trail
+        path, signs = self._on_screen(np.r_[points[:-1], now.here]), np.sign(forces)
+        for sign, hue in SIGN_HUES.items():
+            # A stretch keeps the point at which the next begins.
+            chosen = (signs == sign) | np.r_[False, signs[:-1] == sign]
+            canvas.line(np.where(chosen[:, np.newaxis], path, math.nan), hue, 3)
+        if now.ring:
+            radius = now.ring * self.camera.scale
+            canvas.ring(self.camera.origin, radius, "yellow", 2)
+        draw_bob(canvas, self._on_screen(now.optimum.at(now.elapsed))[0], 5.5, "ink")

@@ -1,0 +1,169 @@
+"""The oscillator's layout, and what the mouse and the keys do to it."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from pygame import FRect as Rect
+
+from simlab.core.numbers import format_number, format_quantity
+from simlab.core.parameters import Parameter
+from simlab.models.oscillator.system import MISS, Oscillator
+from simlab.scenes.oscillator.phase import PhasePlane
+from simlab.scenes.oscillator.side import CLOCK_HEIGHT, draw_clock, draw_force, draw_mass
+from simlab.scenes.oscillator.standing import Standing
+from simlab.scenes.scene import Body, Plot, Readout, Scene
+from simlab.ui.camera import Camera
+from simlab.ui.canvas import Point
+from simlab.ui.gui import LEFT, Gesture, Gui
+from simlab.ui.keys import key
+
+
+class OscillatorScene(Scene[Oscillator]):
+    least_stage_height = 440
+    shows_curve = True
+    shows_sets = False
+    _kept_extent = 0.0  # that of the view in which a start was last chosen
+    _choosing = False
+    _pushes: tuple[int, ...] = ()  # of the keys that are down, the latest last
+
+    @property
+    def now(self) -> Standing:
+        return Standing(self.system, self.state, self.bench.simulation)
+
+    @property
+    def hint(self) -> str:
+        now = self.now
+        if now.is_preview:
+            return "This is the way from the start with the new values. Backspace runs it."
+        if now.ring:
+            return "Hold A or D to push. Reach the ring, and the optimal control finishes for you."
+        if self.system.manual:
+            return "N tries again, a click chooses another start, and B ends the game."
+        return "Click or drag in the phase plane to choose a start.  B: try to beat the optimum."
+
+    @property
+    def plots(self) -> Sequence[Plot]:
+        return Plot("Position", ("x",)), Plot("Velocity", ("v",))
+
+    def readouts(self) -> Sequence[Readout]:
+        now, system = self.now, self.system
+        last = Readout("Time left", format_quantity(now.finish - now.clock, "s"))
+        if now.at_rest:
+            last = Readout("Final miss", format_quantity(self.state[MISS], "m", 2))
+        ratio, reveals = format_number(system.plane.zeta), ("damping", "mass", "stiffness")
+        return [*map(self.readout, "xvu"), last, Readout("Damping ratio", ratio, reveals=reveals)]
+
+    def shows(self, parameter: Parameter[Any]) -> bool:
+        return parameter.name != "manual"  # it is among the controls, with its key
+
+    # The keys.
+
+    @key("w", "Switching curve", state="shows_curve")
+    def toggle_switching_curve(self) -> None:
+        self.shows_curve = not self.shows_curve
+
+    @key("t", "Sets that reach rest", state="shows_sets")
+    def toggle_sets(self) -> None:
+        self.shows_sets = not self.shows_sets
+
+    @key("b", "Beat the optimum", state="system.manual")
+    def toggle_game(self) -> None:
+        self.bench.set({"manual": not self.system.manual})
+        self._await_the_hand()
+
+    @key("n", "Try again", when="system.manual")
+    def try_again(self) -> None:
+        self.bench.restart()
+        self._await_the_hand()
+
+    @key("a", "Push left", held=True)
+    def push_left(self, pressed: bool) -> None:
+        self._push(-1, pressed)
+
+    @key("d", "Push right", held=True)
+    def push_right(self, pressed: bool) -> None:
+        self._push(1, pressed)
+
+    def _await_the_hand(self) -> None:
+        """In the game, the clock starts with the first push."""
+        self.bench.playing = not self.system.manual
+
+    def _push(self, direction: int, pressed: bool) -> None:
+        self._pushes = tuple(it for it in self._pushes if it != direction) + (direction,) * pressed
+        if pressed and not self.system.manual:
+            self.toggle_game()
+        if self.now.ring:
+            self.bench.act("push", self._pushes[-1] if self._pushes else 0)
+            self.bench.playing |= pressed
+
+    # The mouse.
+
+    def press(self, point: Point, button: int) -> Gesture | None:
+        if button != LEFT or not self._plane.collidepoint(point):
+            return None
+        self.bench.setup.check_free({"x0": 0, "v0": 0})
+        self._kept_extent, self._choosing = self._extent, True
+
+        def choose(at: Point) -> None:
+            inside = Rect(at, (0, 0)).clamp(self._plane).topleft
+            self.bench.set(self.system.starting_at(*self.camera.world(inside)), sliding=True)
+            self.bench.playing = False
+
+        def run() -> None:
+            self._choosing = False
+            self.bench.settle()
+            self._await_the_hand()
+
+        choose(point)
+        return Gesture(choose, run)
+
+    def bodies(self) -> Sequence[Body]:
+        here = self.now.here
+        return Body((0.0, 0.0)), Body((here.real, here.imag))
+
+    # The layout.
+
+    @property
+    def _side(self) -> Rect:
+        stage = self.stage
+        width = min(
+            max(0.31 * stage.width, stage.width - 1.25 * stage.height - 80), 0.4 * stage.width
+        )
+        return Rect(stage.left + 12, stage.top + 10, width, stage.height - 40)
+
+    @property
+    def _plane(self) -> Rect:
+        stage, left = self.stage, self._side.right + 56
+        width, height = stage.right - left - 14, stage.height - 78
+        return Rect(left, stage.top + 12, max(width, 20), max(height, 20))
+
+    @property
+    def _extent(self) -> float:
+        """Half the side of the square in view, in metres. It stays as it is if all still fits."""
+        now, kept = self.now, self._kept_extent
+        needed = max(
+            self.system.course.extent, now.optimum.extent, 1.05 * abs(now.here) * bool(now.ring)
+        )
+        return kept if self._choosing or kept / 4 < needed < 1.08 * kept else needed
+
+    def fit(self) -> Camera:
+        extent = self._extent
+        return Camera.fitting(self._plane, (-extent, extent), (-extent, extent))
+
+    def draw(self, gui: Gui) -> None:
+        canvas, now, side = gui.canvas, self.now, self._side
+        plane = PhasePlane(canvas, self._plane, self.camera, now)
+        plane.draw_axes()
+        with canvas.clipped(plane.rect):
+            if self.shows_sets:
+                plane.draw_sets()
+            if self.shows_curve:
+                plane.draw_switching_curve()
+            plane.draw_motion()
+        draw_clock(canvas, side, now)
+        height = min(max(0.42 * (side.height - CLOCK_HEIGHT), 112), 220)
+        track = Rect(side.left, side.top + CLOCK_HEIGHT, side.width, height)
+        draw_mass(canvas, track, now, self._extent)
+        below = Rect(side.left - 8, track.bottom, side.width + 20, side.bottom - track.bottom)
+        if below.height > 90 and not self.hides("max_force"):
+            draw_force(canvas, below, now)

@@ -1,0 +1,80 @@
+"""How a run stands at one moment: what the scene's parts all draw from."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from simlab.core.arrays import Array
+from simlab.core.simulation import Simulation
+from simlab.models.oscillator.course import Course
+from simlab.models.oscillator.plane import Points
+from simlab.models.oscillator.system import BEGUN, FORCE, PLANNED, RING, Oscillator, V, X
+
+_LONGEST_TRAIL = 40.0  # s
+
+
+@dataclass(frozen=True, eq=False)
+class Standing:
+    system: Oscillator
+    state: Array
+    simulation: Simulation
+
+    @property
+    def here(self) -> complex:
+        return self.system.phase(*self.state[[X, V]].tolist())
+
+    @property
+    def sign(self) -> int:
+        return int(np.sign(self.state[FORCE]))
+
+    @property
+    def ring(self) -> float:
+        """Its radius while the hand is in charge, or else 0."""
+        return float(self.state[RING])
+
+    @property
+    def at_rest(self) -> bool:
+        return not (self.ring or self.sign)
+
+    @cached_property
+    def _begun(self) -> tuple[float, Course]:
+        return self.system.course_since(BEGUN, self.state)
+
+    @property
+    def is_preview(self) -> bool:
+        """Whether a parameter changed after the arrival. The way from the start is then shown."""
+        return not self._begun[1].start and bool(self.system.course.start)
+
+    @property
+    def optimum(self) -> Course:
+        return self.system.course if self.is_preview else self._begun[1]
+
+    @property
+    def elapsed(self) -> float:
+        """The time since the optimum set off."""
+        return 0.0 if self.is_preview else self.simulation.t - self._begun[0]
+
+    @cached_property
+    def finish(self) -> float:
+        """What the clock will show at rest, if nothing more is lost from now on."""
+        if self.ring:  # from the tick itself, which is what the clock reads
+            point = self.system.phase(*self.simulation.state[[X, V]].tolist())
+            return self.elapsed + self.system.course_from(point).solve().time
+        planned, course = self.system.course_since(PLANNED, self.state)
+        return planned - self._begun[0] + course.plan.time
+
+    @property
+    def clock(self) -> float:
+        return min(self.elapsed, self.finish)
+
+    @property
+    def lost(self) -> float:
+        return max(self.finish - self.optimum.plan.time, 0.0)
+
+    @cached_property
+    def trail(self) -> tuple[Array, Points, Array]:
+        """The latest times on the clock, with the point and the force at each."""
+        system, seconds = self.system, min(self.elapsed, _LONGEST_TRAIL)
+        t, x, v, u = (self.simulation.recent(it, seconds) for it in ("t", "x", "v", "u"))
+        return t - self._begun[0], x - system.rest_length + 1j * v / system.omega, u
