@@ -3,10 +3,11 @@
 from simlab.core.errors import unknown
 from simlab.core.model import Model
 from simlab.models.arm import ARM
+from simlab.models.balance import BALANCE
 from simlab.models.oscillator import OSCILLATOR
 from simlab.models.pendulum import DAMPED, PENDULUM
 
-MODELS = {model.name: model for model in (PENDULUM, DAMPED, OSCILLATOR, ARM)}
+MODELS = {model.name: model for model in (PENDULUM, DAMPED, OSCILLATOR, ARM, BALANCE)}
 
 
 def model_named(name: object) -> Model:

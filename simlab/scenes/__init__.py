@@ -4,6 +4,7 @@ from typing import Any
 
 from simlab.core.model import Model
 from simlab.scenes.arm import ArmScene
+from simlab.scenes.balance import BalanceScene
 from simlab.scenes.damped import DampedScene
 from simlab.scenes.oscillator import OscillatorScene
 from simlab.scenes.pendulum import PendulumScene
@@ -14,6 +15,7 @@ SCENES: dict[str, type[Scene[Any]]] = {
     "damped": DampedScene,
     "oscillator": OscillatorScene,
     "arm": ArmScene,
+    "balance": BalanceScene,
 }
 
 

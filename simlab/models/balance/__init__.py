@@ -1,0 +1,65 @@
+"""Feedback design: an inverted pendulum on a cart, or a linear system of the user's own."""
+
+import math
+
+from simlab import control
+from simlab.core.commands import Experiment
+from simlab.core.model import Measure, Model
+from simlab.core.motion import sample_times, simulate
+from simlab.models.balance.compare import Compare
+from simlab.models.balance.system import Balance
+
+_WATCHED = 20.0  # s
+
+
+class _BalanceModel(Model):
+    def prepare(self) -> None:
+        """Only compile: designing the default controller needs scipy, and waits until it runs."""
+        self.system.prepare()
+
+
+def _fall_time(system: Balance) -> float:
+    if system.fault(system.start()):
+        return 0.0
+    marks = simulate(Experiment(system), sample_times(0, _WATCHED, 1)).marks
+    return next((it.t for it in marks if it.label.startswith(("Fell", "Ran away"))), math.nan)
+
+
+def _effort(system: Balance) -> float:
+    return float(simulate(Experiment(system), sample_times(0, _WATCHED, 1))["effort"][-1])
+
+
+BALANCE = _BalanceModel(
+    Balance,
+    presets={
+        "two-links": {"order": 2, "theta0": "3deg"},
+        "three-links": {"order": 3, "theta0": "1deg"},
+        "weak-motor": {"max_force": 2, "theta0": "10deg"},
+        "double-integrator": {"plant": "linear"},
+        "oscillator": {"A": [[0, 1], [-1, 0]], "x0": [3, 1]},
+        # Each angle obeys θ̈ = θ − u, where u is the cart's acceleration. It cannot part them.
+        "twin-pendulums": {
+            "A": [[0, 1, 0, 0], [1, 0, 0, 0], [0, 0, 0, 1], [0, 0, 1, 0]],
+            "B": [0, -1, 0, -1],
+            "x0": [0.3, 0, 0.29, 0],
+            "controller": "poles",
+            "reach_time": 0.5,
+        },
+        "unstable": {"A": [[0, 1], [-1, 1]], "x0": [0.8, 0.2], "reach_time": 0.7},
+    },
+    measures={
+        "decay": Measure(
+            "1/s",
+            "Decay rate of the slowest closed-loop pole; below 0 it grows",
+            lambda it: -max(pole.real for pole in it.design.poles),
+        ),
+        "rank": Measure(
+            "",
+            "How many states the input can steer",
+            lambda it: control.controllability(it.linear.A, it.linear.B).rank,
+        ),
+        "fall_time": Measure("s", f"When it falls or runs away, within {_WATCHED:g} s", _fall_time),
+        "effort": Measure("", f"∫|u|² dt over {_WATCHED:g} s", _effort),
+    },
+    studies=(Compare,),
+)

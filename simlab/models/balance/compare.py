@@ -1,0 +1,218 @@
+"""Four ways to rest from one start, side by side."""
+
+import math
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from simlab import control
+from simlab.control.flow import driven
+from simlab.control.horizon import separate
+from simlab.core.arrays import Array
+from simlab.core.charts import Axis, Chart, Report, Series, Table, heading
+from simlab.core.commands import Experiment
+from simlab.core.errors import SimlabError
+from simlab.core.model import Study
+from simlab.core.motion import Motion
+from simlab.core.palette import Hue
+from simlab.core.parameters import Count, Number
+from simlab.core.signals import Rows
+from simlab.models.balance.loop import EFFORT
+from simlab.models.balance.parameters import MOST_STATES
+from simlab.models.balance.signals import inputs_of, variables_of
+from simlab.models.balance.system import Balance
+from simlab.models.runner import Work
+
+_HUES: dict[str, Hue] = {
+    "Least time": "orange",
+    "Least energy": "green",
+    "LQR": "blue",
+    "Placed poles": "pink",
+}
+_SAMPLES = 2000
+_USUAL_TIME = 5.0  # s, for least energy where there is no least time to go by
+_FADED = 12.0  # e-foldings of the slowest pole, after which no more energy is spent
+_LONGEST = 1e4  # s
+_PATIENCE = 2_000_000  # steps
+
+
+@dataclass(frozen=True, eq=False)
+class _Run:
+    t: Array
+    x: Array
+    u: Array
+    time: float
+    energy: float
+    peak: float
+    outcome: str
+
+
+class Compare(Study):
+    name = "compare"
+    title = "Compare controllers"
+    help = "Least time, least energy, LQR and placed poles from one start: time, energy, peak force"
+
+    duration = Number(
+        0,
+        "s",
+        (0, 1e3),
+        span=(0, 20),
+        landmarks={"auto": 0},
+        help="The time allowed for least energy; 0 is twice the least time",
+    )
+    settled = Number(
+        0.02,
+        "",
+        (1e-4, 0.5),
+        log=True,
+        label="Settled within",
+        help="Feedback has arrived once |x| stays below this share of its start",
+    )
+    state = Count(1, "", (1, MOST_STATES), label="State to plot", help="Its place in the state")
+
+    def run(self, system: Balance) -> Iterator[Report | float]:
+        linear = system.replace(system.linearised() | {"ghost": False})
+        if not any(linear.x0):
+            raise SimlabError("the start is already at rest. Choose another start to compare from.")
+        runs: dict[str, _Run] = {}
+        refusals: dict[str, str] = {}
+        for index, name in enumerate(("LQR", "Placed poles", "Least time", "Least energy")):
+            try:
+                if name == "Least time":
+                    runs[name] = _least_time(linear)
+                elif name == "Least energy":
+                    usual = 2 * runs["Least time"].time if "Least time" in runs else _USUAL_TIME
+                    runs[name] = _least_energy(linear, self.duration or usual)
+                else:
+                    chosen = linear.replace({"controller": "lqr" if name == "LQR" else "poles"})
+                    runs[name] = yield from _feedback(chosen, self.settled, index / len(_HUES))
+            except SimlabError as error:
+                bound = "max_force" if system.on_cart else "u_max"
+                refusals[name] = str(error).replace("u_max", bound)
+            yield self._report(system, runs, refusals)
+
+    def _report(self, system: Balance, runs: dict[str, _Run], refusals: dict[str, str]) -> Report:
+        rows = []
+        for name in _HUES:
+            if run := runs.get(name):
+                off_track = system.on_cart and np.abs(run.x[:, 0] + system.goal).max() > system.edge
+                outcome = run.outcome + "; leaves the track" * bool(off_track)
+                rows.append((name, run.time, run.energy, run.peak, outcome))
+            else:
+                outcome = "not possible" if name in refusals else "working…"
+                rows.append((name, math.nan, math.nan, math.nan, outcome))
+        units = ("N²·s", "N") if system.on_cart else ("", "")
+        header = ("method", "time [s]", *map(heading, ("energy", "peak force"), units), "outcome")
+        notes = [
+            f"All four run on the {'linearised cart' if system.on_cart else 'same plant'}. Energy "
+            "is ∫|u|² dt. The two plans arrive exactly; feedback never does, so its time is that "
+            f"to stay within {100 * self.settled:.3g}% of the start's size.",
+            *(f"{name}: {refusals[name]}" for name in _HUES if name in refusals),
+        ]
+        ordered = {name: runs[name] for name in _HUES if name in runs}
+        return Report(
+            self.title,
+            self._charts(system, ordered) if runs else (),
+            Table(header, tuple(rows)),
+            tuple(notes),
+            (len(runs) + len(refusals)) / len(_HUES),
+        )
+
+    def _charts(self, system: Balance, runs: dict[str, _Run]) -> tuple[Chart, ...]:
+        arrivals = [it.time for it in runs.values() if math.isfinite(it.time)]
+        end = 1.15 * max(arrivals, default=0) or max(it.t[-1] for it in runs.values())
+
+        def chart(title: str, axis: Axis, column: Callable[[_Run], Array]) -> Chart:
+            series = (
+                Series(name, it.t[it.t <= end], column(it)[it.t <= end], _HUES[name])
+                for name, it in runs.items()
+            )
+            return Chart(title, Axis("Time", "s", (0, end)), axis, tuple(series))
+
+        index = min(self.state, system.size) - 1
+        shown, force = (
+            [*variables_of(system).values()][index],
+            next(iter(inputs_of(system).values())),
+        )
+        offset = system.goal if index == 0 else 0
+        return (
+            chart("State", Axis(shown.label, shown.unit), lambda it: it.x[:, index] + offset),
+            chart("Input", Axis(force.label, force.unit), lambda it: it.u[:, 0]),
+        )
+
+
+def _least_time(system: Balance) -> _Run:
+    plan = control.min_time(system.linear.A, system.linear.B, system.x0, system.limit)
+    # Each switch is sampled from both sides, so that it is drawn as a step.
+    t = np.unique([*np.linspace(0, plan.time, _SAMPLES), *plan.edges, *plan.edges * (1 - 1e-9)])
+    count = len(plan.switches)
+    outcome = f"at rest after {count} switch{'es' * (count != 1)}"
+    return _Run(
+        t, _steered(system, t, plan.u), plan.u(t), plan.time, plan.energy, plan.peak, outcome
+    )
+
+
+def _least_energy(system: Balance, duration: float) -> _Run:
+    plan = control.hum(system.linear.A, system.linear.B, system.x0, [0] * system.size, duration)
+    t = np.linspace(0, duration, _SAMPLES)
+    outcome = "at rest" + ", but over the limit" * (plan.peak > system.limit)
+    return _Run(
+        t, _steered(system, t, plan.u), plan.u(t), duration, plan.energy, plan.peak, outcome
+    )
+
+
+def _steered(system: Balance, t: Array, u: Callable[[Array], Array]) -> Array:
+    """The states under an input that ends at rest.
+
+    Growing modes are followed back from the end: forward, they would magnify every error.
+    """
+    steps, inputs = np.diff(t), u((t[:-1] + t[1:]) / 2)
+    states = np.zeros((len(t), system.size))
+    for block, sense in zip(separate(system.linear.A, math.e / t[-1]), (1, -1), strict=True):
+        if not (size := len(block.A)):
+            continue
+        drive = sense * block.rows @ system.linear.B
+        flows = driven(sense * block.A, drive, np.eye(size), steps.max())(steps)
+        path = [block.rows @ system.x0 if sense > 0 else np.zeros(size)]
+        for flow, held in zip(flows[::sense], inputs[::sense], strict=True):
+            path.append(flow @ np.concatenate([path[-1], held]))
+        states += np.array(path[::sense]) @ block.columns.T
+    return states
+
+
+def _feedback(system: Balance, settled: float, done: float) -> Work[_Run]:
+    """The bounded loop, until it has come to rest or run away."""
+    design, motion = system.design, Motion(Experiment(system))
+    if design.refusal:
+        raise SimlabError(design.refusal)
+    slowest = abs(max(it.real for it in design.poles))
+    span = min(_FADED / slowest, _LONGEST) if slowest else 10 * _USUAL_TIME
+    near = settled * np.linalg.norm(system.x0)
+    parts: list[Rows] = []
+    for lap in range(20 if design.stabilises else 1):  # the limit can slow it down a great deal
+        times = span * (lap + np.linspace(0, 1, _SAMPLES, endpoint=False) ** (1 if lap else 2))
+        while len(times) and not motion.marks:
+            for segment in motion.sample(times[:100], time.perf_counter() + 0.05):
+                parts.append(segment.rows)
+                times = times[len(segment.rows.t) :]
+            if motion.failure or motion.integrator.steps > _PATIENCE:
+                raise SimlabError(motion.failure or system.diagnose(0.0, system.start()))
+            yield done
+        if (
+            motion.marks
+            or np.linalg.norm(parts[-1].states[:, : system.size], axis=1).max() < near / 100
+        ):
+            break
+    t, states = np.concatenate([it.t for it in parts]), np.vstack([it.states for it in parts])
+    x, u = states[:, : system.size], system.forces(Rows(t, states))
+    sizes, peak = np.linalg.norm(x, axis=1), float(np.abs(u).max())
+    last = np.flatnonzero(sizes > near)[-1]
+    if motion.marks or last >= 0.9 * len(t):
+        outcome = motion.marks[0].label.lower() if motion.marks else "does not settle"
+        shown = np.maximum.accumulate(sizes) < 10 * sizes[0]
+        return _Run(t[shown], x[shown], u[shown], math.nan, math.nan, peak, outcome)
+    arrival = float(np.interp(near, sizes[[last + 1, last]], t[[last + 1, last]]))
+    outcome = "settles" + ", at the limit for a while" * (peak >= system.limit)
+    return _Run(t, x, u, arrival, float(states[-1, system.size + EFFORT]), peak, outcome)

@@ -1,0 +1,73 @@
+"""The cart's equations of motion from its Lagrangian, and their slopes at the upright."""
+
+from functools import cache
+
+import sympy
+from sympy.simplify.fu import TR8
+
+from simlab.core import codegen
+from simlab.core.codegen import Expr
+from simlab.core.lagrange import Coordinate, Mechanics, equation, symbols, time_derivative
+from simlab.core.system import Equation
+
+ORDERS = (1, 2, 3)
+
+CART = Coordinate.named("x")
+FORCE, CART_MASS, GRAVITY, FRICTION = symbols("u", "M", "g", "b")
+
+
+def _each(letter: str, order: int) -> list[Expr]:
+    return symbols(*(f"{letter}_{{{i + 1}}}" for i in range(order)))
+
+
+def _constants(order: int) -> list[Expr]:
+    per_link = [it for letter in "mlc" for it in _each(letter, order)]
+    return [CART_MASS, GRAVITY, FRICTION, *per_link]
+
+
+@cache
+def mechanics(order: int, pushed: bool = False) -> Mechanics:
+    """With `pushed`, a horizontal force fᵢ acts on each bob."""
+    angles = [Coordinate.named(r"\theta", i + 1) for i in range(order)]
+    coordinates = [CART, *angles]
+    kinetic, potential = CART_MASS * CART.rate**2 / 2, sympy.S.Zero
+    dissipation, work = FRICTION * CART.rate**2 / 2, FORCE * CART.position
+    place = sympy.Matrix([CART.position, 0])
+    for angle, m, length, c, push in zip(angles, *(_each(it, order) for it in "mlcf"), strict=True):
+        place += length * sympy.Matrix([sympy.sin(angle.position), sympy.cos(angle.position)])
+        velocity = time_derivative(place, coordinates)
+        # Products of sines and cosines collapse into cosines of differences.
+        kinetic += m * sympy.expand(TR8(sympy.expand(velocity.dot(velocity)))) / 2
+        potential += m * GRAVITY * place[1]
+        dissipation += c * angle.rate**2 / 2
+        work += push * place[0] if pushed else 0
+    forces = {it: work.diff(it.position) for it in coordinates}
+    return Mechanics(coordinates, kinetic, potential, dissipation, forces)
+
+
+def _linearised(cart: Mechanics) -> tuple[Expr, Expr]:
+    """M and ∂b/∂(state, u) at the upright. There q̈ = 0, so the slopes of M play no part."""
+    upright = dict.fromkeys(cart.state, sympy.S.Zero)
+    slopes = cart.forcing.jacobian([*cart.state, FORCE])
+    return cart.mass_matrix.xreplace(upright), slopes.xreplace(upright)
+
+
+def source() -> str:
+    text = codegen.HEADER
+    for order in ORDERS:
+        cart, constants, pushes = mechanics(order, True), _constants(order), _each("f", order)
+        text += cart.rates_source(f"rates{order}", [FORCE, *pushes, *constants])
+        both = sympy.Matrix.hstack(*_linearised(cart)).xreplace(dict.fromkeys(pushes, 0))
+        text += codegen.function(f"slopes{order}", constants, list(both), compiled=False)
+    return text
+
+
+def equations(order: int) -> list[Equation]:
+    cart = mechanics(order)
+    mass, slopes = _linearised(cart)
+    left = mass * sympy.Matrix([it.acceleration for it in cart.coordinates])
+    right = slopes * sympy.Matrix([*cart.state, FORCE])
+    return cart.equations() + [
+        equation("" if index else "Linearised at the upright", *sides)
+        for index, sides in enumerate(zip(left, right, strict=True))
+    ]

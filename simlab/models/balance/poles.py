@@ -1,0 +1,94 @@
+"""Lists of poles: as people type them, and as a hand moves them."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from simlab.core.errors import SimlabError, quoted
+from simlab.core.parameters import Parameter
+
+AUTO = "auto"
+FARTHEST = 1e6  # 1/s
+
+Poles = tuple[complex, ...]
+
+_NUMBER = r"(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?"
+_POLE = re.compile(rf"(?:([-+]?{_NUMBER})(?=[-+±]|$))?(?:([-+±]?)({_NUMBER})?([ij]))?")
+_LONGEST = 1000  # letters
+
+
+@dataclass(eq=False)
+class PoleList(Parameter[str]):
+    """Its value is text, such as "-1±2i, -3", which is also how a file holds it."""
+
+    def read(self, value: Any, degrees: bool = False) -> str:
+        if isinstance(value, list | tuple | np.ndarray):
+            value = ", ".join(map(str, np.ravel(np.array(value, object))))
+        text = str(value).strip().lower()
+        return AUTO if text in (AUTO, "") else written(parsed(text)) or AUTO
+
+    def allowed(self) -> str:
+        return f"{AUTO}, or a list such as -1±2i, -3"
+
+
+def parsed(text: str) -> Poles:
+    """A complex pole brings its conjugate, whether or not that is listed too."""
+    body = re.sub(r"[\[\]()]", " ", text[:_LONGEST].replace("−", "-")).replace("+-", "±")
+    body = re.sub(r"\s*±\s*", "±", re.sub(r"\s*([-+])\s+", r"\1", body))
+    poles: list[complex] = []
+    unlisted: list[complex] = []  # conjugates that were brought along
+    for word in filter(None, re.split(r"[\s,;]+", body)):
+        if not (match := _POLE.fullmatch(word)):
+            raise SimlabError(f"poles: {quoted(word)} is not a pole. Write them as -1±2i, -3.")
+        real, sign, swing, unit = match.groups()
+        pole = complex(float(real or 0), float(swing or 1) if unit else 0)
+        pole = pole.conjugate() if sign == "-" else pole
+        if not max(abs(pole.real), abs(pole.imag)) <= FARTHEST:
+            raise SimlabError(f"poles must lie within ±{FARTHEST:g}, but one is {quoted(word)}.")
+        if sign != "±" and pole in unlisted:
+            unlisted.remove(pole)
+        elif pole.imag or sign == "±":
+            poles += [pole, pole.conjugate()]
+            unlisted += [] if sign == "±" else [pole.conjugate()]
+        else:
+            poles.append(pole)
+    return tuple(poles)
+
+
+def written(poles: Iterable[complex], digits: int = 12) -> str:
+    """Each conjugate pair once."""
+    return ", ".join(
+        f"{it.real + 0.0:.{digits}g}" + (f"±{it.imag:.{digits}g}i" if it.imag else "")
+        for it in poles
+        if it.imag >= 0
+    )
+
+
+def rounded(pole: complex, digits: int = 3) -> complex:
+    return complex(*(float(f"{it:.{digits}g}") for it in (pole.real, pole.imag)))
+
+
+def without(poles: Sequence[complex], others: Iterable[complex]) -> Poles:
+    """`poles`, less the one nearest to each of `others`."""
+    kept = list(poles)
+    for other in others:
+        kept.remove(min(kept, key=lambda it: abs(it - other)))
+    return tuple(kept)
+
+
+def moved(poles: Sequence[complex], pole: complex, to: complex) -> Poles:
+    """`poles` with one of them moved, and still in conjugate pairs.
+
+    A pair meets on the real axis. A real pole leaves the axis together with its nearest real
+    neighbour, and stays on it if there is none.
+    """
+    others = list(poles)
+    others.remove(pole)
+    partners = [it for it in others if bool(it.imag) == bool(pole.imag)]
+    if not (pole.imag or (to.imag and partners)):
+        return (*others, complex(to.real))
+    others.remove(min(partners, key=lambda it: abs(it - pole.conjugate())))
+    return (*others, to, to.conjugate())

@@ -1,0 +1,218 @@
+"""The cart on its track, and the hand that pushes it."""
+
+import math
+
+import numpy as np
+from pygame import FRect as Rect
+
+from simlab.core.arrays import Array
+from simlab.core.numbers import format_quantity
+from simlab.models.balance.loop import BODY, PUSH
+from simlab.models.balance.signals import LINK_HUES
+from simlab.models.balance.system import Balance
+from simlab.models.common import GRAVITY
+from simlab.scenes.drawing import draw_banner, draw_bob, draw_hatching, draw_spring, nearest
+from simlab.scenes.scene import Scene
+from simlab.ui.camera import Camera, round_step
+from simlab.ui.canvas import SMALL, Canvas, Point
+from simlab.ui.gui import Gesture, Gui
+from simlab.ui.widgets import button
+
+# Sizes on screen. The hinge is at y = 0, on top of the cart.
+_HALF_WIDTH, _HEIGHT, _WHEEL, _BUFFER = 30, 22, 6, 16
+_RAIL = _HEIGHT + _WHEEL + 2
+_ABOVE, _BELOW = 36, 128  # free above the top bob, and below the hinge for the scale and gauge
+_WEIGHT_DRAG = 110.0  # a drag this long pushes a body with its own weight
+_GAUGE = 80  # half its width
+_NOTICE = 1.5  # s for which a knock on the buffer stays in view
+
+
+class CartView:
+    def __init__(self, scene: Scene[Balance]) -> None:
+        self._scene = scene
+
+    def fit(self, area: Rect) -> Camera:
+        system = self._scene.system
+        room = area.inflate(-2 * (_HALF_WIDTH + _BUFFER + 16), -_ABOVE - _BELOW)
+        room.top = area.top + _ABOVE
+        return Camera.fitting(room, (-system.edge, system.edge), (0, sum(system.length)))
+
+    def joints(self, state: Array) -> Array:
+        """The hinge and then each bob, in metres."""
+        system = self._scene.system
+        angles = state[2 : system.size : 2]
+        rods = np.column_stack([np.sin(angles), np.cos(angles)]) * np.c_[list(system.length)]
+        return np.vstack([(state[0], 0), rods]).cumsum(axis=0)
+
+    def handles(self) -> Array:
+        """What can be dragged, on screen: the cart, each bob, and last the set point."""
+        scene = self._scene
+        points = scene.camera.points([*self.joints(scene.state), (scene.system.goal, 0)])
+        points[0, 1] += _HEIGHT / 2
+        points[-1, 1] += _RAIL + 34
+        return points
+
+    def _handle_at(self, point: Point | None) -> int | None:
+        reach = [_HALF_WIDTH + 6, *self._radii() + 14, 22]
+        return nearest(self.handles(), point, reach) if point else None
+
+    def _radii(self) -> Array:
+        system = self._scene.system
+        mass = np.full(system.order, 0.2) if self._scene.hides("mass") else np.array(system.mass)
+        return np.clip(22 * np.cbrt(mass), 6, 24)
+
+    # The hand.
+
+    def press(self, point: Point) -> Gesture | None:
+        scene, body = self._scene, self._handle_at(point)
+        bench, system = scene.bench, scene.system
+        if body is None:
+            return None
+        if body > system.order:
+            bench.setup.check_free({"set_point": 0})
+            slip = self.handles()[-1, 0] - point[0]
+            return Gesture(
+                lambda to: self.aim_at(scene.camera.world((to[0] + slip, 0))[0], True), bench.settle
+            )
+        weight = self._weight(body)
+
+        def push(to: Point) -> None:
+            """The force grows as the square of the drag, so that it can be gentle or brutal."""
+            drag = (to[0] - point[0]) / _WEIGHT_DRAG
+            bench.act("push", body, weight * drag * min(abs(drag), 10))
+            bench.playing = True
+
+        def let_go() -> None:
+            if scene.system.tail(bench.simulation.state)[PUSH]:
+                bench.act("release")
+
+        return Gesture(push, let_go)
+
+    def _weight(self, body: int) -> float:
+        """On Earth, so that a hand still pushes where there is no gravity."""
+        system = self._scene.system
+        return GRAVITY["Earth"] * (system.mass[body - 1] if body else system.total_mass)
+
+    def stand_up(self) -> None:
+        self._scene.bench.act("stand")
+        self._scene.bench.playing = True
+
+    def aim_at(self, x: float, sliding: bool = False) -> None:
+        """Not so near the end that the least overshoot hits it."""
+        farthest = 0.9 * self._scene.system.edge
+        self._scene.bench.set({"set_point": round(min(max(x, -farthest), farthest), 3)}, sliding)
+
+    # The drawing.
+
+    def draw(self, gui: Gui, area: Rect) -> None:
+        scene, canvas = self._scene, gui.canvas
+        system, state, handles = scene.system, scene.state, self.handles()
+        body, force = system.tail(state)[[BODY, PUSH]]
+        lit = int(body) if force else self._handle_at(gui.pointer_in("stage"))
+        self._draw_track(canvas, area, state[0])
+        self._draw_set_point(canvas, handles[-1], lit == system.order + 1)
+        if system.ghost and not force:
+            self._draw_ghost(canvas, state[system.state_size :])
+        self._draw_cart(canvas, scene.camera.points(self.joints(state)), lit)
+        if not scene.hides("max_force"):
+            self._draw_gauge(canvas, (area.centerx, area.bottom - 26), handles[0])
+        if force:
+            self._draw_push(canvas, handles[int(body)], int(body), force)
+        self._draw_news(gui, area)
+
+    def _draw_track(self, canvas: Canvas, area: Rect, x: float) -> None:
+        camera, edge, theme = self._scene.camera, self._scene.system.edge, canvas.theme
+        y, ends = camera.origin[1] + _RAIL, []
+        for side in (-1, 1):
+            wall = camera.at(side * edge, 0)[0] + side * (_HALF_WIDTH + _BUFFER)
+            squeeze = min(max(side * x - edge, 0) * camera.scale, _BUFFER - 2)
+            tip, level = wall - side * (_BUFFER - squeeze), y - _RAIL + _HEIGHT / 2
+            colour = theme.rgb("red" if squeeze else theme.muted)
+            draw_spring(canvas, (wall, level), (tip, level), colour, 5, 3)
+            draw_hatching(canvas, *[(wall, y), (wall, y - _RAIL - 10)][::side])
+            ends.append((wall, y))
+        canvas.line(ends, theme.muted, 2)
+        step = round_step(60 / camera.scale)
+        left, right = (camera.world((it, 0))[0] for it in (area.left, area.right))
+        for k in range(math.ceil(max(left, -edge) / step), math.floor(min(right, edge) / step) + 1):
+            at = camera.at(k * step, 0)[0]
+            canvas.line([(at, y), (at, y + 5)], theme.muted, 1)
+            canvas.text(format_quantity(k * step, "m"), (at, y + 14), theme.muted, SMALL, "center")
+
+    def _draw_set_point(self, canvas: Canvas, handle: Array, lit: bool) -> None:
+        scene, (x, y) = self._scene, handle
+        top = scene.camera.at(0, sum(scene.system.length))[1] - 24
+        canvas.line([(x, y - 34), (x, top)], canvas.theme.edge, 1, dash=8)
+        if lit:
+            canvas.disc(handle, 16, "ink", 0.2)
+        canvas.polygon([(x, y - 8), (x + 8, y + 6), (x - 8, y + 6)], "ink")
+        canvas.text("set point", (x, y + 18), canvas.theme.muted, SMALL, "center")
+
+    def _draw_ghost(self, canvas: Canvas, state: Array) -> None:
+        """As long as the prediction is still a picture of a cart."""
+        system, faint = self._scene.system, canvas.theme.faded("grey", 0.6)
+        if abs(state[0]) > 2 * system.edge or np.abs(state[2 : system.size : 2]).max() > math.pi:
+            return
+        joints = self._scene.camera.points(self.joints(state))
+        canvas.box(_body(joints[0]), canvas.theme.stage, 5, faint)
+        canvas.line(joints, faint, 2)
+        for joint, radius in zip(joints[1:], self._radii(), strict=True):
+            canvas.disc(joint, radius, faint)
+            canvas.disc(joint, radius - 2, canvas.theme.stage)
+        top = self._scene.camera.points(self.joints(self._scene.state))[-1]
+        if math.dist(top, joints[-1]) > 45:
+            at = joints[-1] - (0, self._radii()[-1] + 10)
+            canvas.text("linear", tuple(at), "grey", SMALL, "center")
+
+    def _draw_cart(self, canvas: Canvas, joints: Array, lit: int | None) -> None:
+        body, theme = _body(joints[0]), canvas.theme
+        if lit == 0:
+            canvas.box(body.inflate(12, 12), theme.faded("green", 0.25), 10)
+        canvas.box(body, "green", 5)
+        for x in (body.left + 13, body.right - 13):
+            draw_bob(canvas, (x, body.bottom + 1), _WHEEL + 0.1, theme.muted)
+        canvas.line(joints, theme.faded("ink", 0.8), 3.5)
+        canvas.disc(joints[0], 5, "ink")
+        for index, radius in enumerate(self._radii().tolist()):
+            draw_bob(canvas, joints[index + 1], radius, LINK_HUES[index], lit == index + 1)
+
+    def _draw_gauge(self, canvas: Canvas, centre: Point, cart: Array) -> None:
+        """The motor's force as a share of its limit: in a bar, and as an arrow on the cart."""
+        limit, theme, (x, y) = self._scene.system.limit, canvas.theme, centre
+        share = self._scene.bench.simulation.value("u") / limit
+        full = abs(share) > 0.999
+        colour = theme.rgb("red" if full else "yellow")
+        canvas.box(Rect(x - _GAUGE, y - 4, 2 * _GAUGE, 8), theme.control, 4)
+        canvas.box(Rect(x + min(share, 0) * _GAUGE, y - 4, abs(share) * _GAUGE, 8), colour, 3)
+        canvas.fill(Rect(x - 0.5, y - 7, 1, 14), theme.muted)
+        for side in (-1, 1):
+            at, text = (x + side * (_GAUGE + 8), y), format_quantity(side * limit, "N")
+            canvas.text(text, at, theme.muted, SMALL, "left" if side > 0 else "right")
+        text = "Motor force: at its limit" if full else "Motor force"
+        canvas.text(text, (x, y + 16), colour if full else theme.muted, SMALL, "center")
+        if abs(share) > 0.005:
+            tail = cart[0] + math.copysign(_HALF_WIDTH + 2, share)
+            tip = tail + math.copysign(_GAUGE * math.sqrt(abs(share)), share)
+            canvas.arrow((tail, cart[1]), (tip, cart[1]), colour, 3)
+
+    def _draw_push(self, canvas: Canvas, at: Array, body: int, force: float) -> None:
+        side, weight = math.copysign(1, force), self._weight(body)
+        tip = at[0] + side * min(_WEIGHT_DRAG * math.sqrt(abs(force) / weight), 400)
+        y = at[1] - (0 if body else _HEIGHT)
+        canvas.arrow((at[0], y), (tip, y), "ink", 3)
+        if not self._scene.hides("mass", "cart_mass"):
+            text = format_quantity(abs(force), "N", 2)
+            canvas.text(text, (tip + 6 * side, y), "ink", 12, "left" if side > 0 else "right")
+
+    def _draw_news(self, gui: Gui, area: Rect) -> None:
+        scene, marks = self._scene, self._scene.bench.simulation.marks
+        if fault := scene.system.fault(scene.state):
+            draw_banner(gui.canvas, area, fault)
+            place = Rect(area.centerx - 70, area.top + 54, 140, 28)
+            button(gui, place, "Stand it up (U)", self.stand_up, "stand")
+        elif any(it.label.startswith("Hit") and 0 <= scene.t - it.t < _NOTICE for it in marks):
+            draw_banner(gui.canvas, area, "Hit the end of the track", colour="orange")
+
+
+def _body(hinge: Array) -> Rect:
+    return Rect(hinge[0] - _HALF_WIDTH, hinge[1], 2 * _HALF_WIDTH, _HEIGHT)

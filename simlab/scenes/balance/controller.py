@@ -1,0 +1,189 @@
+"""The controller: its poles in the complex plane, where they can be dragged, and its gain."""
+
+import math
+from collections import Counter
+from functools import lru_cache, partial
+
+import numpy as np
+from pygame import FRect as Rect
+
+from simlab.core.arrays import Array
+from simlab.core.charts import Axis, Chart, Limits
+from simlab.core.errors import SimlabError
+from simlab.core.numbers import format_number
+from simlab.models.balance.design import CONTROLLERS, Plant, lost_modes, wanted_poles
+from simlab.models.balance.loop import BEGUN
+from simlab.models.balance.poles import FARTHEST, Poles, moved, rounded, without, written
+from simlab.models.balance.signals import inputs_of, variables_of
+from simlab.models.balance.system import Balance
+from simlab.scenes.drawing import nearest
+from simlab.scenes.scene import Scene
+from simlab.ui.camera import round_step
+from simlab.ui.canvas import SMALL, Canvas, Point
+from simlab.ui.charts import Frame, draw_chart
+from simlab.ui.gui import LEFT, Gesture, Gui, Region
+from simlab.ui.widgets import Column, field
+
+PLANT_SECRETS = ("A", "B", "g", "mass", "cart_mass", "length", "friction", "damping")
+
+_GRIP, _SNAP = 14, 5  # on screen: to take hold of a pole, and to drop it on the real axis
+_LINE, _GAINS_ACROSS = 15, 4
+_CROSS = 4.5 * np.array([(-1, -1), (1, 1), (np.nan, 0), (-1, 1), (1, -1), (np.nan, 0)])
+
+_open_poles = lru_cache(maxsize=2)(Plant.poles)
+
+
+class ControllerView:
+    def __init__(self, scene: Scene[Balance]) -> None:
+        self._scene = scene
+        self._held: tuple[Limits, Limits] | None = None  # the view stays still during a drag
+        self.frame: Frame | None = None
+
+    @property
+    def poles(self) -> Poles:
+        """Those of the closed loop; or those asked for, so that a refused one can be moved back."""
+        system = self._scene.system
+        if system.controller == "poles":
+            return wanted_poles(system.linear, system.request)
+        return () if system.controller == "none" or system.design.refusal else system.design.poles
+
+    # The hand.
+
+    def _pole_at(self, frame: Frame, point: Point | None) -> complex | None:
+        index = nearest(_on_screen(frame, self.poles), point, _GRIP) if point else None
+        return None if index is None else self.poles[index]
+
+    def _press(self, frame: Frame, point: Point, button: int) -> Gesture | None:
+        """Dragging a pole of any controller goes on from there with placed poles."""
+        bench, pole = self._scene.bench, self._pole_at(frame, point)
+        if button != LEFT or pole is None:
+            return None
+        lost = lost_modes(self._scene.system.linear)
+        movable = without(self.poles, lost)
+        if pole not in movable:
+            raise SimlabError("the input cannot move this mode. Change A or B to reach it.")
+        self._held = frame.x.limits, frame.y.limits
+
+        def move(to: Point) -> None:
+            x, y = frame.values(to)
+            y = 0 if abs(to[1] - frame.y.place(0)) < _SNAP else y
+            target = complex(*np.clip([x, y], -FARTHEST, FARTHEST))
+            poles = (*map(rounded, moved(movable, pole, target)), *lost)
+            bench.set({"controller": "poles", "poles": written(poles)}, True)
+
+        def end() -> None:
+            self._held = None
+            bench.settle()
+
+        return Gesture(move, end)
+
+    # The drawing.
+
+    def draw(self, gui: Gui, area: Rect) -> None:
+        scene, canvas, system = self._scene, gui.canvas, self._scene.system
+        card = Rect(area.left, area.top + 8, area.width - 10, area.height - 8)
+        gui.add(Region(card, "controller card", wheel=lambda point, notches: None))
+        canvas.box(card, canvas.theme.panel, 8)
+        column = Column(card.left + 10, card.top + 6, card.width - 20)
+        title = CONTROLLERS[system.controller]
+        canvas.text(title, column.take(22).midleft, size=15, bold=True, room=column.width)
+        if scene.hides(*PLANT_SECRETS, "poles"):
+            text = "The poles and the gain are hidden in this setup."
+            canvas.paragraph(text, (column.left, column.top), column.width, canvas.theme.muted, 12)
+            return
+        refusal = system.design.refusal and f"Running without control: {system.design.refusal}"
+        below = _LINE * math.ceil(system.size / _GAINS_ACROSS) * (len(inputs_of(system)) + 1) + 22
+        if refusal:
+            below = len(canvas.wrap(refusal, column.width, 12)) * 17
+        below = 0 if system.controller == "none" else below
+        below += 28 * (system.controller == "poles") + 8
+        plane = column.take(max(card.bottom - column.top - below, 110))
+        self._draw_plane(gui, Rect(card.left, plane.top, card.width + 4, plane.height))
+        if system.controller == "poles":
+            self._draw_field(gui, column.take(22, 6))
+        if refusal:
+            canvas.paragraph(refusal, (column.left, column.top), column.width, "red", 12)
+        elif system.controller != "none":
+            self._draw_gain(canvas, column)
+
+    def _limits(self) -> tuple[Limits, Limits]:
+        """Room for every pole, and beyond them to drag one into."""
+        poles = np.array([*_open_poles(self._scene.system.linear), *self.poles])
+        size = float(np.abs(poles).max())
+        size = size if size > 1e-6 else 1.0
+        step = round_step(size / 8)
+        left, right, top = (
+            step * math.ceil(max(it.max() + size / 5, size * least) / step)
+            for it, least in ((-poles.real, 0.6), (poles.real, 0.3), (poles.imag, 0.7))
+        )
+        return (-left, right), (-top, top)
+
+    def _draw_plane(self, gui: Gui, rect: Rect) -> None:
+        canvas, theme, system = gui.canvas, gui.canvas.theme, self._scene.system
+        x, y = self._held or self._limits()
+        chart = Chart("", Axis("Real part", "1/s", x), Axis("Imaginary part", "1/s", y))
+        frame = self.frame = draw_chart(canvas, rect, chart)
+        self._draw_legend(canvas, (rect.left + 16, rect.top + 12))
+        gui.add(Region(frame.rect, "pole plane", partial(self._press, frame)))
+        with canvas.clipped(frame.rect):
+            growing = Rect(frame.x.place(0), frame.rect.top, frame.rect.width, frame.rect.height)
+            canvas.veil(growing, "red", 0.07)
+            at = (frame.rect.right - 4, frame.rect.top + 10)
+            canvas.text("grows", at, theme.muted, SMALL, "right")
+            crosses = _on_screen(frame, _open_poles(system.linear))
+            canvas.line(crosses[:, np.newaxis] + _CROSS, "orange", 2)
+            lit = self._pole_at(frame, gui.pointer_in("pole plane"))
+            for pole, count in Counter(map(rounded, self.poles)).items():
+                at = frame.at(pole.real, pole.imag)
+                if lit is not None and rounded(lit) in (pole, pole.conjugate()):
+                    canvas.disc(at, 11, "blue", 0.25)
+                if system.design.refusal:
+                    canvas.ring(at, 4.5, "blue")
+                else:
+                    canvas.disc(at, 4.5, "blue")
+                if count > 1:
+                    canvas.text(f"×{count}", (at[0] + 5, at[1] - 10), "blue", SMALL)
+            if lit is not None:
+                at = (frame.rect.left + 5, frame.rect.bottom - 10)
+                canvas.text(_spelled([complex(lit.real, abs(lit.imag))]), at, "blue", 12)
+
+    def _draw_legend(self, canvas: Canvas, at: Point) -> None:
+        (x, y), muted = at, canvas.theme.muted
+        canvas.line(np.array(at) + _CROSS, "orange", 2)
+        x += canvas.text("open loop", (x + 10, y), muted, SMALL) + 28
+        if self.poles:
+            refused = self._scene.system.design.refusal
+            canvas.disc((x, y), 4.5, "blue")
+            canvas.text("asked for" if refused else "closed loop", (x + 10, y), muted, SMALL)
+
+    def _draw_field(self, gui: Gui, rect: Rect) -> None:
+        bench, poles = self._scene.bench, self.poles
+        commit = None if "poles" in bench.setup.locked else lambda it: bench.set({"poles": it})
+        tip = "Type the poles, as -1±2i, -3, or auto"
+        field(gui, rect, "poles", _spelled(poles), commit, tip, partial(written, poles), SMALL)
+
+    def _draw_gain(self, canvas: Canvas, column: Column) -> None:
+        scene, system, muted = self._scene, self._scene.system, canvas.theme.muted
+        elapsed = scene.t - system.tail(scene.state)[BEGUN]
+        gain, caption = system.design.gain(np.array([elapsed]))[0], "Gain K of u = −Kx"
+        if system.design.varies:
+            caption = f"Gain K(t), {max(system.horizon - elapsed, 0):.1f} s to go"
+        canvas.text(caption, column.take(20, 2).midleft, size=12, bold=True, room=column.width)
+        labels, width = list(variables_of(system).values()), column.width / _GAINS_ACROSS
+        decimals = max(2 - math.floor(math.log10(np.abs(gain).max() or 1)), 2)
+        for first in range(0, system.size, _GAINS_ACROSS):
+            lines = [column.take(_LINE) for _ in range(len(gain) + 1)]
+            for place, signal in enumerate(labels[first : first + _GAINS_ACROSS]):
+                right = column.left + (place + 1) * width - 4
+                canvas.text(signal.label, (right, lines[0].centery), muted, 12, "right")
+                for line, value in zip(lines[1:], gain[:, first + place], strict=True):
+                    text = format_number(round(value, decimals), 3)
+                    canvas.text(text, (right, line.centery), None, 12, "right", room=width - 4)
+
+
+def _on_screen(frame: Frame, poles: Poles) -> Array:
+    return np.reshape([frame.at(it.real, it.imag) for it in poles], (-1, 2))
+
+
+def _spelled(poles: Poles | list[complex]) -> str:
+    return written(poles, 3).replace("-", "−")

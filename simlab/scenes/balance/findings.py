@@ -1,0 +1,93 @@
+"""What theory says about a linear plant, worked out without holding up a frame."""
+
+import threading
+from collections.abc import Callable, Hashable
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
+
+import numpy as np
+
+from simlab import control
+from simlab.core.charts import Series
+from simlab.core.errors import SimlabError
+from simlab.models.balance.design import Plant
+
+T = TypeVar("T")
+
+_PATIENCE = 0.02  # s: nearly every answer is ready by then, and shows in the same frame
+_ENDLESS = 1e7  # beyond any start
+_FAILURES = (SimlabError, np.linalg.LinAlgError)
+
+
+class Latest(Generic[T]):
+    """`work(*question)` for the latest question, in a thread, and one at a time."""
+
+    def __init__(self, work: Callable[..., T]) -> None:
+        self._work = work
+        self._thread: threading.Thread | None = None
+        self._asked: Hashable = None
+        self._answer: tuple[Hashable, T | None] = (None, None)
+
+    def __call__(self, *question: Hashable) -> T | None:
+        """None until the answer to this very question is ready."""
+        if question != self._asked and not (self._thread and self._thread.is_alive()):
+            self._asked = question
+            self._thread = threading.Thread(target=self._run, args=question, daemon=True)
+            self._thread.start()
+            self._thread.join(_PATIENCE)
+        answered, answer = self._answer
+        return answer if answered == question else None
+
+    def _run(self, *question: Any) -> None:
+        with np.errstate(all="ignore"), suppress(*_FAILURES):
+            self._answer = (question, self._work(*question))
+
+
+@dataclass(frozen=True)
+class Verdict:
+    steering: str
+    stability: str
+    controllable: bool
+
+
+def verdict(plant: Plant) -> Verdict:
+    found = control.controllability(plant.A, plant.B)
+    steering = str(found).replace("Controllable (", "Controllable, and so stabilisable (")
+    return Verdict(
+        steering, f"Left alone: {_lower(control.stability(plant.A))}", found.controllable
+    )
+
+
+def _lower(sentence: object) -> str:
+    first, _, rest = str(sentence).partition(":")
+    return f"{first.lower()};{rest}"
+
+
+def rescue(plant: Plant, limit: float, start: tuple[float, ...]) -> str:
+    found = control.null_controllability(plant.A, plant.B, start, limit)
+    if found.globally:
+        return "Within the limit, every start can be brought to rest."
+    others = "only nearby starts" if found.locally else "only special starts"
+    this = "can" if found.from_x0 else "cannot"
+    return f"Within the limit, {others} can be brought to rest; this one {this}."
+
+
+def regions(plant: Plant, limit: float, T: float, states: tuple[int, int]) -> tuple[Series, ...]:
+    """The ellipse has the energy of full input throughout, so it holds the reachable set."""
+    A, B, found = plant.A, plant.B, []
+    with suppress(*_FAILURES):
+        energy = limit**2 * T * B.shape[1]
+        x, y = control.gramian_ellipse(A, B, T, energy, states=states).boundary.T
+        found.append(Series("Gramian ellipse", x, y, "violet", "dashed"))
+    with suppress(*_FAILURES):
+        x, y = control.reachable_set(A, B, T, limit, states=states).boundary.T
+        found.append(Series(f"Reachable in {T:.3g} s", x, y, "green"))
+    with suppress(*_FAILURES):
+        starts = control.null_controllability(A, B, u_max=limit)
+        if starts.locally and not starts.globally:
+            saved = control.null_controllable_set(A, B, u_max=limit, states=states, extent=_ENDLESS)
+            if saved.bounded or saved.area < _ENDLESS**2:  # or else it covers the whole plane
+                x, y = saved.boundary.T
+                found.append(Series("Can be rescued", x, y, "orange"))
+    return tuple(found)

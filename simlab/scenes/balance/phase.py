@@ -1,0 +1,164 @@
+"""A linear plant: the verdict on it in words, and any two of its states as a phase plane."""
+
+import math
+from functools import partial
+
+import numpy as np
+from pygame import FRect as Rect
+
+from simlab.core.arrays import Array
+from simlab.core.charts import Axis, Chart, Series
+from simlab.models.balance.signals import inputs_of, variables_of
+from simlab.models.balance.system import Balance
+from simlab.scenes.balance import findings
+from simlab.scenes.drawing import draw_banner, draw_bob
+from simlab.scenes.scene import Scene
+from simlab.ui.camera import round_step
+from simlab.ui.canvas import Canvas, Point
+from simlab.ui.charts import Frame, draw_chart
+from simlab.ui.gui import Gesture, Gui
+from simlab.ui.theme import Colour
+from simlab.ui.widgets import Column, button
+
+_TRAIL = 30.0  # s
+_WIDEST = 3.0  # times the start: the view does not follow what runs away
+
+
+class PhaseView:
+    def __init__(self, scene: Scene[Balance]) -> None:
+        self._scene = scene
+        self.shows_sets = True
+        self.frame: Frame | None = None
+        self._axes = [0, 1]
+        self._held: tuple[object, Array] | None = None  # the view in which a start was chosen
+        self._verdict = findings.Latest(findings.verdict)
+        self._rescue = findings.Latest(findings.rescue)
+        self._regions = findings.Latest(findings.regions)
+
+    @property
+    def axes(self) -> tuple[int, int]:
+        """The states across and up. A plant with only one has its input up."""
+        across, up = self._axes
+        return (across, up) if max(across, up) < self._scene.system.size else (0, 1)
+
+    def cycle(self, axis: int) -> None:
+        """Show the next state on one axis. If the other has it, the two change places."""
+        size, axes = self._scene.system.size, list(self.axes)
+        following = (axes[axis] + 1) % size
+        if size > 2 and following == axes[1 - axis]:
+            following = (following + 1) % size
+        if following == axes[1 - axis]:
+            axes.reverse()
+        elif size > 1:
+            axes[axis] = following
+        self._axes = axes
+
+    @property
+    def _names(self) -> list[str]:
+        names = [*variables_of(self._scene.system), *inputs_of(self._scene.system)]
+        return [names[it] for it in self.axes]
+
+    @property
+    def _subject(self) -> object:
+        system = self._scene.system
+        return system.linear, system.limit, system.reach_time, self.axes
+
+    # The hand.
+
+    def press(self, point: Point) -> Gesture | None:
+        scene, bench, frame = self._scene, self._scene.bench, self.frame
+        if not (frame and frame.rect.collidepoint(point)):
+            return None
+        bench.setup.check_free({"x0": 0})
+        self._held = self._subject, np.array([frame.x.high, frame.y.high]) * scene.zoom
+
+        def choose(at: Point) -> None:
+            inside = tuple(np.clip(at, frame.rect.topleft, frame.rect.bottomright))
+            start = list(scene.system.x0)
+            for axis, value in zip(self.axes[: len(start)], frame.values(inside), strict=False):
+                start[axis] = float(f"{np.clip(value, *Balance.x0.limits):.3g}")
+            bench.set({"x0": start}, True)
+            bench.playing = False
+
+        def run() -> None:
+            bench.settle()
+            bench.playing = True
+
+        choose(point)
+        return Gesture(choose, run)
+
+    # The drawing.
+
+    def draw(self, gui: Gui, area: Rect) -> None:
+        scene, canvas, system = self._scene, gui.canvas, self._scene.system
+        column = Column(area.left + 14, area.top + 8, area.width - 28)
+        sets: tuple[Series, ...] = ()
+        if not scene.hides("A", "B", "u_max"):
+            self._draw_verdict(canvas, column)
+            if self.shows_sets and system.size > 1:
+                sets = (
+                    self._regions(system.linear, system.limit, system.reach_time, self.axes) or ()
+                )
+        path = np.array([scene.bench.simulation.recent(it, _TRAIL) for it in self._names])
+        x, y = (
+            Axis(system.signals[name].label, limits=(-reach, reach))
+            for name, reach in zip(self._names, self._reach(path, sets) / scene.zoom, strict=True)
+        )
+        rect = Rect(area.left + 4, column.top, area.width - 4, area.bottom - column.top + 2)
+        frame = self.frame = draw_chart(canvas, rect, Chart("", x, y, (*sets, *self._ghost())))
+        with canvas.clipped(frame.rect):
+            points = frame.points(*path)
+            canvas.line(points, "blue", 2.5)
+            if system.size > 1:
+                canvas.ring(frame.at(*(system.x0[it] for it in self.axes)), 5, "ink")
+            draw_bob(canvas, frame.at(*path[:, -1]), 7, "blue")
+        if system.size > 2:
+            self._draw_choosers(gui, frame.rect, (x.label, y.label))
+        if fault := system.fault(scene.state):
+            draw_banner(canvas, Rect(area.left, frame.rect.top, area.width, 0), fault)
+
+    def _draw_verdict(self, canvas: Canvas, column: Column) -> None:
+        system, muted = self._scene.system, canvas.theme.muted
+        verdict, rescue = (
+            self._verdict(system.linear),
+            self._rescue(system.linear, system.limit, system.x0),
+        )
+        top = column.top
+
+        def say(text: str, colour: Colour = muted, size: int = 12) -> None:
+            at = (column.left, column.top)
+            column.take(canvas.paragraph(text, at, column.width, colour, size))
+
+        if verdict:
+            say(verdict.steering, canvas.theme.text if verdict.controllable else "orange", 13)
+            say(verdict.stability)
+        say(rescue or "…")
+        column.top = max(column.top, top + 52)
+
+    def _ghost(self) -> list[Series]:
+        names, scene = [f"{it}_linear" for it in self._names], self._scene
+        if not all(it in scene.system.signals for it in names):
+            return []
+        x, y = (scene.bench.simulation.recent(it, _TRAIL) for it in names)
+        # Each change sets the prediction off anew, and far out it is cut off.
+        shown = np.maximum(np.abs(x), np.abs(y)) < scene.system.edge
+        return [Series("With no limit", np.where(shown, x, np.nan), y, "grey", "dashed")]
+
+    def _reach(self, path: Array, sets: tuple[Series, ...]) -> Array:
+        """Half the width and the height of the view."""
+        system = self._scene.system
+        start = np.abs([(*system.x0, system.limit)[it] for it in self.axes])
+        if self._held and self._held[0] == self._subject and (start <= self._held[1]).all():
+            return self._held[1]
+        size = max(*map(abs, system.x0), *start) or 1.0
+        extents = [np.abs(path).max(axis=1), *(np.abs([it.x, it.y]).max(axis=1) for it in sets)]
+        wanted = np.clip(np.max([start, *extents], axis=0), size / 2, _WIDEST * size) * 1.1
+        return np.array([(step := round_step(it / 5)) * math.ceil(it / step) for it in wanted])
+
+    def _draw_choosers(self, gui: Gui, plane: Rect, labels: tuple[str, str]) -> None:
+        for axis, word in enumerate(("across", "up")):
+            place = Rect(plane.left + 6 + 84 * axis, plane.bottom - 26, 80, 20)
+            tip = f"Show the next state ({'HJ'[axis]})"
+            button(
+                gui, place, f"{word}: {labels[axis]}", partial(self.cycle, axis), word, tip, size=12
+            )
