@@ -25,7 +25,7 @@ class PeriodAgainstAmplitude(Study):
     hint = "Click to release the pendulum from that amplitude."
 
     amplitudes = Numbers(
-        "[5deg, 30deg, 60deg, 90deg, 120deg, 150deg, 170deg]",
+        "[5deg, 30deg, 60deg, 90deg, 135deg, 170deg]",
         "rad",
         _LIMITS,
         item="amplitude",
@@ -73,7 +73,7 @@ class PeriodAgainstAmplitude(Study):
 
     def pick(self, system: DampedPendulum, chart: int, x: float, y: float) -> Pick:
         angle = math.radians(min(max(round(math.degrees(x)), 1), 179))
-        return Pick({"order": 1, "theta0": angle, "omega0": 0, "drive": 0})
+        return Pick({**system.to_free_link(), "theta0": angle, "omega0": 0})
 
 
 def _periods(link: PhasedPendulum, angles: Sequence[float]) -> Work[Array]:

@@ -8,7 +8,7 @@ from dataclasses import replace
 from functools import cached_property
 
 from simlab.core.arrays import Array
-from simlab.core.parameters import Flag, Number
+from simlab.core.parameters import Flag, Number, Values
 from simlab.core.signals import Signal
 from simlab.core.system import Companion
 from simlab.models.pendulum import chain
@@ -60,6 +60,11 @@ class DampedPendulum(PhasedPendulum):
             "a link moves too fast, or is damped too hard, to follow. Lower the damping or the "
             "drive, or make the masses and lengths more alike."
         )
+
+    def to_free_link(self) -> Values:
+        """The changes, if any, that leave one link with no drive."""
+        wanted = {"order": 1, "drive": 0}
+        return {name: value for name, value in wanted.items() if self.values[name] != value}
 
     def left_out(self) -> tuple[str, ...]:
         """What a study of one free link must say about the rest of this pendulum."""

@@ -63,12 +63,13 @@ class Methods(Study):
         times = np.linspace(0, self.duration, _SAMPLES + 1)[1:]
         tolerances = dict.fromkeys((self.tolerance, *_LADDER))
         trials: dict[str, dict[float, _Trial]] = {method: {} for method in _METHODS}
+        count = len(tolerances) * len(_METHODS)
         for row, tolerance in enumerate(tolerances):
             for index, method in enumerate(_METHODS, row * len(_METHODS)):
                 work = _trial(system.replace({"method": method, "tol": tolerance}), times)
                 with suppress(SimlabError):  # that a method fails is a result too
-                    count = len(tolerances) * len(_METHODS)
                     trials[method][tolerance] = yield from part(work, index, count)
+                yield (index + 1) / count
             if not any(trials.values()):
                 raise SimlabError(f"every method fails: {system.diagnose(0.0, system.start())}")
             yield self._report(times, trials, (row + 1) / len(tolerances))

@@ -64,7 +64,7 @@ class Portrait(Study):
         yield Report(self.title, (chart,), notes=(*notes, *system.left_out()))
 
     def pick(self, system: DampedPendulum, chart: int, x: float, y: float) -> Pick:
-        return Pick({"order": 1, "theta0": x, "omega0": y})
+        return Pick({**system.to_free_link(), "theta0": x, "omega0": y})
 
 
 def _arrows(link: PhasedPendulum, top: float) -> Curve:
