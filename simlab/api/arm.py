@@ -8,10 +8,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from simlab.core.arrays import Array
-from simlab.core.errors import SimlabError, unknown
+from simlab.core.errors import SimlabError
 from simlab.core.parameters import Numbers
 from simlab.models.arm import system
-from simlab.models.arm.job import ACTIONS
 from simlab.models.arm.linkage import Pose
 from simlab.models.arm.loads import Loads, efforts
 from simlab.models.arm.verdict import Verdict
@@ -112,14 +111,8 @@ class Arm:
         acceleration: float | None = None,
     ) -> Verdict:
         """Can it do this job? A waypoint is (x, y), or (x, y, "grab"), or (x, y, "release")."""
-        entries = system.Arm.waypoints.entries
-        rows = [entries(it) for it in entries(waypoints)]
-        if not rows:
+        if not (job := system.Arm.waypoints.read(waypoints)):
             raise SimlabError("waypoints is empty. Give at least one, such as [(3, 2)].")
-        job = [[*row, "move"] if len(row) == 2 else row for row in rows]
-        for word in (row[2] for row in job if len(row) == 3):
-            if isinstance(word, str) and word.strip().lower() not in ACTIONS:
-                raise unknown("action", word, ACTIONS)
         given = _given(waypoints=job, payload=payload, speed=speed, acceleration=acceleration)
         return self._system.replace(given).trial.verdict
 

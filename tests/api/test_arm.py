@@ -144,7 +144,7 @@ def test_a_job_may_leave_out_its_actions():
         (lambda: Arm().statics([0, math.inf, 0]), "angles"),
         (lambda: Arm().statics([0, 0, 0], payload=-1), "payload"),
         (lambda: Arm().verdict([]), "empty"),
-        (lambda: Arm().verdict([(1, 2, 0.5)]), "waypoint 1"),
+        (lambda: Arm().verdict([(1, 2, 0.5)]), 'action .* not "0.5"'),
         (lambda: Arm().verdict([(1, 2, "lift")]), "grab"),
         (lambda: Arm().verdict([(1, 2)], speed=0), "speed"),
     ],

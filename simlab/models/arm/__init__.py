@@ -48,6 +48,7 @@ ARM = Model(
                 (5, 0, "grab"),
                 (2.5, 2, "move"),
             ),
+            "speed": 4,
         },
     },
     measures={

@@ -7,9 +7,13 @@
 """
 
 import math
+import re
+from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
-from simlab.core.errors import SimlabError
+from simlab.core.errors import SimlabError, quoted
+from simlab.core.numbers import split_matrix
 from simlab.core.parameters import Count, Flag, Matrix, Number, Numbers
 from simlab.core.system import System
 from simlab.models.arm.fabrik import MOST_LINKS
@@ -20,6 +24,31 @@ from simlab.models.arm.loads import Build
 FARTHEST = 1e6  # m, of a target
 
 _MASS = (0, 1e7)
+
+
+@dataclass(eq=False)
+class Waypoints(Matrix):
+    """Rows of x, y and an action, which may be given by its name, or left out."""
+
+    def read(self, value: Any, degrees: bool = False) -> tuple[tuple[float, ...], ...]:
+        if isinstance(value, str):
+            words = re.compile(rf"""["']?\b({"|".join(ACTIONS)})\b["']?""")
+            value = split_matrix(words.sub(lambda it: f"{ACTIONS[it[1]]:g}", value.lower()))
+        rows = [self.entries(it) for it in self.entries(value)]
+        if 1 < len(rows) <= 3 and all(len(it) == 1 for it in rows):  # one waypoint, as a flat list
+            rows = [[cell for (cell,) in rows]]
+        rows = [[*row, MOVE] if len(row) == 2 else row for row in rows]
+        return super().read([[*row[:2], *map(_action, row[2:])] for row in rows])
+
+
+def _action(value: Any) -> float:
+    word = str(value).strip().lower().replace("−", "-").removesuffix(".0")
+    for name, number in ACTIONS.items():
+        if word in (name, f"{number:g}"):
+            return number
+    raise SimlabError(
+        f"a waypoint's action is move (0), grab (1) or release (-1), not {quoted(value)}."
+    )
 
 
 class Design(System):
@@ -101,7 +130,7 @@ class Design(System):
         group="Job",
         help="Where the tip is to go, when there are no waypoints",
     )
-    waypoints = Matrix(
+    waypoints = Waypoints(
         (),
         "m",
         (-FARTHEST, FARTHEST),
@@ -140,12 +169,6 @@ class Design(System):
                 raise SimlabError(
                     f"limits must be (low, high), but joint {joint} has "
                     f"({math.degrees(low):g}°, {math.degrees(high):g}°). Swap them."
-                )
-        for number, (_, _, action) in enumerate(self.waypoints, 1):
-            if action not in ACTIONS.values():
-                raise SimlabError(
-                    f"an action is move (0), grab (1) or release (-1), "
-                    f"but waypoint {number} has {action:g}."
                 )
         _ = self.linkage  # which must have a pose above the ground
 

@@ -24,9 +24,12 @@ RATE, TARGET_X, TARGET_Y, SWING_END, BUSY, ALERTS, PLAYING, TAIL = range(8)
 EMPTY_LAG, LOADED_LAG = 0.10, 0.35  # s
 
 _SWING_LAG, _SWING_TIME = 1.0, 1.5  # s: a swing begins with this much more lag, which then fades
-_LONG_WAY = (1.0, 4.5)  # rad: between these, a move gets ever more of a swing's lag
+_LONG_WAY = (0.8, 4.0)  # rad: between these, a move gets ever more of a swing's lag
 _RESTARTS = 40
 _LOYALTY = 0.02  # of the reach: the arm does not swing over to miss by only a little less
+_EASING = 6.0  # for each reach that the target travels
+_LEAP = 0.6  # of the reach: after a longer move of the target, the standard pose is taken
+_STRAIGHT = 0.02  # rad
 _GUARD_SPARE = 0.004
 _AT_REST = 1e-10  # rad
 _STEPS_TO_VIA = np.array([[1 / 2], [1 / 4], [1 / 16], [1 / 64]])
@@ -74,23 +77,28 @@ class Follower:
         self.tail[BUSY] = 1
 
     def aim(self, t: float, target: Point, afresh: bool = False) -> None:
-        """Go to the pose nearest the last goal, or with `afresh` to the standard pose."""
-        before = self.goal.copy()
+        """Go to a pose near the last goal, or with `afresh` to the standard pose."""
+        before, travel = self.goal.copy(), math.dist(target, self.target) / self.linkage.reach
         self.tail[TARGET_X], self.tail[TARGET_Y], self.tail[BUSY] = *target, 1
-        found = not afresh and self._plan(self._goal_for(target, before))
-        if not found and not self._plan(self._goal_for(target)):
+        found = not afresh and self._plan(self._goal_for(target, travel))
+        if not found and not self._plan(self._goal_for(target, math.inf)):
             self.via[:] = self.goal[:] = farthest(self._fences(), self.command, self.goal)
-        self._ease(t, before)
+        self._slow_down(t, math.inf if self._swings_from(before) else self._way_to(self.goal))
+        self._slow_down(t, self._way_to(self.via))
         self.steer(t)
 
-    def _ease(self, t: float, last_goal: Array) -> None:
-        """Add lag for a swing, where the joints turn far more than the tip moves, or a long way."""
+    def _way_to(self, pose: Array) -> float:
+        return float(np.abs(pose - self.angle).max())
+
+    def _slow_down(self, t: float, way: float) -> None:
+        end = t + np.interp(way, _LONG_WAY, (0, _SWING_TIME))
+        self.tail[SWING_END] = max(self.tail[SWING_END], end)
+
+    def _swings_from(self, last_goal: Array) -> bool:
+        """Whether the joints are to turn far more than the tip moves."""
         turn = np.abs(self.goal - last_goal).max()
         tips = self.linkage.joints(np.array([last_goal, self.goal]))[:, -1]
-        swings = turn > 0.3 and turn * self.linkage.reach > 6 * math.dist(*tips)
-        way = np.abs(self.goal - self.angle).max()
-        share = 1.0 if swings else np.interp(way, _LONG_WAY, (0, 1))
-        self.tail[SWING_END] = max(self.tail[SWING_END], t + share * _SWING_TIME)
+        return bool(turn > 0.3 and turn * self.linkage.reach > 6 * math.dist(*tips))
 
     def steer(self, t: float) -> None:
         """Advance the command, and clear BUSY once there is nothing left to do."""
@@ -100,15 +108,17 @@ class Follower:
             self._advance(wanted)
             if (self.command == self.via).all() and (self.via != self.goal).any():
                 self._plan(self.goal)
-        motion = np.abs(self.angle - before).max() + np.abs(self.speed).max() * self.lag
-        if motion < _AT_REST and (self.command == before).all() and not fading:
+                self._slow_down(t, self._way_to(self.via))
+        motion = self._way_to(before) + np.abs(self.speed).max() * self.lag
+        if motion < _AT_REST and (self.command == before).all() and t >= self.tail[SWING_END]:
             self.rest_at(before)
             self.tail[BUSY] = 0
 
     def _advance(self, wanted_rate: float) -> None:
         steps = self.command + _STEPS_TO_VIA * (self.via - self.command)
         choices, fences = np.vstack([self.goal, self.via, steps, self.command]), self._fences()
-        for rate in (wanted_rate, self.tail[RATE]):
+        # An arm that cannot slow down just yet, without overshooting, keeps its command meanwhile.
+        for rate in sorted({wanted_rate, min(wanted_rate, self.tail[RATE])}, reverse=True):
             for some in (choices[:1], choices[1:]):
                 clear = fences.clear(self.angle, some, self.speed / rate)
                 if clear.any():
@@ -127,16 +137,31 @@ class Follower:
         self.via[:] = way[0] if way else self.command
         return bool(way)
 
-    def _goal_for(self, target: Point, start: Array | None = None) -> Array:
-        goal = self.linkage.solve(target, start, _RESTARTS, _LOYALTY).angles
+    def _pose_for(self, point: Point, travel: float, restarts: int) -> Array:
+        """From the last goal, eased toward an even arch in step with the target's `travel`.
+
+        So the pose is continuous, but keeps no kinks from where the arm has been.
+        """
+        start, bend = None, self.goal[1:].sum()
+        if travel < _LEAP:
+            side = math.copysign(1.0, bend if abs(bend) > _STRAIGHT else point[0])
+            arch = self.linkage.arch(side, point[0], max(point[1], 0.0))
+            start = self.goal + min(_EASING * travel, 1.0) * (arch - self.goal)
+        return self.linkage.solve(point, start, restarts, _LOYALTY).angles
+
+    def _goal_for(self, target: Point, travel: float) -> Array:
+        goal = self._pose_for(target, travel, _RESTARTS)
         if not self.guard or self.guard.allow(goal, _GUARD_SPARE):
             return goal
+        standard = self.linkage.solve(target, None, 1)
+        if standard.reached and self.guard.allow(standard.angles, _GUARD_SPARE):
+            return standard.angles
         # As a crane does, keep the height and draw the load in, to the edge of the safe region.
         safe = self.goal.copy() if self.guard.allow(self.goal) else self.linkage.home
         inner, outer = 0.0, 1.0
         for _ in range(14):
             share = (inner + outer) / 2
-            goal = self.linkage.solve((share * target[0], target[1]), start, 1, _LOYALTY).angles
+            goal = self._pose_for((share * target[0], target[1]), travel, 1)
             if self.guard.allow(goal, _GUARD_SPARE):
                 inner, safe = share, goal
             else:

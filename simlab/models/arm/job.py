@@ -32,6 +32,10 @@ class Stroke(NamedTuple):
     holding: bool
     event: str = ""  # what happens as it begins
 
+    @property
+    def moves(self) -> bool:
+        return bool(np.ptp(self.controls, axis=0).any())
+
 
 class Problem(NamedTuple):
     t: float
@@ -170,7 +174,7 @@ class Job:
     @cached_property
     def samples(self) -> Samples:
         times = [
-            it.begin + it.duration * strokes.SHARES[: None if np.ptp(it.controls, 0).any() else 1]
+            it.begin + it.duration * strokes.SHARES[: None if it.moves else 1]
             for it in self.strokes
         ]
         t, index = np.concatenate(times), np.repeat(np.arange(len(times)), list(map(len, times)))

@@ -7,7 +7,7 @@ import numpy as np
 
 from simlab.core.arrays import Array
 from simlab.models.arm.fences import Fences
-from simlab.models.arm.linkage import Indices
+from simlab.models.arm.linkage import Indices, Mask
 
 _LIFTS = 0.5 ** np.arange(16, -1, -1.0)[:, np.newaxis]
 _STOPS = 96
@@ -16,14 +16,40 @@ _SHARES = np.linspace(1, 0, 257)[:, np.newaxis] ** 2
 
 def route(fences: Fences, start: Array, goal: Array) -> list[Array]:
     """The poses to pass through, `goal` last; or none, if no way is found."""
+    unwinding: list[Array] = []
+    if way := _detour(fences, start, goal):
+        return way
+    roadmap = _roadmap(fences)
+    last_legs = fences.clear(roadmap.stops, goal)
+    for _ in range(4 * fences.linkage.links if last_legs.any() else 0):
+        if way := roadmap.search(start, goal, last_legs):
+            return unwinding + way
+        if (looser := _unwound(fences, start)) is None:
+            break
+        unwinding.append(start := looser)
+    return []
+
+
+def _detour(fences: Fences, start: Array, goal: Array) -> list[Array]:
+    """Straight there, or by one pose beside the middle: more upright, or with one joint turned."""
     if fences.clear(start, goal)[0]:
         return [goal]
-    middle = (start + goal) / 2
-    lifted = middle + _LIFTS * (fences.linkage.home - middle)
-    usable = np.flatnonzero(fences.clear(start, lifted) & fences.clear(lifted, goal))
-    if len(usable):
-        return [lifted[usable[:2][-1]], goal]  # the least lift would graze the ground
-    return _roadmap(fences).search(start, goal)
+    linkage, middle = fences.linkage, (start + goal) / 2
+    turns = np.abs(goal - start).max() * np.vstack([np.eye(linkage.links), -np.eye(linkage.links)])
+    for offsets in (_LIFTS * (linkage.home - middle), np.vstack([turns / 4, turns])):
+        vias = linkage.clip(middle + offsets)
+        vias = vias[fences.clear(start, vias)]
+        vias = vias[fences.clear(vias, goal)]
+        if len(vias):
+            return [vias[:2][-1], goal]  # the least lift would graze the ground
+    return []
+
+
+def _unwound(fences: Fences, pose: Array) -> Array | None:
+    """Out of a coil that no stop can be seen from: the longest clear turn of one joint homeward."""
+    turns = np.vstack([np.diag(fences.linkage.home - pose) / it for it in (1, 2, 4, 8)])
+    gains = np.abs(turns).sum(axis=1) * fences.clear(pose, pose + turns)
+    return pose + turns[gains.argmax()] if gains.max() > 0.01 else None
 
 
 def farthest(fences: Fences, start: Array, goal: Array) -> Array:
@@ -44,18 +70,15 @@ class _Roadmap:
         narrow = np.argsort(np.abs(leans[:, -1]) + np.abs(leans.mean(axis=1)), kind="stable")
         inside = fences.allow(poses)
         chosen = [poses[narrow[inside[narrow]][: _STOPS // 2]], poses[inside][: _STOPS // 2]]
-        self._fences, self._stops = fences, np.unique(np.vstack([linkage.home, *chosen]), axis=0)
+        self._fences, self.stops = fences, np.unique(np.vstack([linkage.home, *chosen]), axis=0)
         self._neighbours: dict[int, Indices] = {}
 
     def _visible(self, pose: Array) -> Indices:
-        return np.flatnonzero(self._fences.clear(pose, self._stops))
+        return np.flatnonzero(self._fences.clear(pose, self.stops))
 
-    def search(self, start: Array, goal: Array) -> list[Array]:
-        """A*, by distance in the joint angles."""
-        stops = self._stops
-        last_legs = self._fences.clear(stops, goal)
-        if not last_legs.any():
-            return []
+    def search(self, start: Array, goal: Array, last_legs: Mask) -> list[Array]:
+        """A*, by distance in the joint angles. `last_legs` are the stops that see the goal."""
+        stops = self.stops
         remaining = np.linalg.norm(stops - goal, axis=1)
         travelled = np.full(len(stops), np.inf)
         frontier: list[tuple[float, tuple[int, ...]]] = []

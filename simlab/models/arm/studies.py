@@ -30,16 +30,17 @@ class VerdictStudy(Study):
             hidden = len(problems) - _MOST_PROBLEMS
             problems[_MOST_PROBLEMS // 2 : -_MOST_PROBLEMS // 2] = [f"… and {hidden} more."]
         margin, safety = format_quantity(verdict.least_margin, "m", 3), verdict.least_safety
+        outcome, able = ("PASS", "can") if verdict.passed else ("FAIL", "cannot")
         notes = (
+            f"{outcome}: the arm {able} do this job.",
             *problems,
             *verdict.remedies,
             f"Least tipping margin {margin}; least safety factor {format_number(safety, 3)}.",
             _described(system),
             ASSUMPTIONS,
         )
-        charts = (_worst_pose(system), *(_histories(system) if verdict.duration > 1 else ()))
-        title = "PASS: the arm can do" if verdict.passed else "FAIL: the arm cannot do"
-        yield Report(f"{title} this job", charts, _joints(system), notes)
+        charts = (_worst_pose(system), *(_histories(system) if len(system.waypoints) > 1 else ()))
+        yield Report(f"Verdict on the arm: {outcome}", charts, _joints(system), notes)
 
 
 class WorkspaceStudy(Study):

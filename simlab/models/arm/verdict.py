@@ -153,7 +153,9 @@ class Trial:
             return ""
         t = self._peak_time(badness)
         stroke = self.job.strokes[int(self.job.index_at(t))]
-        return f", worst at {t:.2f} s, near waypoint {stroke.waypoint + 1}"
+        number = stroke.waypoint + 1
+        where = f"on the way to waypoint {number}" if stroke.moves else f"at waypoint {number}"
+        return f", worst at {t:.2f} s, {where}"
 
     def _least_to_stand(self, name: str) -> float | None:
         """More of either never hurts, since the counterweight stays on the base."""

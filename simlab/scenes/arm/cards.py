@@ -1,4 +1,4 @@
-"""The instruments in the stage's corner: the torque gauge, or a bar for each joint."""
+"""The instruments beside the arm: the torque gauge, or a bar for each joint."""
 
 import math
 
@@ -8,22 +8,24 @@ from simlab.core.numbers import format_number, format_quantity
 from simlab.core.palette import nth_hue
 from simlab.models.arm.readings import Readings
 from simlab.scenes.arm.figure import arc
-from simlab.ui.canvas import LARGE, SMALL, Canvas, Point
+from simlab.ui.canvas import LARGE, SMALL, Canvas
 from simlab.ui.theme import Colour
 from simlab.ui.widgets import Column
 
 _FULL_SCALE = 1.25  # of the rating
 _SWEEP = math.radians(105)  # to each side of the top
-_LOADS_WIDTH = 236
 
 
-def draw_card(canvas: Canvas, rect: Rect) -> None:
-    canvas.box(rect, canvas.theme.panel, 8, canvas.theme.edge)
+def take_card(canvas: Canvas, column: Column, height: float) -> Rect:
+    card = column.take(height, 8)
+    canvas.box(card, canvas.theme.panel, 8, canvas.theme.edge)
+    return card
 
 
-def draw_gauge(canvas: Canvas, corner: Point, torque: float, rating: float) -> None:
+def draw_gauge(canvas: Canvas, column: Column, torque: float, rating: float) -> None:
     theme, share = canvas.theme, abs(torque) / rating
-    centre, radius = (corner[0] + 68, corner[1] + 66), 58
+    room, radius = column.take(110, 8), 58
+    centre = (room.left + 68, room.top + 66)
 
     def angle(share: float) -> float:
         return _SWEEP * (2 * min(share / _FULL_SCALE, 1) - 1)
@@ -41,12 +43,11 @@ def draw_gauge(canvas: Canvas, corner: Point, torque: float, rating: float) -> N
     canvas.text("Base torque", (x, y + 32), size=12, align="center")
 
 
-def draw_loads(canvas: Canvas, corner: Point, readings: Readings) -> None:
+def draw_loads(canvas: Canvas, cards: Column, readings: Readings) -> None:
     """A thick bar for each joint's static torque, and a thin one for its torque in motion."""
     arm, static, dynamic = readings.design, readings.static, readings.dynamic
     pitch = 30 if arm.links <= 4 else 20
-    card = Rect(corner, (_LOADS_WIDTH, 112 + pitch * arm.links))
-    draw_card(canvas, card)
+    card = take_card(canvas, cards, 112 + pitch * arm.links)
     column = Column(card.left + 10, card.top + 6, card.width - 20)
     row = column.take(20, 2)
     canvas.text("Torque [N·m]", row.midleft, size=12, bold=True)

@@ -57,6 +57,7 @@ class Figure:
             stops = joints[i] + 0.72 * (sweep[[0, -1]] - joints[i])
             pressed = min(angles[i] - low, high - angles[i]) < 1e-3
             path = np.vstack([stops[0], sweep, stops[1]])
+            path[path[:, 1] > self.camera.origin[1] + 1] = np.nan
             self.canvas.line(path, nth_hue(i), 2.5 if pressed else 1.3, 1.0 if pressed else 0.55)
 
     def links(self, joints: Array, colour: Colour) -> None:
@@ -96,6 +97,7 @@ class Figure:
         foot = self.camera.at(place[0], 0)
         canvas.line([foot, centre], hue, 1.5, dash=8)
         self._pointer(foot, hue, -1)
+        canvas.disc(centre, radius + 4, canvas.theme.stage)
         canvas.disc(centre, radius + 1.5, hue)
         for first in (0, math.pi):
             quarter = np.vstack(

@@ -2,9 +2,11 @@
 
 import math
 from collections.abc import Sequence
+from contextlib import nullcontext
 from pathlib import Path
 
 import numpy as np
+from pygame import FRect as Rect
 
 from simlab.core.commands import TICKS_PER_SECOND, Experiment, Snapshot, time_of
 from simlab.core.signals import Rows
@@ -24,8 +26,10 @@ from simlab.ui.camera import Camera
 from simlab.ui.canvas import Point
 from simlab.ui.gui import LEFT, Gesture, Gui
 from simlab.ui.keys import key
+from simlab.ui.widgets import Column, Scroll
 
 _GROUND = 56  # pixels of the stage below y = 0
+_CARDS_WIDTH = 264
 _LONGEST_SEEK = 300  # s: a later moment of a job is jumped to, without the history before it
 
 
@@ -39,6 +43,7 @@ class ArmScene(Scene[Arm]):
         self.pinned = self.shows_loads = self.shows_map = False
         self.tool = WaypointTool(self)
         self._zones: Zones | None = None
+        self._cards = Scroll("cards")
 
     @property
     def hint(self) -> str:
@@ -123,7 +128,7 @@ class ArmScene(Scene[Arm]):
     def toggle_map(self) -> None:
         self.shows_map = not self.shows_map
 
-    @key("s", "Guard", state="system.guard")
+    @key("s", "Stop at the safe edge", state="system.guard")
     def toggle_guard(self) -> None:
         self.bench.set({"guard": not self.system.guard})
 
@@ -160,6 +165,10 @@ class ArmScene(Scene[Arm]):
         before, after = self.system.job.holding(np.array([time_of(tick), time_of(tick + 1)]))
         self._show_job_at(tick + int(after and not before))
 
+    @key("d", "Verdict…", when="shows_numbers")
+    def open_verdict(self) -> None:
+        self.explore("verdict")
+
     @key("delete", "Clear the job", when="has_job")
     def clear_job(self) -> None:
         self.bench.set({"waypoints": ()})
@@ -179,18 +188,30 @@ class ArmScene(Scene[Arm]):
         self.say(" ".join([f"Read {len(self.system.waypoints)} waypoints.", *faults]))
 
     def _job_buttons(self) -> list[Button]:
+        edit = ("Done" if self.tool.in_hand else "Edit", self.toggle_tool, "Place waypoints (W)")
+        if not self.has_job:
+            return [edit]
         return [
             ("▶ Play", self.play_job, "Play the job from its start (J)"),
-            ("Done" if self.tool.in_hand else "Edit", self.toggle_tool, "Place waypoints (W)"),
+            edit,
             ("First violation", self.first_violation, "Pause where it first fails (N)"),
             ("Worst pose", self.worst_pose, "Pause where the load is greatest (U)"),
+            ("Verdict…", self.open_verdict, "The whole verdict, with remedies, to export (D)"),
+            ("Clear", self.clear_job, "Remove every waypoint (Delete)"),
         ]
 
     # The picture.
 
+    @property
+    def _field(self) -> Rect:
+        """The stage, but for the cards at its left. The gauge alone fits in the corner."""
+        cards = self.shows_loads or self.shows_map or self.has_job or self.tool.in_hand
+        taken = _CARDS_WIDTH - 10 if cards and self.shows_numbers else 0
+        return self.stage.inflate(-taken, 0).move(taken / 2, 0)
+
     def fit(self) -> Camera:
         """The default arm in a 1200×800 window has 50 px to the metre, and stands at (600, 700)."""
-        stage, reach = self.stage, self.system.linkage.reach
+        stage, reach = self._field, self.system.linkage.reach
         across = (stage.width / 2 - 30) / max(reach, self.system.base_width / 2)
         up = (stage.height - _GROUND - min(0.12 * stage.height, 90)) / reach
         return Camera((stage.centerx, stage.bottom - _GROUND), max(min(across, up), 1e-9))
@@ -208,38 +229,43 @@ class ArmScene(Scene[Arm]):
             zones.draw_map(canvas, camera, stage)
         draw_grid(canvas, stage, camera)
         figure.ground(stage)
-        self._draw_cards(gui, now, zones)
         figure.base(stage)
-        self._draw_arm(figure, now)
         if self.has_job:
-            self.tool.draw(canvas)
+            self.tool.draw_path(canvas)
+        self._draw_arm(figure, now)
         alerts = ("OVERLOAD / SURCHARGE", now.overloaded), ("TIPPING / BASCULEMENT", now.tipping)
+        headline = self._field.move(-30 if stage.width < 800 else 0, 0)  # clear of the scale bar
         for row, text in enumerate(text for text, raised in alerts if raised[0]):
-            draw_banner(canvas, stage, text, row)
+            draw_banner(canvas, headline, text, row)
+        if self.shows_numbers:
+            self._draw_cards(gui, now, zones)
 
     def _present_zones(self, gui: Gui) -> Zones | None:
         if not (self.shows_map and self.shows_numbers):
             return None
-        sliding = gui.dragged.endswith("slider")
+        sliding = bool(gui.dragged) and not self.tool.in_hand
         if not (self._zones and self._zones.fits(self.system, sliding)):
             self._zones = Zones(self.system, sliding)
         return self._zones
 
     def _draw_cards(self, gui: Gui, now: Readings, zones: Zones | None) -> None:
-        canvas, stage, arm = gui.canvas, self.stage, self.system
-        corner, right, top = (stage.left + 12, stage.top + 12), stage.right - 12, stage.top + 44
-        if not self.shows_numbers:
-            return
-        if self.shows_loads:
-            draw_loads(canvas, corner, now)
-        else:
-            torques = [now.static.torques[0, 0], now.dynamic.torques[0, 0] if self.in_job else 0]
-            draw_gauge(canvas, corner, max(torques, key=abs), arm.torque_limit[0])
-        if self.has_job:
-            top = draw_job_card(gui, (right, top), arm, self._job_buttons()) + 8
-        if zones:
-            zones.draw_legend(canvas, stage)
-            zones.draw_load_chart(canvas, (right, top), small=stage.height < 600)
+        canvas, arm = gui.canvas, self.system
+        room = Rect(self.stage.topleft, (_CARDS_WIDTH, self.stage.height - 28))
+        alone = nullcontext(
+            Column(room.left + 12, room.top, room.width)
+        )  # the mouse passes over it
+        with alone if self._field == self.stage else self._cards.area(gui, room, 12) as column:
+            column.take(12)
+            if self.has_job or self.tool.in_hand:
+                draw_job_card(gui, column, arm, self._job_buttons())
+            if self.shows_loads:
+                draw_loads(canvas, column, now)
+            else:
+                moving = now.dynamic.torques[0, 0] if self.in_job else 0.0
+                torque = max(now.static.torques[0, 0], moving, key=abs)
+                draw_gauge(canvas, column, torque, arm.torque_limit[0])
+            if zones:
+                zones.draw_card(canvas, column)
 
     def _draw_arm(self, figure: Figure, now: Readings) -> None:
         alarmed, joints = now.overloaded[0] or now.tipping[0], figure.camera.points(now.joints[0])
@@ -247,6 +273,7 @@ class ArmScene(Scene[Arm]):
         if not self.in_job:
             figure.target(tuple(now.targets[0]), self.pinned)
         figure.links(joints, "red" if alarmed else "ink")
+        self.tool.draw_waypoints(figure.canvas)
         if now.holding[0]:
             figure.block(joints[-1], self.shows_numbers)
         elif self.in_job and (block := self.system.job.loose_block(self.t)):

@@ -7,16 +7,17 @@ from typing import Any
 import numpy as np
 from pygame import FRect as Rect
 
+from simlab.core.numbers import format_quantity
 from simlab.core.palette import Hue
 from simlab.models.arm.job import GRAB, MOVE, RELEASE
 from simlab.models.arm.system import Arm
-from simlab.scenes.arm.cards import draw_card
+from simlab.scenes.arm.cards import take_card
 from simlab.scenes.drawing import nearest
 from simlab.scenes.scene import Scene
 from simlab.ui.camera import round_step
 from simlab.ui.canvas import SMALL, Canvas, Point
-from simlab.ui.gui import LEFT, Gesture, Gui, Region
-from simlab.ui.widgets import button
+from simlab.ui.gui import LEFT, Gesture, Gui
+from simlab.ui.widgets import Column, button
 
 Button = tuple[str, Callable[[], None], str]  # its label, what it does, and a tip
 
@@ -27,7 +28,6 @@ _LOOKS: dict[float, tuple[str, Hue]] = {
 }
 _NEXT_ACTION = {MOVE: GRAB, GRAB: RELEASE, RELEASE: MOVE}
 _NEAR = 14  # pixels
-_CARD_WIDTH = 236
 
 
 class WaypointTool:
@@ -84,12 +84,15 @@ class WaypointTool:
         self._scene.bench.set({"waypoints": rows})
         self._scene.bench.playing = False  # it waits at the start until the tool is put down
 
-    def draw(self, canvas: Canvas) -> None:
+    def draw_path(self, canvas: Canvas) -> None:
         arm, camera = self._scene.system, self._scene.camera
         path, fails = arm.trial.path
         canvas.line(camera.points(path), "blue", 1.5, 0.7)
         canvas.line(camera.points(np.where(fails[:, np.newaxis], path, np.nan)), "red", 2.5)
-        faults = {it.waypoint for it in arm.job.problems}
+
+    def draw_waypoints(self, canvas: Canvas) -> None:
+        arm, camera = self._scene.system, self._scene.camera
+        faults = {it.waypoint for it in arm.job.problems} if arm.waypoints else ()
         taken: list[Point] = []
         for index, (x, y, action) in enumerate(arm.waypoints):
             moved = self._dragged[1] if self._dragged and self._dragged[0] == index else None
@@ -101,27 +104,28 @@ class WaypointTool:
                 word, hue = f"{word} ✕".strip(), "red"
             canvas.disc((left, top), 9.5, hue)
             canvas.text(str(index + 1), (left, top), canvas.theme.on_accent, SMALL, "center", True)
-            canvas.text(word, (left + 22, top - 9), hue, SMALL)
+            canvas.text(word, (left + 13, top - 11), hue, SMALL)
 
 
-def draw_job_card(gui: Gui, top_right: Point, arm: Arm, buttons: Sequence[Button]) -> float:
-    """Pass or fail, the first reason, and buttons two abreast. Returns where the card ends."""
-    canvas, trial = gui.canvas, arm.trial
-    reason = trial.problems[0] if trial.problems else ""
-    lines = canvas.wrap(reason, _CARD_WIDTH - 20, SMALL)[:3] if reason else []
-    card = Rect(0, 0, _CARD_WIDTH, 38 + 15 * len(lines) + 26 * math.ceil(len(buttons) / 2))
-    card.topright = top_right
-    draw_card(canvas, card)
-    gui.add(Region(card, "job card", tip=" ".join(trial.problems[:4])))
+def draw_job_card(gui: Gui, column: Column, arm: Arm, buttons: Sequence[Button]) -> None:
+    """Pass or fail, the first reason, and buttons two abreast."""
+    canvas, count = gui.canvas, len(arm.waypoints)
+    reasons = arm.trial.problems if count else ("Click the stage to place the first waypoint.",)
+    lines = canvas.wrap(reasons[0], column.width - 20, SMALL) if reasons else []
+    card = take_card(canvas, column, 38 + 15 * len(lines) + 26 * math.ceil(len(buttons) / 2))
     left, y = card.left + 10, card.top + 16
-    word, hue = ("PASS", "green") if trial.passed else ("FAIL", "red")
-    canvas.text(word, (left, y), hue, bold=True)  # type: ignore[arg-type]
-    count = len(arm.waypoints)
-    summary = f"{count} waypoint{'s' * (count > 1)}, {arm.job.duration:.1f} s"
-    canvas.text(summary, (card.right - 10, y), canvas.theme.muted, SMALL, "right")
+    if count:
+        passed, summary = arm.trial.passed, f"{count} waypoint{'s' * (count > 1)}"
+        canvas.text(
+            "PASS" if passed else "FAIL", (left, y), "green" if passed else "red", bold=True
+        )
+        summary += f", {format_quantity(arm.job.duration, 's', 3)}"
+        canvas.text(summary, (card.right - 10, y), canvas.theme.muted, SMALL, "right")
+    else:
+        canvas.text("Job", (left, y), bold=True)
     for row, line in enumerate(lines):
         canvas.text(line, (left, y + 19 + 15 * row), size=SMALL)
+    pitch, top = (card.width - 16) / 2, y + 16 + 15 * len(lines)
     for k, (label, run, tip) in enumerate(buttons):
-        place = Rect(left + 110 * (k % 2), y + 16 + 15 * len(lines) + 26 * (k // 2), 106, 22)
+        place = Rect(left + pitch * (k % 2), top + 26 * (k // 2), pitch - 4, 22)
         button(gui, place, label, run, f"job {label}", tip, size=12)
-    return card.bottom

@@ -8,22 +8,25 @@ from pygame import FRect as Rect
 
 from simlab.core.arrays import Array
 from simlab.core.charts import Chart
+from simlab.core.numbers import format_quantity
 from simlab.models.arm.system import Arm
-from simlab.models.arm.workspace import ZONES, Workspace
-from simlab.scenes.arm.cards import draw_card
+from simlab.models.arm.workspace import ASSUMED_POSE, ZONES, Workspace
+from simlab.scenes.arm.cards import take_card
 from simlab.ui.camera import Camera
 from simlab.ui.canvas import SMALL, Canvas, Point
 from simlab.ui.charts import draw_chart
 from simlab.ui.theme import Theme
+from simlab.ui.widgets import Column
 
 _ROWS, _ROWS_WHILE_SLIDING = 56, 16
 _STRENGTH = 0.26
-_GRAIN = 2  # logical pixels in a painted cell
-_CHART_SIZE = (280, 172)
+_GRAIN, _GRAIN_WHILE_SLIDING = 1, 3  # logical pixels in a painted cell
+_CHART_HEIGHT = 170
+_KEYS = ((0, 0), (0, 1), (1, 1), (0, 2), (1, 0))  # where each zone is in the legend
 
 
 class Zones:
-    """The workspace of one arm. It is coarse while a slider moves, so that it keeps up."""
+    """The workspace of one arm. It is coarse during a drag, so that it keeps up."""
 
     def __init__(self, arm: Arm, sliding: bool) -> None:
         self.arm, self.sliding = arm, sliding
@@ -40,28 +43,30 @@ class Zones:
         reach = self.workspace.reach
         whole = Rect(camera.at(-reach, reach), (2 * reach * camera.scale, reach * camera.scale))
         area = canvas.pixel_rect(whole.clip(stage))
-        if min(area.size) >= 2 * _GRAIN * canvas.scale:
+        grain = canvas.scale * (_GRAIN_WHILE_SLIDING if self.sliding else _GRAIN)
+        if min(area.size) >= grain:
             corners = (area.topleft, area.bottomright)
             world = tuple(camera.world((x / canvas.scale, y / canvas.scale)) for x, y in corners)
-            picture = _painted(self, world, area.size, _GRAIN * canvas.scale, canvas.theme)
+            picture = _painted(self, world, area.size, grain, canvas.theme)
             canvas.picture(picture, (area.left / canvas.scale, area.top / canvas.scale))
 
-    def draw_legend(self, canvas: Canvas, stage: Rect) -> None:
-        theme, y = canvas.theme, stage.bottom - 32
-        note = f"with {self.arm.payload:g} kg, at rest, elbow up"
-        widths = [canvas.width_of(label, SMALL) + 28 for label, _ in ZONES]
-        x = stage.centerx - (sum(widths) + canvas.width_of(note, SMALL)) / 2
-        for (label, hue), colour, width in zip(ZONES, _colours(theme), widths, strict=True):
-            canvas.box(Rect(x, y - 5, 11, 11), colour, 2, hue)
-            canvas.text(label, (x + 16, y), size=SMALL)
-            x += width
-        canvas.text(note, (x, y), theme.muted, SMALL)
-
-    def draw_load_chart(self, canvas: Canvas, top_right: Point, small: bool) -> None:
-        card = Rect((0, 0), _CHART_SIZE).inflate(-44 * small, -24 * small)
-        card.topright = top_right
-        draw_card(canvas, card)
-        draw_chart(canvas, card.inflate(-4, -4), self._chart)
+    def draw_card(self, canvas: Canvas, column: Column) -> None:
+        """The legend, the pose that is assumed, and the load chart."""
+        theme, left = canvas.theme, column.left + 10
+        note = canvas.wrap(f"The arm is {ASSUMED_POSE}.", column.width - 20, SMALL)
+        card = take_card(canvas, column, 82 + 15 * len(note) + _CHART_HEIGHT)
+        title = f"Safe workspace with {format_quantity(self.arm.payload, 'kg')}"
+        canvas.text(title, (left, card.top + 16), size=12, bold=True, room=card.width - 20)
+        for (label, hue), colour, (across, down) in zip(ZONES, _colours(theme), _KEYS, strict=True):
+            x, y = left + 112 * across, card.top + 35 + 16 * down
+            canvas.fill(Rect(x, y - 6, 12, 12), hue)
+            canvas.fill(Rect(x + 1, y - 5, 10, 10), colour)
+            canvas.text(label, (x + 17, y), size=SMALL)
+        for row, line in enumerate(note):
+            canvas.text(line, (left, card.top + 84 + 15 * row), theme.muted, SMALL)
+        chart = Rect(card.left + 1, card.bottom - _CHART_HEIGHT - 3, card.width - 3, _CHART_HEIGHT)
+        if chart.colliderect(canvas.clip):
+            draw_chart(canvas, chart, self._chart)
 
 
 def _colours(theme: Theme) -> list[tuple[int, int, int]]:

@@ -3,7 +3,7 @@ import math
 import numpy as np
 import pytest
 
-from simlab.core.commands import Act, Command, Experiment, Set
+from simlab.core.commands import Act, Command, Experiment, Set, Snapshot
 from simlab.core.motion import simulate
 from simlab.core.parameters import Count, Number, Numbers
 from simlab.core.simulation import Simulation
@@ -74,6 +74,17 @@ def test_wild_targets_never_take_it_past_a_limit_or_the_ground(links):
     arm, trace = follow([tuple(it) for it in targets], 25, settle=4, **design)
     assert_allowed(arm, trace)
     assert tip(trace) == pytest.approx(targets[-1], abs=1e-5)
+
+
+def test_it_finds_its_way_out_of_a_coil():
+    arm = ARM.system({"lengths": (3, 3, 2, 1.5, 1.5, 1), "limits": (-2.4, 2.4)})
+    state, coil = arm.start(), np.radians([45, 45, 85, 95, 110, 130])
+    assert arm.linkage.above_ground(coil)
+    arm.follower(state).rest_at(coil)
+    experiment = Experiment(arm, (Command(1, Act("aim", (-9.0, 3.0))),), Snapshot(0, tuple(state)))
+    trace = simulate(experiment, np.arange(2000) / 200)
+    assert_allowed(arm, trace)
+    assert tip(trace) == pytest.approx((-9, 3), abs=1e-6)
 
 
 def test_once_at_rest_it_asks_for_no_more_updates():

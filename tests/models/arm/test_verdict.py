@@ -101,7 +101,7 @@ def test_every_preset_has_its_reports(preset):
     arm = ARM.build(preset)
     *_, verdict = ARM.study("verdict")().run(arm)
     *_, workspace = ARM.study("workspace")({"rows": 30}).run(arm)
-    assert verdict.title.startswith("PASS" if arm.trial.passed else "FAIL")
+    assert verdict.notes[0].startswith("PASS" if arm.trial.passed else "FAIL")
     assert len(verdict.table.rows) == arm.links and "planar" in verdict.notes[-1]
     assert workspace.progress == 1 and (workspace.charts[0].field.values == 0).any()
 
