@@ -62,10 +62,9 @@ class Dynamics:
 
     def rates_at(self, t: float, state: Array) -> Array:
         """The derivatives of the moving variables."""
-        flow, row = (self.series, 1) if self.series and self.method == "Taylor" else (self.rates, 0)
-        out = np.zeros((self.order + 1, self.moving))
-        run_callback(flow.address, t, np.array(state, float), self.constants.copy(), out.ravel())
-        return out[row]
+        out = np.zeros(self.moving)
+        run_callback(self.rates.address, t, np.array(state, float), self.constants.copy(), out)
+        return out
 
 
 class Stop(IntEnum):

@@ -24,7 +24,7 @@ from simlab.models.pendulum.chain import ORDER
 from simlab.models.pendulum.series import ANGLE, OVER, RATE, TERM, TERMS, expand
 from simlab.models.pendulum.system import Pendulum
 
-DEGREE = 14  # lower than for one pendulum: lanes are bound by arithmetic, not by waiting
+DEGREE = 16  # lower than for one pendulum: lanes are bound by arithmetic, not by waiting
 
 _SLICE = 20_000  # steps of one link in one task: about 10 ms
 _LARGEST_SHARE = 2048  # pendulums in one task
@@ -149,6 +149,12 @@ def _step(
     held[_BEGIN], held[_STEP], held[_REACH] = begin, h, reach
 
 
+@helper(fastmath={"contract"})
+def _double_step(p: Pointer, cells: Pointer, held: Pointer, until: float, tolerance: float) -> None:
+    """Told the count, the compiler unrolls the links into registers, which saves over a third."""
+    _step(np.int64(2), p, cells, held, until, tolerance)
+
+
 @helper(**FUSED)
 def _is_over(n: int, column: Pointer, s: float, top: float) -> bool:
     """Whether an angle is beyond ±`top` at `s` into the last step. `column` is a lane of cells."""
@@ -220,5 +226,9 @@ def carry(
             busy |= owner >= 0
         if not busy:
             return headway
-        _step(n, p, as_lanes(cells), as_lanes(pointer(held, 0)), until, tolerance)
+        task = (p, as_lanes(cells), as_lanes(pointer(held, 0)), until, tolerance)
+        if n == 2:
+            _double_step(*task)
+        else:
+            _step(n, *task)
         steps -= 1

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from simlab.core.arrays import Array
-from simlab.core.charts import Axis, Chart, Report, Series, Table
+from simlab.core.charts import Axis, Chart, Report, Series
 from simlab.core.model import Study
 from simlab.core.numbers import format_quantity
 from simlab.core.palette import Hue
@@ -73,7 +73,7 @@ class Fan(Study):
             _pendulums(x, y),
             equal=True,
         )
-        narrowest = max(widths[0], 1e-15 * reach) / 10
+        narrowest = max(widths[0], 1e-15 * reach) / 30
         growth = Chart(
             "Spread of the last bobs",
             Axis("Time", "s", (0, self.until)),
@@ -84,13 +84,11 @@ class Fan(Study):
             f"The first links start within {format_quantity(self.spread, 'rad')} of each other, "
             "and the colours keep that order. A straight rise of the spread is exponential growth."
         )
-        header = ("pendulums", "t [s]", "spread at the start [m]", "spread [m]")
-        table = Table(header, ((len(x), t, float(widths[0]), float(widths[-1])),))
-        return Report(self.title, (stage, growth), table, (note,), t / self.until, moment=t)
+        return Report(self.title, (stage, growth), notes=(note,), progress=t / self.until, moment=t)
 
 
 def _pendulums(x: Array, y: Array) -> tuple[Series, ...]:
-    """The rods of a few, and the last bob of each."""
+    """The rods of a few, the last bob of each, and the middle one whole."""
     count, links = x.shape
     rods, tips = [], []
     bands = zip(_BANDS, *(np.array_split(it, len(_BANDS)) for it in (x, y)), strict=True)
@@ -98,7 +96,9 @@ def _pendulums(x: Array, y: Array) -> tuple[Series, ...]:
     for hue, xs, ys in bands:
         rods.append(Series("", _from_pivot(xs[::every]), _from_pivot(ys[::every]), hue, "faint"))
         tips.append(Series("", xs[:, -1], ys[:, -1], hue, "dots" if count > 200 else "marks"))
-    return (*rods, *tips)
+    middle = [_from_pivot(it[count // 2, np.newaxis]) for it in (x, y)]
+    bobs = Series("", middle[0], middle[1], "ink", "marks" if links <= 20 else "dots")
+    return (*rods, *tips, Series("", middle[0], middle[1], "ink"), bobs)
 
 
 def _from_pivot(bobs: Array) -> Array:

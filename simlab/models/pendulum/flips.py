@@ -115,7 +115,7 @@ class Flips(Study):
             flipped, barred = np.isfinite(times), barrier.forbids(starts[:, 0], starts[:, 2])
             counts += len(rows), flipped.sum(), barred.sum(), (flipped & barred).sum()
             if not earliest and flipped.any():  # settled once, so that the colours hold still
-                earliest = min(float(np.quantile(times[flipped], 0.02)), 0.999 * self.until)
+                earliest = min(float(np.quantile(times[flipped], 0.1)), 0.999 * self.until)
             chart = self._chart(picture[:side, :side].copy(), earliest or self.until / 10, barrier)
             header = ("starts", "flipped", "forbidden by energy", "forbidden but flipped")
             table = Table(header, (tuple(counts.tolist()),))

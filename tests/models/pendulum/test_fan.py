@@ -13,7 +13,7 @@ def film(values, **options):
 
 
 def tips(report):
-    dots = [it for it in report.charts[0].series if it.style != "faint"]
+    dots = [it for it in report.charts[0].series if it.style != "faint" and it.hue != "ink"]
     return np.concatenate([it.x for it in dots]), np.concatenate([it.y for it in dots])
 
 
