@@ -5,6 +5,7 @@ whether two eigenvalues are the same. They are taken as one when A − zI is sin
 all the way between them. The mean of such a cluster is accurate again.
 """
 
+from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
@@ -82,7 +83,7 @@ def eigenvalues(found: Iterable[Mode]) -> tuple[complex, ...]:
 
 
 def spell(values: Iterable[complex]) -> str:
-    """Such as "1 and -2 ± 3i": a conjugate pair is named once."""
+    """Such as "1 and -2 ± 3i": a conjugate pair is named once, and so is a long repeat."""
     words = []
     for value in values:
         real, swing = f"{value.real + 0.0:.4g}", f"{value.imag:.4g}i"
@@ -90,6 +91,10 @@ def spell(values: Iterable[complex]) -> str:
             words.append(f"{real} ± {swing}" if value.real else f"±{swing}")
         elif value.imag == 0:
             words.append(real)
+    for word, count in Counter(words).items():
+        if count > 2:
+            words[words.index(word)] = f"{word} ({count} times)"
+            words = [it for it in words if it != word]
     return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
 
 

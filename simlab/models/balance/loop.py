@@ -27,9 +27,8 @@ def closed_loop(
     gains: Array,
     limit: float,
     plant: Array,
-    *,
-    goal: float = 0.0,
-    edge: float = math.inf,
+    goal: float,
+    edge: float,
     cart: Callback | None = None,
     buffer: float = 0.0,
 ) -> Dynamics:

@@ -177,21 +177,23 @@ class Balance(BalanceParameters):
         self._look_over(t, state)
         return state
 
-    def _closed_loop(self, limit: float, **options: float) -> Dynamics:
+    def _linear_loop(self, limit: float) -> Dynamics:
         design, plant = self.design, np.hstack([self.linear.A, self.linear.B])
-        return loop.closed_loop(design.times_to_go, design.gains, limit, plant, **options)  # type: ignore[arg-type]
+        return loop.closed_loop(
+            design.times_to_go, design.gains, limit, plant, self.goal, self.edge
+        )
 
     @cached_property
     def _dynamics(self) -> Dynamics:
         if not self.on_cart:
-            return self._closed_loop(self.limit, edge=self.edge)
+            return self._linear_loop(self.limit)
         return loop.closed_loop(
             self.design.times_to_go,
             self.design.gains,
             self.limit,
             np.array([0.0] * (self.order + 1) + self._cart_constants),
-            goal=self.goal,
-            edge=self.edge,
+            self.goal,
+            self.edge,
             cart=getattr(code, f"rates{self.order}"),
             buffer=self.total_mass * _BUFFER_RATE**2,
         )
@@ -203,7 +205,7 @@ class Balance(BalanceParameters):
     def companion(self) -> Companion | None:
         if not self.ghost:
             return None
-        return Companion(_Prediction(self._closed_loop(math.inf, goal=self.goal)), self._predicted)
+        return Companion(_Prediction(self._linear_loop(math.inf)), self._predicted)
 
     def _predicted(self, state: Array) -> Array:
         """The prediction knows the small angles only, and no hand."""

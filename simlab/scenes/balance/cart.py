@@ -40,9 +40,9 @@ class CartView:
     def joints(self, state: Array) -> Array:
         """The hinge and then each bob, in metres."""
         system = self._scene.system
-        angles = state[2 : system.size : 2]
-        rods = np.column_stack([np.sin(angles), np.cos(angles)]) * np.c_[list(system.length)]
-        return np.vstack([(state[0], 0), rods]).cumsum(axis=0)
+        links = zip(system.length, state[2 : system.size : 2].tolist(), strict=True)
+        rods = [(length * math.sin(angle), length * math.cos(angle)) for length, angle in links]
+        return np.array([(state[0], 0), *rods]).cumsum(axis=0)
 
     def handles(self) -> Array:
         """What can be dragged, on screen: the cart, each bob, and last the set point."""

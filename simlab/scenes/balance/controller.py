@@ -2,16 +2,17 @@
 
 import math
 from collections import Counter
-from functools import lru_cache, partial
+from functools import partial
 
 import numpy as np
 from pygame import FRect as Rect
+from pygame import Surface
 
 from simlab.core.arrays import Array
 from simlab.core.charts import Axis, Chart, Limits
 from simlab.core.errors import SimlabError
 from simlab.core.numbers import format_number
-from simlab.models.balance.design import CONTROLLERS, Plant, lost_modes, wanted_poles
+from simlab.models.balance.design import CONTROLLERS, lost_modes, wanted_poles
 from simlab.models.balance.loop import BEGUN
 from simlab.models.balance.poles import FARTHEST, Poles, moved, rounded, without, written
 from simlab.models.balance.signals import inputs_of, variables_of
@@ -24,13 +25,11 @@ from simlab.ui.charts import Frame, draw_chart
 from simlab.ui.gui import LEFT, Gesture, Gui, Region
 from simlab.ui.widgets import Column, field
 
-PLANT_SECRETS = ("A", "B", "g", "mass", "cart_mass", "length", "friction", "damping")
+_PLANT = ("A", "B", "g", "mass", "cart_mass", "length", "friction", "damping")
 
 _GRIP, _SNAP = 14, 5  # on screen: to take hold of a pole, and to drop it on the real axis
 _LINE, _GAINS_ACROSS = 15, 4
 _CROSS = 4.5 * np.array([(-1, -1), (1, 1), (np.nan, 0), (-1, 1), (1, -1), (np.nan, 0)])
-
-_open_poles = lru_cache(maxsize=2)(Plant.poles)
 
 
 class ControllerView:
@@ -38,6 +37,7 @@ class ControllerView:
         self._scene = scene
         self._held: tuple[Limits, Limits] | None = None  # the view stays still during a drag
         self.frame: Frame | None = None
+        self._picture: tuple[object, Surface] | None = None
 
     @property
     def poles(self) -> Poles:
@@ -87,7 +87,7 @@ class ControllerView:
         column = Column(card.left + 10, card.top + 6, card.width - 20)
         title = CONTROLLERS[system.controller]
         canvas.text(title, column.take(22).midleft, size=15, bold=True, room=column.width)
-        if scene.hides(*PLANT_SECRETS, "poles"):
+        if scene.hides(*_PLANT, "poles"):
             text = "The poles and the gain are hidden in this setup."
             canvas.paragraph(text, (column.left, column.top), column.width, canvas.theme.muted, 12)
             return
@@ -98,7 +98,7 @@ class ControllerView:
         below = 0 if system.controller == "none" else below
         below += 28 * (system.controller == "poles") + 8
         plane = column.take(max(card.bottom - column.top - below, 110))
-        self._draw_plane(gui, Rect(card.left, plane.top, card.width + 4, plane.height))
+        self._draw_plane(gui, Rect(card.left, plane.top, card.width, plane.height))
         if system.controller == "poles":
             self._draw_field(gui, column.take(22, 6))
         if refusal:
@@ -108,7 +108,7 @@ class ControllerView:
 
     def _limits(self) -> tuple[Limits, Limits]:
         """Room for every pole, and beyond them to drag one into."""
-        poles = np.array([*_open_poles(self._scene.system.linear), *self.poles])
+        poles = np.array([*self._scene.system.linear.poles(), *self.poles])
         size = float(np.abs(poles).max())
         size = size if size > 1e-6 else 1.0
         step = round_step(size / 8)
@@ -119,33 +119,39 @@ class ControllerView:
         return (-left, right), (-top, top)
 
     def _draw_plane(self, gui: Gui, rect: Rect) -> None:
-        canvas, theme, system = gui.canvas, gui.canvas.theme, self._scene.system
-        x, y = self._held or self._limits()
-        chart = Chart("", Axis("Real part", "1/s", x), Axis("Imaginary part", "1/s", y))
-        frame = self.frame = draw_chart(canvas, rect, chart)
-        self._draw_legend(canvas, (rect.left + 16, rect.top + 12))
+        """It stands still while the plant moves, so it is drawn anew only after a change."""
+        canvas, system = gui.canvas, self._scene.system
+        key = (system.design, self._held, tuple(rect), canvas.scale, canvas.theme)
+        if self.frame and self._picture and self._picture[0] == key:
+            canvas.picture(self._picture[1], rect.topleft)
+        else:
+            self.frame = self._draw_poles(canvas, rect)
+            area = canvas.pixel_rect(rect).clip(canvas.surface.get_rect())
+            self._picture = key, canvas.surface.subsurface(area).copy()
+        frame = self.frame
         gui.add(Region(frame.rect, "pole plane", partial(self._press, frame)))
+        if (lit := self._pole_at(frame, gui.pointer_in("pole plane"))) is not None:
+            canvas.dots(_on_screen(frame, (lit, lit.conjugate())), "blue", 11, 0.25)
+            at = (frame.rect.left + 5, frame.rect.bottom - 10)
+            canvas.text(_spelled((complex(lit.real, abs(lit.imag)),)), at, "blue", 12)
+
+    def _draw_poles(self, canvas: Canvas, rect: Rect) -> Frame:
+        system, (x, y) = self._scene.system, self._held or self._limits()
+        chart = Chart("", Axis("Real part", "1/s", x), Axis("Imaginary part", "1/s", y))
+        frame = draw_chart(canvas, rect, chart)
+        self._draw_legend(canvas, (rect.left + 16, rect.top + 12))
         with canvas.clipped(frame.rect):
-            growing = Rect(frame.x.place(0), frame.rect.top, frame.rect.width, frame.rect.height)
-            canvas.veil(growing, "red", 0.07)
+            canvas.veil(Rect((frame.x.place(0), frame.rect.top), canvas.rect.size), "red", 0.07)
             at = (frame.rect.right - 4, frame.rect.top + 10)
-            canvas.text("grows", at, theme.muted, SMALL, "right")
-            crosses = _on_screen(frame, _open_poles(system.linear))
+            canvas.text("grows", at, canvas.theme.muted, SMALL, "right")
+            crosses = _on_screen(frame, system.linear.poles())
             canvas.line(crosses[:, np.newaxis] + _CROSS, "orange", 2)
-            lit = self._pole_at(frame, gui.pointer_in("pole plane"))
             for pole, count in Counter(map(rounded, self.poles)).items():
                 at = frame.at(pole.real, pole.imag)
-                if lit is not None and rounded(lit) in (pole, pole.conjugate()):
-                    canvas.disc(at, 11, "blue", 0.25)
-                if system.design.refusal:
-                    canvas.ring(at, 4.5, "blue")
-                else:
-                    canvas.disc(at, 4.5, "blue")
+                canvas.disc(at, 4.5, "blue")
                 if count > 1:
                     canvas.text(f"×{count}", (at[0] + 5, at[1] - 10), "blue", SMALL)
-            if lit is not None:
-                at = (frame.rect.left + 5, frame.rect.bottom - 10)
-                canvas.text(_spelled([complex(lit.real, abs(lit.imag))]), at, "blue", 12)
+        return frame
 
     def _draw_legend(self, canvas: Canvas, at: Point) -> None:
         (x, y), muted = at, canvas.theme.muted
@@ -185,5 +191,5 @@ def _on_screen(frame: Frame, poles: Poles) -> Array:
     return np.reshape([frame.at(it.real, it.imag) for it in poles], (-1, 2))
 
 
-def _spelled(poles: Poles | list[complex]) -> str:
+def _spelled(poles: Poles) -> str:
     return written(poles, 3).replace("-", "−")

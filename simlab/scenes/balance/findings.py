@@ -15,29 +15,34 @@ from simlab.models.balance.design import Plant
 
 T = TypeVar("T")
 
-_PATIENCE = 0.02  # s: nearly every answer is ready by then, and shows in the same frame
+_PATIENCE = 0.008  # s: most answers are ready by then, and shows in the same frame
 _ENDLESS = 1e7  # beyond any start
 _FAILURES = (SimlabError, np.linalg.LinAlgError)
 
 
 class Latest(Generic[T]):
-    """`work(*question)` for the latest question, in a thread, and one at a time."""
+    """`work(*question)` for the latest question, in a thread, and one at a time.
 
-    def __init__(self, work: Callable[..., T]) -> None:
-        self._work = work
+    With `lags`, the last answer about the same subject, the question's first part, stands in
+    meanwhile, so that nothing flickers under a slider.
+    """
+
+    def __init__(self, work: Callable[..., T], lags: bool = False) -> None:
+        self._work, self._lags = work, lags
         self._thread: threading.Thread | None = None
         self._asked: Hashable = None
-        self._answer: tuple[Hashable, T | None] = (None, None)
+        self._answer: tuple[tuple[Hashable, ...], T | None] = ((), None)
 
     def __call__(self, *question: Hashable) -> T | None:
-        """None until the answer to this very question is ready."""
+        """None while there is no answer."""
         if question != self._asked and not (self._thread and self._thread.is_alive()):
             self._asked = question
             self._thread = threading.Thread(target=self._run, args=question, daemon=True)
             self._thread.start()
             self._thread.join(_PATIENCE)
         answered, answer = self._answer
-        return answer if answered == question else None
+        fits = answered == question or (self._lags and answered[:1] == question[:1])
+        return answer if fits else None
 
     def _run(self, *question: Any) -> None:
         with np.errstate(all="ignore"), suppress(*_FAILURES):

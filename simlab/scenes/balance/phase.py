@@ -33,7 +33,7 @@ class PhaseView:
         self._held: tuple[object, Array] | None = None  # the view in which a start was chosen
         self._verdict = findings.Latest(findings.verdict)
         self._rescue = findings.Latest(findings.rescue)
-        self._regions = findings.Latest(findings.regions)
+        self._regions = findings.Latest(findings.regions, lags=True)
 
     @property
     def axes(self) -> tuple[int, int]:

@@ -1,0 +1,175 @@
+"""Balance: design a controller, and watch it work or fail."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from pygame import FRect as Rect
+
+from simlab.core.numbers import format_quantity
+from simlab.core.parameters import Parameter
+from simlab.models.balance.design import CONTROLLERS
+from simlab.models.balance.signals import inputs_of, variables_of
+from simlab.models.balance.system import Balance
+from simlab.scenes.balance.cart import CartView
+from simlab.scenes.balance.controller import ControllerView
+from simlab.scenes.balance.phase import PhaseView
+from simlab.scenes.bench import Bench
+from simlab.scenes.scene import Body, Plot, Readout, Scene
+from simlab.ui.camera import Camera
+from simlab.ui.canvas import Point
+from simlab.ui.gui import LEFT, Gesture, Gui
+from simlab.ui.keys import key
+
+_KEY_PUSH = 1.5  # m/s², of the whole cart
+_SET_POINT_STEPS = 20  # along the track
+
+
+class BalanceScene(Scene[Balance]):
+    """The plant on the left, as a cart or as a phase plane, and its controller on the right."""
+
+    angles_from_above = True
+
+    def __init__(self, bench: Bench) -> None:
+        super().__init__(bench)
+        self.cart, self.phase = CartView(self), PhaseView(self)
+        self.controller = ControllerView(self)
+
+    @property
+    def on_cart(self) -> bool:
+        return self.system.on_cart
+
+    @property
+    def on_plane(self) -> bool:
+        return not self.on_cart
+
+    @property
+    def hint(self) -> str:
+        if self.on_plane:
+            return (
+                "Paste A and B in the panel. Click the plane for a start. S compares controllers."
+            )
+        if self.system.fault(self.state):
+            return "U stands it up again."
+        return "Drag the cart or a bob to push it. Drag the set point, or a pole."
+
+    @property
+    def plots(self) -> Sequence[Plot]:
+        inputs = tuple(inputs_of(self.system))
+        if self.on_plane:
+            return Plot("State", tuple(variables_of(self.system))[:6]), Plot("Input", inputs)
+        return (
+            Plot("Angle", ("theta1", "theta2", "theta3", "theta1_linear")),
+            Plot("Force", inputs),
+        )
+
+    def readouts(self) -> Sequence[Readout]:
+        system = self.system
+        if self.on_plane:  # the panel's first screen is for A and B
+            return [self.readout("effort")]
+        names = ["x", *(f"theta{i + 1}" for i in range(system.order)), "u"]
+        return [self._steady(name) for name in names]
+
+    def _steady(self, name: str) -> Readout:
+        """Rounded, so that it comes to rest with the cart."""
+        signal = self.system.signals[name]
+        value = round(signal.shown(self.bench.simulation.value(name)), 4)
+        text = format_quantity(value, signal.unit, 3)
+        return Readout(signal.label, text, signal.hue, signal.reveals)
+
+    def shows(self, parameter: Parameter[Any]) -> bool:
+        return self.system.uses(parameter.name)
+
+    # The keys.
+
+    @key("u", "Stand it up", when="on_cart")
+    def stand_up(self) -> None:
+        self.cart.stand_up()
+
+    @key("n", "Next controller")
+    def next_controller(self) -> None:
+        names = list(CONTROLLERS)
+        self.bench.set(
+            {"controller": names[(names.index(self.system.controller) + 1) % len(names)]}
+        )
+
+    @key("s", "Compare side by side")
+    def compare(self) -> None:
+        self.explore("compare")
+
+    @key("m", "Your own A and B", state="on_plane")
+    def other_plant(self) -> None:
+        self.bench.set({"plant": "linear" if self.on_cart else "cart"})
+
+    @key("l", "Open this cart as A and B", when="on_cart")
+    def linearise(self) -> None:
+        self.bench.setup.check_open()
+        self.bench.set(self.system.linearised())
+
+    @key("a", "Push left", held=True)
+    def push_left(self, pressed: bool) -> None:
+        self._push(-pressed)
+
+    @key("d", "Push right", held=True)
+    def push_right(self, pressed: bool) -> None:
+        self._push(pressed)
+
+    def _push(self, direction: int) -> None:
+        system = self.system
+        force = _KEY_PUSH * system.total_mass if self.on_cart else system.limit / 2
+        self.bench.act("push", 0, direction * force)
+
+    @key("up", "Add a link", when="on_cart")
+    def add_link(self) -> None:
+        self.bench.set({"order": min(self.system.order + 1, Balance.order.limits[1])})
+
+    @key("down", "Remove a link", when="on_cart")
+    def remove_link(self) -> None:
+        self.bench.set({"order": max(self.system.order - 1, 1)})
+
+    @key("q", "Set point left", repeats=True, when="on_cart")
+    def set_point_left(self) -> None:
+        self.cart.aim_at(self.system.goal - self.system.track / _SET_POINT_STEPS)
+
+    @key("w", "Set point right", repeats=True, when="on_cart")
+    def set_point_right(self) -> None:
+        self.cart.aim_at(self.system.goal + self.system.track / _SET_POINT_STEPS)
+
+    @key("h", "Next state across", when="on_plane")
+    def next_across(self) -> None:
+        self.phase.cycle(0)
+
+    @key("j", "Next state up", when="on_plane")
+    def next_up(self) -> None:
+        self.phase.cycle(1)
+
+    @key("t", "Reachable sets", state="phase.shows_sets", when="on_plane")
+    def toggle_sets(self) -> None:
+        self.phase.shows_sets = not self.phase.shows_sets
+
+    # The stage.
+
+    @property
+    def areas(self) -> tuple[Rect, Rect]:
+        """Those of the plant and of the controller, above the hint."""
+        stage = self.stage
+        side, height = min(max(0.3 * stage.width, 240), 340), stage.height - 28
+        plant = Rect(stage.topleft, (stage.width - side, height))
+        return plant, Rect(plant.topright, (side, height))
+
+    def fit(self) -> Camera:
+        return self.cart.fit(self.areas[0])
+
+    def press(self, point: Point, button: int) -> Gesture | None:
+        if button != LEFT or not self.areas[0].collidepoint(point):
+            return None
+        return (self.cart if self.on_cart else self.phase).press(point)
+
+    def bodies(self) -> Sequence[Body]:
+        joints = self.cart.joints(self.state).tolist() if self.on_cart else []
+        return [Body((x, y)) for x, y in joints]
+
+    def draw(self, gui: Gui) -> None:
+        plant, controller = self.areas
+        with gui.canvas.clipped(plant):
+            (self.cart if self.on_cart else self.phase).draw(gui, plant)
+        self.controller.draw(gui, controller)
