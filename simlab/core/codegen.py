@@ -80,7 +80,7 @@ def callback(
     With `linear` = (x, M, b), the results may use the unknowns x of M·x = b. M is symmetric
     positive definite, and the unknowns are NaN where it is not.
     """
-    unknowns, matrix, forcing = linear or ((), None, ())
+    unknowns, matrix, forcing = linear or ((), sympy.zeros(0), ())
     n = len(unknowns)
     names = {t: "t"}
     for prefix, symbols in (("y", state), ("p", constants), ("x", unknowns)):

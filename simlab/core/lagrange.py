@@ -1,6 +1,6 @@
 """From a Lagrangian to M(q)·q̈ = b, to code, and to typeset equations."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -93,12 +93,16 @@ class Mechanics:
         constants: Sequence[Expr],
         held: Sequence[Expr] = (),
         integrals: Sequence[Expr] = (),
+        write: Callable[..., str] = codegen.callback,
     ) -> str:
-        """The callback for the state: `state`, the time integral of each of `integrals`, `held`."""
+        """The callback for the state: `state`, the time integral of each of `integrals`, `held`.
+
+        With `recurrences.series` to `write` it, it gives the Taylor series instead of the rates.
+        """
         totals = [sympy.Dummy() for _ in integrals]
         rates = [symbol for it in self.coordinates for symbol in (it.rate, it.acceleration)]
         unknowns = [it.acceleration for it in self.coordinates]
-        return codegen.callback(
+        return write(
             name,
             TIME,
             [*self.state, *totals, *held],

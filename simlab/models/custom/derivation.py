@@ -6,13 +6,15 @@ import sys
 
 import sympy
 
-from simlab.core import codegen
+from simlab.core import codegen, recurrences
 from simlab.core.codegen import Expr
 from simlab.core.lagrange import TIME
 from simlab.models.custom.recipe import Refused
 from simlab.models.custom.symbolic import Symbolic
 
 MAX_OPERATIONS = 6000  # in one compiled function: compiling cannot be stopped, so it is bounded
+
+_LONGEST_SERIES = 290  # lines: about a second of compiling
 
 
 def _of_columns(model: Symbolic, name: str, results: list[Expr]) -> str:
@@ -31,8 +33,19 @@ def _bounded(source: str) -> str:
     return source
 
 
+def _series(model: Symbolic, integrals: list[Expr]) -> str:
+    """The Taylor series, or "" where it is unsuitable."""
+    mechanics = model.mechanics
+    powers = sympy.Tuple(*mechanics.mass_matrix, *mechanics.forcing).atoms(sympy.Pow)
+    # A series would carry x/√(x² + y²) smoothly through the origin, where it jumps.
+    if any(not it.exp.is_integer and it.base.has(TIME, *mechanics.state) for it in powers):
+        return ""
+    source = mechanics.rates_source("series", model.constants, (), integrals, recurrences.series)
+    return source if source.count("\n") <= _LONGEST_SERIES else ""
+
+
 def motion(model: Symbolic) -> str:
-    """`rates` for the integrator, `frame` for the hand, and the columns of the signals."""
+    """`rates` and `series` for the integrator, `frame` for the hand, and the signals' columns."""
     mechanics = model.mechanics
     if mechanics.lagrangian.has(sympy.zoo, sympy.nan, sympy.I):
         raise Refused("the energy has no real value anywhere. Look for a division by zero.")
@@ -43,6 +56,7 @@ def motion(model: Symbolic) -> str:
     return "".join(
         [
             _bounded(mechanics.rates_source("rates", model.constants, integrals=integrals)),
+            _series(model, integrals) or "\n\nseries = None\n",
             _bounded(codegen.callback("frame", TIME, mechanics.state, model.constants, frame)),
             _of_columns(model, "energies", [mechanics.kinetic, mechanics.potential, model.excess]),
             _of_columns(model, "places", [it for place in model.places for it in place]),

@@ -138,6 +138,11 @@ class Description:
             waiting += [self.definitions[it] for it in fresh if it in self.definitions]
         return found
 
+    def parameters_behind(self, name: str) -> tuple[str, ...]:
+        """The constants that the value of a name gives away."""
+        used = self.depends_on(Formula(Name(name)))
+        return tuple(it.name for it in self.constants if it.name in used)
+
     def sliding(self, point: Point) -> list[str]:
         """The coordinates that move a point."""
         used = self.depends_on(point.x, point.y)

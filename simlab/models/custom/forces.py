@@ -29,7 +29,7 @@ def with_hand(inner: Dynamics, frame: Callback, constants: Array, frame_size: in
     n, start = (inner.moving - REFERENCE) // 2, _HAND_HEADER + len(constants)
     header = (inner.rates.address, frame.address, n, start, start + len(inner.constants))
     whole = np.concatenate([header, constants, inner.constants, np.zeros(2 * n + frame_size)])
-    return replace(inner, rates=handled, constants=whole, method="DOP853")
+    return replace(inner, rates=handled, constants=whole)
 
 
 @helper
@@ -92,7 +92,7 @@ def with_feedback(inner: Dynamics, rest: Array, turning: Array, rows: Array) -> 
     table = _FEEDBACK_HEADER + len(inner.constants)
     header = (inner.rates.address, len(rest), len(rows), table - len(rows), table)
     whole = np.concatenate([header, inner.constants, rest, turning, rows.ravel()])
-    return replace(inner, rates=fed_back, constants=whole, method="DOP853")
+    return replace(inner, rates=fed_back, constants=whole)
 
 
 @callback

@@ -5,9 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from simlab.control import controllability, lqr
 from simlab.core.arrays import Array
 from simlab.core.charts import Axis, Chart, Report, Series, Table
 from simlab.core.model import Study
+from simlab.core.parameters import Number
 from simlab.models.custom import diagnosis
 from simlab.models.custom.forces import TAIL
 from simlab.models.custom.mechanism import Mechanism
@@ -61,14 +63,22 @@ def linearised(system: Mechanism) -> Linear:
     return Linear(both[:, : 2 * n], both[:, 2 * n :], model.phase_names, names)
 
 
+def regulator_gain(system: Mechanism) -> Array:
+    """LQR by Bryson's rule: an error of 1 in any state costs as much as half an input's range."""
+    linear, sliders = (
+        linearised(system),
+        [system.schema[it.name] for it in system.description.inputs],
+    )
+    ranges = np.array([np.ptp(it.span) for it in sliders if isinstance(it, Number) and it.span])
+    return lqr(linear.A, linear.B, np.eye(len(linear.A)), np.diag((2 / ranges) ** 2))[0]
+
+
 class Linearisation(Study):
     name = "linear"
     title = "A and B"
     help = "The linear model at the equilibrium: its matrices, poles and controllability"
 
     def run(self, system: Mechanism) -> Iterator[Report]:
-        from simlab.control import controllability
-
         linear = linearised(system)
         poles = np.asarray(np.linalg.eigvals(linear.A), complex)
         series = [Series("Open loop", poles.real, poles.imag, "orange", "crosses")]

@@ -3,6 +3,7 @@
 The file's names are keys of `values` and never attributes, so they can be anything at all.
 """
 
+from dataclasses import replace
 from functools import cached_property
 from typing import Any, ClassVar, NamedTuple
 
@@ -13,9 +14,10 @@ from simlab.core.errors import SimlabError
 from simlab.core.generated import Generated
 from simlab.core.integrator import Dynamics, run_callback
 from simlab.core.signals import Rows
+from simlab.core.steps import TAYLOR_ORDER
 from simlab.models.custom import forces, names
 from simlab.models.custom.description import Description
-from simlab.models.custom.forces import REFERENCE
+from simlab.models.custom.forces import REFERENCE, TAIL
 from simlab.models.custom.recipe import Recipe, Refused, code_for
 from simlab.models.custom.schema import limits
 from simlab.models.custom.scope import Scope, Undefined
@@ -49,6 +51,12 @@ class Mechanism(Twinned):
         """The name in this model of a parameter that Simlab adds, such as "twin"."""
         return names.spare(name, cls.description.declared)
 
+    @classmethod
+    def own_signal(cls, name: str) -> str:
+        """The same for a signal, such as "energy", which only another signal can displace."""
+        model = cls.description
+        return names.spare(name, model.declared.difference(it.name for it in model.parameters))
+
     def setting(self, name: str) -> Any:
         return self.values.get(self.own(name))
 
@@ -65,18 +73,52 @@ class Mechanism(Twinned):
     def start_phase(self) -> Array:
         return np.array([self.values[name] for name in self.description.phase_names])
 
+    @property
+    def state_size(self) -> int:
+        return self.phase_size + TAIL
+
+    @property
+    def unchecked_start(self) -> Array:
+        """The state at t = 0, with an empty energy account."""
+        return np.pad(self.start_phase, (0, TAIL))
+
+    @cached_property
+    def masses(self) -> Array:
+        """Of each point at the start; 0 where that is not known."""
+        scope = self.scope(0.0, self.start_phase)
+        try:
+            return np.array([scope.value(it.mass) for it in self.description.drawn])
+        except Undefined:
+            return np.zeros(len(self.description.drawn))
+
     @cached_property
     def constants(self) -> Array:
         return np.array([self.values[it.name] for it in self.description.constants], dtype=float)
 
     @cached_property
-    def free(self) -> Dynamics:
-        moving, method = self.phase_size + REFERENCE, self.setting("method")
-        free = Dynamics(self.code().rates, self.constants, moving, method, self.setting("tol"))
+    def by_stages(self) -> Dynamics:
+        """The dynamics for a Runge-Kutta method, which can take feedback and a hand."""
+        method = "RK45" if self.setting("method") == "RK45" else "DOP853"
+        moving = self.phase_size + REFERENCE
+        plain = Dynamics(self.code().rates, self.constants, moving, method, self.setting("tol"))
         if self.feedback is None:
-            return free
+            return plain
         turning = np.isin(np.arange(self.phase_size), self.phase_angles).astype(float)
-        return forces.with_feedback(free, self.equilibrium[0], turning, self.feedback)
+        return forces.with_feedback(plain, self.equilibrium[0], turning, self.feedback)
+
+    @cached_property
+    def free(self) -> Dynamics:
+        """The dynamics with no hand on the model."""
+        code = self.code()
+        if self.setting("method") != "Taylor" or not code.series or self.feedback is not None:
+            return self.by_stages
+        return replace(
+            self.by_stages,
+            constants=np.pad(self.constants, (0, code.series_scratch)),
+            method="Taylor",
+            series=code.series,
+            order=TAYLOR_ORDER,
+        )
 
     @cached_property
     def equilibrium(self) -> tuple[Array, Array]:

@@ -22,7 +22,11 @@ from simlab.models.custom.formulas import ZERO, Formula, names_in
 
 MAX_SECONDS = 20.0
 
-_WRITERS = ("recipe.py", "derivation.py", "symbolic.py")
+_PACKAGE = Path(__file__).parents[2]
+_WRITERS = (
+    *(f"models/custom/{it}.py" for it in ("recipe", "derivation", "symbolic")),
+    *(f"core/{it}.py" for it in ("recurrences", "steps", "lanes")),
+)
 
 
 @dataclass(frozen=True)
@@ -91,14 +95,14 @@ def recipe_of(model: Description) -> Recipe:
 @lru_cache(maxsize=64)
 def code_for(recipe: Recipe, job: str) -> Generated:
     """The module of one job of `derivation.py`. Its first use may raise `Refused`."""
-    writers = (file_digest(str(Path(__file__).with_name(it))) for it in _WRITERS)
+    writers = (file_digest(str(_PACKAGE / it)) for it in _WRITERS)
     return Generated(f"model_{job}", lambda: _derive(recipe, job), repr(recipe), *writers)
 
 
 def _derive(recipe: Recipe, job: str) -> str:
     # -P keeps the working folder, which may hold a stranger's files, off the child's path.
     command = [sys.executable, "-P", "-m", "simlab.models.custom.derivation"]
-    search = os.pathsep.join([str(Path(__file__).parents[3]), *filter(None, sys.path)])
+    search = os.pathsep.join([str(_PACKAGE.parent), *filter(None, sys.path)])
     try:
         child = subprocess.run(
             command,

@@ -1,17 +1,19 @@
 """The parameters of a model: the file's own, its start, and those that Simlab adds."""
 
 import math
-from collections.abc import Iterator
 from copy import copy
 from typing import Any
 
-from simlab.core.parameters import Choice, Matrix, Number, Parameter
+from simlab.core.parameters import Matrix, Number, Parameter
 from simlab.models.common import GRAVITY
 from simlab.models.custom.description import Declared, Description
 from simlab.models.custom.names import label, rate_label, rate_unit, spare
+from simlab.models.pendulum.system import Pendulum
 from simlab.models.twin import Twinned, twin_offset
 
 LARGEST = 1e50
+
+_LONGEST_LABEL = 22
 
 
 def schema_of(model: Description) -> dict[str, Parameter[Any]]:
@@ -21,7 +23,7 @@ def schema_of(model: Description) -> dict[str, Parameter[Any]]:
         found[it.name] = _start(it, it.name in model.turning)
     for it in model.coordinates:
         found[it.rate_name] = _start_rate(it)
-    found |= {spare(name, model.declared): it for name, it in _added(model)}
+    found |= {spare(name, model.declared): it for name, it in _added(model).items()}
     for name, parameter in found.items():
         parameter.__set_name__(object, name)
     return found
@@ -40,6 +42,12 @@ def _span(it: Declared, low: float, high: float) -> tuple[float, float]:
     return max(low, -LARGEST), min(high, LARGEST)
 
 
+def _captioned(it: Declared) -> str:
+    """The symbol, and its help too where there is room beside a field."""
+    both = f"{label(it.name)} · {it.help}"
+    return both if it.help and len(both) <= _LONGEST_LABEL else label(it.name)
+
+
 def _constant(it: Declared) -> Number:
     size = abs(it.value) or 1.0
     span = _span(it, *((size / 10, size * 10) if it.value > 0 else (-2 * size, 2 * size)))
@@ -52,7 +60,7 @@ def _constant(it: Declared) -> Number:
         span=(0, 30) if is_gravity and (it.low, it.high) == (None, None) else span,
         log=span[0] > 0 and span[1] > 19 * span[0] and not is_gravity,
         landmarks={name: g for name, g in GRAVITY.items() if is_gravity and low <= g <= high},
-        label="Gravity" if is_gravity else label(it.name),
+        label="Gravity" if is_gravity else _captioned(it),
         help=it.help or f"The model's {it.name}",
     )
 
@@ -85,46 +93,29 @@ def _start_rate(it: Declared) -> Number:
     )
 
 
-def _added(model: Description) -> Iterator[tuple[str, Parameter[Any]]]:
+def _added(model: Description) -> dict[str, Parameter[Any]]:
+    added: dict[str, Parameter[Any]] = {}
     if model.inputs and model.equilibrium is not None:
-        yield (
-            "gain",
-            Matrix(
-                [[0] * len(model.phase_names)] * len(model.inputs),
-                "",
-                (-LARGEST, LARGEST),
-                columns=model.phase_names,
-                group="Feedback",
-                help="K, a row for each input. Unless it is all 0, u = u* − K·(x − x*)",
-            ),
-        )
-    yield "twin", copy(Twinned.twin)
-    yield "twin_offset", twin_offset(model.coordinates[0].unit)
-    yield (
-        "method",
-        Choice("DOP853", ("DOP853", "RK45"), group="Integrator", help="Integration method"),
-    )
-    yield (
-        "tol",
-        Number(
-            1e-11,
+        added["gain"] = Matrix(
+            [[0] * len(model.phase_names)] * len(model.inputs),
             "",
-            (1e-15, 1e-2),
-            log=True,
-            group="Integrator",
-            label="Tolerance",
-            help="Error allowed in one step",
-        ),
+            (-LARGEST, LARGEST),
+            columns=model.phase_names,
+            group="Feedback",
+            help="K, a row for each input. Unless it is all 0, u = u* − K·(x − x*)",
+        )
+    added["twin"] = copy(Twinned.twin)
+    added["twin_offset"] = twin_offset(model.coordinates[0].unit)
+    added["method"] = copy(Pendulum.method)
+    added["method"].help = "Integration method. Where Taylor does not apply, DOP853 stands in"
+    added["tol"] = copy(Pendulum.tol)
+    added["duration"] = Number(
+        20,
+        "s",
+        (0.01, 1e4),
+        span=(1, 1000),
+        log=True,
+        group="Measures",
+        help="How long a run each measure looks at",
     )
-    yield (
-        "duration",
-        Number(
-            20,
-            "s",
-            (0.01, 1e4),
-            span=(1, 1000),
-            log=True,
-            group="Measures",
-            help="How long a run each measure looks at",
-        ),
-    )
+    return added

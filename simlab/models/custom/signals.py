@@ -8,7 +8,7 @@ from simlab.core.signals import Rows, Signal, stored
 from simlab.models.common import Column, energy_signals
 from simlab.models.custom.forces import HEAT, REFERENCE, WORK
 from simlab.models.custom.mechanism import Mechanism
-from simlab.models.custom.names import label, rate_label, rate_unit, spare
+from simlab.models.custom.names import label, rate_label, rate_unit
 
 
 def _row(table: Callable[[Rows], Array], index: int) -> Column:
@@ -28,10 +28,12 @@ def signals_of(system: Mechanism) -> dict[str, Signal]:
     for i, quantity in enumerate(model.quantities):
         others.append((quantity.name, quantity.unit, _row(system.quantities, i)))
     for i, (name, unit, column) in enumerate(others, len(model.coordinates)):
-        found[name] = Signal(label(name), unit, column, nth_hue(i))
+        behind = model.parameters_behind(name)
+        found[name] = Signal(label(name), unit, column, nth_hue(i), reveals=behind)
     for i, point in enumerate(model.points):
         for axis, name in enumerate(point.names[:2]):
-            place = Signal(label(name), "m", _row(system.places, 2 * i + axis), nth_hue(axis))
+            column, behind = _row(system.places, 2 * i + axis), model.parameters_behind(name)
+            place = Signal(label(name), "m", column, nth_hue(axis), reveals=behind)
             found.setdefault(name, place)
     excess = _row(system.energies, 2)
     energies = energy_signals(
@@ -40,5 +42,6 @@ def signals_of(system: Mechanism) -> dict[str, Signal]:
         stored(size + HEAT),
         lambda rows: rows.states[:, size + WORK] + excess(rows),
         stored(size + REFERENCE),
+        reveals=tuple(it.name for it in model.parameters),
     )
-    return found | {spare(name, frozenset(found)): it for name, it in energies.items()}
+    return found | {system.own_signal(name): it for name, it in energies.items()}

@@ -1,19 +1,21 @@
 """The system of a model file. Each file gets a subclass, whose schema is made at run time."""
 
+import threading
 from functools import cached_property, lru_cache
 from typing import Any, Self
 
 import numpy as np
 
+from simlab.core import pairing
 from simlab.core.arrays import Array
 from simlab.core.errors import SimlabError
-from simlab.core.integrator import Dynamics
+from simlab.core.integrator import Dynamics, advance, run_callback
 from simlab.core.parameters import Values
 from simlab.core.signals import Signal
 from simlab.core.system import Companion, Equation, action
 from simlab.models.custom import diagnosis, forces, names
 from simlab.models.custom.description import Description
-from simlab.models.custom.forces import GRIP, HAND_X, HAND_Y, POINT, PUSH, REFERENCE, TAIL, WORK
+from simlab.models.custom.forces import GRIP, HAND_X, HAND_Y, POINT, PUSH, REFERENCE, WORK
 from simlab.models.custom.mechanism import Mechanism
 from simlab.models.custom.placing import nearest
 from simlab.models.custom.recipe import recipe_of
@@ -26,9 +28,19 @@ _PUSH_ACCELERATION = 4.0  # m/s²
 class CustomSystem(Mechanism):
     @classmethod
     def prepare(cls) -> None:
-        code = cls.code()
-        super().prepare()
-        for it in (code.rates, code.frame, forces.handled):
+        # numba starts up here while sympy works in its own process.
+        shared = threading.Thread(target=cls._prepare_shared, daemon=True)
+        shared.start()
+        try:
+            code = cls.code()
+        finally:
+            shared.join()
+        for it in filter(None, (code.rates, code.series, code.frame)):
+            it.prepare()
+
+    @classmethod
+    def _prepare_shared(cls) -> None:
+        for it in (advance, run_callback, forces.handled, pairing.rates, pairing.series):
             it.prepare()
         if cls.own("gain") in cls.schema:
             forces.fed_back.prepare()
@@ -41,15 +53,11 @@ class CustomSystem(Mechanism):
         if gain is not None and len(gain) != count:
             raise SimlabError(f"gain needs a row for each input: {count}, not {len(gain)}.")
 
-    @property
-    def state_size(self) -> int:
-        return self.phase_size + TAIL
-
     def _tail(self, state: Array) -> Array:
         return state[self.phase_size : self.state_size]
 
     def start(self) -> Array:
-        state = np.concatenate([self.start_phase, np.zeros(TAIL)])
+        state = self.unchecked_start
         diagnosis.check_state(self, 0.0, state, "at the start")
         self._account(0.0, state, np.zeros(2))
         return state
@@ -67,11 +75,15 @@ class CustomSystem(Mechanism):
 
     @cached_property
     def _handled(self) -> Dynamics:
-        return forces.with_hand(self.free, self.code().frame, self.constants, self.frame_size)
+        return forces.with_hand(self.by_stages, self.code().frame, self.constants, self.frame_size)
 
     def dynamics(self, state: Array) -> Dynamics:
-        held = 1 <= self._tail(state)[POINT] <= len(self.description.drawn)
-        return self._handled if held else self.free
+        return self._handled if self._touched(state) else self.free
+
+    def _touched(self, state: Array) -> int:
+        """The point that is held or pushed, or 0. A snapshot in a file might name any number."""
+        point = self._tail(state)[POINT]
+        return int(point) if 1 <= point <= len(self.description.drawn) else 0
 
     @cached_property
     def companion(self) -> Companion | None:
@@ -94,7 +106,7 @@ class CustomSystem(Mechanism):
         found = signals_of(self)
         if self.companion:
             distance = Signal("Distance to the twin", "", self._distance, "red")
-            found[names.spare("distance", frozenset(found))] = distance
+            found[self.own_signal("distance")] = distance
         return found
 
     # What a hand can do. Points are counted from 1.
@@ -135,7 +147,7 @@ class CustomSystem(Mechanism):
     def hand(self, state: Array) -> tuple[int, float, float]:
         """The point that is held, or 0, and the place that it is pulled toward."""
         tail = self._tail(state)
-        return int(tail[POINT] * tail[GRIP]), tail[HAND_X], tail[HAND_Y]
+        return self._touched(state) if tail[GRIP] else 0, tail[HAND_X], tail[HAND_Y]
 
 
 @lru_cache(maxsize=32)
