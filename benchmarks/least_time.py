@@ -1,7 +1,8 @@
 """Shooting and the direct method against the oscillator's exact least time, from seeded starts.
 
-    python benchmarks/least_time.py [--starts 200] [--seed 0]
+    python benchmarks/least_time.py [--starts 200] [--seed 0] [--damping 0]
 
+With damping, the scene's bisection takes the place of the closed form.
 Exits with 1 if a method fails, or errs by more than it is allowed.
 """
 
@@ -9,16 +10,16 @@ import argparse
 import sys
 from collections.abc import Callable
 from functools import partial
-from time import perf_counter
+from time import process_time
 
 import numpy as np
 
 from simlab import control
 from simlab.core.arrays import Array
 from simlab.core.errors import SimlabError
-from simlab.models.oscillator.exact import exact_plan
+from simlab.models.oscillator.course import Course
+from simlab.models.oscillator.plane import Plane
 
-A, B = [[0, 1], [-1, 0]], [0, 1]
 RADIUS = 20
 ALLOWED_ERROR = {"shooting": 1e-6, "direct": 1e-3}  # s
 
@@ -29,11 +30,12 @@ def starts_in_disc(count: int, seed: int) -> Array:
     return np.column_stack([points.real, points.imag])
 
 
-def exact_time(start: Array) -> float:
-    return exact_plan(complex(*start)).time
+def exact_time(plane: Plane, start: Array) -> float:
+    return Course(complex(*start), plane, 1.0, 1.0).solve().time
 
 
-def numerical_time(method: str, start: Array) -> float:
+def numerical_time(damping: float, method: str, start: Array) -> float:
+    A, B = [[0, 1], [-1, -damping]], [0, 1]
     try:
         return control.min_time(A, B, start, method=method).time
     except SimlabError:
@@ -41,12 +43,12 @@ def numerical_time(method: str, start: Array) -> float:
 
 
 def measure(solve: Callable[[Array], float], starts: Array) -> tuple[Array, Array]:
-    """The answers, and the milliseconds that each took."""
+    """The answers, and the milliseconds of CPU time that each took."""
     solve(starts[0])  # imports are not the method's cost
-    answers, clock = [], [perf_counter()]
+    answers, clock = [], [process_time()]
     for start in starts:
         answers.append(solve(start))
-        clock.append(perf_counter())
+        clock.append(process_time())
     return np.array(answers), 1e3 * np.diff(clock)
 
 
@@ -54,15 +56,17 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--starts", type=int, default=200)
     parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--damping", type=float, default=0.0)
     options = parser.parse_args()
     starts = starts_in_disc(options.starts, options.seed)
 
     print("| Method | Failures | Worst error | Median time | Longest time |\n|---|---|---|---|---|")
-    exact, cost = measure(exact_time, starts)
-    print(f"| exact | | | {np.median(cost):.3g} ms | {cost.max():.3g} ms |")
+    exact, cost = measure(partial(exact_time, Plane(options.damping / 2)), starts)
+    own = "bisection" if options.damping else "exact"
+    print(f"| {own} | | | {np.median(cost):.3g} ms | {cost.max():.3g} ms |")
     passed = True
     for method, allowed in ALLOWED_ERROR.items():
-        times, cost = measure(partial(numerical_time, method), starts)
+        times, cost = measure(partial(numerical_time, options.damping, method), starts)
         errors = np.abs(times - exact)
         passed &= bool((errors <= allowed).all())
         print(

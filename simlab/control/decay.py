@@ -9,7 +9,7 @@ import numpy as np
 from simlab.control import arguments
 from simlab.control.arguments import Varying
 from simlab.control.flow import finite, integrate
-from simlab.control.modes import Mode, eigenvalues, modes, name_modes, spell
+from simlab.control.modes import Mode, balance, eigenvalues, modes, name_modes, spell
 from simlab.core.arrays import Array
 from simlab.core.errors import SimlabError
 
@@ -110,14 +110,20 @@ def _watched(A: Callable[[float], Array], T: float) -> Stability:
 
 
 def _scaled_flow(A: Callable[[float], Array], times: Array) -> tuple[Array, Array]:
-    """Φ(t, 0) as a matrix of constant size and the log of its scale, so that it cannot vanish."""
-    states = len(A(0.0))
+    """Φ(t, 0) as a matrix of constant size and the log of its scale, so that it cannot vanish.
+
+    The states are balanced first: in odd units, the error of a large entry would drown the rest.
+    """
+    states, end = len(A(0.0)), times[-1]
+    typical = np.mean([np.abs(A(t)) for t in np.linspace(0, end, 24)], axis=0)
+    _, scales = balance(typical + np.eye(states) / end)
+    balancing = scales / scales[:, None]
 
     def rate(t: float, both: Array) -> Array:
         shape = both[:-1]
-        change = (A(t) @ shape.reshape(states, states)).ravel()
+        change = (A(t) * balancing @ shape.reshape(states, states)).ravel()
         growth = shape @ change / (shape @ shape)
         return np.append(change - growth * shape, growth)
 
-    both = integrate(rate, np.append(np.eye(states), 0.0), 0.0, times[-1])(times)
+    both = integrate(rate, np.append(np.eye(states), 0.0), 0.0, end)(times)
     return both[:, :-1].reshape(-1, states, states), both[:, -1]

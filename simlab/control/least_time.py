@@ -76,11 +76,12 @@ class LeastTime:
 
     def __str__(self) -> str:
         count = len(self.switches)
+        # From near rest, the motion can be far larger than the start.
+        size = np.linalg.norm(self.x([0, self.time / 2]), axis=1).max()
         return (
             f"At rest after {self.time:.6g} s and {count} switch{'es' * (count != 1)} "
             f"({self.method}: {self.iterations} iterations, final miss {self.miss:.1e})."
-            + _OPEN_LOOP
-            * bool(self.miss > 1e-4 * np.linalg.norm(self.x(0.0)))
+            + (_OPEN_LOOP if self.miss > 1e-4 * size else "")
         )
 
 

@@ -119,8 +119,12 @@ def land(A: Array, B: Array, x0: Array, trial: Trial, tolerance: float) -> Sched
         raise NotConverged("the system is too nearly uncontrollable")
     # As late as the method could not tell from T, given how well it knows the reach.
     latest = T * (1 + min(np.sqrt(tolerance), 100 * tolerance / (trial.log_slope + 1e-300)))
-    candidates = [trial.schedule.without_arcs_under(part * T) for part in (*_SLIVERS, 0.0)]
-    for candidate in {len(candidate.edges): candidate for candidate in candidates}.values():
+    found, candidates = trial.schedule, []
+    if B.shape[1] == 1:  # a lone input is always at a bound, whatever a cell of a mesh says
+        candidates = _simplified(Schedule(found.edges, np.where(found.levels < 0, -1.0, 1.0)))
+    if not candidates or (np.abs(found.levels) < 1).any():
+        candidates += _simplified(found)
+    for candidate in candidates:
         schedule, miss = _aim(A, B, x0, candidate, trial.horizon)
         if miss <= _ARRIVED + 10 * noise and schedule.edges[-1] <= latest:
             return schedule
@@ -132,12 +136,18 @@ def land(A: Array, B: Array, x0: Array, trial: Trial, tolerance: float) -> Sched
     raise NotConverged("its control misses the target")
 
 
+def _simplified(schedule: Schedule) -> list[Schedule]:
+    """It without its slivers, from the fewest arcs to all of them."""
+    forms = (schedule.without_arcs_under(part * schedule.edges[-1]) for part in (*_SLIVERS, 0.0))
+    return list({len(form.edges): form for form in forms}.values())
+
+
 def _aim(
     A: Array, B: Array, x0: Array, schedule: Schedule, horizon: Horizon
 ) -> tuple[Schedule, float]:
     """Gauss-Newton on the edges, and on the size of any input below its bound; with the miss."""
     best, least = schedule, np.inf
-    for _ in range(8):
+    for _ in range(24):  # at a corner of the switching curve, a step only quarters the miss
         edges, levels = schedule.edges, schedule.levels
         error = horizon.gap_to_rest(x0) - schedule.effect(horizon)
         miss = float(np.linalg.norm(error))

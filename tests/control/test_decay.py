@@ -98,3 +98,17 @@ def test_a_system_without_a_period(A, verdict):
 def test_a_multiplier_too_small_for_the_integrator_still_gives_the_rate():
     result = control.stability(lambda t: -100 + np.sin(t), period=2 * np.pi)
     assert (result.verdict, result.rate) == ("asymptotic", pytest.approx(-100))
+
+
+@pytest.mark.parametrize("unit", [1e-6, 1e6])
+@pytest.mark.parametrize(
+    ("A", "verdict"),
+    [
+        ([[0, 1], [-1, 0]], "marginal"),
+        ([[-0.001, 1], [0, -0.002]], "asymptotic"),
+        ([[0, 1], [0, 0]], "unstable"),
+    ],
+)
+def test_the_floquet_verdict_does_not_depend_on_units(A, verdict, unit):
+    rescaled = np.array(A) * [[1, unit], [1 / unit, 1]]
+    assert control.stability(lambda t: rescaled, period=1).verdict == verdict

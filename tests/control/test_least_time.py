@@ -97,6 +97,8 @@ def test_the_methods_agree_and_arrive(seed):
         (OSCILLATOR, [0, 0], 0, 0),
         (OSCILLATOR, [1, -1], np.pi / 2, 0),
         (OSCILLATOR, [2, 0], np.pi, 0),
+        (OSCILLATOR, [4, 0], 2 * np.pi, 1),
+        (OSCILLATOR, [8, 0], 4 * np.pi, 3),
         (OSCILLATOR, [20, 0], 10 * np.pi, 9),
         (chain(3), [-4.5, 4.5, -3], 3, 0),
     ],
@@ -183,3 +185,9 @@ def test_the_edge_of_rescue_for_a_growing_spiral(factor, rescued):
     A = block_diag([[0, 1], [-1, 0.2]], -1)
     edge = 1 / np.tanh(0.1 * np.pi / 2 / np.sqrt(0.99))
     assert control.null_controllability(A, [0, 1, 1], [factor * edge, 0, 50]).from_x0 is rescued
+
+
+def test_a_start_very_near_rest_is_not_called_unstable():
+    plan = control.min_time(*OSCILLATOR, [1e-30, 0])
+    assert plan.time == pytest.approx(2e-15)
+    assert "feedback" not in str(plan)

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
@@ -23,6 +24,7 @@ from simlab.models.runner import part
 
 _MOST_SWITCHES = 200  # a solve cannot be cancelled, and this many take some seconds
 _HEADER = ("method", "time [s]", "switches", "final miss [m]", "iterations", "cost [ms]")
+_MARKED = [0, 37, 52, -1]  # the points of an arc that part it in three
 _TIME = Axis("Time", "s")
 
 
@@ -50,13 +52,13 @@ class Methods(PlaneStudy):
             path = yield from part(solution.apply(system), index, 3)
             times, force = solution.steps()
             if method == "direct":  # as marks, for the three lie on one another
-                paths.append(curve(method, path[np.r_[33::65, 49::65, 65::65]], "pink", "crosses"))
+                paths.append(curve(method, path[:, _MARKED].ravel(), "pink", "crosses"))
                 forces.append(Series(method, times[1:-1], force[1:-1], "pink", "crosses"))
             else:
-                style = ("ink", "dashed") if index else ("green", "line")
-                paths.append(curve(method, path, *style))  # type: ignore[arg-type]
-                forces.append(Series(method, times, force, *style))  # type: ignore[arg-type]
-            miss, end = float(f"{abs(path[-1]):.1e}"), float(solution.edges[-1])
+                style: Any = ("ink", "dashed") if index else ("green", "line")
+                paths.append(curve(method, path.ravel(), *style))
+                forces.append(Series(method, times, force, *style))
+            miss, end = _rough(abs(path[-1, -1])), float(solution.edges[-1])
             rows.append((method, end, len(solution.switches), miss, solution.iterations, cost))
             charts = (
                 figures.plane_chart("Phase plane", paths, extent),
@@ -72,12 +74,16 @@ def _timed(system: Oscillator, method: str) -> tuple[Solution, float]:
         import scipy.optimize  # noqa: F401 - loading it is not the method's cost
     begun = time.perf_counter()
     solution = solve(system, method)
-    return solution, float(f"{1e3 * (time.perf_counter() - begun):.2g}")
+    return solution, _rough(1e3 * (time.perf_counter() - begun))
+
+
+def _rough(value: float) -> float:
+    return float(f"{value:.2g}")
 
 
 def _table(rows: list[tuple[float | str, ...]]) -> Table:
     """With how much longer each method's time is than the first's, which six digits would hide."""
-    excesses = (float(f"{float(row[1]) - float(rows[0][1]):.1e}") for row in rows)
+    excesses = (_rough(float(row[1]) - float(rows[0][1])) for row in rows)
     return Table(
         (*_HEADER[:2], "excess [s]", *_HEADER[2:]),
         tuple((*row[:2], excess, *row[2:]) for row, excess in zip(rows, excesses, strict=True)),
@@ -106,14 +112,14 @@ class Adjoint(PlaneStudy):
         spacing = "Without a swing p₂ has one zero at most, and so u has one switch at most."
         if system.plane.zeta < 1:
             interval = format_quantity(course.plan.interval, "s")
-            spacing = f"p swings as the mass does, so the switches are {interval} apart."
-        rows = zip(range(1, MOST_ARCS), switches.tolist(), at_switches[:, 1].tolist(), strict=False)
+            spacing = f"The zeros of p₂, and so the switches, are {interval} apart."
+        rows = zip(switches.tolist(), map(_rough, at_switches[:, 1]), strict=True)
         yield Report(
             self.title,
             (
                 figures.plane_chart("Phase plane", plane, course.extent),
                 Chart("Adjoint", _TIME, Axis("p, scaled", "", (-1.15, 1.15)), series),
             ),
-            Table(("switch", "time [s]", "p₂"), tuple(rows)),
+            Table(("switch [s]", "p₂ there"), tuple(rows)),
             (f"Pontryagin: ṗ = −Aᵀp, and u = max_force·sign(p₂). {spacing}",),
         )

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
@@ -15,7 +15,8 @@ from simlab.models.oscillator.plane import Plane, Points
 
 SIGN_HUES: dict[int, Hue] = {1: "orange", -1: "blue", 0: "grey"}
 SIGN_LABELS = {1: "u > 0", -1: "u < 0"}
-MOST_ARCS = 40  # that are drawn at a time
+MOST_ARCS = 40  # that are drawn
+_FEW_ARCS = 6  # at a time, of a longer plan: more would only cover one another
 
 _EVENLY = np.linspace(0, 1, 65)
 _CROWDED = np.union1d(_EVENLY, np.geomspace(1e-6, 0.2, 60))  # for a fast mode's short life
@@ -29,6 +30,10 @@ class Arcs:
     signs: Array
     times: Array
     points: Points
+
+    @cached_property
+    def widest(self) -> float:
+        return float(max(np.abs(self.points.real).max(), np.abs(self.points.imag).max()))
 
     def line(self, sign: int, until: float = math.inf, end: complex = math.nan) -> Points:
         """The arcs of one sign, with NaN between them. Whatever follows `until` is put at `end`."""
@@ -65,13 +70,16 @@ class Course:
 
     def arcs(self, around: float = 0.0) -> Arcs:
         """All the arcs or, of very many, those around this time."""
-        return _arcs(self, int(self.arc_at(around)) // MOST_ARCS * MOST_ARCS)
+        total = self.plan.switch_count + 1
+        if total <= MOST_ARCS:
+            return _arcs(self, 0, total)
+        first = max(int(self.arc_at(around)) - _FEW_ARCS // 2, 0)
+        return _arcs(self, first, min(first + _FEW_ARCS, total))
 
     @property
     def extent(self) -> float:
         """Half the side of a square about the origin that shows all of it in its setting."""
-        points = self.arcs().points
-        widest = float(np.abs(np.r_[points.real, points.imag]).max())
+        widest = self.arcs().widest
         return max(1.1 * widest, 3 * min(self.reach, widest if widest > 1e-9 else math.inf))
 
     def begins(self, arc: Any) -> Any:
@@ -94,8 +102,8 @@ _remembered_plan = lru_cache(maxsize=16)(Course.solve)
 
 
 @lru_cache(maxsize=8)
-def _arcs(course: Course, first: int) -> Arcs:
-    numbers = np.arange(first, min(first + MOST_ARCS, course.plan.switch_count + 1) + 1)
+def _arcs(course: Course, first: int, end: int) -> Arcs:
+    numbers = np.arange(first, end + 1)
     edges, numbers = course.begins(numbers), numbers[:-1]
     parts = _CROWDED if course.plane.zeta > 0.7 else _EVENLY
     times = edges[:-1, np.newaxis] + np.outer(np.diff(edges), parts)

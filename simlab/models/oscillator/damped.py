@@ -64,7 +64,8 @@ def _bearing(plane: Plane, z: complex, t: float) -> _Bearing:
         slow = _mode(z, 1 / rate, t).real
         by_fast = math.copysign(math.log1p(abs(fast)), fast.real) / rate.real
         by_slow = math.copysign(math.log1p(abs(slow)), slow) * rate.real
-        height = (by_slow - by_fast) / (abs(by_fast) + abs(by_slow) or 1.0)
+        size = abs(by_fast) + abs(by_slow) + rate.real * abs(z.real) / (1 + abs(slow))
+        height = (by_slow - by_fast) / (size or 1.0)
         return _Bearing(height, -1 if by_fast > 0 else 1, 0, abs(by_fast))
 
     x = fast.real - plane.zeta * fast.imag / rate.imag

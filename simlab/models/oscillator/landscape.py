@@ -2,11 +2,12 @@
 
 import math
 from collections.abc import Iterator
+from functools import lru_cache
 
 import numpy as np
 
 from simlab import control
-from simlab.core.charts import Axis, Field, Limits, Report, Table
+from simlab.core.charts import Axis, Field, Limits, Report
 from simlab.core.errors import SimlabError
 from simlab.core.numbers import format_quantity
 from simlab.core.parameters import Count, Number, Numbers, Values
@@ -20,6 +21,7 @@ _FRAMES, _FILM = 120, 4.0  # the film's length, in frames and in seconds
 _FARTHEST = 1e9  # m
 
 
+@lru_cache(maxsize=32)
 def within(system: Oscillator, seconds: float) -> Points:
     """The edge of the set of starts that can reach rest in this time."""
     return system.reach * system.plane.isochrone(system.omega * seconds)
@@ -48,13 +50,8 @@ class Sets(PlaneStudy):
         # With damping the sets grow exponentially, and soon leave the start far behind.
         widest = np.abs(edges[-1]).max()
         radius = 1.08 * widest if widest < 3 * course.extent else 3 * course.extent
-        setting = [figures.switching_curve(system, 3 * radius), *figures.optimal_path(system)]
-        areas = (_area(it) for it in edges)
-        table = Table(("T [s]", "area [m²]"), tuple(zip(times.tolist(), areas, strict=True)))
-        note = (
-            "Each set is convex and holds the earlier ones. "
-            "The least time from a start is the T at which the edge reaches it."
-        )
+        setting = [figures.switching_curve(system, 4 * radius), *figures.optimal_path(system)]
+        note = "The least time from a start is the T at which the edge of the set reaches it."
         for frame in range(1, _FRAMES + 1):
             done = frame / _FRAMES
             earlier = figures.joined(edges[: math.ceil(done * self.count - 1e-9) - 1])
@@ -64,11 +61,7 @@ class Sets(PlaneStudy):
             ]
             title = f"T = {format_quantity(done * longest, 's')}"
             chart = figures.plane_chart(title, series + setting, radius)
-            yield Report(self.title, (chart,), table, (note,), done, done * _FILM)
-
-
-def _area(edge: Points) -> float:
-    return abs(float((edge[:-1].conj() * edge[1:]).imag.sum())) / 2
+            yield Report(self.title, (chart,), None, (note,), done, done * _FILM)
 
 
 class TimeMap(PlaneStudy):
@@ -92,14 +85,18 @@ class TimeMap(PlaneStudy):
     def run(self, system: Oscillator) -> Iterator[Report | float]:
         radius, centre = self.radius or 1.15 * system.course.extent, complex(*self.centre)
         far = abs(centre) + 2 * radius
-        series = [figures.switching_curve(system, far, "ink"), *figures.optimal_path(system)]
-        note = "The time rises in a step just outside each cusp of W, where one more switch is due."
+        arcs = system.course.arcs()
+        series = [
+            figures.switching_curve(system, far, "ink"),
+            curve("Optimal path", arcs.points.ravel(), "red"),
+            curve("", arcs.points[:, 0], "ink", "marks"),
+        ]
         sizes = sorted({min(self.cells, 61), self.cells})
         for stage, cells in enumerate(sizes, 1):
             yield (stage - 1) / len(sizes)
             field = _field(system, centre, radius, cells)
             chart = figures.plane_chart("Phase plane", series, radius, centre, field)
-            yield Report(self.title, (chart,), notes=(note,), progress=stage / len(sizes))
+            yield Report(self.title, (chart,), progress=stage / len(sizes))
 
     def zoom(self, chart: int, x: Limits, y: Limits) -> Values | None:
         radius, centre = (x[1] - x[0]) / 2, (sum(x) / 2, sum(y) / 2)

@@ -49,15 +49,15 @@ class Solution:
         return np.repeat(self.edges, 2), np.r_[0, np.repeat(self.forces, 2), 0]
 
     def apply(self, system: Oscillator) -> Work[Points]:
-        """The path in the phase plane when the real integrator runs it from the start."""
-        state, path = system.start(), [np.array([system.course.start])]
+        """The path in the phase plane under the real integrator, with a row for each arc."""
+        state, path = system.start(), []
         for arc, (force, length) in enumerate(zip(self.forces, np.diff(self.edges), strict=True)):
             state[FORCE], state[RING] = force, 0
             work = Runner(system, state).states(length * np.linspace(0, 1, 65) ** 2)
             states = yield from part(work, arc, len(self.forces))
-            path.append(states[:, X] - system.rest_length + 1j * states[:, V] / system.omega)
+            path.append(system.phases(states[:, X], states[:, V]))
             state = states[-1]
-        return np.concatenate(path)
+        return np.array(path)
 
 
 def solve(system: Oscillator, method: str = "exact") -> Solution:

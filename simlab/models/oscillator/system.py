@@ -23,7 +23,7 @@ from simlab.core.signals import Rows, Signal, stored
 from simlab.core.system import Equation, System, action
 from simlab.models.common import energy_signals
 from simlab.models.oscillator.course import Course
-from simlab.models.oscillator.plane import Plane
+from simlab.models.oscillator.plane import Plane, Points
 
 code = derived("simlab.models.oscillator.derivation")
 
@@ -91,6 +91,9 @@ class Oscillator(System):
     def phase(self, x: float, v: float) -> complex:
         """The point (x − l, ẋ/ω) of the phase plane, in metres."""
         return complex(x - self.rest_length, v / self.omega)
+
+    def phases(self, x: Array, v: Array) -> Points:
+        return np.asarray(x - self.rest_length + 1j * (v / self.omega), complex)
 
     def starting_at(self, x: float, y: float) -> dict[str, float]:
         """The parameters that start the mass at this point of the phase plane, or as near."""

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -12,12 +13,13 @@ from simlab.core.numbers import format_quantity
 from simlab.models.oscillator.course import SIGN_HUES, SIGN_LABELS
 from simlab.models.oscillator.figures import SPEED, STRETCH, joined
 from simlab.models.oscillator.landscape import within
+from simlab.models.oscillator.system import Oscillator
 from simlab.scenes.drawing import draw_bob
 from simlab.scenes.oscillator.standing import Standing
 from simlab.ui.axes import Scale
 from simlab.ui.camera import Camera, round_step
-from simlab.ui.canvas import SMALL, Canvas
-from simlab.ui.charts import Frame, _draw_axes
+from simlab.ui.canvas import SMALL, Canvas, Point
+from simlab.ui.charts import Frame, draw_axes
 
 _SETS = 8  # at most, inside the one through the start
 
@@ -37,17 +39,11 @@ class PhasePlane:
         (left, top), (right, bottom) = world(rect.topleft), world(rect.bottomright)
         x = Scale(STRETCH, left, right, rect.left, rect.right)
         y = Scale(SPEED, bottom, top, rect.bottom, rect.top)
-        _draw_axes(self.canvas, Frame(rect, x, y), grid=True)
+        draw_axes(self.canvas, Frame(rect, x, y), grid=True)
 
     def draw_switching_curve(self) -> None:
-        canvas, rect, system = self.canvas, self.rect, self.now.system
-        corners = np.array([self.camera.world(it) for it in (rect.topleft, rect.bottomright)])
-        left, right = (corners[:, 0] / system.reach).tolist()
-        far = max(abs(left), abs(right))
-        if system.plane.zeta > 0.3:  # it may leave by the top and the bottom
-            far = max(far, float(np.abs(corners[:, 1]).max()) / system.reach)
-        half = system.reach * system.plane.switching_curve(max(left, -right, 0), far)
-        points = self._on_screen(joined([half, -half]))
+        canvas, rect = self.canvas, self.rect
+        points = _switching_curve(self.now.system, self.camera, rect.topleft, rect.bottomright)
         canvas.line(points, "grey", 1.5)
         inner = rect.inflate(-44, -64)
         seen = points[(np.abs(points - inner.center) < np.array(inner.size) / 2).all(axis=1)]
@@ -62,15 +58,13 @@ class PhasePlane:
         canvas, now, system = self.canvas, self.now, self.now.system
         longest = now.optimum.plan.time or math.tau / system.omega
         step, free = round_step(longest / _SETS), math.inf
-        for seconds in step * np.arange(int(longest / step), 0, -1):
+        for seconds in (step * it for it in range(int(longest / step), 0, -1)):
             edge = self._on_screen(within(system, seconds))
             canvas.line(edge, "green", 1, 0.4)
             # Each is named where it crosses the upright axis, if there is room.
-            below = edge[edge[:, 1] > self.camera.origin[1]]
-            x, y = min(
-                below.tolist(), key=lambda it: abs(it[0] - self.camera.origin[0]), default=(0, free)
-            )
-            if y < free - 13:
+            x, y = self.camera.origin
+            y = np.abs(_crossings(edge, x) - y).max(initial=0) + y
+            if self.camera.origin[1] + 4 < y < free - 13:
                 canvas.text(format_quantity(seconds, "s"), (x - 5, y + 7), "green", SMALL, "right")
                 free = y
         if not now.at_rest and now.finish > now.elapsed:
@@ -106,3 +100,20 @@ class PhasePlane:
             radius = now.ring * self.camera.scale
             canvas.ring(self.camera.origin, radius, "yellow", 2)
         draw_bob(canvas, self._on_screen(now.optimum.at(now.elapsed))[0], 5.5, "ink")
+
+
+@lru_cache(maxsize=1)
+def _switching_curve(system: Oscillator, camera: Camera, *corners: Point) -> Array:
+    """On screen, as much of W as may lie between these two corners."""
+    (left, top), (right, bottom) = np.array([camera.world(it) for it in corners]) / system.reach
+    # With much damping it leaves by the top and the bottom.
+    far = max(-left, right, *((top, -bottom) if system.plane.zeta > 0.3 else ()))
+    half = system.reach * system.plane.switching_curve(max(left, -right, 0), far)
+    return camera.points(joined([half, -half]).view(float))
+
+
+def _crossings(line: Array, x: float) -> Array:
+    """The heights at which a line on screen passes this x."""
+    beside, y = line[:, 0] - x, line[:, 1]
+    at = np.flatnonzero(beside[:-1] * beside[1:] < 0)
+    return y[at] + (y[at + 1] - y[at]) * beside[at] / (beside[at] - beside[at + 1])

@@ -77,4 +77,4 @@ class Standing:
         """The latest times on the clock, with the point and the force at each."""
         system, seconds = self.system, min(self.elapsed, _LONGEST_TRAIL)
         t, x, v, u = (self.simulation.recent(it, seconds) for it in ("t", "x", "v", "u"))
-        return t - self._begun[0], x - system.rest_length + 1j * v / system.omega, u
+        return t - self._begun[0], system.phases(x, v), u

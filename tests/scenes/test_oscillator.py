@@ -1,0 +1,181 @@
+import numpy as np
+import pytest
+
+import simlab
+from simlab.files.setups import setup_text
+from simlab.models.oscillator import OSCILLATOR
+
+LEAST = 7.983533801123306  # from the default start
+
+
+def at(window, x, y):
+    return window.scene.camera.at(x, y)
+
+
+def is_coloured(window, point, hue):
+    """Whether the pixel leans toward this hue more than toward the other sign's."""
+    red, _, blue = window.pixel(point)
+    return (red - blue if hue == "orange" else blue - red) > 60
+
+
+def arrivals(window):
+    return [it.t for it in window.simulation.marks if it.label == "At rest"]
+
+
+def test_a_click_shows_the_whole_plan_at_once_and_then_runs_it(launch):
+    window = launch("oscillator")
+    window.press(at(window, 3, 1))
+    assert (window.system.x0, window.system.v0) == pytest.approx((3, 1), abs=1e-4)
+    assert {"5.2023 s", "2 switches"} <= set(window.texts())
+    assert is_coloured(window, at(window, -1 + 17**0.5, 0), "blue")
+    assert is_coloured(window, at(window, 1, -(5**0.5)), "orange")
+    window.play(0.5)
+    assert window.simulation.t == 0
+    window.release()
+    window.play(6)
+    assert arrivals(window) == pytest.approx([5.2023], abs=1e-3)
+    assert {"at rest", "Final miss"} <= set(window.texts())
+
+
+@pytest.mark.parametrize("damping", [0, 0.4])
+def test_a_drag_keeps_the_view_still_and_is_one_step_of_undo(launch, damping):
+    window = launch("oscillator", damping=damping, stiffness=4, rest_length=1)
+    camera = window.scene.camera
+    window.press(camera.at(1, 1))
+    for point in ((0, 0), (0.1, 0), (-4, -3)):
+        window.move(camera.at(*point))
+        assert window.scene.camera == camera
+    window.release()
+    assert (window.system.x0, window.system.v0) == pytest.approx((-3, -6), abs=1e-4)
+    window.key("ctrl+z")
+    assert (window.system.x0, window.system.v0) == (-5, 2)
+
+
+def test_a_drag_beyond_the_plane_stops_at_its_edge_and_the_view_then_fits_the_path(launch):
+    window = launch("oscillator")
+    window.drag(at(window, 1, 1), (5, 50))
+    radius = np.hypot(abs(window.system.x0) - 1, window.system.v0)
+    assert 5 < radius < 12
+    assert window.scene.stage.collidepoint(at(window, -1, radius))
+
+
+def test_overlays_come_and_go(launch):
+    window = launch("oscillator")
+    on_the_curve = at(window, 5, -1)
+    background = window.pixel(at(window, 5, -1.5))
+    assert window.pixel(on_the_curve) != background
+    window.key("w")
+    assert window.pixel(on_the_curve) == background
+    window.key("t")
+    assert {"3 s", "7 s"} <= set(window.texts())
+    window.click("Sets that reach rest")
+    assert "3 s" not in window.texts()
+
+
+def test_a_change_after_the_arrival_shows_the_new_way_from_the_start(launch):
+    window = launch("oscillator", x0=3, v0=1)
+    window.play(6)
+    window.enter("damping", "0.3")
+    assert "4.3442 s" in window.texts()
+    window.key("backspace")
+    window.play(5)
+    assert arrivals(window) == pytest.approx([4.3442267])
+
+
+def play_well(window):
+    for name, seconds in (("a", 2.9), ("d", 3.1), ("a", 3)):
+        window.key_down(name)
+        window.play(seconds)
+        window.key_up(name)
+
+
+def test_the_game_waits_for_the_first_push_and_times_the_hand(launch):
+    window = launch("oscillator")
+    window.play(1)
+    window.key("b")
+    window.play(1)
+    assert {"Your time", "0.00 s", "7.98 s"} <= set(window.texts())
+    play_well(window)
+    (time,) = arrivals(window)
+    assert LEAST < time < LEAST + 0.5
+    assert f"{time:.2f} s" in window.texts()
+    assert any(it.startswith(f"{time - LEAST:.2f} s over") for it in window.texts())
+    window.key("n")
+    window.play(1)
+    assert window.simulation.t == 0
+    window.key("b")
+    window.play(9)
+    assert arrivals(window) == pytest.approx([LEAST])
+
+
+def test_a_push_begins_the_game_and_the_latest_key_wins(launch):
+    window, forces = launch("oscillator"), []
+    for event, name in zip([window.key_down] * 2 + [window.key_up] * 2, "adda", strict=True):
+        event(name)
+        window.play(0.1)
+        forces.append(window.simulation.value("u"))
+    assert forces == [-1, 1, -1, 0]
+
+
+def test_a_damped_game_with_a_change_on_the_way_replays_bit_for_bit(launch, tmp_path):
+    window = launch("oscillator", damping=0.05)
+    play_well(window)
+    window.key("n", "d")
+    window.play(0.7)
+    window.enter("damping", "0.6")
+    window.play(15)
+    assert arrivals(window)
+    path = tmp_path / "game.toml"
+    path.write_text(setup_text(window.bench.whole_run()), encoding="utf-8")
+    seen, replayed = window.simulation.trace(), simlab.run(path, until=None, every=0.005)
+    for name in ("t", "x", "v", "u"):
+        assert np.array_equal(seen[name], replayed[name])
+
+
+@pytest.mark.parametrize("name", ["adjoint", "map"])
+def test_a_click_in_a_study_starts_the_mass_there(launch, name):
+    window = launch("oscillator", rest_length=2)
+    window.click("Explore")
+    window.click(OSCILLATOR.study(name).title)
+    window.wait()
+    window.click("chart 1")
+    assert window.desk.view is None
+    assert (window.system.x0, window.system.v0) == pytest.approx((2, 0), abs=0.05)
+
+
+def test_the_wheel_computes_the_map_anew(launch):
+    window = launch("oscillator")
+    window.click("Explore")
+    window.click("Map of least time")
+    window.wait()
+    width = np.ptp(window.desk.view.report.charts[0].field.x)
+    window.wheel("chart 1", 2)
+    window.wait()
+    assert np.ptp(window.desk.view.report.charts[0].field.x) == pytest.approx(0.64 * width, 1e-3)
+
+
+def test_the_plane_is_large_in_a_small_window(launch):
+    window = launch("oscillator", size=(1024, 600))
+    assert at(window, 5, 0)[0] - at(window, -5, 0)[0] > 350
+
+
+@pytest.mark.parametrize(
+    "values",
+    [
+        {"x0": 0, "v0": 0},
+        {"max_force": 1e6},
+        {"max_force": 1e-3, "stiffness": 1e6, "x0": 1e4},
+        {"damping": 100, "mass": 1e-3, "stiffness": 1e-3},
+        {"damping": 2},
+    ],
+)
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+def test_extremes_are_drawn(launch, values):
+    window = launch("oscillator", **values)
+    window.key("t")
+    window.play(0.1)
+    window.wheel(at(window, 0, 0), 10)
+    window.key("d")
+    window.play(0.1)
+    assert "Least time" in window.texts()
+    assert not window.simulation.failure
