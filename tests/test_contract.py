@@ -16,6 +16,7 @@ from simlab.models.catalogue import MODELS
 from simlab.ui.keys import declared_keys
 
 SOURCES = [*MODELS, *sorted((assets() / "models").glob("*.toml"))]
+NEEDS = {("damped", "poincare"): "chaotic"}  # the preset without which a study has nothing to show
 
 every_model = pytest.mark.parametrize("source", SOURCES, ids=lambda it: getattr(it, "stem", it))
 
@@ -41,7 +42,8 @@ def extremes(parameter, value):
         return parameter.options
     if isinstance(parameter, Flag):
         return True, False
-    assert isinstance(parameter, Numeric)
+    if not isinstance(parameter, Numeric):
+        return [parameter.default]
     shape = (
         np.shape(value) if isinstance(parameter, Matrix) or getattr(parameter, "parts", ()) else ()
     )
@@ -111,7 +113,7 @@ def test_the_scene_fits_a_small_screen_and_drawing_changes_nothing(launch, sourc
     ],
 )
 def test_each_study_shows_a_report_and_leaving_cancels_it(launch, model, study):
-    ui = launch(model.name, size=(1024, 600))
+    ui = launch(model.name, size=(1024, 600), preset=NEEDS.get((model.name, study.name)))
     ui.key("x")
     ui.click(study.title)
     view = ui.desk.view

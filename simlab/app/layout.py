@@ -26,6 +26,7 @@ def draw_window(shell: "Shell") -> None:
     side = panel.WIDTH if desk.shows_panels else 0
     middle = Rect(0, _TOP, window.width - side, window.height - _TOP - _BOTTOM)
     plots = min(max(0.25 * middle.height, 150), 260) if desk.shows_panels else 0
+    plots *= middle.height - plots >= desk.scene.least_stage_height
     stage = desk.scene.stage = Rect(middle.topleft, (middle.width, middle.height - plots))
 
     gui.begin_frame()

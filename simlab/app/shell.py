@@ -54,6 +54,7 @@ class Shell:
 
     def switch(self, slot: str) -> None:
         self._let_go()
+        self.host.message = None
         self.tabs.switch(slot)
 
     def run(self) -> None:

@@ -34,10 +34,13 @@ class Generated(ModuleType):
     def __getattr__(self, name: str) -> Any:
         if name.startswith("__"):
             raise AttributeError(name)
+        self.prepare()
+        return object.__getattribute__(self, name)
+
+    def prepare(self) -> None:
         with _LOCK:
             if not self._loaded:
                 self._load()
-        return object.__getattribute__(self, name)
 
     def _load(self) -> None:
         path = cache_folder() / f"{self.__name__}.py"

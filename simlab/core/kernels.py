@@ -125,6 +125,7 @@ def _ingredients(function: Any, seen: set[int]) -> Iterator[str]:
         used | dict(zip(function.__code__.co_freevars, cells, strict=True))
     ).items():
         if isinstance(value, Generated):
+            value.prepare()  # cached machine code imports the modules of its helpers
             yield value.fingerprint
         elif is_jitted(value):
             yield from _ingredients(value.py_func, seen)

@@ -2,6 +2,7 @@
 
 import math
 import re
+from functools import lru_cache
 from numbers import Real
 from typing import Any
 
@@ -124,6 +125,7 @@ def shown_unit(unit: str) -> tuple[str, float]:
     return (_SHOWN_IN_DEGREES[unit], 180 / math.pi) if unit in _SHOWN_IN_DEGREES else (unit, 1.0)
 
 
+@lru_cache(maxsize=1024)  # the same ticks and values, frame after frame
 def format_number(value: float, digits: int = 4) -> str:
     """A number to `digits` significant figures, with a true minus sign; a dash if there is none."""
     if math.isnan(value):

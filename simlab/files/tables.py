@@ -47,9 +47,9 @@ def points_csv(charts: Sequence[Chart]) -> Iterator[str]:
     yield _lines([["chart", "series", "x", "y", "value", "x quantity", "y quantity"]])
     for chart in charts:
         axes = [heading(it.label, it.unit) for it in (chart.x, chart.y)]
-        for series in chart.series:
+        for number, series in enumerate(chart.series, 1):
             points = zip(series.x, series.y, strict=True)
-            yield _lines([chart.title, series.label, x, y, "", *axes] for x, y in points)
+            yield _lines([chart.title, series.label or number, x, y, "", *axes] for x, y in points)
         if field := chart.field:
             name = heading(field.scale.label, field.scale.unit)
             xs, ys = (

@@ -56,6 +56,7 @@ class Scene(Generic[S]):
     """
 
     opens_with_panels: ClassVar[bool] = True
+    least_stage_height: ClassVar[float] = 0  # the plots give way rather than squeeze it below this
     angles_from_above: ClassVar[bool] = False  # where the protractor's zero is
     file_suffixes: ClassVar[tuple[str, ...]] = ()  # of the files that `open_file` takes
 

@@ -22,6 +22,7 @@ Align = Literal["left", "center", "right"]
 BODY, SMALL, LARGE = 13, 11, 16  # text sizes
 
 _FAR = 20_000  # pixels; pygame can hang on coordinates much larger
+_SHIFTS = {"left": 0, "center": 0.5, "right": 1}
 _CIRCLE = np.column_stack([f(np.linspace(0, math.tau, 97)) for f in (np.cos, np.sin)])
 
 
@@ -43,10 +44,13 @@ class Canvas:
         self._touched = np.empty(self._cover.size, np.int32)
 
     def pixel_rect(self, rect: Rect) -> pygame.Rect:
-        left, top, right, bottom = (
-            round(it * self.scale) if abs(it) < _FAR else _FAR if it > 0 else -_FAR
-            for it in (rect.left, rect.top, rect.right, rect.bottom)
-        )
+        x, y, width, height = rect
+        if not abs(x) + abs(y) + abs(width) + abs(height) < _FAR:
+            x, y, width, height = rect.clip(self.rect) if rect.colliderect(self.rect) else (0,) * 4
+            if math.isnan(x + y + width + height):
+                return pygame.Rect()
+        left, top = round(x * self.scale), round(y * self.scale)
+        right, bottom = round((x + width) * self.scale), round((y + height) * self.scale)
         return pygame.Rect(left, top, right - left, bottom - top)
 
     @contextmanager
@@ -67,7 +71,8 @@ class Canvas:
 
     def fill(self, rect: Rect, colour: Colour) -> None:
         area = self.pixel_rect(rect)
-        area.size = max(area.width, rect.width > 0), max(area.height, rect.height > 0)
+        if not area:  # a hairline must not round away
+            area.size = area.width or rect.width > 0, area.height or rect.height > 0
         self.surface.fill(self.theme.rgb(colour), area.clip(self.surface.get_clip()))
 
     def box(
@@ -182,7 +187,7 @@ class Canvas:
             text = fonts.shortened(text, pixels, bold, math.ceil(room * self.scale))
         image = fonts.render(text, pixels, bold, self.theme.rgb(colour or self.theme.text))
         width, height = image.get_size()
-        left = at[0] * self.scale - {"left": 0, "center": width / 2, "right": width}[align]
+        left = at[0] * self.scale - _SHIFTS[align] * width
         self.surface.blit(image, (round(left), round(at[1] * self.scale - height / 2)))
         return width / self.scale
 

@@ -60,7 +60,7 @@ def draw_chart(
     with canvas.clipped(rect):
         top = _draw_heading(canvas, rect, chart, title_room)
         frame = _frame(canvas, Rect(rect.left, top, rect.width, rect.bottom - top), chart)
-        _draw_axes(canvas, frame, grid=not chart.field)
+        draw_axes(canvas, frame, grid=not chart.field)
         with canvas.clipped(frame.rect):
             if chart.field:
                 _draw_field(canvas, frame, chart.field)
@@ -132,7 +132,7 @@ def _tick_spacing(height: float) -> float:
     return min(max(height / 7, 17), 48)
 
 
-def _draw_axes(canvas: Canvas, frame: Frame, grid: bool) -> None:
+def draw_axes(canvas: Canvas, frame: Frame, grid: bool) -> None:
     theme, area = canvas.theme, frame.rect
     canvas.fill(area.inflate(2, 2), theme.edge)
     canvas.fill(area, theme.stage)

@@ -11,6 +11,7 @@ from simlab.core.kernels import helper, kernel
 
 LINEAR, LOGARITHMIC, WRAPPED = range(3)  # how an axis takes its values
 
+_STRIDE = 4.0  # pixels; a chord this short looks like the curve
 _FAR = 1e9  # pixels; beyond it, a point is as good as infinite
 
 
@@ -21,6 +22,15 @@ def _visible(start: float, step: float, low: float, high: float, a: float, b: fl
         return (a, b) if low <= start <= high else (1.0, 0.0)
     enter, leave = (low - start) / step, (high - start) / step
     return max(a, min(enter, leave)), min(b, max(enter, leave))
+
+
+@helper
+def _on_the_way(points: Array, last: int, i: int, stride: float) -> bool:
+    """Whether point `i` can be passed over: near the last one drawn, and no turning point."""
+    dx, dy = points[i, 0] - points[last, 0], points[i, 1] - points[last, 1]
+    ahead_x, ahead_y = points[i + 1, 0] - points[i, 0], points[i + 1, 1] - points[i, 1]
+    near = abs(dx + ahead_x) + abs(dy + ahead_y) < stride
+    return near and dx * ahead_x >= 0 and dy * ahead_y >= 0
 
 
 @kernel(
@@ -48,8 +58,11 @@ def stroke(
     """
     left, top, right, bottom = clip
     width, count, travelled, reach = pixels.shape[1], 0, 0.0, radius + 0.5
+    last = 0
     for i in range(1 if joined else 0, len(points)):
-        j = i - 1 if joined else i
+        if joined and i + 1 < len(points) and _on_the_way(points, last, i, _STRIDE / scale):
+            continue
+        j, last = last if joined else i, i
         x, y = points[j, 0] * scale - 0.5, points[j, 1] * scale - 0.5
         dx, dy = points[i, 0] * scale - 0.5 - x, points[i, 1] * scale - 0.5 - y
         if not abs(x) + abs(y) + abs(dx) + abs(dy) < _FAR:

@@ -128,9 +128,11 @@ def field(
     if not editor:
         if commit:
             canvas.box(rect, theme.hover if hot else theme.control, 5)
-        colour, room = theme.text if commit else theme.muted, rect.width - 10
-        canvas.text(text, (rect.right - 5, rect.centery), colour, size, "right", room=room)
+        colour, pad = theme.text if commit else theme.muted, 5 if rect.width > 44 else 1
+        at = (rect.right - pad, rect.centery)
+        canvas.text(text, at, colour, size, "right", room=rect.width - 2 * pad)
         return
+    editor.commit = commit or editor.commit  # the one it opened with knows only older values
     canvas.box(rect, theme.stage, 5, "red" if editor.error else theme.accent)
     before = editor.text[max(editor.cursor - 150, 0) : editor.cursor]
     shown = before + editor.text[editor.cursor : editor.cursor + 150]

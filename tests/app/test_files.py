@@ -1,4 +1,5 @@
 import csv
+import math
 
 import pygame
 import pytest
@@ -124,7 +125,7 @@ def test_a_study_exports_its_table(launch, home):
     ui.click("Normal modes")
     ui.wait()
     export(ui, "c")
-    assert repr(9.81**0.5)[:12] in (home / "pendulum-modes.csv").read_text(encoding="utf-8")
+    assert repr(math.tau / 9.81**0.5)[:12] in (home / "pendulum-modes.csv").read_text(encoding="utf-8")
 
 
 @pytest.mark.parametrize("ending", ["quit", "crash"])

@@ -18,9 +18,9 @@ def test_it_opens_on_a_swinging_triple_pendulum_and_each_number_is_a_scene(launc
     )
     state = ui.simulation.state.tolist()
     for number, name in reversed(list(enumerate(MODELS, 1))):
-        ui.play(0.1 * (ui.system.name != "pendulum"))
         ui.key(str(number))
         assert ui.system.name == name
+        ui.frames(3 * (name != "pendulum"))
     assert ui.simulation.state.tolist() == state
     assert list(MODELS) == ["pendulum", "damped", "oscillator", "arm", "balance"]
 

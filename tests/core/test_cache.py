@@ -57,6 +57,9 @@ def edit(path, old, new):
 def test_two_first_starts_at_once_then_damage_then_changed_code(project):
     assert [output(it).split()[0] for it in [start(project), start(project)]] == ["24.0"] * 2
     assert output(start(project)) == "24.0 cached"
+    written = {it: it.stat().st_mtime_ns for it in (project / "cache").rglob("*.nbc")}
+    assert output(start(project)) == "24.0 cached"
+    assert written and written == {it: it.stat().st_mtime_ns for it in written}
 
     for index, path in enumerate(it for it in (project / "cache").rglob("*") if it.is_file()):
         path.write_bytes(path.read_bytes()[: 40 * (index % 2)])
@@ -67,6 +70,19 @@ def test_two_first_starts_at_once_then_damage_then_changed_code(project):
     assert output(start(project)).split()[0] == "60.0"
     edit(project / "equations.py", "x**3", "x**4")
     assert output(start(project)) == "160.0 derived"
+
+
+def test_a_later_start_of_the_window_derives_and_compiles_nothing():
+    code = """
+import sys
+from numba.core import compiler
+from simlab.cli import main
+if sys.argv[1] == "later":
+    compiler.compile_extra = None
+sys.exit(main(["--frames", "2"]) or ("sympy" in sys.modules and sys.argv[1] == "later"))
+"""
+    for which in ("first", "later"):
+        subprocess.run([sys.executable, "-c", code, which], cwd=ROOT, timeout=300, check=True)
 
 
 def test_a_cache_folder_that_cannot_be_written(project):
