@@ -110,6 +110,14 @@ def test_a_lost_mode_is_named_and_cannot_be_dragged(launch):
     assert "Running without control" in words(ui) and ui.system.states == 4
 
 
+def test_poles_that_leave_out_a_lost_mode_are_refused_but_still_move(launch):
+    ui = launch("balance", A=[[-3, 0], [0, 1]], controller="poles", poles="-1±1i")
+    frame = ui.scene.controller.frame
+    ui.drag(frame.at(-1, 1), frame.at(-2, 1))
+    assert parsed(ui.system.poles) == pytest.approx([-2 + 1j, -2 - 1j], abs=0.05)
+    assert "cannot move the mode at -3" in ui.system.design.refusal
+
+
 def test_from_a_pasted_system_to_an_exported_table(launch, home):
     ui = launch("balance", size=(1024, 600))
     ui.key("m")

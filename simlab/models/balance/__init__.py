@@ -25,10 +25,6 @@ def _fall_time(system: Balance) -> float:
     return next((it.t for it in marks if it.label.startswith(("Fell", "Ran away"))), math.nan)
 
 
-def _effort(system: Balance) -> float:
-    return float(simulate(Experiment(system), sample_times(0, _WATCHED, 1))["effort"][-1])
-
-
 BALANCE = _BalanceModel(
     Balance,
     presets={
@@ -59,7 +55,6 @@ BALANCE = _BalanceModel(
             lambda it: control.controllability(it.linear.A, it.linear.B).rank,
         ),
         "fall_time": Measure("s", f"When it falls or runs away, within {_WATCHED:g} s", _fall_time),
-        "effort": Measure("", f"∫|u|² dt over {_WATCHED:g} s", _effort),
     },
     studies=(Compare,),
 )

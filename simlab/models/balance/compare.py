@@ -19,10 +19,11 @@ from simlab.core.motion import Motion
 from simlab.core.palette import Hue
 from simlab.core.parameters import Count, Number
 from simlab.core.signals import Rows
+from simlab.models.balance.design import BADLY_SCALED
 from simlab.models.balance.loop import EFFORT
 from simlab.models.balance.parameters import MOST_STATES
 from simlab.models.balance.signals import inputs_of, variables_of
-from simlab.models.balance.system import Balance
+from simlab.models.balance.system import AT_REST, Balance
 from simlab.models.runner import Work
 
 _HUES: dict[str, Hue] = {
@@ -74,7 +75,7 @@ class Compare(Study):
 
     def run(self, system: Balance) -> Iterator[Report | float]:
         linear = system.replace(system.linearised() | {"ghost": False})
-        if not any(linear.x0):
+        if max(map(abs, linear.x0)) < AT_REST:
             raise SimlabError("the start is already at rest. Choose another start to compare from.")
         runs: dict[str, _Run] = {}
         refusals: dict[str, str] = {}
@@ -89,8 +90,9 @@ class Compare(Study):
                     chosen = linear.replace({"controller": "lqr" if name == "LQR" else "poles"})
                     runs[name] = yield from _feedback(chosen, self.settled, index / len(_HUES))
             except SimlabError as error:
-                bound = "max_force" if system.on_cart else "u_max"
-                refusals[name] = str(error).replace("u_max", bound)
+                refusals[name] = _in_our_terms(str(error), system)
+            except ValueError:  # numpy and scipy refuse what has overflowed
+                refusals[name] = BADLY_SCALED
             yield self._report(system, runs, refusals)
 
     def _report(self, system: Balance, runs: dict[str, _Run], refusals: dict[str, str]) -> Report:
@@ -143,6 +145,14 @@ class Compare(Study):
         )
 
 
+def _in_our_terms(message: str, system: Balance) -> str:
+    """`control` names its own arguments, and its goal x1 would read as the first state."""
+    message = message.replace("x1 cannot be reached from x0", "x0 cannot be brought to rest")
+    message = message.replace("x0", "the start").replace("x1", "the start")
+    return message.replace("u_max", "max_force") if system.on_cart else message
+
+
+@np.errstate(all="ignore")
 def _least_time(system: Balance) -> _Run:
     plan = control.min_time(system.linear.A, system.linear.B, system.x0, system.limit)
     # Each switch is sampled from both sides, so that it is drawn as a step.
@@ -154,6 +164,7 @@ def _least_time(system: Balance) -> _Run:
     )
 
 
+@np.errstate(all="ignore")
 def _least_energy(system: Balance, duration: float) -> _Run:
     plan = control.hum(system.linear.A, system.linear.B, system.x0, [0] * system.size, duration)
     t = np.linspace(0, duration, _SAMPLES)

@@ -19,6 +19,7 @@ CONTROLLERS = {
     "riccati": "Finite-horizon Riccati",
     "none": "No controller",
 }
+BADLY_SCALED = "A and B are too badly scaled to design for. Choose units that bring them near 1."
 
 Cells = tuple[tuple[float, ...], ...]
 
@@ -43,7 +44,11 @@ class Plant:
     def poles(self, gain: Array | None = None) -> Poles:
         """Those of A, or of A − BK."""
         closed = self.A if gain is None else self.A - self.B @ gain
-        return tuple(np.sort(np.linalg.eigvals(closed).astype(complex)).tolist())
+        poles = np.linalg.eigvals(closed).astype(complex)
+        poles.imag[np.abs(poles.imag) < 1e-6 * np.abs(poles)] = (
+            0  # a double pole, split by rounding
+        )
+        return tuple(np.sort(poles).tolist())
 
 
 @dataclass(frozen=True)
@@ -92,8 +97,8 @@ def designed(plant: Plant, request: Request) -> Design:
             return _design(plant, request)
     except SimlabError as error:
         refusal = str(error)
-    except np.linalg.LinAlgError:
-        refusal = "A and B are too badly scaled to design for. Choose units that bring them near 1."
+    except ValueError:  # numpy and scipy refuse what has overflowed
+        refusal = BADLY_SCALED
     return Design(np.zeros(1), np.zeros((1, *plant.B.T.shape)), plant.poles(), refusal)
 
 

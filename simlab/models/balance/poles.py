@@ -17,6 +17,7 @@ Poles = tuple[complex, ...]
 
 _NUMBER = r"(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?"
 _POLE = re.compile(rf"(?:([-+]?{_NUMBER})(?=[-+±]|$))?(?:([-+±]?)({_NUMBER})?([ij]))?")
+_SAME = 1e-3  # rounding scatters a repeated pole about this far
 _LONGEST = 1000  # letters
 
 
@@ -71,12 +72,15 @@ def rounded(pole: complex, digits: int = 3) -> complex:
     return complex(*(float(f"{it:.{digits}g}") for it in (pole.real, pole.imag)))
 
 
-def without(poles: Sequence[complex], others: Iterable[complex]) -> Poles:
-    """`poles`, less the one nearest to each of `others`."""
-    kept = list(poles)
-    for other in others:
-        kept.remove(min(kept, key=lambda it: abs(it - other)))
-    return tuple(kept)
+def parted(poles: Sequence[complex], lost_modes: Iterable[complex]) -> tuple[Poles, Poles]:
+    """The poles that can be moved, and the lost modes that are among the others."""
+    movable, stuck = list(poles), []
+    for mode in lost_modes:
+        nearest = min(movable, key=lambda it: abs(it - mode))
+        if abs(nearest - mode) <= _SAME * (1 + abs(mode)):
+            movable.remove(nearest)
+            stuck.append(mode)
+    return tuple(movable), tuple(stuck)
 
 
 def moved(poles: Sequence[complex], pole: complex, to: complex) -> Poles:
@@ -88,7 +92,7 @@ def moved(poles: Sequence[complex], pole: complex, to: complex) -> Poles:
     others = list(poles)
     others.remove(pole)
     partners = [it for it in others if bool(it.imag) == bool(pole.imag)]
-    if not (pole.imag or (to.imag and partners)):
+    if not (partners and (pole.imag or to.imag)):
         return (*others, complex(to.real))
     others.remove(min(partners, key=lambda it: abs(it - pole.conjugate())))
     return (*others, to, to.conjugate())

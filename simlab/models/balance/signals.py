@@ -52,9 +52,13 @@ def inputs_of(system: "Balance") -> dict[str, Signal]:
 def signals_of(system: "Balance") -> dict[str, Signal]:
     variables, unit = variables_of(system), "N²·s" if system.on_cart else ""
     found = variables | inputs_of(system)
-    found["effort"] = Signal("Energy ∫u² dt", unit, stored(system.size + EFFORT), "ink")
+    found["effort"] = Signal(
+        "Energy ∫u² dt", unit, stored(system.size + EFFORT), reveals=("max_force", "u_max")
+    )
     if system.on_cart:
-        found["goal"] = Signal("Set point", "m", lambda rows: 0 * rows.t + system.goal, "ink")
+        found["goal"] = Signal(
+            "Set point", "m", lambda rows: 0 * rows.t + system.goal, reveals=("set_point",)
+        )
 
     def predicted(index: int, bound: float) -> Column:
         """Cut off where it would only spoil a plot's scale."""

@@ -29,6 +29,8 @@ from simlab.models.balance.signals import signals_of
 
 code = derived("simlab.models.balance.derivation")
 
+AT_REST = 1e-6  # a smaller start is too near the integrator's tolerance to be told from rest
+
 _BUFFER_RATE = 40.0  # rad/s: of the whole mass on a buffer
 _RUNAWAY = 100.0  # times the size of the start
 _SAME_TROUBLE = 1.5  # s: troubles closer than this are one, and the first is its cause
@@ -71,7 +73,8 @@ class Balance(BalanceParameters):
     @property
     def edge(self) -> float:
         """Half the track, or the size at which a linear plant has run away."""
-        return self.track / 2 if self.on_cart else _RUNAWAY * (max(map(abs, self.x0)) or 1)
+        start = max(map(abs, self.x0))
+        return self.track / 2 if self.on_cart else _RUNAWAY * (start if start >= AT_REST else 1)
 
     @property
     def total_mass(self) -> float:

@@ -14,7 +14,7 @@ from simlab.core.errors import SimlabError
 from simlab.core.numbers import format_number
 from simlab.models.balance.design import CONTROLLERS, lost_modes, wanted_poles
 from simlab.models.balance.loop import BEGUN
-from simlab.models.balance.poles import FARTHEST, Poles, moved, rounded, without, written
+from simlab.models.balance.poles import FARTHEST, Poles, moved, parted, rounded, written
 from simlab.models.balance.signals import inputs_of, variables_of
 from simlab.models.balance.system import Balance
 from simlab.scenes.drawing import nearest
@@ -58,8 +58,7 @@ class ControllerView:
         bench, pole = self._scene.bench, self._pole_at(frame, point)
         if button != LEFT or pole is None:
             return None
-        lost = lost_modes(self._scene.system.linear)
-        movable = without(self.poles, lost)
+        movable, lost = parted(self.poles, lost_modes(self._scene.system.linear))
         if pole not in movable:
             raise SimlabError("the input cannot move this mode. Change A or B to reach it.")
         self._held = frame.x.limits, frame.y.limits

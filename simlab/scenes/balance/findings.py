@@ -10,14 +10,12 @@ import numpy as np
 
 from simlab import control
 from simlab.core.charts import Series
-from simlab.core.errors import SimlabError
 from simlab.models.balance.design import Plant
 
 T = TypeVar("T")
 
 _PATIENCE = 0.008  # s: most answers are ready by then, and shows in the same frame
 _ENDLESS = 1e7  # beyond any start
-_FAILURES = (SimlabError, np.linalg.LinAlgError)
 
 
 class Latest(Generic[T]):
@@ -45,7 +43,8 @@ class Latest(Generic[T]):
         return answer if fits else None
 
     def _run(self, *question: Any) -> None:
-        with np.errstate(all="ignore"), suppress(*_FAILURES):
+        # A refusal, or numbers that overflow, leave the question without an answer.
+        with np.errstate(all="ignore"), suppress(ValueError):
             self._answer = (question, self._work(*question))
 
 
@@ -81,14 +80,14 @@ def rescue(plant: Plant, limit: float, start: tuple[float, ...]) -> str:
 def regions(plant: Plant, limit: float, T: float, states: tuple[int, int]) -> tuple[Series, ...]:
     """The ellipse has the energy of full input throughout, so it holds the reachable set."""
     A, B, found = plant.A, plant.B, []
-    with suppress(*_FAILURES):
+    with suppress(ValueError):
         energy = limit**2 * T * B.shape[1]
         x, y = control.gramian_ellipse(A, B, T, energy, states=states).boundary.T
         found.append(Series("Gramian ellipse", x, y, "violet", "dashed"))
-    with suppress(*_FAILURES):
+    with suppress(ValueError):
         x, y = control.reachable_set(A, B, T, limit, states=states).boundary.T
         found.append(Series(f"Reachable in {T:.3g} s", x, y, "green"))
-    with suppress(*_FAILURES):
+    with suppress(ValueError):
         starts = control.null_controllability(A, B, u_max=limit)
         if starts.locally and not starts.globally:
             saved = control.null_controllable_set(A, B, u_max=limit, states=states, extent=_ENDLESS)

@@ -151,4 +151,4 @@ def test_what_cannot_be_compared_is_explained():
     assert rows["Least time"][-1] == "not possible" and "ran away" in rows["Placed poles"][-1]
     assert sum("cannot" in it for it in report.notes) == 3
     with pytest.raises(SimlabError, match="already at rest"):
-        compared(Balance({"theta0": 0}))
+        compared(Balance({"theta0": 1e-200}))
