@@ -59,6 +59,16 @@ def test_a_drag_beyond_the_plane_stops_at_its_edge_and_the_view_then_fits_the_pa
     assert window.scene.stage.collidepoint(at(window, -1, radius))
 
 
+@pytest.mark.parametrize(("notches", "start"), [(0, (0.1, 0)), (-8, (12, 5))])
+def test_a_click_does_not_zoom_in_nor_undo_the_wheel(launch, notches, start):
+    window = launch("oscillator")
+    window.wheel(at(window, 0, 0), notches)
+    camera = window.scene.camera
+    window.click(camera.at(*start))
+    assert window.system.x0 == pytest.approx(start[0], abs=1e-4)
+    assert window.scene.camera == camera
+
+
 def test_overlays_come_and_go(launch):
     window = launch("oscillator")
     on_the_curve = at(window, 5, -1)

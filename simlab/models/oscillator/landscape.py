@@ -88,7 +88,7 @@ class TimeMap(PlaneStudy):
         arcs = system.course.arcs()
         series = [
             figures.switching_curve(system, far, "ink"),
-            curve("Optimal path", arcs.points.ravel(), "red"),
+            curve("Optimal path", arcs.points.ravel(), "pink"),
             curve("", arcs.points[:, 0], "ink", "marks"),
         ]
         sizes = sorted({min(self.cells, 61), self.cells})

@@ -21,6 +21,7 @@ from simlab.ui.camera import Camera, round_step
 from simlab.ui.canvas import SMALL, Canvas, Point
 from simlab.ui.charts import Frame, draw_axes
 
+_ADVICE = {-1: "Above W, hold A", 1: "Below W, hold D"}
 _SETS = 8  # at most, inside the one through the start
 
 
@@ -50,8 +51,9 @@ class PhasePlane:
         if len(seen):
             x, y = seen[np.argmin(seen[:, 0] + seen[:, 1] * 3)]
             canvas.text("W", (x + 8, y - 12), "grey", bold=True)
-        canvas.text(SIGN_LABELS[-1], (rect.right - 10, rect.top + 14), SIGN_HUES[-1], align="right")
-        canvas.text(SIGN_LABELS[1], (rect.left + 10, rect.bottom - 14), SIGN_HUES[1])
+        labels = _ADVICE if self.now.ring else SIGN_LABELS
+        canvas.text(labels[-1], (rect.right - 10, rect.top + 14), SIGN_HUES[-1], align="right")
+        canvas.text(labels[1], (rect.left + 10, rect.bottom - 14), SIGN_HUES[1])
 
     def draw_sets(self) -> None:
         """Those that reach rest within round times, and the one whose edge the state is on."""
@@ -76,11 +78,12 @@ class PhasePlane:
         optimum, arcs = now.optimum, now.optimum.arcs(now.elapsed)
         for sign in SIGN_LABELS:
             whole = self._on_screen(arcs.line(sign))
-            canvas.line(whole, SIGN_HUES[sign], 1.5 if manual else 2.2, 0.65, 7 * manual)
-            if manual or not now.elapsed:
-                continue
-            done = arcs.line(sign, now.elapsed, now.here)
-            canvas.line(self._on_screen(done), SIGN_HUES[sign], 3.5)
+            if manual:
+                canvas.line(whole, SIGN_HUES[sign], 1.5, 0.8, dash=7)
+            else:
+                canvas.line(whole, SIGN_HUES[sign], 2.2, 0.65 if now.elapsed else 1.0)
+                done = arcs.line(sign, now.elapsed, now.here)
+                canvas.line(self._on_screen(done), SIGN_HUES[sign], 3.5)
         corners = self._on_screen(arcs.points[:, 0])
         canvas.dots(corners[int(arcs.edges[0] == 0) :], "ink", 3.5)
         canvas.ring(self._on_screen(optimum.start)[0], 5.5, "ink")
@@ -99,7 +102,10 @@ class PhasePlane:
         if now.ring:
             radius = now.ring * self.camera.scale
             canvas.ring(self.camera.origin, radius, "yellow", 2)
-        draw_bob(canvas, self._on_screen(now.optimum.at(now.elapsed))[0], 5.5, "ink")
+        if 0 < now.elapsed < now.optimum.plan.time:
+            x, y = self._on_screen(now.optimum.at(now.elapsed))[0]
+            draw_bob(canvas, (x, y), 5.5, "ink")
+            canvas.text("optimum", (x + 11, y - 11), canvas.theme.muted, SMALL)
 
 
 @lru_cache(maxsize=1)

@@ -23,6 +23,7 @@ class OscillatorScene(Scene[Oscillator]):
     shows_curve = True
     shows_sets = False
     _kept_extent = 0.0  # that of the view in which a start was last chosen
+    _chosen: Oscillator | None = None
     _choosing = False
     _pushes: tuple[int, ...] = ()  # of the keys that are down, the latest last
 
@@ -110,7 +111,8 @@ class OscillatorScene(Scene[Oscillator]):
             self.bench.playing = False
 
         def run() -> None:
-            self._choosing = False
+            self._choosing, self._chosen = False, self.system
+            self._kept_extent = self._extent
             self.bench.settle()
             self._await_the_hand()
 
@@ -139,12 +141,16 @@ class OscillatorScene(Scene[Oscillator]):
 
     @property
     def _extent(self) -> float:
-        """Half the side of the square in view, in metres. It stays as it is if all still fits."""
-        now, kept = self.now, self._kept_extent
-        needed = max(
-            self.system.course.extent, now.optimum.extent, 1.05 * abs(now.here) * bool(now.ring)
-        )
-        return kept if self._choosing or kept / 4 < needed < 1.08 * kept else needed
+        """Half the side of the square in view, in metres.
+
+        A start that is chosen by the mouse leaves it as it is, unless its path would not fit.
+        """
+        now, kept, is_chosen = self.now, self._kept_extent, self.system is self._chosen
+        if self._choosing or (is_chosen and self.zoom != 1):
+            return kept
+        astray = 1.05 * abs(now.here) if now.ring else 0.0
+        needed = max(self.system.course.extent, now.optimum.extent, astray)
+        return kept if needed < 1.08 * kept and (is_chosen or needed > kept / 4) else needed
 
     def fit(self) -> Camera:
         extent = self._extent
