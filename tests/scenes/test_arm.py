@@ -92,6 +92,17 @@ def test_the_target_stays_while_pinned_or_while_the_mouse_is_off_the_stage(launc
     assert at(app) == pytest.approx((750, 500))
 
 
+def test_a_typed_target_is_not_swept_away_by_the_mouse(launch):
+    app = launch("arm")
+    app.play(0.1)
+    app.key("tab")
+    app.click("Job")
+    app.enter("target x", "-4")
+    app.move((700, 300))
+    app.play(4)
+    assert at(app) == pytest.approx(app.scene.camera.at(-4, 6), abs=0.01)
+
+
 @pytest.mark.parametrize("preset", ("desktop", "snake"))
 def test_the_view_fits_any_arm_in_a_small_window_with_everything_open(launch, preset):
     app = launch("arm", size=(1024, 600), preset=preset)
@@ -146,6 +157,23 @@ def test_a_job_is_placed_with_the_mouse_and_played(launch):
     assert at(app) == pytest.approx((600, 400), abs=0.01)
     app.key("delete")
     assert app.system.waypoints == ()
+
+
+def test_a_block_that_falls_on_an_earlier_waypoint_can_be_fetched(launch):
+    app = launch("arm", waypoints=[(3, 0, "grab"), (3, 4, "release")])
+    app.key("w")
+    app.click(app.scene.camera.at(3, 0))
+    assert [it[2] for it in app.system.waypoints] == [1, -1, 1]
+
+
+def test_the_verdict_opens_from_the_job_and_exports_as_a_pdf(launch, home):
+    app = launch("arm", preset="pick-and-place")
+    app.click("job Verdict…")
+    app.wait()
+    assert "FAIL: the arm cannot do this job." in app.texts()
+    app.key("ctrl+e", "p")
+    app.wait()
+    assert [it.read_bytes()[:4] for it in home.rglob("*.pdf")] == [b"%PDF"]
 
 
 @pytest.mark.parametrize("speed", (4, 0.01))

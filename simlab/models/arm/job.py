@@ -174,7 +174,7 @@ class Job:
     @cached_property
     def samples(self) -> Samples:
         times = [
-            it.begin + it.duration * strokes.SHARES[: None if it.moves else 1]
+            it.begin + it.duration * (strokes.SHARES if it.moves else strokes.SHARES[[0, -1]])
             for it in self.strokes
         ]
         t, index = np.concatenate(times), np.repeat(np.arange(len(times)), list(map(len, times)))

@@ -21,7 +21,7 @@ class Readings:
     def __init__(self, design: Design, rows: Rows) -> None:
         self.design, self._tail = design, rows.states[:, -TAIL:]
         self._rows = rows.states[:, :-TAIL].reshape(-1, ROWS, design.links)
-        self.playing = self._tail[:, PLAYING] > 0
+        self.playing = self._tail[:, PLAYING] != 0
         self._job_times = rows.t[self.playing]
         self._any_job = len(self._job_times) > 0
         # The integrator's rounding aside, the angles are within their limits already.

@@ -113,8 +113,10 @@ class Arm(Design):
         return Dynamics(follower.rates, constants, 2 * self.links, tolerance=1e-13)
 
     def dynamics(self, state: Array) -> Dynamics:
-        stroke = int(state[-TAIL + PLAYING])
-        return self.job.dynamics(stroke - 1) if stroke else self._following
+        if not self.playing(state):
+            return self._following
+        number = min(max(state[-TAIL + PLAYING], 1), len(self.job.strokes))  # a file may hold any
+        return self.job.dynamics(int(number) - 1)
 
     @cached_property
     def _job_events(self) -> Array:

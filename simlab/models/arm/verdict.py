@@ -111,7 +111,7 @@ class Trial:
     @cached_property
     def path(self) -> tuple[Array, Mask]:
         """Points on the tip's way, few enough to draw, and whether there is an alert at each."""
-        every = min(len(self.t) // 300, 16) + 1
+        every = min(len(self.t) // 1500, 16) + 1
         return self.both(self.loads.efforts.joints)[0, ::every, -1], self.alerts[::every] != 0
 
     @cached_property

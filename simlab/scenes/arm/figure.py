@@ -77,10 +77,13 @@ class Figure:
         box.bottom = min(box.bottom, self.camera.origin[1])
         canvas.box(box, "orange", 4)
         text = format_quantity(self.arm.payload, "kg", 3) if labelled else "?"
-        if canvas.width_of(text, SMALL) <= side - 2:
-            canvas.text(text, box.center, canvas.theme.on_accent, SMALL, "center")
+        lines = [text] if canvas.width_of(text, SMALL) <= side - 2 else text.split()
+        if max(canvas.width_of(it, SMALL) for it in lines) <= side:
+            for row, line in enumerate(lines):
+                y = box.centery + 10 * (row - (len(lines) - 1) / 2)
+                canvas.text(line, (box.centerx, y), canvas.theme.on_accent, SMALL, "center")
         else:
-            canvas.text(text, (box.right + 5, box.centery), "orange", SMALL)
+            canvas.text(text, (box.left - 5, box.centery), "orange", SMALL, "right")
 
     def target(self, place: Point, pinned: bool) -> None:
         x, y = self.camera.at(*place)

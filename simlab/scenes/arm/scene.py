@@ -4,11 +4,14 @@ import math
 from collections.abc import Sequence
 from contextlib import nullcontext
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from pygame import FRect as Rect
 
 from simlab.core.commands import TICKS_PER_SECOND, Experiment, Snapshot, time_of
+from simlab.core.numbers import format_quantity
+from simlab.core.parameters import Parameter
 from simlab.core.signals import Rows
 from simlab.core.simulation import Simulation
 from simlab.files.waypoints import read_waypoints
@@ -43,6 +46,7 @@ class ArmScene(Scene[Arm]):
         self.pinned = self.shows_loads = self.shows_map = False
         self.tool = WaypointTool(self)
         self._zones: Zones | None = None
+        self._known = (bench.simulation, self.system.target)
         self._cards = Scroll("cards")
 
     @property
@@ -65,7 +69,20 @@ class ArmScene(Scene[Arm]):
         return Plot("Torque", torques, seconds=20), Plot("Balance", balance, seconds=20)
 
     def readouts(self) -> Sequence[Readout]:
-        return [self.readout(it, 3) for it in ("x", "y", "margin", "capacity")]
+        now = Rows(np.array([self.t]), self.state[np.newaxis])  # one set of loads serves them all
+        signals = (self.system.signals[it] for it in ("x", "y", "margin", "capacity"))
+        return [
+            Readout(
+                it.label,
+                format_quantity(round(it.compute(now)[0], 6), it.unit, 3),
+                it.hue,
+                it.reveals,
+            )
+            for it in signals
+        ]
+
+    def shows(self, parameter: Parameter[Any]) -> bool:
+        return not (self.in_job and parameter.name in ("loaded", "guard", "target"))
 
     @property
     def in_job(self) -> bool:
@@ -86,7 +103,11 @@ class ArmScene(Scene[Arm]):
     # The hand.
 
     def hover(self, point: Point) -> None:
-        if not (self.pinned or self.tool.in_hand or self.in_job):
+        """A target that was typed, or picked on a map, is pinned rather than swept away."""
+        (simulation, target), self._known = self._known, (self.bench.simulation, self.system.target)
+        self.pinned |= simulation is self.bench.simulation and target != self.system.target
+        locked = "target" in self.bench.setup.fixed
+        if not (self.pinned or locked or self.tool.in_hand or self.in_job):
             self._aim(point)
 
     def _aim(self, point: Point) -> None:
@@ -118,7 +139,7 @@ class ArmScene(Scene[Arm]):
         """A pinned target is the parameter, so that it is saved and judged."""
         if not self.pinned:
             self.bench.set({"target": self._readings().targets[0]})
-        self.pinned = not self.pinned
+        self.pinned, self._known = not self.pinned, (self.bench.simulation, self.system.target)
 
     @key("l", "Loads", state="shows_loads", when="shows_numbers")
     def toggle_loads(self) -> None:
@@ -274,10 +295,10 @@ class ArmScene(Scene[Arm]):
             figure.target(tuple(now.targets[0]), self.pinned)
         figure.links(joints, "red" if alarmed else "ink")
         self.tool.draw_waypoints(figure.canvas)
-        if now.holding[0]:
+        if now.holding[0] and not self.tool.in_hand:  # there, it would hide the first waypoint
             figure.block(joints[-1], self.shows_numbers)
-        elif self.in_job and (block := self.system.job.loose_block(self.t)):
-            figure.block(figure.camera.at(*block), self.shows_numbers)
+        elif self.in_job and not self.tool.in_hand and (at := self.system.job.loose_block(self.t)):
+            figure.block(figure.camera.at(*at), self.shows_numbers)
         if self.shows_numbers:
             figure.centre_of_gravity(now.static.cog[0], "red" if alarmed else "yellow")
             if self.shows_loads or self.in_job:

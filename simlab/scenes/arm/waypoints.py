@@ -45,7 +45,6 @@ class WaypointTool:
 
     def press(self, point: Point, button: int) -> Gesture:
         scene, rows = self._scene, list(self._scene.system.waypoints)
-        block = scene.system.job.resting_place if rows else None
         index = nearest(scene.camera.points([it[:2] for it in rows[::-1]]), point, _NEAR)
         index = None if index is None else len(rows) - 1 - index  # the one drawn on top
         if button != LEFT:
@@ -53,11 +52,15 @@ class WaypointTool:
                 self._store(rows[:index] + rows[index + 1 :])
         elif index is not None:
             return self._take(index, point)
-        elif block and math.dist(scene.camera.at(*block), point) < 2 * _NEAR:
-            self._store([*rows, (*block, GRAB)])
         else:
-            self._store([*rows, (*self._place(point), MOVE)])
+            self._store([*rows, self._fetch(point) or (*self._place(point), MOVE)])
         return Gesture()
+
+    def _fetch(self, point: Point) -> tuple[float, ...] | None:
+        """The waypoint that grabs the block, if it will be lying near this point."""
+        arm, camera = self._scene.system, self._scene.camera
+        block = arm.job.resting_place if arm.waypoints else None
+        return (*block, GRAB) if block and math.dist(camera.at(*block), point) < 2 * _NEAR else None
 
     def _take(self, index: int, start: Point) -> Gesture:
         def move(to: Point) -> None:
@@ -66,7 +69,9 @@ class WaypointTool:
 
         def end() -> None:
             rows, dragged, self._dragged = list(self._scene.system.waypoints), self._dragged, None
-            if index < len(rows):
+            if not dragged and index < len(rows) - 1 and (fetch := self._fetch(start)):
+                self._store([*rows, fetch])  # the block has fallen on an earlier waypoint
+            elif index < len(rows):
                 x, y, action = rows[index]
                 rows[index] = (*dragged[1], action) if dragged else (x, y, _NEXT_ACTION[action])
                 self._store(rows)
@@ -104,7 +109,7 @@ class WaypointTool:
                 word, hue = f"{word} ✕".strip(), "red"
             canvas.disc((left, top), 9.5, hue)
             canvas.text(str(index + 1), (left, top), canvas.theme.on_accent, SMALL, "center", True)
-            canvas.text(word, (left + 13, top - 11), hue, SMALL)
+            canvas.text(word, (left + 19, top - 10), hue, SMALL)
 
 
 def draw_job_card(gui: Gui, column: Column, arm: Arm, buttons: Sequence[Button]) -> None:

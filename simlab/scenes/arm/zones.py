@@ -64,9 +64,16 @@ class Zones:
             canvas.text(label, (x + 17, y), size=SMALL)
         for row, line in enumerate(note):
             canvas.text(line, (left, card.top + 84 + 15 * row), theme.muted, SMALL)
-        chart = Rect(card.left + 1, card.bottom - _CHART_HEIGHT - 3, card.width - 3, _CHART_HEIGHT)
-        if chart.colliderect(canvas.clip):
-            draw_chart(canvas, chart, self._chart)
+        chart = _charted(self._chart, card.width - 8, canvas.scale, theme)
+        canvas.picture(chart, (card.left + 4, card.bottom - _CHART_HEIGHT - 4))
+
+
+@lru_cache(maxsize=2)
+def _charted(chart: Chart, width: float, scale: float, theme: Theme) -> pygame.Surface:
+    sheet = Canvas((int(width * scale), int(_CHART_HEIGHT * scale)), scale, theme)
+    sheet.fill(sheet.rect, theme.panel)
+    draw_chart(sheet, sheet.rect, chart)
+    return sheet.surface
 
 
 def _colours(theme: Theme) -> list[tuple[int, int, int]]:
