@@ -120,7 +120,8 @@ def test_the_map_redraws_as_a_slider_moves(launch):
     safe, edge = (app.scene.camera.at(x, 3.3) for x in (-1.3, -5.3))
     assert app.pixel(safe) != app.pixel(edge)
     slider = app.region("payload slider")
-    app.press(slider.center)
+    app.press((slider.right - 60, slider.centery))
+    assert app.pixel(safe) != app.pixel(edge)
     app.move((slider.left + 15, slider.centery))
     assert app.pixel(safe) == app.pixel(edge)
 

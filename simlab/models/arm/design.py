@@ -52,7 +52,9 @@ def _action(value: Any) -> float:
 
 
 class Design(System):
-    payload = Number(40, "kg", _MASS, span=(0, 100), help="Mass of the block, carried at the tip")
+    payload = Number(
+        40, "kg", _MASS, span=(0.1, 400), log=True, help="Mass of the block, carried at the tip"
+    )
     loaded = Flag(False, label="Holding the block", help="Whether the block is in hand")
     guard = Flag(False, help="Stop at the edge of the safe region while following a target")
 
@@ -106,7 +108,13 @@ class Design(System):
         3, "m", (1e-3, 1e4), span=(0.1, 20), log=True, group="Base", help="Width of the base"
     )
     base_mass = Number(
-        60, "kg", _MASS, span=(0, 500), group="Base", help="Mass of the base, at the origin"
+        60,
+        "kg",
+        _MASS,
+        span=(0.5, 2000),
+        log=True,
+        group="Base",
+        help="Mass of the base, at the origin",
     )
     counterweight = Number(
         0, "kg", _MASS, span=(0, 500), group="Base", help="A point mass on the base"

@@ -72,7 +72,7 @@ class Figure:
 
     def block(self, place: Point | Array, labelled: bool) -> None:
         """A point mass, drawn as a box that rests on the ground rather than sinking into it."""
-        canvas, side = self.canvas, 38 * self.unit
+        canvas, side = self.canvas, max(38 * self.unit, 27)
         box = Rect(place[0] - side / 2, place[1] - side / 2, side, side)
         box.bottom = min(box.bottom, self.camera.origin[1])
         canvas.box(box, "orange", 4)
