@@ -95,7 +95,7 @@ class PhasePlane:
         canvas, now = self.canvas, self.now
         _, points, forces = now.trail
         path, signs = self._on_screen(np.r_[points[:-1], now.here]), np.sign(forces)
-        for sign, hue in SIGN_HUES.items():
+        for sign, hue in SIGN_HUES.items() if len(signs) else ():
             # A stretch keeps the point at which the next begins.
             chosen = (signs == sign) | np.r_[False, signs[:-1] == sign]
             canvas.line(np.where(chosen[:, np.newaxis], path, math.nan), hue, 3)

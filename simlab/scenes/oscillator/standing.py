@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from simlab.core.arrays import Array
+from simlab.core.commands import tick_at
 from simlab.core.simulation import Simulation
 from simlab.models.oscillator.course import Course
 from simlab.models.oscillator.plane import Points
@@ -75,6 +76,8 @@ class Standing:
     @cached_property
     def trail(self) -> tuple[Array, Points, Array]:
         """The latest times on the clock, with the point and the force at each."""
-        system, seconds = self.system, min(self.elapsed, _LONGEST_TRAIL)
-        t, x, v, u = (self.simulation.recent(it, seconds) for it in ("t", "x", "v", "u"))
-        return t - self._begun[0], system.phases(x, v), u
+        begun, simulation = self._begun[0], self.simulation
+        first = tick_at(begun + max(self.clock - _LONGEST_TRAIL, 0))
+        end = min(tick_at(begun + self.clock) + 1, simulation.tick) + 1
+        t, x, v, u = (simulation.history.column(it, first, end) for it in "txvu")
+        return t - begun, self.system.phases(x, v), u
