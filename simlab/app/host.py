@@ -87,18 +87,18 @@ class Host:
         return changed
 
     def draw_notices(self, gui: Gui, stage: Rect) -> None:
-        """The message and the running jobs, stacked above the bottom of the stage."""
+        """The message and the running jobs, stacked in a corner of the stage."""
         canvas, theme, bottom = gui.canvas, gui.canvas.theme, stage.bottom - 34
         if self.message:
-            room = min(stage.width - 60, 640)
+            room = min(stage.width - 60, 360)
             lines = canvas.wrap(self.message.text, room)
             width = max(map(canvas.width_of, lines), default=0) + 28
-            rect = Rect(stage.centerx - width / 2, 0, width, 18 * len(lines) + 18)
+            rect = Rect(stage.left + 12, 0, width, 18 * len(lines) + 18)
             rect.bottom, bottom = bottom, bottom - rect.height - 6
             canvas.box(rect, theme.control, 8, "red" if self.message.alarm else theme.edge)
             canvas.paragraph(self.message.text, (rect.left + 14, rect.top + 9), room)
         for job in self.jobs:
-            rect = Rect(stage.centerx - 170, bottom - 46, 340, 46)
+            rect = Rect(stage.left + 12, bottom - 46, 340, 46)
             canvas.box(rect, theme.panel, 8, theme.edge)
             canvas.text(f"{job.label}…", (rect.left + 14, rect.top + 16), room=rect.width - 28)
             progress_bar(gui, Rect(rect.left + 14, rect.top + 31, rect.width - 28, 5), job.fraction)

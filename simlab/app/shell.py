@@ -92,7 +92,8 @@ class Shell:
         self._still = 0.0 if events else self._still + elapsed
         with self.host.guard():
             self._update(elapsed, budget)
-        if self.host.update() or events or was_resting != self.resting:
+        working = self.tabs.desk.scene.working and not self.tabs.desk.view
+        if self.host.update() or events or working or was_resting != self.resting:
             self._stale = 2
         if was_busy or self._busy:
             self._stale = max(self._stale - 1, 0)

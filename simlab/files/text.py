@@ -17,7 +17,7 @@ MAX_BYTES = 20_000_000
 
 _STRING_COMMENT_OR_WORD = re.compile(
     r"""(?s)\"{3}(?:\\.|[^\\])*?(?:\"{3}|\Z)|'{3}.*?(?:'{3}|\Z)|"(?:\\.|[^"\\\n])*"?|'[^'\n]*'?"""
-    r"|#[^\n]*|[\w-]+(?P<key>(?=[ \t]*[=.\]]))?"
+    r"|#[^\n]*|(?P<space>[\xa0\u202f])|[\w-]+(?P<key>(?=[ \t]*[=.\]]))?"
 )
 _MARKS = (
     (codecs.BOM_UTF32_LE, "utf-32"),
@@ -60,10 +60,12 @@ def _encodings(data: bytes) -> list[str]:
     return ["utf-8", "cp1252"]
 
 
-def _with_quoted_keys(text: str) -> str:
-    """TOML wants a key such as θ in quotes, and nobody writes it so."""
+def _as_strict_toml(text: str) -> str:
+    """Quote keys such as θ, and mend the no-break spaces of text that was copied from a page."""
 
     def quote(match: re.Match[str]) -> str:
+        if match["space"]:
+            return " "
         is_key = match["key"] is not None and not match[0].isascii()
         return f'"{match[0]}"' if is_key else match[0]
 
@@ -76,7 +78,7 @@ class Document:
     def __init__(self, text: str, origin: str) -> None:
         self.text, self.origin = text, origin
         try:
-            self.data: dict[str, Any] = tomllib.loads(_with_quoted_keys(text))
+            self.data: dict[str, Any] = tomllib.loads(_as_strict_toml(text))
         except (ValueError, RecursionError) as error:
             raise self._syntax_error(error) from None
         self._check_format()

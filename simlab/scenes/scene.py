@@ -103,6 +103,11 @@ class Scene(Generic[S]):
         """Metres of arrow for 1 m/s and for 1 N, if the bodies have arrows."""
         return None
 
+    @property
+    def working(self) -> bool:
+        """Whether something is still being worked out, so that a paused window looks again."""
+        return False
+
     def shows(self, parameter: Parameter[Any]) -> bool:
         """Whether the panel offers this parameter just now."""
         return True

@@ -5,6 +5,7 @@ import math
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import lru_cache
+from math import floor
 from typing import Any, Literal
 
 import numpy as np
@@ -49,8 +50,12 @@ class Canvas:
             x, y, width, height = rect.clip(self.rect) if rect.colliderect(self.rect) else (0,) * 4
             if math.isnan(x + y + width + height):
                 return pygame.Rect()
-        left, top = round(x * self.scale), round(y * self.scale)
-        right, bottom = round((x + width) * self.scale), round((y + height) * self.scale)
+        # Not `round`, whose halves go to even numbers and make hairlines differ in weight.
+        left, top = floor(x * self.scale + 0.5), floor(y * self.scale + 0.5)
+        right, bottom = (
+            floor((x + width) * self.scale + 0.5),
+            floor((y + height) * self.scale + 0.5),
+        )
         return pygame.Rect(left, top, right - left, bottom - top)
 
     @contextmanager
@@ -188,7 +193,7 @@ class Canvas:
         image = fonts.render(text, pixels, bold, self.theme.rgb(colour or self.theme.text))
         width, height = image.get_size()
         left = at[0] * self.scale - _SHIFTS[align] * width
-        self.surface.blit(image, (round(left), round(at[1] * self.scale - height / 2)))
+        self.surface.blit(image, (floor(left + 0.5), floor(at[1] * self.scale - height / 2 + 0.5)))
         return width / self.scale
 
     def upright_text(self, text: str, centre: Point, colour: Colour, room: float) -> None:

@@ -125,7 +125,9 @@ def test_a_study_exports_its_table(launch, home):
     ui.click("Normal modes")
     ui.wait()
     export(ui, "c")
-    assert repr(math.tau / 9.81**0.5)[:12] in (home / "pendulum-modes.csv").read_text(encoding="utf-8")
+    assert repr(math.tau / 9.81**0.5)[:12] in (home / "pendulum-modes.csv").read_text(
+        encoding="utf-8"
+    )
 
 
 @pytest.mark.parametrize("ending", ["quit", "crash"])

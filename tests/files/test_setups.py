@@ -36,6 +36,7 @@ theta0 = "90°"
         PLAIN.encode("cp1252"),
         PLAIN.replace("\n", "\r\n").encode(),
         PLAIN.replace("\n", "\r").encode(),
+        PLAIN.replace(" ", "\xa0").encode(),
         PLAIN.upper().encode(),
         PLAIN.replace("= 1", '= "1"').replace("2", '"2"').replace("0.7", '"0,7"').encode(),
     ],

@@ -14,7 +14,7 @@ from simlab.models.balance.design import Plant
 
 T = TypeVar("T")
 
-_PATIENCE = 0.008  # s: most answers are ready by then, and shows in the same frame
+_PATIENCE = 0.002  # s: a quick answer shows in the same frame
 _ENDLESS = 1e7  # beyond any start
 
 
@@ -31,9 +31,13 @@ class Latest(Generic[T]):
         self._asked: Hashable = None
         self._answer: tuple[tuple[Hashable, ...], T | None] = ((), None)
 
+    @property
+    def working(self) -> bool:
+        return bool(self._thread and self._thread.is_alive())
+
     def __call__(self, *question: Hashable) -> T | None:
         """None while there is no answer."""
-        if question != self._asked and not (self._thread and self._thread.is_alive()):
+        if question != self._asked and not self.working:
             self._asked = question
             self._thread = threading.Thread(target=self._run, args=question, daemon=True)
             self._thread.start()

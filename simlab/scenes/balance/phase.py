@@ -36,6 +36,10 @@ class PhaseView:
         self._regions = findings.Latest(findings.regions, lags=True)
 
     @property
+    def working(self) -> bool:
+        return any(it.working for it in (self._verdict, self._rescue, self._regions))
+
+    @property
     def axes(self) -> tuple[int, int]:
         """The states across and up. A plant with only one has its input up."""
         across, up = self._axes
