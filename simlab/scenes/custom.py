@@ -143,7 +143,6 @@ class CustomScene(Scene[CustomSystem]):
         if button != LEFT or index is None:
             return None
         x, y = self.points(self.state)[index] - point  # so that the point does not jump
-        self._dragging, self._chosen = True, self._movers.index(index)
 
         def move(to: Point) -> None:
             how = "hold" if self.bench.playing else "place"
@@ -151,6 +150,7 @@ class CustomScene(Scene[CustomSystem]):
 
         if self.bench.playing:
             move(point)
+        self._dragging, self._chosen = True, self._movers.index(index)
         return Gesture(move, self._let_go)
 
     def _let_go(self) -> None:

@@ -61,11 +61,12 @@ def motion(model: Symbolic) -> str:
             _of_columns(model, "energies", [mechanics.kinetic, mechanics.potential, model.excess]),
             _of_columns(model, "places", [it for place in model.places for it in place]),
             _of_columns(model, "quantities", model.all(model.recipe.quantities)),
+            _slopes(model) if model.recipe.slopes else "",
         ]
     )
 
 
-def linear(model: Symbolic) -> str:
+def _slopes(model: Symbolic) -> str:
     """`slopes`: the rows of [M | b | ∂b/∂state | ∂b/∂inputs]."""
     mechanics = model.mechanics
     slopes = mechanics.forcing.jacobian([*mechanics.state, *model.inputs])
@@ -78,7 +79,7 @@ def equations(model: Symbolic) -> str:
     return f"\nEQUATIONS = {[(it.caption, it.latex) for it in model.mechanics.equations()]!r}\n"
 
 
-JOBS = {it.__name__: it for it in (motion, linear, equations)}
+JOBS = {it.__name__: it for it in (motion, equations)}
 
 
 def main() -> int:

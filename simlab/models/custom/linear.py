@@ -41,7 +41,7 @@ def linearised(system: Mechanism) -> Linear:
     def slopes(t: float) -> Array:
         """The rows of [q̈ | ∂q̈/∂x | ∂q̈/∂u]. Where q̈ = 0, the slopes of M play no part."""
         with np.errstate(all="ignore"):
-            cells = system.code("linear").slopes(np.float64(t), *arguments)[:-1]
+            cells = system.code().slopes(np.float64(t), *arguments)[:-1]
         whole = np.array(cells, dtype=float).reshape(n, -1)
         if not np.isfinite(whole).all() or not np.linalg.slogdet(whole[:, :n])[0]:
             raise model.error(line, "the forces have no slope at the equilibrium. Choose another.")

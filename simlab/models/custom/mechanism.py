@@ -4,7 +4,7 @@ The file's names are keys of `values` and never attributes, so they can be anyth
 """
 
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
@@ -37,6 +37,7 @@ class Mechanism(Twinned):
     recipe: ClassVar[Recipe]
 
     @classmethod
+    @lru_cache(maxsize=64)  # every frame asks, and a recipe is slow to hash
     def code(cls, job: str = "motion") -> Generated:
         """The module of one job of `derivation.py`, derived if it is not in the cache."""
         code = code_for(cls.recipe, job)

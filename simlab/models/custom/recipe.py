@@ -44,6 +44,7 @@ class Recipe:
     dissipation: Node
     gravity: Node
     forces: tuple[Node, ...]
+    slopes: bool  # whether A and B are wanted
 
 
 class Refused(Exception):
@@ -89,6 +90,7 @@ def recipe_of(model: Description) -> Recipe:
         dissipation=tree(model.dissipation),
         gravity=tree(model.gravity),
         forces=tuple(tree(forces.get(it.name, ZERO)) for it in model.coordinates),
+        slopes=model.equilibrium is not None,
     )
 
 

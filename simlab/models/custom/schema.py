@@ -116,6 +116,6 @@ def _added(model: Description) -> dict[str, Parameter[Any]]:
         span=(1, 1000),
         log=True,
         group="Measures",
-        help="How long a run each measure looks at",
+        help="How long a run a period is measured over",
     )
     return added

@@ -63,14 +63,25 @@ class Smaller(_Plain):
 class Power(_Plain):
     """A power with a variable exponent. sympy's own derivative, n·xⁿ/x, has no value at 0."""
 
-    code, latex = "(({0})**({1}))", r"\left({0}\right)^{{{1}}}"
+    code, latex = "((1.0*({0}))**({1}))", r"\left({0}\right)^{{{1}}}"
 
     def fdiff(self, argindex: int = 1) -> Expr:
         base, exponent = self.args
         return exponent * Power(base, exponent - 1) if argindex == 1 else self * sympy.log(base)
 
 
+class Angle(_Plain):
+    """sympy's own atan2 turns into a complex logarithm when it doubts that a number is real."""
+
+    code, latex = "numpy.arctan2({0}, {1})", r"\mathrm{{atan2}}\left({0}, {1}\right)"
+
+    def fdiff(self, argindex: int = 1) -> Expr:
+        y, x = self.args
+        return (x if argindex == 1 else -y) / (x**2 + y**2)
+
+
 _FUNCTIONS = {
+    "atan2": Angle,
     "abs": Size,
     "sign": Sign,
     "max": Larger,

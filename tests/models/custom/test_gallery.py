@@ -75,9 +75,17 @@ def test_the_atwood_machine_keeps_tufillaros_invariant_at_a_ratio_of_three(ratio
     assert (np.ptp(invariant) < 1e-7) == integrable
 
 
+def test_the_atwood_machine_is_chaotic_only_where_its_preset_says():
+    model = open_setup(assets() / "models" / "swinging-atwood-machine.toml").model
+    regular, chaotic = (
+        model.measures["lyapunov"].compute(model.build(it)) for it in (None, "chaos")
+    )
+    assert regular < 0.05 < 0.3 < chaotic
+
+
 @pytest.mark.parametrize("spin", [2.5, 4, 8])
 def test_the_bead_settles_where_gravity_and_spin_balance(spin):
-    angle = measured("bead-on-a-hoop", "final_theta", Omega=spin, c=0.2, duration=60)
+    angle = load_model("bead-on-a-hoop", Omega=spin, c=0.2).run(60)["theta"][-1]
     assert angle == approx(math.acos(min(G / spin**2, 1)), abs=1e-8)
 
 
@@ -98,7 +106,7 @@ def test_the_duffing_presets_repeat_after_the_cycles_that_they_name(cycles):
 def test_the_orbit_obeys_keplers_laws():
     axis = 1 / (2 / 1.6 - 1 / 4)  # vis viva
     assert measured("kepler-orbit", "period_r") == approx(math.tau * math.sqrt(axis**3 / 4))
-    assert measured("kepler-orbit", "min_r") == approx(2 * axis - 1.6, rel=1e-5)
+    assert load_model("kepler-orbit").run(5, 1e-3)["r"].min() == approx(2 * axis - 1.6, rel=1e-5)
     assert load_model("kepler-orbit").run(20)["angular_momentum"] == approx(1.6, rel=1e-8)
 
 
