@@ -22,7 +22,6 @@ from simlab.core.arrays import Array
 Solver = Callable[[Array, Array], Array]
 
 G = 9.81
-LONGEST_UNROLLED = 10  # links; beyond, heyoka's default mode takes minutes to compile
 
 
 def energy(states: Array) -> Array:
@@ -66,8 +65,8 @@ def heyoka_system(n: int) -> list[tuple[Any, Any]]:
 
 
 def heyoka_solver(n: int, tol: float) -> Solver:
-    options = {"tol": tol, "fast_math": True, "compact_mode": n > LONGEST_UNROLLED}
-    integrator = heyoka.taylor_adaptive(heyoka_system(n), np.zeros(2 * n), **options)
+    """Fully unrolled: its compact mode compiles sooner, but runs three times slower."""
+    integrator = heyoka.taylor_adaptive(heyoka_system(n), np.zeros(2 * n), tol=tol, fast_math=True)
 
     def solve(start: Array, times: Array) -> Array:
         integrator.time, integrator.state[:] = 0.0, start

@@ -23,11 +23,13 @@ from simlab.models.pendulum.system import Pendulum
 ERROR = 1e-9  # of the energy, at which one pendulum's times are compared
 ENSEMBLE_ERROR = 1e-10
 OUTPUTS = 2000
+LONG = 10  # links; beyond, it takes the peers long to prepare their equations
 
 TAYLOR_TOLERANCES = (1e-7, 1e-8, 1e-9, 1e-10, 1e-11, 1e-12)
 CONTENDERS = {
     "Simlab": (chains.simlab_solver, TAYLOR_TOLERANCES),
-    "heyoka": (chains.heyoka_solver, TAYLOR_TOLERANCES),
+    # At 1e-9 its last two terms both vanish at this start, and its first step throws the run away.
+    "heyoka": (chains.heyoka_solver, (1e-7, 1e-8, 1e-10, 1e-11, 1e-12)),
     "Simlab DOP853": (partial(chains.simlab_solver, method="DOP853"), TAYLOR_TOLERANCES),
     "scipy ode": (chains.ode_solver, (1e-8, 1e-10, 1e-12)),
     "scipy solve_ivp": (chains.solve_ivp_solver, (1e-8, 1e-10, 1e-12)),
@@ -44,7 +46,12 @@ def duration(n: int) -> float:
 def single_race(n: int) -> Field:
     start, times = np.tile([np.pi / 2, 0], n), np.linspace(0, duration(n), OUTPUTS)
     contenders = {}
+    print(f"Racing {n} links…", file=sys.stderr)
     for name, (make, tolerances) in CONTENDERS.items():
+        if name == "scipy solve_ivp" and n > LONG:
+            continue
+        if name == "heyoka" and n > LONG:
+            tolerances = (1e-6, 1e-7, 1e-8)  # each compiles for many seconds
         solvers = [make(n, it) for it in tolerances]
         solvers[0](start, times[:2])  # loading machine code is not the method's cost
         contenders[name] = [Run(partial(it, start, times)) for it in solvers]
@@ -53,10 +60,10 @@ def single_race(n: int) -> Field:
 
 def singles(fields: dict[int, Field]) -> list[Verdict]:
     print(f"One pendulum, at an energy error of {ERROR:g} (* is extrapolated)\n")
-    rows = [
-        [str(n), f"{duration(n):g} s", *(cell(runs, ERROR) for runs in field.values())]
-        for n, field in fields.items()
-    ]
+    rows = []
+    for n, field in fields.items():
+        cells = (cell(field[name], ERROR) if name in field else "" for name in CONTENDERS)
+        rows.append([str(n), f"{duration(n):g} s", *cells])
     print_table(["Links", "Run", *CONTENDERS], rows)
     verdicts = []
     for n, field in fields.items():

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 _ROUNDS = 12
-_PATIENCE = 0.6  # s: a run is not repeated once it has had this much
+_PATIENCE = 0.4  # s: a run is not repeated once it has had this much
 
 
 @dataclass

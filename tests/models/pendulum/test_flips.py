@@ -88,3 +88,17 @@ def test_without_gravity_the_map_is_blank():
 def test_a_backward_range_is_refused():
     with pytest.raises(SimlabError, match="theta2 must rise"):
         Flips({"theta2": [1, -1]})
+
+
+def test_in_the_window_the_wheel_zooms_and_a_click_starts_a_double_pendulum(launch):
+    driver = launch("pendulum")
+    driver.key("x")
+    driver.click(Flips.title)
+    driver.wait(lambda: driver.desk.view.report)
+    driver.wheel("chart 1", 3)
+    low, high = driver.desk.view.study.theta1
+    assert high - low == pytest.approx(0.8**3 * math.tau, rel=1e-3)
+    driver.click(driver.region("chart 1").move(100, -50))
+    assert driver.desk.view is None
+    assert driver.system.order == 2
+    assert driver.system.theta0[0] == pytest.approx(2 * driver.system.theta0[1], rel=0.05)
