@@ -28,10 +28,10 @@ LONG = 10  # links; beyond, it takes the peers long to prepare their equations
 TAYLOR_TOLERANCES = (1e-7, 1e-8, 1e-9, 1e-10, 1e-11, 1e-12)
 CONTENDERS = {
     "Simlab": (chains.simlab_solver, TAYLOR_TOLERANCES),
-    # At 1e-9 its last two terms both vanish at this start, and its first step throws the run away.
-    "heyoka": (chains.heyoka_solver, (1e-7, 1e-8, 1e-10, 1e-11, 1e-12)),
+    # Not 1e-6 or 1e-9: at those orders its last two terms vanish at this start, and it runs away.
+    "heyoka": (chains.heyoka_solver, (3e-7, 1e-7, 1e-8, 1e-10, 1e-11, 1e-12)),
     "Simlab DOP853": (partial(chains.simlab_solver, method="DOP853"), TAYLOR_TOLERANCES),
-    "scipy ode": (chains.ode_solver, (1e-8, 1e-10, 1e-12)),
+    "scipy ode": (chains.ode_solver, (1e-6, 1e-8, 1e-10, 1e-12)),
     "scipy solve_ivp": (chains.solve_ivp_solver, (1e-8, 1e-10, 1e-12)),
     "MuJoCo": (chains.mujoco_solver, (2e-3, 1e-3, 4e-4)),
 }
@@ -51,7 +51,7 @@ def single_race(n: int) -> Field:
         if name == "scipy solve_ivp" and n > LONG:
             continue
         if name == "heyoka" and n > LONG:
-            tolerances = (1e-6, 1e-7, 1e-8)  # each compiles for many seconds
+            tolerances = tolerances[:3]  # each compiles for many seconds
         solvers = [make(n, it) for it in tolerances]
         solvers[0](start, times[:2])  # loading machine code is not the method's cost
         contenders[name] = [Run(partial(it, start, times)) for it in solvers]

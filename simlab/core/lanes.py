@@ -110,6 +110,26 @@ def _load(_: Any, start: Any, index: Any) -> Any:
 
 
 @intrinsic
+def _neighbours(_: Any, start: Any, index: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        def loaded(offset: int) -> Any:
+            place = builder.add(arguments[1], arguments[1].type(offset))
+            return builder.load(_place(builder, arguments[0], place), align=8)
+
+        def joined(low: Any, high: Any, first: int) -> Any:
+            picks = ir.VectorType(cgutils.int32_t, WIDTH)(list(range(first, first + WIDTH)))
+            return builder.shuffle_vector(low, high, picks)
+
+        if start.dtype == _LANES:
+            pair = loaded(-1), loaded(1)
+        else:  # a load that straddles two recent stores has to wait until both reach the cache
+            pair = joined(loaded(-WIDTH), loaded(0), WIDTH - 1), joined(loaded(0), loaded(WIDTH), 1)
+        return context.make_tuple(builder, signature.return_type, pair)
+
+    return numba.types.UniTuple(_LANES, 2)(start, numba.int64), emit
+
+
+@intrinsic
 def _put(_: Any, start: Any, index: Any, value: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         builder.store(arguments[2], _place(builder, *arguments[:2]), align=8)
@@ -179,6 +199,7 @@ def _rough_root(_: Any, x: Any, degree: Any) -> Any:
 as_lanes: Any = _as_lanes  # (pointer): the same memory, as lanes
 beyond: Any = _beyond  # (pointer, count): a pointer to numbers or to lanes, moved on
 load: Any = _load  # (pointer, index): the numbers from that index on, as lanes
+neighbours: Any = _neighbours  # (pointer, index): `load` at index − 1 and at index + 1
 put: Any = _put  # (pointer, index, lanes): the reverse
 put_before: Any = _put_before  # (pointer, index, end, lanes): the same, but nothing from `end` on
 lanes_sum: Any = _lanes_sum  # (lanes)

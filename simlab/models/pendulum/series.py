@@ -20,7 +20,18 @@ import numpy as np
 from simlab.core import lanes
 from simlab.core.arrays import Array
 from simlab.core.kernels import Pointer, callback, helper, pointer
-from simlab.core.lanes import FUSED, WIDTH, Real, beyond, keep_loops, lanes_sum, load, put, sincos
+from simlab.core.lanes import (
+    FUSED,
+    WIDTH,
+    Real,
+    beyond,
+    keep_loops,
+    lanes_sum,
+    load,
+    neighbours,
+    put,
+    sincos,
+)
 from simlab.core.steps import TAYLOR_ORDER
 from simlab.models.pendulum import chain
 from simlab.models.pendulum.chain import (
@@ -137,9 +148,10 @@ def _next_term(n: int, span: int, size: int, cells: Pointer, k: int, p: Pointer)
     real, imaginary = _ALONG * size, _ACROSS * size
     for i in range(0, n, span):
         at = beyond(cells, i)
+        above, below = neighbours(at, imaginary)
         slack = count * load(at, _LENGTH * size) * load(at, new + c)
-        slack += load(at, bend_sin) * load(at, imaginary - 1)
-        put(at, real, slack - load(at, bend_sin + 1) * load(at, imaginary + 1))
+        slack += load(at, bend_sin) * above
+        put(at, real, slack - load(at, bend_sin + 1) * below)
     cells[real - 1] = weight = p[GRAVITY] if k == 0 else 0.0
     carried = cells[real] + weight * cells[bend_cos]
     for i in range(1, n):
@@ -153,8 +165,9 @@ def _next_term(n: int, span: int, size: int, cells: Pointer, k: int, p: Pointer)
     # The imaginary part.
     for i in range(0, n, span):
         at = beyond(cells, i)
-        swing = load(at, bend_cos) * load(at, imaginary - 1)
-        swing += load(at, bend_cos + 1) * load(at, imaginary + 1)
+        above, below = neighbours(at, imaginary)
+        swing = load(at, bend_cos) * above
+        swing += load(at, bend_cos + 1) * below
         swing -= load(at, _DIAGONAL * size) * load(at, imaginary)
         swing += load(at, bend_sin + 1) * load(at, real + 1)
         swing -= load(at, bend_sin) * load(at, real - 1)
@@ -192,7 +205,11 @@ def series(t: float, state: Pointer, p: Pointer, out: Pointer) -> None:
     rates, stride = pointer(cells, (TERMS + RATE) * size), TERM * size
     for i in range(n):
         cells[ANGLE * size + i], rates[i] = state[2 * i], state[2 * i + 1]
-    expand(n, span, size, cells, np.int64(TAYLOR_ORDER), t, p)
+    degree, two = np.int64(TAYLOR_ORDER), np.int64(2)
+    if n == two:  # the commonest count, as a constant: the loops over the links vanish
+        expand(two, span, row_size(two, span), cells, degree, t, p)
+    else:
+        expand(n, span, size, cells, degree, t, p)
 
     for i in range(width):
         out[i] = state[i]
