@@ -15,6 +15,7 @@ from simlab.scenes.bench import Bench
 from simlab.ui.canvas import Point
 from simlab.ui.form import Form
 from simlab.ui.gui import LEFT, MIDDLE, Gesture, Gui, Region
+from simlab.ui.still import Still
 from simlab.ui.widgets import Scroll
 
 _ZOOMS = (0.05, 200.0)
@@ -28,6 +29,7 @@ class Desk:
         self._host = host
         self.plots = Plots(self.scene, host)
         self.form, self.scroll = Form(host.show), Scroll("panel")
+        self.settings_picture = Still()
         self.shows_panels = self.scene.opens_with_panels
         self.shows_velocities = self.shows_forces = False
         self.instrument: Instrument | None = None

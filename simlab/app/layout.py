@@ -12,7 +12,7 @@ from simlab.app.views import View
 from simlab.ui.canvas import LARGE, SMALL
 from simlab.ui.gui import Gui, Region
 from simlab.ui.keys import bindings_of
-from simlab.ui.widgets import bubble, button, on_click, progress_bar
+from simlab.ui.widgets import Column, bubble, button, on_click, progress_bar
 
 if TYPE_CHECKING:
     from simlab.app.shell import Shell
@@ -49,7 +49,10 @@ def draw_window(shell: "Shell") -> None:
         with host.guard():
             extras = [it for it in bindings_of(shell.commands) if it.keys == "ctrl+d"]
             panel.draw_panel(gui, Rect(middle.topright, (side, middle.height)), desk, host, extras)
-    _draw_top_bar(shell, Rect(0, 0, window.width, _TOP))
+    top = Rect(0, 0, window.width, _TOP)
+    with canvas.clipped(top):
+        shows, draw = (shell.tabs.titles, shell.tabs.slot), partial(_draw_top_bar, shell, top)
+        shell.top_picture.draw(gui, Column(0, 0, top.width), shows, draw)
     with host.guard():
         _draw_bottom_bar(shell, Rect(0, middle.bottom, window.width, _BOTTOM))
     while host.after_drawing:
@@ -68,17 +71,8 @@ def _draw_top_bar(shell: "Shell", rect: Rect) -> None:
     gui, canvas, theme = shell.gui, shell.gui.canvas, shell.gui.canvas.theme
     canvas.fill(rect, theme.panel)
     canvas.fill(Rect(rect.left, rect.bottom - 1, rect.width, 1), theme.edge)
-    place = Rect(rect.right - 38, 6, 30, 28)
-    button(
-        gui,
-        place,
-        "◨",
-        shell.commands.panels,
-        "panels",
-        "Show or hide the panels (Tab)",
-        flat=True,
-        size=17,
-    )
+    place, tip = Rect(rect.right - 38, 6, 30, 28), "Show or hide the panels (Tab)"
+    button(gui, place, "◨", shell.commands.panels, "panels", tip, flat=True, size=17)
     place = place.move(-32, 0)
     button(gui, place, "?", shell.commands.help, "help", "Help (F1)", flat=True, size=15)
     for menu in reversed(MENUS):
@@ -94,12 +88,8 @@ def _draw_top_bar(shell: "Shell", rect: Rect) -> None:
         tab = Rect(left, 0, 32 if crowded and not current else width, rect.height)
         switch = on_click(partial(shell.switch, slot))
         hot = gui.add(Region(tab, f"tab {slot}", switch, tip=title if crowded else ""))
-        canvas.text(
-            str(number),
-            (tab.left + 12, tab.centery),
-            theme.accent if current else theme.muted,
-            SMALL,
-        )
+        colour = theme.accent if current else theme.muted
+        canvas.text(str(number), (tab.left + 12, tab.centery), colour, SMALL)
         if current or not crowded:
             colour = theme.text if current or hot else theme.muted
             canvas.text(title, (tab.left + 27, tab.centery), colour, room=tab.width - 36)

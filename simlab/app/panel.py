@@ -1,11 +1,13 @@
 """The side panel: read-outs, parameters, and the scene's own controls."""
 
 from functools import partial
+from typing import Any
 
 from pygame import FRect as Rect
 
 from simlab.app.desk import Desk
 from simlab.app.host import Host
+from simlab.core.parameters import Parameter
 from simlab.scenes.bench import Bench
 from simlab.scenes.scene import Scene
 from simlab.ui.canvas import SMALL, Point
@@ -31,35 +33,54 @@ def presets_menu(bench: Bench, corner: Point) -> Menu:
 
 
 def draw_panel(gui: Gui, rect: Rect, desk: Desk, host: Host, extras: list[Binding]) -> None:
-    canvas, bench, scene = gui.canvas, desk.bench, desk.scene
+    canvas, scene, form = gui.canvas, desk.scene, desk.form
     canvas.fill(rect, canvas.theme.panel)
     canvas.fill(Rect(rect.topleft, (1, rect.height)), canvas.theme.edge)
+    schema = scene.system.schema.values()
+    offered = [it for it in schema if scene.shows(it) and not scene.hides(it.name)]
+    controls = [] if desk.view else bindings_of(scene) + extras
     with desk.scroll.area(gui, rect, 16) as column:
-        column.take(8)
+        top = column.take(8).bottom
         if desk.view:
             desk.view.draw_options(gui, column)
         else:
             _draw_readouts(gui, column, scene)
-        row = _draw_heading(gui, column, "PARAMETERS")
-        place = Rect(row.right - 112, row.top, 112, 22)
-        menu = partial(host.show, presets_menu(bench, place.bottomleft))
-        button(gui, place, "Presets ▾", menu, "Presets", "Start from a preset (O)", size=12)
-        subject = Subject(scene.system, bench.set, bench.settle, bench.setup.locked)
-        offered = [it for it in scene.system.schema.values() if scene.shows(it)]
-        desk.form.draw(gui, column, subject, [it for it in offered if not scene.hides(it.name)])
-        if controls := [] if desk.view else bindings_of(scene) + extras:
-            _draw_heading(gui, column, "CONTROLS")
-        for binding in controls:
-            binding_row(gui, column.take(ROW - 2).inflate(14, 0), binding)
-        column.take(8)
+        if column.top > top:
+            _draw_rule(gui, column)
+        shows = (scene.system, offered, controls, form.link, set(form.open_groups))
+        draw = partial(_draw_settings, gui, column, desk, host, offered, controls)
+        desk.settings_picture.draw(gui, column, shows, draw)
+
+
+def _draw_settings(
+    gui: Gui,
+    column: Column,
+    desk: Desk,
+    host: Host,
+    offered: list[Parameter[Any]],
+    controls: list[Binding],
+) -> None:
+    bench, row = desk.bench, _draw_heading(gui, column, "PARAMETERS")
+    place = Rect(row.right - 112, row.top, 112, 22)
+    menu = partial(host.show, presets_menu(bench, place.bottomleft))
+    button(gui, place, "Presets ▾", menu, "Presets", "Start from a preset (O)", size=12)
+    subject = Subject(desk.scene.system, bench.set, bench.settle, bench.setup.locked)
+    desk.form.draw(gui, column, subject, offered)
+    if controls:
+        _draw_rule(gui, column)
+        _draw_heading(gui, column, "CONTROLS")
+    for binding in controls:
+        binding_row(gui, column.take(ROW - 2).inflate(14, 0), binding)
+    column.take(8)
+
+
+def _draw_rule(gui: Gui, column: Column) -> None:
+    gui.canvas.fill(column.take(1, 11).move(0, 4), gui.canvas.theme.edge)
 
 
 def _draw_heading(gui: Gui, column: Column, text: str) -> Rect:
-    theme = gui.canvas.theme
-    if abs(column.top - gui.canvas.clip.top - 8) > 0.5:  # no rule above the very first
-        gui.canvas.fill(column.take(1, 11).move(0, 4), theme.edge)
     row = column.take(22, 6)
-    gui.canvas.text(text, (row.left, row.centery), theme.muted, SMALL, bold=True)
+    gui.canvas.text(text, row.midleft, gui.canvas.theme.muted, SMALL, bold=True)
     return row
 
 

@@ -17,6 +17,7 @@ from simlab.app.window import Window
 from simlab.files.settings import Settings
 from simlab.ui.gui import Gui
 from simlab.ui.keys import Binding, key_names
+from simlab.ui.still import Still
 from simlab.ui.theme import THEMES
 
 FRAME = 1 / 60
@@ -33,6 +34,7 @@ class Shell:
         self.host = Host()
         self.tabs = Tabs(self.host, remembers)
         self.commands = Commands(self)
+        self.top_picture = Still()
         self.running = True
         self._memory = Memory() if remembers else None
         self._held: dict[int, Binding | None] = {}  # the keys that are down, and what they hold

@@ -203,6 +203,5 @@ class StudyView(View):
             x, y = replace(chart.x, limits=zoomed[0]), replace(chart.y, limits=zoomed[1])
             chart = replace(chart, x=x, y=y)
         frame = draw_chart(canvas, rect, chart, large=True)
-        area = canvas.pixel_rect(rect).clip(canvas.surface.get_rect())
-        self._drawn[index] = key, canvas.surface.subsurface(area).copy(), frame
+        self._drawn[index] = key, canvas.copy(rect), frame
         return frame

@@ -172,6 +172,9 @@ class Canvas:
         """A surface, pixel for pixel, with its top left corner at a point."""
         self.surface.blit(surface, self.pixel_rect(Rect(at, (0, 0))))
 
+    def copy(self, rect: Rect) -> pygame.Surface:
+        return self.surface.subsurface(self.pixel_rect(rect).clip(self.surface.get_rect())).copy()
+
     # Text.
 
     def text(

@@ -1,7 +1,7 @@
 """Immediate-mode input. Drawing only declares regions; events go to those of the last frame."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import pygame
 from pygame import FRect as Rect
@@ -73,8 +73,7 @@ class Gui:
 
     def cover(self) -> None:
         """Put the fields declared so far beyond the keyboard's reach: a popup comes next."""
-        for region in self.regions:
-            region.edit = None
+        self.regions = [replace(it, edit=None) if it.edit else it for it in self.regions]
 
     def _under(self, point: Point | None, wheel: bool = False) -> Region | None:
         for region in reversed(self.regions if point else []):

@@ -156,7 +156,7 @@ def test_a_job_is_placed_with_the_mouse_and_played(launch):
     app.click((600, 400), RIGHT)
     app.play(0.5)
     assert at(app) == pytest.approx((600, 400), abs=0.01)
-    app.key("delete")
+    app.key("shift+delete")
     assert app.system.waypoints == ()
 
 

@@ -82,7 +82,9 @@ class ArmScene(Scene[Arm]):
         ]
 
     def shows(self, parameter: Parameter[Any]) -> bool:
-        return not (self.in_job and parameter.name in ("loaded", "guard", "target"))
+        if parameter.name == "guard":  # it is among the controls
+            return False
+        return not (self.in_job and parameter.name in ("loaded", "target"))
 
     @property
     def in_job(self) -> bool:
@@ -190,7 +192,7 @@ class ArmScene(Scene[Arm]):
     def open_verdict(self) -> None:
         self.explore("verdict")
 
-    @key("delete", "Clear the job", when="has_job")
+    @key("shift+delete", "Clear the job", when="has_job")
     def clear_job(self) -> None:
         self.bench.set({"waypoints": ()})
         self.bench.playing = True
@@ -218,7 +220,7 @@ class ArmScene(Scene[Arm]):
             ("First violation", self.first_violation, "Pause where it first fails (N)"),
             ("Worst pose", self.worst_pose, "Pause where the load is greatest (U)"),
             ("Verdict…", self.open_verdict, "The whole verdict, with remedies, to export (D)"),
-            ("Clear", self.clear_job, "Remove every waypoint (Delete)"),
+            ("Clear", self.clear_job, "Remove every waypoint (Shift+Delete)"),
         ]
 
     # The picture.
@@ -272,9 +274,8 @@ class ArmScene(Scene[Arm]):
     def _draw_cards(self, gui: Gui, now: Readings, zones: Zones | None) -> None:
         canvas, arm = gui.canvas, self.system
         room = Rect(self.stage.topleft, (_CARDS_WIDTH, self.stage.height - 28))
-        alone = nullcontext(
-            Column(room.left + 12, room.top, room.width)
-        )  # the mouse passes over it
+        # The gauge alone takes no region, so that the arm follows the mouse over it.
+        alone = nullcontext(Column(room.left + 12, room.top, room.width))
         with alone if self._field == self.stage else self._cards.area(gui, room, 12) as column:
             column.take(12)
             if self.has_job or self.tool.in_hand:
