@@ -107,6 +107,7 @@ class Arm:
         self,
         waypoints: Sequence[Sequence[float | str]] | Array,
         payload: float | None = None,
+        *,
         speed: float | None = None,
         acceleration: float | None = None,
     ) -> Verdict:

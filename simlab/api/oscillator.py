@@ -30,6 +30,7 @@ class Oscillator:
         stiffness: float = 1,
         rest_length: float = 0,
         max_force: float = 1,
+        *,
         damping: float = 0,
     ) -> None:
         self._system = Spring(

@@ -1,13 +1,14 @@
 """Runs and studies without a window. The command line calls the same functions."""
 
+import itertools
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from simlab.core.arrays import Array
 from simlab.core.charts import Report
-from simlab.core.commands import TICKS_PER_SECOND, time_of
-from simlab.core.errors import SimlabError
+from simlab.core.commands import time_of
+from simlab.core.errors import SimlabError, quoted
 from simlab.core.motion import sample_times, simulate
 from simlab.core.numbers import read_number
 from simlab.core.parameters import Values
@@ -24,11 +25,18 @@ def quiet(fraction: float) -> None:
     pass
 
 
-def prepared(source: Source | Setup, preset: str | None, parameters: Values) -> Setup:
-    setup = source if isinstance(source, Setup) else open_setup(source)
+def by_name(argument: str, values: Any) -> Values:
+    if not isinstance(values, Mapping | None):
+        raise SimlabError(f"{argument} must be a dict of names and values, not {quoted(values)}.")
+    return values or {}
+
+
+def prepared(source: Source, preset: str | None, *parameters: Values | None) -> Setup:
+    setup = open_setup(source)
     if preset is not None:
         setup = setup.with_preset(preset)
-    return setup.with_values(parameters)
+    given = (by_name("parameters", it).items() for it in parameters)
+    return setup.with_values(dict(itertools.chain(*given)))
 
 
 def run_times(setup: Setup, until: Any = None, every: Any = None) -> Array:
@@ -36,9 +44,12 @@ def run_times(setup: Setup, until: Any = None, every: Any = None) -> Array:
     start = time_of(setup.experiment.first_tick)
     usual = start + _DEFAULT_DURATION if setup.until is None else setup.until
     end = usual if until is None else _seconds("until", until)
-    return sample_times(
-        start, end, 1 / TICKS_PER_SECOND if every is None else _seconds("every", every)
-    )
+    step = time_of(1) if every is None else _seconds("every", every)
+    return sample_times(start, end, step, setup.experiment.system.whole_size)
+
+
+def run_setup(setup: Setup, until: Any, every: Any, progress: Progress = quiet) -> Trace:
+    return simulate(setup.experiment, run_times(setup, until, every), progress, setup.hidden)
 
 
 def _seconds(name: str, value: Any) -> float:
@@ -62,8 +73,7 @@ def run(
     It is sampled `every` 0.005 s `until` 10 s, or the end of a saved run. A parameter whose name is
     not a Python name, or is one of these arguments, goes in `parameters`.
     """
-    setup = prepared(scene_or_file, preset, {**(parameters or {}), **values})
-    return simulate(setup.experiment, run_times(setup, until, every), hidden=setup.hidden)
+    return run_setup(prepared(scene_or_file, preset, parameters, values), until, every)
 
 
 def study_setup(setup: Setup, name: str, options: Values, progress: Progress = quiet) -> Report:
@@ -86,5 +96,5 @@ def study(
     **values: Any,
 ) -> Report:
     """The finished report of one of a scene's studies: its `notes`, `table` and `charts`."""
-    setup = prepared(scene_or_file, preset, {**(parameters or {}), **values})
-    return study_setup(setup, name, options or {})
+    setup = prepared(scene_or_file, preset, parameters, values)
+    return study_setup(setup, name, by_name("options", options))

@@ -5,18 +5,18 @@ import math
 import os
 import threading
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from concurrent.futures import CancelledError, Executor, ThreadPoolExecutor
+from concurrent.futures import Executor, ThreadPoolExecutor
 from functools import partial
 from typing import Any
 
 import numpy as np
 
-from simlab.api.running import Progress, Source, prepared, quiet, run_times
+from simlab.api.running import Progress, Source, prepared, quiet, run_setup, run_times
 from simlab.core.arrays import Array
 from simlab.core.errors import SimlabError, quoted, unknown
-from simlab.core.model import Measure
-from simlab.core.motion import simulate
+from simlab.core.motion import MAX_DURATION
 from simlab.core.parameters import Values
+from simlab.core.stopping import checkpoint, stop_when
 from simlab.core.trace import Trace
 from simlab.files.setups import Setup, read_setup, setup_text
 
@@ -41,7 +41,7 @@ def sweep(
     A measure is one of the scene's own, a signal (its value at `until`), or a signal's name after
     `min_` or `max_`. Without an `executor`, the work is spread over all cores.
     """
-    setup = prepared(scene_or_file, preset, {**(parameters or {}), **values})
+    setup = prepared(scene_or_file, preset, parameters, values)
     return sweep_setup(setup, vary, measure, until, executor)
 
 
@@ -53,41 +53,48 @@ def sweep_setup(
     executor: Executor | None = None,
     progress: Progress = quiet,
 ) -> dict[str, Array]:
-    names = [measure] if isinstance(measure, str) else list(measure or ())
+    names = _listed("measure", [measure] if isinstance(measure, str) else measure)
     if not names:
         raise SimlabError('there is nothing to measure. Name a measure; "simlab list" shows them.')
     points = _grid(setup, vary)
     for name in names:
-        measure_unit(setup.with_values(points[-1]), name)
+        measure_unit(setup, points, name)
         if name in points[0]:
             raise SimlabError(f"{name} is both varied and measured. Measure max_{name} instead.")
-    if executor:
-        work = partial(_measure_remotely, setup_text(setup), names, until)
-        rows = _gather(executor, work, points, progress)
-    else:  # threads will do, as the compiled integrator runs without the GIL
+    run_times(setup.with_values(points[0]), until, MAX_DURATION)  # refuse a wrong time at once
+    if executor is None:  # threads will do, as the compiled integrator runs without the GIL
         over = threading.Event()
-        with ThreadPoolExecutor(os.cpu_count()) as pool:
+        with ThreadPoolExecutor(os.cpu_count(), initializer=stop_when, initargs=(over,)) as pool:
             try:
-                rows = _gather(pool, partial(_measure, setup, names, until, over), points, progress)
+                rows = _gather(pool, partial(_measure, setup, names, until), points, progress)
             finally:
                 over.set()
+    elif hasattr(executor, "submit"):
+        work = partial(_measure_remotely, setup_text(setup), names, until)
+        rows = _gather(executor, work, points, progress)
+    else:
+        raise SimlabError(f"{quoted(executor)} is no executor. Give one of concurrent.futures.")
     varied = {name: np.array([point[name] for point in points]) for name in points[0]}
     return varied | dict(zip(names, np.array(rows).T, strict=True))
 
 
-def measures_of(setup: Setup) -> dict[str, Measure]:
-    hidden = set(setup.hidden)
-    return {name: it for name, it in setup.model.measures.items() if hidden.isdisjoint(it.reveals)}
+def measure_unit(setup: Setup, points: Sequence[Values], name: str) -> str:
+    """The first point may have links that the last one lacks, or the other way round."""
+    signals = setup.with_values(points[0]).signals | setup.with_values(points[-1]).signals
+    extremes = {f"{prefix}_{key}": it for prefix in _EXTREMES for key, it in signals.items()}
+    known = extremes | signals | setup.measures
+    if not isinstance(name, str) or name not in known:
+        raise unknown("measure", name, [*setup.measures, *signals, *extremes], setup.model.name)
+    return known[name].unit
 
 
-def measure_unit(setup: Setup, name: str) -> str:
-    measures, signals = measures_of(setup), setup.experiment.system.signals
-    visible = {key: it for key, it in signals.items() if set(setup.hidden).isdisjoint(it.reveals)}
-    prefix, _, signal = str(name).partition("_")
-    extreme = visible.get(signal) if prefix in _EXTREMES else None
-    if found := measures.get(name) or visible.get(name) or extreme:
-        return found.unit
-    raise unknown("measure", name, [*measures, *visible], setup.model.name)
+def _listed(what: str, values: Any) -> list[Any]:
+    try:
+        if not isinstance(values, str | bytes):
+            return list(itertools.islice(values, MAX_POINTS + 1))
+    except TypeError:
+        pass
+    raise SimlabError(f"{what} must be a list, not {quoted(values)}.")
 
 
 def _grid(setup: Setup, vary: Mapping[str, Iterable[Any]]) -> list[dict[str, Any]]:
@@ -95,20 +102,20 @@ def _grid(setup: Setup, vary: Mapping[str, Iterable[Any]]) -> list[dict[str, Any
     if not isinstance(vary, Mapping) or not vary:
         raise SimlabError('there is nothing to vary. Give values, as in {"theta0": [0.1, 0.2]}.')
     setup.check_free(vary)
+    given = [_listed(f"the values of {name}", values) for name, values in vary.items()]
+    if not 0 < (count := math.prod(map(len, given))) <= MAX_POINTS:
+        more = " or more" * (count > MAX_POINTS)
+        raise SimlabError(f"a sweep may have 1 to {MAX_POINTS:,} points, not {count:,}{more}.")
     axes: dict[str, list[Any]] = {}
-    count = 1
-    for name, values in vary.items():
-        parameter = setup.model.system.parameter(name)
-        if isinstance(values, str) or not isinstance(values, Iterable):
-            raise SimlabError(f"vary needs a list of values for {name}, not {quoted(values)}.")
-        given = list(itertools.islice(values, MAX_POINTS + 1))
-        count *= len(given)
-        if not 0 < count <= MAX_POINTS:
-            raise SimlabError(f"a sweep may have 1 to {MAX_POINTS:,} points, not {count:,}.")
-        read = [parameter.read(it) for it in given]
+    for parameter, values in zip(map(setup.model.system.parameter, vary), given, strict=True):
+        if parameter.name in axes:
+            raise SimlabError(f"{parameter.name} is varied twice. Remove one.")
+        read = [parameter.read(it) for it in values]
         if len({np.shape(it) for it in read}) > 1:
-            raise SimlabError(f"the values of {name} differ in length. Sweep each length alone.")
-        axes[parameter.name] = [it[0] if np.shape(it) == (1,) else it for it in read]
+            raise SimlabError(
+                f"the values of {parameter.name} differ in length. Sweep each length alone."
+            )
+        axes[parameter.name] = np.ravel(read).tolist() if np.size(read[0]) == 1 else read
     return [dict(zip(axes, point, strict=True)) for point in itertools.product(*axes.values())]
 
 
@@ -132,28 +139,31 @@ def _measure_remotely(
     text: str, names: Sequence[str], until: Any, points: Sequence[Values]
 ) -> list[list[float]]:
     """Only text and numbers travel, so any executor can carry it."""
-    return _measure(read_setup(text, "the swept setup"), names, until, threading.Event(), points)
+    return _measure(read_setup(text, "the swept setup"), names, until, points)
 
 
 def _measure(
-    setup: Setup, names: Sequence[str], until: Any, over: threading.Event, points: Sequence[Values]
+    setup: Setup, names: Sequence[str], until: Any, points: Sequence[Values]
 ) -> list[list[float]]:
-    def check(fraction: float) -> None:
-        if over.is_set():
-            raise CancelledError
-
-    rows, measures = [], setup.model.measures
+    rows = []
     for point in points:
-        check(0)
-        variant, found = setup.with_values(point), {}
-        if of_signals := [it for it in names if it not in measures]:
-            trace = simulate(variant.experiment, run_times(variant, until), check)
-            found = {name: _summary(trace, name) for name in of_signals}
-        system = variant.experiment.system
-        rows.append(
-            [found[it] if it in found else float(measures[it].compute(system)) for it in names]
-        )
+        checkpoint()
+        try:
+            rows.append(_measure_one(setup.with_values(point), names, until))
+        except SimlabError as error:
+            place = ", ".join(f"{name} = {value}" for name, value in point.items())
+            raise SimlabError(f"at {place[:100]}: {error}") from None
     return rows
+
+
+def _measure_one(setup: Setup, names: Sequence[str], until: Any) -> list[float]:
+    measures, system = setup.model.measures, setup.experiment.system
+    found = {it: float(measures[it].compute(system)) for it in names if it in measures}
+    if of_signals := [it for it in names if it not in measures]:
+        ends_suffice = all(it in system.signals for it in of_signals)
+        trace = run_setup(setup, until, MAX_DURATION if ends_suffice else None)
+        found |= {name: _summary(trace, name) for name in of_signals}
+    return [found[it] for it in names]
 
 
 def _summary(trace: Trace, name: str) -> float:

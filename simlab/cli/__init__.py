@@ -1,5 +1,6 @@
 """The command line. Bad input is one line on standard error, and exit status 2."""
 
+import errno
 import io
 import os
 import sys
@@ -9,6 +10,8 @@ from simlab.cli.arguments import parse
 from simlab.cli.commands import COMMANDS
 from simlab.core.errors import SimlabError
 
+_CLOSED_PIPE = (errno.EPIPE, errno.EINVAL)  # `| head` has seen enough; Windows says the second
+
 
 def main(arguments: Sequence[str] | None = None) -> int:
     for stream in (sys.stdout, sys.stderr):
@@ -17,16 +20,21 @@ def main(arguments: Sequence[str] | None = None) -> int:
     try:
         command, options = parse(sys.argv[1:] if arguments is None else arguments)
         COMMANDS[command](options)
-        sys.stdout.flush()
+        print(end="", flush=True)  # unlike sys.stdout.flush, it does without a console
     except SimlabError as error:
-        print(f"simlab: {error}", file=sys.stderr)
-        return 2
+        return _refuse(str(error))
+    except MemoryError:
+        return _refuse("there is not enough memory for that. Sample less often, or end sooner.")
     except KeyboardInterrupt:
         return 130
     except OSError as error:
         # Python flushes once more on its way out, and would complain again.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        if not isinstance(error, BrokenPipeError):  # `| head` has seen enough
-            print(f"simlab: {error}. Check the disk, and try again.", file=sys.stderr)
-            return 2
+        if error.errno not in _CLOSED_PIPE:
+            return _refuse(f"{error}. Check the disk, and try again.")
     return 0
+
+
+def _refuse(message: str) -> int:
+    print("simlab:", *message.splitlines(), file=sys.stderr)  # a file's name may break the line
+    return 2

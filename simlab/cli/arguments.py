@@ -4,10 +4,10 @@ import argparse
 import re
 from collections.abc import Sequence
 from importlib import import_module
-from pathlib import Path
 from typing import NoReturn
 
 from simlab.core.errors import SimlabError, quoted
+from simlab.files.places import user_path
 from simlab.models.catalogue import MODELS
 
 _SUMMARIES = {
@@ -72,11 +72,11 @@ def parser_for(command: str) -> argparse.ArgumentParser:
         add("--every", metavar="DT", help="time between samples in s (0.005)")
     if command:
         kinds = "csv, png, svg, pdf or gif" if command == "run" else "csv, png, svg or pdf"
-        add("--out", metavar="FILE", type=Path, help=f"{kinds}; without it, CSV is printed")
+        add("--out", metavar="FILE", type=user_path, help=f"{kinds}; without it, CSV is printed")
     else:
         add("--size", metavar="WxH", type=_size, help="of the window")
         add("--frames", metavar="N", type=_frames, help="quit after N frames of 1/60 s")
-        add("--screenshot", metavar="FILE", type=Path, help="save the last frame as a PNG")
+        add("--screenshot", metavar="FILE", type=user_path, help="save the last frame as a PNG")
         add("--version", action="version", version=f"simlab {import_module('simlab').__version__}")
     return parser
 

@@ -12,14 +12,14 @@ import numpy as np
 from simlab.api import running, sweeping
 from simlab.cli.listing import describe, overview
 from simlab.core.arrays import Array
-from simlab.core.charts import Axis, Chart, Report, Series, Table, heading
+from simlab.core.atomic import check_writable
+from simlab.core.charts import Report, Table, heading
 from simlab.core.errors import SimlabError, quoted
 from simlab.core.motion import simulate
 from simlab.core.numbers import read_number
-from simlab.core.palette import nth_hue
 from simlab.core.parameters import Count
 from simlab.files.figures import FIGURE_SUFFIXES, write_figure
-from simlab.files.results import parameter_note, trace_report, write_trace
+from simlab.files.results import sweep_report, trace_report, write_trace
 from simlab.files.setups import Setup, open_setup
 from simlab.files.tables import report_csv, table_csv, trace_csv, write_csv
 
@@ -30,7 +30,7 @@ _POINTS = Count(1, "", (1, sweeping.MAX_POINTS), help="").named("the COUNT of --
 def _progress(label: str) -> Iterator[running.Progress]:
     """A bar on standard error, if that is a terminal and the work takes a while."""
     if not sys.stderr.isatty():
-        yield lambda fraction: None
+        yield running.quiet
         return
     from tqdm import tqdm
 
@@ -50,8 +50,7 @@ def _kind(out: Path | None, others: Sequence[str] = ()) -> str:
     suffixes = (".csv", *FIGURE_SUFFIXES, *others)
     if out.suffix.lower() not in suffixes:
         raise SimlabError(f"cannot tell how to write {out}. End its name in {', '.join(suffixes)}.")
-    if not out.absolute().parent.is_dir():
-        raise SimlabError(f"there is no folder {out.parent}. Make it, or choose another.")
+    check_writable(out)
     return out.suffix.lower()
 
 
@@ -66,6 +65,8 @@ def _write(out: Path | None, csv: Iterable[str], report: Callable[[], Report]) -
 
 def window(options: Namespace) -> None:
     setup = _setup(options) if options.source or options.preset or options.set else None
+    if options.screenshot:
+        check_writable(options.screenshot)
     from simlab.app.start import open_window
 
     open_window(setup, options.size, options.frames, options.screenshot)
@@ -105,33 +106,19 @@ def _values(setup: Setup, name: str, text: str) -> Array:
 def sweep(options: Namespace) -> None:
     setup = _setup(options)
     _kind(options.out)
-    schema = setup.model.system
-    vary = {schema.parameter(name).name: _values(setup, name, text) for name, text in options.vary}
+    schema, vary = setup.model.system, {}
+    for name, text in options.vary:
+        if (name := schema.parameter(name).name) in vary:
+            raise SimlabError(f"{name} is varied twice. Remove one.")
+        vary[name] = _values(setup, name, text)
     with _progress("Sweeping") as progress:
         columns = sweeping.sweep_setup(setup, vary, options.measure, options.until, None, progress)
-    last = setup.with_values({name: values[-1] for name, values in vary.items()})
+    ends = [{name: values[end] for name, values in vary.items()} for end in (0, -1)]
     units = {name: getattr(schema.parameter(name), "unit", "") for name in vary}
-    units |= {name: sweeping.measure_unit(last, name) for name in options.measure}
+    units |= {name: sweeping.measure_unit(setup, ends, name) for name in options.measure}
     header = tuple(heading(name, units[name]) for name in columns)
     table = Table(header, tuple(zip(*(it.tolist() for it in columns.values()), strict=True)))
-
-    def report() -> Report:
-        *outer, inner = vary
-        curves = len(columns[inner]) // len(vary[inner])
-        xs, charts = columns[inner].reshape(curves, -1).astype(float), []
-        for name in options.measure:
-            series = []
-            for index, ys in enumerate(columns[name].reshape(curves, -1)):
-                label = ", ".join(f"{it} = {columns[it][index * len(ys)]:.4g}" for it in outer)
-                series.append(Series(label, xs[index], ys, nth_hue(index)))
-                series.append(Series("", xs[index], ys, nth_hue(index), "marks"))
-            charts.append(
-                Chart(name, Axis(inner, units[inner]), Axis(name, units[name]), tuple(series))
-            )
-        note = parameter_note(setup.experiment.system, (*setup.hidden, *vary))
-        return Report(schema.title, tuple(charts), notes=(note,))
-
-    _write(options.out, table_csv(table), report)
+    _write(options.out, table_csv(table), lambda: sweep_report(setup, vary, columns, units))
 
 
 def study(options: Namespace) -> None:

@@ -4,7 +4,6 @@ import textwrap
 from collections.abc import Sequence
 from typing import Any
 
-from simlab.api.sweeping import measures_of
 from simlab.core.charts import heading
 from simlab.core.parameters import Parameter
 from simlab.files.setups import Setup, written_value
@@ -41,23 +40,20 @@ def describe(setup: Setup) -> str:
     model, system = setup.model, setup.experiment.system
     shown = [it for it in system.schema.values() if it.name not in setup.hidden]
     lines = ["Parameters", *_aligned([parameter_row(it, system.values[it.name]) for it in shown])]
-    signals = [
-        heading(name, it.unit).replace(" ", "\u00a0")
-        for name, it in system.signals.items()
-        if set(setup.hidden).isdisjoint(it.reveals)
-    ]
+    signals = [heading(name, it.unit).replace(" ", "\u00a0") for name, it in setup.signals.items()]
     wrapped = textwrap.wrap(", ".join(signals), 96, initial_indent="  ", subsequent_indent="  ")
     lines += ["", "Signals", *(it.replace("\u00a0", " ") for it in wrapped)]
-    measures = [(heading(name, it.unit), it.help) for name, it in measures_of(setup).items()]
+    measures = [(heading(name, it.unit), it.help) for name, it in setup.measures.items()]
     measures.append(
         ("SIGNAL, min_SIGNAL, max_SIGNAL", "A signal at the end, at its least, at its most")
     )
     lines += ["", "Measures", *_aligned(measures)]
-    if model.studies:
+    studies = () if setup.hidden else model.studies
+    if studies:
         lines += ["", "Studies, and their options"]
-    for study in model.studies:
+    for study in studies:
         options = [parameter_row(it, study().values[name]) for name, it in study.schema.items()]
         lines += [f"  {study.name}: {study.help}", *_aligned(options, 6)]
-    if model.presets:
+    if model.presets and not setup.fixed:
         lines += ["", "Presets", f"  {', '.join(model.presets)}"]
     return "\n".join(lines)

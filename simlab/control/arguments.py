@@ -141,7 +141,11 @@ def in_time(
     if not callable(value):
         constant = check(name, value)
         return lambda t: constant
-    shape = check(f"{name}({start:g})", value(start)).shape
+    try:
+        first = value(start)
+    except TypeError as error:
+        raise SimlabError(f"{name} must be a function of t alone, but {error}.") from error
+    shape = check(f"{name}({start:g})", first).shape
 
     def checked(t: float) -> Array:
         matrix = check(f"{name}({t:g})", value(t))

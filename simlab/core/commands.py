@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from simlab.core.parameters import Values
+from simlab.core.parameters import Listed, Values
 from simlab.core.system import System
 
 TICKS_PER_SECOND = 200
@@ -21,6 +21,16 @@ class Set:
     """Change parameters."""
 
     values: Values
+
+    def as_made(self, before: System, after: System) -> "Set":
+        """The same change, with the checked values that it led to, as short as they can be said."""
+        values = {}
+        for it in map(after.parameter, self.values):
+            count = it.per if isinstance(it, Listed) else ""
+            sets_count = before.values.get(count) != after.values.get(count)
+            value = after.values[it.name]
+            values[it.name] = value if sets_count else it.compact(value)
+        return Set(values)
 
 
 @dataclass(frozen=True)

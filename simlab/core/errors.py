@@ -14,13 +14,18 @@ def quoted(text: object, limit: int = 40) -> str:
     return f'"{line}"' if len(line) <= limit else f'"{line[:limit]}…"'
 
 
+def folded(name: object) -> str:
+    """A name as it is compared: in any letter case, and with any spaces around it."""
+    return str(name).strip().casefold()
+
+
 def unknown(kind: str, name: object, known: Iterable[str], where: str = "") -> SimlabError:
     """The error for a name that is not among `known`, with the nearest one as a suggestion."""
-    names = {option.lower(): option for option in known}
-    if near := difflib.get_close_matches(str(name)[:100].lower(), names, n=1):
-        remedy = f"Did you mean {quoted(names[near[0]])}?"
-    elif names:
-        options = list(names.values())
+    options, typed = list(known), str(name)[:100]
+    if near := difflib.get_close_matches(folded(typed), map(folded, options), n=1):
+        alike = [it for it in options if folded(it) == near[0]]
+        remedy = f"Did you mean {' or '.join(map(quoted, alike))}?"
+    elif options:
         remedy = f"Choose from {', '.join(options[:12])}{', …' if len(options) > 12 else '.'}"
     else:
         remedy = "There are none to choose from."

@@ -9,7 +9,7 @@ import numpy as np
 from simlab.core import pairing
 from simlab.core.charts import Limits, Report
 from simlab.core.commands import Experiment
-from simlab.core.errors import unknown
+from simlab.core.errors import folded, unknown
 from simlab.core.motion import Motion
 from simlab.core.parameters import Configurable, Values
 from simlab.core.system import System
@@ -75,13 +75,13 @@ class Model:
         """The system at its defaults, or at a preset."""
         if preset is None:
             return self.system()
-        if (key := str(preset).strip().lower()) not in self.presets:
+        if (key := folded(preset)) not in self.presets:
             raise unknown("preset", preset, self.presets, self.name)
         return self.system(self.presets[key])
 
     def study(self, name: str) -> type[Study]:
         studies = {it.name: it for it in self.studies}
-        if (key := str(name).strip().lower()) not in studies:
+        if (key := folded(name)) not in studies:
             raise unknown("study", name, studies, self.name)
         return studies[key]
 

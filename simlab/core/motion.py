@@ -13,6 +13,7 @@ from simlab.core.errors import SimlabError
 from simlab.core.integrator import Dynamics, Integrator, Stop
 from simlab.core.pairing import paired
 from simlab.core.signals import Rows
+from simlab.core.stopping import checkpoint
 from simlab.core.system import System
 from simlab.core.trace import Mark, Segment, Trace
 
@@ -121,15 +122,18 @@ class Motion:
             self.marks.append(Mark(t, label))
 
 
-def sample_times(start: float, until: float, every: float) -> Array:
-    """From `start` to `until`, both included. A time that is a tick is that tick exactly."""
+def sample_times(start: float, until: float, every: float, width: int = 1) -> Array:
+    """From `start` to `until`, both included, for states of `width` numbers.
+
+    A time that is a tick is that tick exactly.
+    """
     if not start <= until <= start + MAX_DURATION:
         raise SimlabError(
             f"until must be from {start:g} to {start + MAX_DURATION:g} s, but it is {until:g}."
         )
     if not every > 0:
         raise SimlabError(f"every must be above 0 s, but it is {every:g}.")
-    check_size((until - start) / every, 4)
+    check_size((until - start) / every, width)
     times = start + every * np.arange(math.ceil((until - start) / every - 1e-9))
     ticks = np.round(times * TICKS_PER_SECOND) / TICKS_PER_SECOND
     near = np.abs(times - ticks) < min(1e-9, every / 4)
@@ -163,6 +167,7 @@ def sample_all(
     segments: list[Segment] = []
     done = 0
     while done < len(times):
+        checkpoint()
         fresh = motion.sample(times[done : done + 100_000], time.perf_counter() + _SLICE)
         if motion.failure:
             raise SimlabError(motion.failure)

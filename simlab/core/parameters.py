@@ -5,13 +5,13 @@ from collections.abc import Mapping
 from dataclasses import KW_ONLY, dataclass, field
 from typing import Any, ClassVar, Generic, Self, TypeVar, overload
 
-import numpy as np
-
-from simlab.core.errors import SimlabError, quoted, unknown
+from simlab.core.errors import SimlabError, folded, quoted, unknown
 from simlab.core.numbers import read_number, split_list, split_matrix, with_unit
 
 T = TypeVar("T")
 Values = Mapping[str, Any]
+
+LARGEST = 1e50  # as a limit it stands for none; a product of six such is still a number
 
 
 @dataclass(eq=False)
@@ -52,6 +52,10 @@ class Parameter(Generic[T]):
         """What may be given, in words."""
         raise NotImplementedError
 
+    def compact(self, value: T) -> T:
+        """The shortest value that stands for this one."""
+        return value
+
 
 @dataclass(eq=False)
 class Flag(Parameter[bool]):
@@ -62,7 +66,7 @@ class Flag(Parameter[bool]):
     }
 
     def read(self, value: Any, degrees: bool = False) -> bool:
-        if (word := str(value).strip().lower()) not in self._WORDS:
+        if (word := folded(value)) not in self._WORDS:
             raise SimlabError(f"{self.name} must be true or false, not {quoted(value)}.")
         return self._WORDS[word]
 
@@ -76,7 +80,7 @@ class Choice(Parameter[str]):
 
     def read(self, value: Any, degrees: bool = False) -> str:
         for option in self.options:
-            if option.lower() == str(value).strip().lower():
+            if folded(option) == folded(value):
                 return option
         raise unknown(self.name, value, self.options)
 
@@ -97,7 +101,7 @@ class Numeric(Parameter[T]):
 
     def read_one(self, value: Any, degrees: bool = False, place: str = "it") -> float:
         for name, landmark in self.landmarks.items():
-            if isinstance(value, str) and value.strip().lower() == name.lower():
+            if isinstance(value, str) and folded(value) == folded(name):
                 return landmark
         try:
             number = read_number(value, self.unit, degrees)
@@ -111,13 +115,20 @@ class Numeric(Parameter[T]):
             unit, factor = unit.replace("rad", "°"), 180 / math.pi
         if number <= 0 < low:
             need = f"above {with_unit('0', unit)}"
+        elif number < low and high == LARGEST:
+            need = with_unit(f"at least {low * factor:g}", unit)
+        elif low == -LARGEST and number > high:
+            need = with_unit(f"at most {high * factor:g}", unit)
         else:
             need = with_unit(f"from {low * factor:g} to {high * factor:g}", unit)
         verb = "is" if place == "it" else "has"
         raise SimlabError(f"{self.name} must be {need}, but {place} {verb} {number * factor:g}.")
 
     def allowed(self) -> str:
-        return f"{self.limits[0]:g} to {self.limits[1]:g}"
+        low, high = self.limits
+        if high == LARGEST:
+            return "any" if low == -LARGEST else f"{low:g} or more"
+        return f"{high:g} or less" if low == -LARGEST else f"{low:g} to {high:g}"
 
     def at_fraction(self, fraction: float) -> float:
         """The value of a slider at `fraction` of its travel."""
@@ -161,12 +172,15 @@ class Listed(Numeric[T]):
     most: int = 1000
 
     def entries(self, value: Any) -> list[Any]:
-        if isinstance(value, np.ndarray):
+        if hasattr(value, "tolist"):  # numpy, sympy or pandas
             value = value.tolist()
-        entries = list(value) if isinstance(value, list | tuple | range) else [value]
+        entries = value if isinstance(value, list | tuple | range) else [value]
         if len(entries) > self.most:
             raise SimlabError(f"{self.name} may have {self.most} entries, not {len(entries)}.")
-        return entries
+        return list(entries)
+
+    def compact(self, value: Any) -> Any:
+        return value[:1] if self.per and len(set(value)) == 1 else value
 
 
 @dataclass(eq=False)
@@ -249,7 +263,7 @@ class Configurable:
         """The parameter of this name, in any letter case where that leaves no doubt."""
         if name in cls.schema:
             return cls.schema[name]
-        alike = [it for key, it in cls.schema.items() if key.lower() == str(name).strip().lower()]
+        alike = [it for key, it in cls.schema.items() if folded(key) == folded(name)]
         if len(alike) != 1:
             raise unknown("parameter", name, cls.schema, cls.name)
         return alike[0]

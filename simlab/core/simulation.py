@@ -80,8 +80,7 @@ class Simulation:
             outcome = changed(self.system, change, self.t, self.state)
         system, state, label = outcome
         if isinstance(change, Set):
-            names = (system.parameter(name).name for name in change.values)
-            change = Set({name: system.values[name] for name in names})
+            change = change.as_made(self.system, system)
         self._motion.restart(system, self.t, state)
         self._motion.script.clear()
         self.history.truncate(self.tick)

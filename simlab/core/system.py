@@ -12,7 +12,7 @@ import numpy as np
 from simlab.core.arrays import Array
 from simlab.core.errors import SimlabError, unknown
 from simlab.core.integrator import Dynamics
-from simlab.core.parameters import Configurable
+from simlab.core.parameters import LARGEST, Configurable
 from simlab.core.signals import Rows, Signal
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -47,7 +47,8 @@ class System(Configurable):
     """Stateless physics for one set of parameter values, in SI units.
 
     A state is one array of `state_size` numbers: the moving variables, then the held ones. Where
-    there is a companion, its state follows.
+    there is a companion, its state follows in the same layout. Saved snapshots hold that array, so
+    the layout is part of the file format.
     """
 
     title: ClassVar[str]
@@ -60,9 +61,21 @@ class System(Configurable):
     def state_size(self) -> int:
         raise NotImplementedError
 
+    @property
+    def whole_size(self) -> int:
+        """That of the state together with the companion's."""
+        return self.state_size * (2 if self.companion else 1)
+
     def start(self) -> Array:
         """The state at t = 0."""
         raise NotImplementedError
+
+    def admits(self, t: float, state: Array) -> bool:
+        """Whether a run can go on from these finite numbers, which come from a file.
+
+        Whatever the system uses as an index, a mode or a moment must be checked here.
+        """
+        return True
 
     def dynamics(self, state: Array) -> Dynamics:
         """What to integrate from `state`. Return the same object each time that it applies."""
@@ -117,8 +130,14 @@ class System(Configurable):
         actions = _actions(cls)  # type: ignore[arg-type]
         if name not in actions:
             raise unknown("action", name, actions, cls.name)
-        if len(numbers) != actions[name] or not all(abs(it) <= 1e9 for it in numbers):
-            raise SimlabError(f"the action {name} takes {actions[name]} numbers within ±1e9.")
+        if len(numbers) != len(actions[name]):
+            form = f"[{', '.join(actions[name])}]" if actions[name] else "no numbers"
+            raise SimlabError(f"the action {name} takes {form}, but it has {len(numbers)}.")
+        for role, number in zip(actions[name], numbers, strict=True):
+            if not abs(number) <= LARGEST:
+                raise SimlabError(
+                    f"the {role} of {name} must be within ±{LARGEST:g}, but it is {number:g}."
+                )
 
     def value(self, signal: str, t: float, state: Array) -> float:
         """One signal at one moment."""
@@ -137,10 +156,10 @@ class System(Configurable):
 
 
 @cache
-def _actions(system: type) -> dict[str, int]:
-    """Each action's name, and how many numbers it takes after `self`, `t` and `state`."""
+def _actions(system: type) -> dict[str, list[str]]:
+    """Each action's name, and those of the numbers that it takes after `self`, `t` and `state`."""
     return {
-        name: len(inspect.signature(method).parameters) - 3
+        name: list(inspect.signature(method).parameters)[3:]
         for base in reversed(system.__mro__)
         for name, method in vars(base).items()
         if hasattr(method, "is_action")

@@ -68,14 +68,14 @@ class Trace(Mapping[str, Array]):
                 yield Segment(segment.system, Rows(t[i : i + most], states[i : i + most]))
 
     def __getitem__(self, name: str) -> Array:
+        if name not in self:
+            raise _NoSuchSignal(unknown("signal", name, self.signals))
         if name not in self._columns:
-            if name not in self.signals:
-                raise _NoSuchSignal(unknown("signal", name, self.signals))
             self._columns[name] = np.concatenate([it.column(name) for it in self._segments])
         return self._columns[name]
 
     def __contains__(self, name: object) -> bool:
-        return name in self.signals
+        return isinstance(name, str) and name in self.signals
 
     def __iter__(self) -> Iterator[str]:
         return iter(self.signals)

@@ -47,15 +47,18 @@ def is_model(document: dict[str, Any]) -> bool:
     return "scene" not in keys and not keys.isdisjoint({"coordinates", "points", "energy"})
 
 
-def read_model(text: str, origin: str) -> Model:
-    """The model in `text`. `origin` is what messages call it: the file's name, as a rule."""
+def read_model(text: str, origin: str, name: str = "") -> Model:
+    """The model in `text`. `origin` is what messages call it: the file's name, as a rule.
+
+    A model that has no name of its own takes `name`, or else that of the file.
+    """
     if len(text) > MAX_CHARACTERS:
         line = text.count("\n", 0, MAX_CHARACTERS) + 1
         cause = f"a model file may have {MAX_CHARACTERS} characters. Shorten it."
         raise SimlabError(f"{origin}, line {line}: {cause}")
     document = ModelDocument(text, origin)
     top = document.table(document.data, _KEYS)
-    description = _with_gravity(_describe(document, top))
+    description = _with_gravity(_describe(document, top, name or PurePath(origin).stem))
     check(description)
     description = _with_angles(description)
     description = replace(description, points=_linked(document, top, description))
@@ -63,7 +66,7 @@ def read_model(text: str, origin: str) -> Model:
     return replace(model, presets=_presets(document, top, model))
 
 
-def _describe(document: ModelDocument, top: dict[str, Any]) -> Description:
+def _describe(document: ModelDocument, top: dict[str, Any], name: str) -> Description:
     tables = {section: document.entries(top, section, most) for section, most in MOST.items()}
     parameters, inputs, coordinates = (
         tuple(document.declared(section, *entry) for entry in tables[section].items())
@@ -81,7 +84,7 @@ def _describe(document: ModelDocument, top: dict[str, Any]) -> Description:
     resting = _formulas(document, top, "equilibrium", coordinates + inputs)
     description = Description(
         origin=document.origin,
-        title=document.words(top.get("name", ""), 60, "name") or _title(document.origin),
+        title=document.words(top.get("name", ""), 60, "name") or _title(name),
         help=document.words(top.get("help", ""), 200, "help"),
         parameters=parameters,
         inputs=inputs,
@@ -100,8 +103,8 @@ def _describe(document: ModelDocument, top: dict[str, Any]) -> Description:
     return description
 
 
-def _title(origin: str) -> str:
-    return slug(PurePath(origin).stem).replace("-", " ").capitalize()
+def _title(name: str) -> str:
+    return slug(name).replace("-", " ").capitalize()
 
 
 def _point(document: ModelDocument, key: str, given: Any) -> Point:
@@ -226,8 +229,7 @@ def _presets(document: ModelDocument, top: dict[str, Any], model: Model) -> dict
         for name, value in document.table(given, None, "presets", key).items():
             with document.at("presets", key, name):
                 parameter = model.system.parameter(plain(name))
-                values[parameter.name] = model.system({parameter.name: value}).values[
-                    parameter.name
-                ]
+                checked = model.system({parameter.name: value})
+                values[parameter.name] = checked.values[parameter.name]
         found[slug(key)] = values
     return found

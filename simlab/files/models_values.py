@@ -9,10 +9,10 @@ from typing import Any
 from simlab.core.errors import SimlabError, quoted
 from simlab.core.expressions import Literal, Name, Node, Operation, parse
 from simlab.core.numbers import read_number
-from simlab.files.text import Document
+from simlab.core.parameters import LARGEST
+from simlab.files.document import Document
 from simlab.models.custom.description import Declared
 from simlab.models.custom.formulas import Formula, walk
-from simlab.models.custom.schema import LARGEST
 
 MAX_NAME = 40
 MAX_TERMS = 50

@@ -15,19 +15,24 @@ _WINDOWS_DEVICES = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?", re.IGNORE
 def documents() -> Path:
     """The visible folder for setups, models and exports."""
     home = os.environ.get("SIMLAB_HOME")
-    return Path(home) if home else platformdirs.user_documents_path() / "Simlab"
+    return user_path(home) if home else platformdirs.user_documents_path() / "Simlab"
 
 
 def state_folder() -> Path:
     """Settings, the last state of each scene, and the log."""
     home = os.environ.get("SIMLAB_HOME")
-    return Path(home, ".state") if home else platformdirs.user_state_path("simlab", False)
+    return user_path(home) / ".state" if home else platformdirs.user_state_path("simlab", False)
 
 
 def assets() -> Path:
     """Inside the package in a wheel, and beside it in a checkout."""
     package = Path(__file__).parents[1]
     return package / "assets" if (package / "assets").is_dir() else package.parent / "assets"
+
+
+def user_path(name: str) -> Path:
+    """A typed path, with ~ for the home folder: no shell on Windows expands that."""
+    return Path(os.path.expanduser(name))  # noqa: PTH111 - Path's own raises for an unknown user
 
 
 def made(folder: Path) -> Path:

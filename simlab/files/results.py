@@ -1,10 +1,12 @@
-"""A run as files: its signals with the setup that repeats them, or a figure."""
+"""Results as files: a run's signals with the setup that repeats them, and figures."""
 
-from collections.abc import Callable, Collection
+import os
+from collections.abc import Callable, Collection, Mapping
 from pathlib import Path
 
-from simlab.core.atomic import write_text
-from simlab.core.charts import Chart, Report, Series, signal_axis
+from simlab.core.arrays import Array
+from simlab.core.atomic import atomic_file
+from simlab.core.charts import Axis, Chart, Report, Series, signal_axis
 from simlab.core.errors import SimlabError
 from simlab.core.numbers import format_number, shown_unit, with_unit
 from simlab.core.palette import nth_hue
@@ -21,17 +23,21 @@ _EXPORTED = "# The setup of the CSV beside it. Exporting that CSV again replaces
 
 
 def write_trace(path: Path, trace: Trace, setup: Setup, progress: Callable[[float], None]) -> None:
-    write_csv(path, trace_csv(trace, progress))
     # Never over another setup: that may be the very file that was run.
     text, beside = setup_text(setup, for_export=True), path.with_suffix(".toml")
-    if beside.exists() and not _was_exported(beside):
-        beside = free_path(path.parent, f"{path.stem}-setup", (".toml",))
-    write_text(beside, _EXPORTED + text)
+    if not _is_replaceable(beside):
+        beside = beside.with_stem(f"{path.stem}-setup")
+    if not _is_replaceable(beside):
+        beside = free_path(path.parent, beside.stem, (".toml",))
+    with atomic_file(beside) as file:  # nested, so that neither is replaced unless both fit
+        file.write((_EXPORTED + text).encode("utf-8"))
+        file.flush()
+        write_csv(path, trace_csv(trace, progress))
 
 
-def _was_exported(path: Path) -> bool:
+def _is_replaceable(path: Path) -> bool:
     try:
-        return read_text(path).startswith(_EXPORTED)
+        return not os.path.lexists(path) or read_text(path).startswith(_EXPORTED)
     except SimlabError:
         return False
 
@@ -75,3 +81,23 @@ def trace_report(trace: Trace, setup: Setup) -> Report:
         charts.append(Chart(y.label, signal_axis([trace.signals["t"]]), y, series))
     system = setup.experiment.system
     return Report(system.title, tuple(charts), notes=(parameter_note(system, setup.hidden),))
+
+
+def sweep_report(
+    setup: Setup, vary: Mapping[str, Array], columns: Mapping[str, Array], units: Mapping[str, str]
+) -> Report:
+    """A chart of each measure against the last parameter, with a curve for each of the others."""
+    *outer, inner = vary
+    length, charts = len(vary[inner]), []
+    xs = columns[inner][:length].astype(float)
+    for name in (it for it in columns if it not in vary):
+        series = []
+        for index, ys in enumerate(columns[name].reshape(-1, length)):
+            label = ", ".join(f"{it} = {columns[it][index * length]:.4g}" for it in outer)
+            series.append(Series(label, xs, ys, nth_hue(index)))
+            series.append(Series("", xs, ys, nth_hue(index), "marks"))
+        x, y = Axis(inner, units[inner]), Axis(name, units[name])
+        charts.append(Chart(name, x, y, tuple(series)))
+    system = setup.experiment.system
+    note = parameter_note(system, (*setup.hidden, *vary))
+    return Report(system.title, tuple(charts), notes=(note,))

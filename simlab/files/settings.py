@@ -2,13 +2,12 @@
 
 from contextlib import suppress
 
-import tomli_w
-
 from simlab.core.atomic import write_text
 from simlab.core.errors import SimlabError
 from simlab.core.parameters import Choice, Configurable, Count, Number
+from simlab.files.document import FORMAT, Document, pairs
 from simlab.files.places import made, state_folder
-from simlab.files.text import FORMAT, Document, read_text
+from simlab.files.text import read_text
 
 
 class Settings(Configurable):
@@ -30,5 +29,5 @@ class Settings(Configurable):
         return settings
 
     def save(self) -> None:
-        text = tomli_w.dumps({"format": FORMAT, **self.values})
+        text = pairs({"format": FORMAT, **self.values})
         write_text(made(state_folder()) / "settings.toml", text)

@@ -3,24 +3,31 @@
 import math
 import os
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import tomli_w
 
-from simlab.core.commands import Act, Command, Experiment, Set, Snapshot, tick_at, time_of
-from simlab.core.errors import SimlabError, quoted
-from simlab.core.model import Model
-from simlab.core.motion import MAX_DURATION, whole_state
+from simlab.core.commands import Act, Change, Command, Experiment, Set, Snapshot, tick_at, time_of
+from simlab.core.errors import SimlabError, folded, quoted
+from simlab.core.model import Measure, Model
 from simlab.core.numbers import read_number
 from simlab.core.parameters import Listed, Numeric, Parameter, Values
+from simlab.core.signals import Signal
 from simlab.core.system import System
-from simlab.files.text import FORMAT, Document, read_text
+from simlab.files.document import FORMAT, Document, inline, pairs, spelt
+from simlab.files.places import user_path
+from simlab.files.text import MAX_BYTES, read_text
 from simlab.models.catalogue import MODELS, model_named
 
 _KEYS = ("format", "scene", "model", "preset", "locked", "hidden", "until")
 _TABLES = ("parameters", "snapshot", "changes")
+_LATEST = 1e9  # s: a window that is left running passes the limit of one run
+_WITHHELD = "hidden"  # beside an export, in the place of whatever would give a hidden value away
 
 
 @dataclass(frozen=True)
@@ -40,10 +47,29 @@ class Setup:
     def fixed(self) -> tuple[str, ...]:
         return self.locked + self.hidden
 
+    @property
+    def signals(self) -> dict[str, Signal]:
+        """Those that give nothing hidden away."""
+        signals = self.experiment.system.signals
+        return {name: it for name, it in signals.items() if self._shows(it)}
+
+    @property
+    def measures(self) -> dict[str, Measure]:
+        return {name: it for name, it in self.model.measures.items() if self._shows(it)}
+
+    def _shows(self, quantity: Signal | Measure) -> bool:
+        return set(self.hidden).isdisjoint(quantity.reveals)
+
     def check_free(self, values: Values) -> None:
         for name in values:
             if self.model.system.parameter(name).name in self.fixed:
                 raise SimlabError(f"{name} is locked in this setup. Leave it as it is.")
+
+    def check_kept(self, before: System, after: System) -> None:
+        """One value can move another, as a list sets the number of links."""
+        for it in map(before.parameter, self.fixed):
+            if it.compact(before.values[it.name]) != it.compact(after.values[it.name]):
+                raise SimlabError(f"that would change {it.name}, which is locked in this setup.")
 
     def check_open(self) -> None:
         if self.hidden:
@@ -61,6 +87,7 @@ class Setup:
         commands = (replace(it, tick=it.tick - old.first_tick) for it in old.commands)
         until = self.until and self.until - time_of(old.first_tick)
         experiment = Experiment(old.system.replace(values), tuple(commands))
+        self.check_kept(old.system, experiment.system)
         return replace(self, experiment=experiment, until=until)
 
     def with_preset(self, preset: str) -> "Setup":
@@ -74,8 +101,8 @@ def open_setup(source: str | os.PathLike[str]) -> Setup:
     if not isinstance(source, str | os.PathLike):
         raise SimlabError(f"{quoted(source)} is no scene or file. Give a name such as pendulum.")
     name = os.fspath(source)
-    path = Path(os.path.expanduser(name))  # noqa: PTH111 - Path's own raises for an unknown user
-    is_name = name.strip().lower() in MODELS or not (path.suffix or os.path.lexists(path))
+    path = user_path(name)
+    is_name = folded(name) in MODELS or not (path.suffix or os.path.lexists(path))
     if isinstance(source, str) and is_name:
         return Setup.of(model_named(name))
     return read_setup(read_text(path), path.name, path)
@@ -88,8 +115,9 @@ def read_setup(text: str, origin: str, path: Path | None = None) -> Setup:
     if is_model(document.data):
         return replace(Setup.of(read_model(text, origin)), model_file=path)
     top = document.table(document.data, _KEYS + _TABLES)
+    _check_nothing_withheld(document, top)
     if "model" in top:
-        model = read_model(str(top["model"]), f"the model in {origin}")
+        model = read_model(str(top["model"]), f"the model in {origin}", str(top.get("scene", "")))
     elif "scene" in top:
         with document.at("scene"):
             model = model_named(top["scene"])
@@ -107,6 +135,15 @@ def read_setup(text: str, origin: str, path: Path | None = None) -> Setup:
     return Setup(model, Experiment(system, commands, snapshot), locked, hidden, until)
 
 
+def _check_nothing_withheld(document: Document, top: Values) -> None:
+    parameters = document.table(top.get("parameters", {}), None, "parameters")
+    places = {("model",): top.get("model")} | {("parameters", k): v for k, v in parameters.items()}
+    for path, value in places.items():
+        if value == _WITHHELD:
+            cause = f"an export leaves out the hidden {path[-1]}. Open the exercise itself."
+            raise document.error(cause, *path)
+
+
 def _with_parameters(document: Document, system: System, table: Any) -> System:
     given = document.table(table, system.schema, "parameters")
     for name, value in given.items():
@@ -121,10 +158,8 @@ def _with_parameters(document: Document, system: System, table: Any) -> System:
 
 def _time(value: Any, first_tick: int) -> float:
     t, first = read_number(value, "s"), time_of(first_tick)
-    if not first <= t <= first + MAX_DURATION:
-        raise SimlabError(
-            f"a time must be from {first:g} to {first + MAX_DURATION:g} s, not {t:g}."
-        )
+    if not first <= t <= _LATEST:
+        raise SimlabError(f"a time must be from {first:g} to {_LATEST:g} s, not {t:g}.")
     return t
 
 
@@ -140,63 +175,69 @@ def _names(document: Document, system: System, key: str, names: Any) -> tuple[st
 def _snapshot(document: Document, system: System, table: Any) -> Snapshot:
     table = document.table(table, ("t", "state"), "snapshot")
     with document.at("snapshot"):
-        state = tuple(
-            it if isinstance(it, float) else read_number(it)
-            for it in _listed(table.get("state", []))
-        )
-        start = whole_state(system, system.start())
-        if len(state) != len(start) or any(
-            math.isfinite(usual) and math.isnan(it) for it, usual in zip(state, start, strict=True)
-        ):
-            raise SimlabError("the snapshot does not fit the parameters. Delete [snapshot].")
-        return Snapshot(tick_at(_time(table.get("t", 0), 0)), state)
+        tick = tick_at(_time(table.get("t", 0), 0))
+        with suppress(SimlabError):
+            state = tuple(map(read_number, _listed(table.get("state", []))))
+            if len(state) == system.whole_size:
+                parts = np.reshape(state, (-1, system.state_size))
+                if all(system.admits(time_of(tick), it) for it in parts):
+                    return Snapshot(tick, state)
+        raise SimlabError("the snapshot does not fit the parameters. Delete [snapshot].")
 
 
 def _commands(document: Document, system: System, first: int, entries: Any) -> tuple[Command, ...]:
-    commands = []
-    with document.at("changes"):
-        for entry in _listed(entries):
-            table = document.table(entry, ("t", "set", "do", "with"), "changes")
+    """In the order of their times, and at one time in that of the file."""
+    timed = []
+    for number, entry in enumerate(_listed(entries), 1):
+        with _in_change(document, number):
+            table = spelt(entry, ("t", "set", "do", "with"))
             if "t" not in table or ("set" in table) == ("do" in table):
-                raise SimlabError("each change needs t, and either set or do. Add what is missing.")
+                raise SimlabError("it needs t, and either set or do. Add what is missing.")
+            timed.append((tick_at(_time(table["t"], first)), number, table))
+    commands = []
+    for tick, number, table in sorted(timed):
+        with _in_change(document, number):
             if "set" in table:
-                change: Set | Act = Set(document.table(table["set"], system.schema, "changes"))
+                given = Set(spelt(table["set"], system.schema, system.name))
+                before, system = system, system.replace(given.values)
+                change: Change = given.as_made(before, system)
             else:
                 numbers = tuple(map(read_number, _listed(table.get("with", []))))
-                system.check_action(str(table["do"]), numbers)
-                change = Act(str(table["do"]), numbers)
-            commands.append(Command(tick_at(_time(table["t"], first)), change))
-        commands.sort(key=lambda it: it.tick)
-        for command in commands:
-            if isinstance(command.change, Set):
-                system = system.replace(command.change.values)
+                change = Act(folded(table["do"]), numbers)
+                system.check_action(change.name, numbers)
+        commands.append(Command(tick, change))
     return tuple(commands)
+
+
+@contextmanager
+def _in_change(document: Document, number: int) -> Iterator[None]:
+    try:
+        yield
+    except SimlabError as error:
+        raise document.error(f"in change {number}, {error}", "changes") from None
 
 
 def setup_text(setup: Setup, for_export: bool = False) -> str:
     """Every parameter is written, so that the file outlives any change of a default.
 
-    Beside an export, the hidden ones are left out.
+    Beside an export, the hidden ones are withheld.
     """
     experiment, system = setup.experiment, setup.experiment.system
     secret = setup.hidden if for_export else ()
 
     def written(values: Values) -> dict[str, Any]:
         return {
-            name: _written(system.schema[name], it)
+            name: _WITHHELD if name in secret else _written(system.schema[name], it)
             for name, it in values.items()
-            if name not in secret
         }
 
-    top: dict[str, Any] = {"format": FORMAT}
-    top |= {} if setup.model.source else {"scene": setup.model.name}
-    lists = {"locked": setup.locked, "hidden": () if for_export else setup.hidden}
-    top |= {key: list(names) for key, names in lists.items() if names}
+    top: dict[str, Any] = {"format": FORMAT, "scene": setup.model.name}
+    top |= {key: it for key, it in (("locked", setup.locked), ("hidden", setup.hidden)) if it}
     top |= {} if setup.until is None else {"until": setup.until}
-    parts = [f"# Left out, as they are hidden: {', '.join(secret)}\n"] if secret else []
-    parts.append(_pairs(top))
-    if setup.model.source and not secret:
-        parts.append(tomli_w.dumps({"model": setup.model.source}, multiline_strings=True))
+    parts = [pairs(top)]
+    if source := setup.model.source:
+        model = {"model": _WITHHELD if secret else source}
+        parts.append(tomli_w.dumps(model, multiline_strings=True))
     if experiment.commands:
         parts.append("\nchanges = [\n")
         for command in experiment.commands:
@@ -206,27 +247,33 @@ def setup_text(setup: Setup, for_export: bool = False) -> str:
                 if isinstance(change, Set)
                 else {"do": change.name, "with": change.numbers}
             )
-            parts.append(f"    {_inline({'t': time_of(command.tick), **what})},\n")
+            parts.append(f"    {inline({'t': time_of(command.tick), **what})},\n")
         parts.append("]\n")
-    parts.append(f"\n[parameters]\n{_pairs(written(system.values))}")
-    if experiment.snapshot and not secret:
-        snapshot = {"t": time_of(experiment.snapshot.tick), "state": experiment.snapshot.state}
-        parts.append(f"\n[snapshot]\n{_pairs(snapshot)}")
-    return "".join(parts)
+    values = {name: it.compact(system.values[name]) for name, it in system.schema.items()}
+    parts.append(f"\n[parameters]\n{pairs(written(values))}")
+    if snapshot := experiment.snapshot:
+        state = _WITHHELD if secret else snapshot.state
+        parts.append(f"\n[snapshot]\n{pairs({'t': time_of(snapshot.tick), 'state': state})}")
+    text = "".join(parts)
+    if len(text.encode("utf-8")) > MAX_BYTES:
+        raise SimlabError(
+            f"this run's changes fill more than the {MAX_BYTES // 10**6} MB of a setup. "
+            "Save it without them, or restart it."
+        )
+    return text
 
 
 def written_value(parameter: Parameter[Any], value: Any) -> str:
     """A value as `--set` takes it."""
-    return re.sub(r'"|\.0\b', "", _inline(_written(parameter, value)))
+    return re.sub(r'"|\.0\b', "", inline(_written(parameter, parameter.compact(value))))
 
 
 def _written(parameter: Parameter[Any], value: Any) -> Any:
     """A value as a person would write it, where that loses nothing."""
-    if isinstance(parameter, Listed) and parameter.per and len(set(value)) == 1:
-        value = value[:1] if isinstance(value[0], tuple) else value[0]
-    return (
-        _in_degrees(value) if isinstance(parameter, Numeric) and parameter.unit == "rad" else value
-    )
+    if isinstance(parameter, Listed) and parameter.per and np.shape(value) == (1,):
+        (value,) = value
+    in_radians = isinstance(parameter, Numeric) and parameter.unit == "rad"
+    return _in_degrees(value) if in_radians else value
 
 
 def _in_degrees(angle: Any) -> Any:
@@ -234,23 +281,3 @@ def _in_degrees(angle: Any) -> Any:
         return [_in_degrees(it) for it in angle]
     degrees = f"{math.degrees(angle):g}"
     return f"{degrees}deg" if angle and math.radians(float(degrees)) == angle else angle
-
-
-def _pairs(table: Values) -> str:
-    return "".join(f"{_pair(key, value)}\n" for key, value in table.items())
-
-
-def _pair(key: str, value: Any) -> str:
-    bare = key.isascii() and key.isidentifier()
-    return f"{key if bare else _inline(key)} = {_inline(value)}"
-
-
-def _inline(value: Any) -> str:
-    """TOML on one line; tomli-w would give each number of a list a line of its own."""
-    if isinstance(value, dict):
-        return f"{{ {', '.join(_pair(key, it) for key, it in value.items())} }}"
-    if isinstance(value, list | tuple):
-        return f"[{', '.join(map(_inline, value))}]"
-    if isinstance(value, float):
-        return repr(float(value))
-    return tomli_w.dumps({"a": value}).removeprefix("a = ").removesuffix("\n")

@@ -16,7 +16,7 @@ _CELLS_AT_ONCE = 20_000
 
 def _cell(value: float | str) -> str:
     if not isinstance(value, str):
-        return str(value) if isinstance(value, int) else repr(float(value))
+        return str(int(value)) if isinstance(value, int) else repr(float(value))
     # A spreadsheet would run text that starts like a formula.
     return f"'{value}" if value.lstrip().startswith(("=", "+", "-", "@")) else value
 

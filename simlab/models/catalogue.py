@@ -1,6 +1,6 @@
 """The built-in models, in the order of their keys."""
 
-from simlab.core.errors import unknown
+from simlab.core.errors import folded, unknown
 from simlab.core.model import Model
 from simlab.models.arm import ARM
 from simlab.models.balance import BALANCE
@@ -11,6 +11,6 @@ MODELS = {model.name: model for model in (PENDULUM, DAMPED, OSCILLATOR, ARM, BAL
 
 
 def model_named(name: object) -> Model:
-    if (key := str(name).strip().lower()) not in MODELS:
+    if (key := folded(name)) not in MODELS:
         raise unknown("scene", name, MODELS)
     return MODELS[key]

@@ -8,6 +8,7 @@ import numpy as np
 from simlab.core.arrays import Array
 from simlab.core.errors import SimlabError
 from simlab.core.integrator import Dynamics, Integrator, Stop
+from simlab.core.stopping import checkpoint
 from simlab.core.system import System
 
 T = TypeVar("T")
@@ -50,6 +51,7 @@ class Runner:
         integrator = self.integrator
         out, filled, last_result = np.empty((len(times), self._width)), 0, integrator.steps
         while True:
+            checkpoint()
             count, stop = integrator.advance(
                 times[filled:], out[filled:], _BURST // self._width + 1
             )

@@ -78,6 +78,5 @@ class Twinned(Phased):
 
     def _distance(self, rows: Rows) -> Array:
         """Euclidean, over the coordinates and their rates in SI units."""
-        return np.linalg.norm(
-            self.separation(rows.states, self.companion_rows(rows).states), axis=1
-        )
+        gap = self.separation(rows.states, self.companion_rows(rows).states)
+        return np.hypot.reduce(gap, axis=1)  # no square overflows

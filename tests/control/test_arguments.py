@@ -43,7 +43,6 @@ def test_bad_input_is_named(function):
 def test_a_result_is_an_array_or_says_a_sentence(function):
     result = function(**good_arguments(function))
     if not isinstance(result, np.ndarray):
-        assert type(result).__name__ in control.__all__
         assert str(result).endswith(".")
 
 

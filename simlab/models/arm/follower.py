@@ -12,6 +12,7 @@ import numpy as np
 
 from simlab.core.arrays import Array
 from simlab.core.kernels import Pointer, callback, pointer
+from simlab.models.arm.design import FARTHEST
 from simlab.models.arm.fences import Fences, ground
 from simlab.models.arm.linkage import Linkage, Point
 from simlab.models.arm.loads import code
@@ -32,6 +33,7 @@ _LEAP = 0.6  # of the reach: after a longer move of the target, the standard pos
 _STRAIGHT = 0.02  # rad
 _GUARD_SPARE = 0.004
 _AT_REST = 1e-10  # rad
+_SLACK, _FASTEST = 1e-3, 1e9  # rad beyond a limit, and rad/s: far more than any run gives
 _STEPS_TO_VIA = np.array([[1 / 2], [1 / 4], [1 / 16], [1 / 64]])
 
 
@@ -58,6 +60,20 @@ class Follower:
     @property
     def target(self) -> Point:
         return float(self.tail[TARGET_X]), float(self.tail[TARGET_Y])
+
+    def is_sound(self, t: float) -> bool:
+        """Whether following or a job could have left the state like this."""
+        tail, poses = self.tail, np.array([self.angle, self.command, self.via, self.goal])
+        in_use = poses[:1] if tail[PLAYING] else poses
+        return bool(
+            np.abs(poses).max() <= 2 * math.pi
+            and np.abs(in_use - self.linkage.clip(in_use)).max() <= _SLACK
+            and np.abs(self.speed).max() <= _FASTEST
+            and 0 <= tail[RATE] <= 2 / EMPTY_LAG
+            and np.abs(self.target).max() <= FARTHEST
+            and tail[SWING_END] <= t + 2 * _SWING_TIME
+            and tail[ALERTS] in range(4)
+        )
 
     def rest_at(self, pose: Array) -> None:
         self.angle[:] = self.command[:] = self.via[:] = self.goal[:] = pose

@@ -13,7 +13,7 @@ from simlab.core.signals import Rows, Signal
 from simlab.core.system import Equation, action
 from simlab.models.arm import fabrik, fences, follower, strokes
 from simlab.models.arm.design import FARTHEST, Design
-from simlab.models.arm.follower import ALERTS, BUSY, PLAYING, ROWS, TAIL, Follower
+from simlab.models.arm.follower import ALERTS, BUSY, PLAYING, RATE, ROWS, TAIL, Follower
 from simlab.models.arm.loads import BY_TIPPING, BY_TORQUE
 from simlab.models.arm.readings import Readings, signals
 from simlab.models.arm.verdict import OVERLOAD, TIPPING, Trial
@@ -56,6 +56,11 @@ class Arm(Design):
         joints.rest_at(self.linkage.home)
         joints.aim(0.0, self.target_point, afresh=True)
         return state
+
+    def admits(self, t: float, state: Array) -> bool:
+        if self.playing(state):
+            return bool(self.waypoints) and self.follower(state).is_sound(t)
+        return state[-TAIL + RATE] > 0 and self.follower(state).is_sound(t)
 
     def state_in_job(self, t: float) -> Array:
         state = np.zeros(self.state_size)
@@ -115,7 +120,7 @@ class Arm(Design):
     def dynamics(self, state: Array) -> Dynamics:
         if not self.playing(state):
             return self._following
-        number = min(max(state[-TAIL + PLAYING], 1), len(self.job.strokes))  # a file may hold any
+        number = min(max(state[-TAIL + PLAYING], 1), len(self.job.strokes))  # from an older plan
         return self.job.dynamics(int(number) - 1)
 
     @cached_property

@@ -17,6 +17,7 @@ from simlab.core import pairing
 from simlab.core.arrays import Array
 from simlab.core.generated import derived
 from simlab.core.integrator import Dynamics
+from simlab.core.parameters import LARGEST
 from simlab.core.signals import Rows, Signal
 from simlab.core.system import Companion, Equation, System, action
 from simlab.models.balance import loop
@@ -164,6 +165,15 @@ class Balance(BalanceParameters):
         self._look_over(0.0, state)
         return state
 
+    def admits(self, t: float, state: Array) -> bool:
+        tail = self.tail(state)
+        return (
+            np.abs(state).max() <= LARGEST
+            and tail[BODY] in range(self.order + 1)
+            and {tail[TROUBLE], tail[FAULT]} <= set(Cause)
+            and 0 <= tail[BEGUN] <= t
+        )
+
     def adopt(self, previous: Self, t: float, state: Array) -> Array:
         """New links carry on in line with the last one. Another plant begins at its start."""
         if self.on_cart and previous.on_cart:
@@ -171,10 +181,10 @@ class Balance(BalanceParameters):
             kept = old[np.minimum(np.arange(self.order + 1), previous.order)]
             state = np.concatenate([kept.ravel(), previous.tail(state)])
             state[0] *= min(self.track / previous.track, 1) if abs(state[0]) > self.edge else 1
-            if self.tail(state)[BODY] > self.order:
-                self.release(t, state)
         elif (self.plant, self.size) != (previous.plant, previous.size):
             state = self.start()
+        if self.tail(state)[BODY] > self.order:
+            self.release(t, state)
         if (self.linear, self.request) != (previous.linear, previous.request):
             self.tail(state)[BEGUN] = t
         self._look_over(t, state)

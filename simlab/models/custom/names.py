@@ -63,7 +63,9 @@ def named_equations(model: Description, anonymous: list[tuple[str, str]]) -> lis
 
 def slug(title: str) -> str:
     """A title as a name for the command line and for files."""
-    words = re.findall(r"[^\W_]+", unicodedata.normalize("NFC", re.sub("['’]", "", title.lower())))
+    words = re.findall(
+        r"[^\W_]+", unicodedata.normalize("NFC", re.sub("['’]", "", title.casefold()))
+    )
     return "-".join(words)[:40].strip("-") or "model"
 
 

@@ -4,14 +4,12 @@ import math
 from copy import copy
 from typing import Any
 
-from simlab.core.parameters import Matrix, Number, Parameter
+from simlab.core.parameters import LARGEST, Matrix, Number, Parameter
 from simlab.models.common import GRAVITY
 from simlab.models.custom.description import Declared, Description
 from simlab.models.custom.names import label, rate_label, rate_unit, spare
 from simlab.models.pendulum.system import Pendulum
 from simlab.models.twin import Twinned, twin_offset
-
-LARGEST = 1e50
 
 _LONGEST_LABEL = 22
 

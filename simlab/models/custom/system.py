@@ -10,7 +10,7 @@ from simlab.core import pairing
 from simlab.core.arrays import Array
 from simlab.core.errors import SimlabError
 from simlab.core.integrator import Dynamics, advance, run_callback
-from simlab.core.parameters import Values
+from simlab.core.parameters import LARGEST, Values
 from simlab.core.signals import Signal
 from simlab.core.system import Companion, Equation, action
 from simlab.models.custom import diagnosis, forces, names
@@ -62,6 +62,15 @@ class CustomSystem(Mechanism):
         self._account(0.0, state, np.zeros(2))
         return state
 
+    def admits(self, t: float, state: Array) -> bool:
+        tail = self._tail(state)
+        return (
+            tail[POINT] in range(len(self.description.drawn) + 1)
+            and tail[GRIP] in (0, 1)
+            and abs(tail[PUSH]) <= _PUSH_ACCELERATION
+            and np.abs(tail[[HAND_X, HAND_Y]]).max() <= LARGEST
+        )
+
     def adopt(self, previous: Self, t: float, state: Array) -> Array:
         diagnosis.check_state(self, t, state, "with that change")
         self._account(t, state, previous.balance(t, state))
@@ -78,12 +87,7 @@ class CustomSystem(Mechanism):
         return forces.with_hand(self.by_stages, self.code().frame, self.constants, self.frame_size)
 
     def dynamics(self, state: Array) -> Dynamics:
-        return self._handled if self._touched(state) else self.free
-
-    def _touched(self, state: Array) -> int:
-        """The point that is held or pushed, or 0. A snapshot in a file might name any number."""
-        point = self._tail(state)[POINT]
-        return int(point) if 1 <= point <= len(self.description.drawn) else 0
+        return self._handled if self._tail(state)[POINT] else self.free
 
     @cached_property
     def companion(self) -> Companion | None:
@@ -147,7 +151,7 @@ class CustomSystem(Mechanism):
     def hand(self, state: Array) -> tuple[int, float, float]:
         """The point that is held, or 0, and the place that it is pulled toward."""
         tail = self._tail(state)
-        return self._touched(state) if tail[GRIP] else 0, tail[HAND_X], tail[HAND_Y]
+        return int(tail[POINT] * tail[GRIP]), tail[HAND_X], tail[HAND_Y]
 
 
 @lru_cache(maxsize=32)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from simlab import control
+from simlab.control.least_time import LeastTime
 from simlab.core.arrays import Array
 from simlab.core.errors import SimlabError
 from simlab.models.oscillator.plane import Points
@@ -19,7 +20,7 @@ def scaled_matrices(system: Oscillator) -> tuple[Array, Array]:
     return np.array([[0, 1], [-1, -2 * system.plane.zeta]]), np.array([0.0, 1.0])
 
 
-def solve_scaled(system: Oscillator, method: str) -> control.LeastTime:
+def solve_scaled(system: Oscillator, method: str) -> LeastTime:
     start = system.course.start / system.reach
     return control.min_time(*scaled_matrices(system), [start.real, start.imag], method=method)
 

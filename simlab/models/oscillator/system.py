@@ -18,7 +18,7 @@ from simlab.core.arrays import Array
 from simlab.core.generated import derived
 from simlab.core.integrator import Dynamics
 from simlab.core.kernels import Pointer, callback
-from simlab.core.parameters import Flag, Number
+from simlab.core.parameters import LARGEST, Flag, Number
 from simlab.core.signals import Rows, Signal, stored
 from simlab.core.system import Equation, System, action
 from simlab.models.common import energy_signals
@@ -130,6 +130,16 @@ class Oscillator(System):
         state[REFERENCE] = self._energy(state)
         self._begin(0.0, state)
         return state
+
+    def admits(self, t: float, state: Array) -> bool:
+        if np.abs(state).max() > LARGEST or not 0 <= state[BEGUN] <= state[PLANNED] <= t:
+            return False
+        planned, course = self.course_since(PLANNED, state)
+        if state[RING] or not state[FORCE]:
+            return state[RING] >= 0 and abs(state[FORCE]) <= self.max_force
+        # A plan that lagged behind the clock would have all its switches to make at once.
+        on_time = abs(state[ARC] - course.arc_at(t - planned)) <= 1
+        return on_time and state[ARC] % 1 == 0 and abs(state[FORCE]) == self.max_force
 
     def adopt(self, previous: Self, t: float, state: Array) -> Array:
         state[REFERENCE] += self._energy(state) - previous._energy(state)

@@ -3,9 +3,13 @@
 from dataclasses import replace
 from functools import cached_property
 
+import numpy as np
+
+from simlab.core.arrays import Array
 from simlab.core.palette import Hue
-from simlab.core.parameters import Values
+from simlab.core.parameters import LARGEST, Values
 from simlab.core.signals import Signal
+from simlab.models.pendulum.chain import HELD_BOB
 from simlab.models.pendulum.linear import SmallSwings
 from simlab.models.pendulum.system import Pendulum
 from simlab.models.twin import Phased, Twinned, twin_offset
@@ -19,6 +23,10 @@ class PhasedPendulum(Phased, Pendulum):
     @property
     def phase_angles(self) -> list[int]:
         return list(range(0, self.phase_size, 2))
+
+    def admits(self, t: float, state: Array) -> bool:
+        held = state[self.phase_size + HELD_BOB]
+        return held in range(self.order + 1) and np.abs(state).max() <= LARGEST
 
     @cached_property
     def small_swings(self) -> SmallSwings:
