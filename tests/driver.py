@@ -167,12 +167,17 @@ class Driver:
         canvas = self.window.canvas
         return tuple(canvas.surface.get_at([int(it * canvas.scale) for it in point]))[:3]
 
+    def redraw(self):
+        """One frame in which nothing is copied from an earlier one."""
+        self.shell.gui.stills.clear()
+        self.post(pygame.WINDOWEXPOSED)
+
     def texts(self):
         """Every text of one frame."""
         canvas, drawn = self.window.canvas, []
         draw = canvas.text
         canvas.text = lambda text, *rest, **more: drawn.append(text) or draw(text, *rest, **more)
-        self.post(pygame.WINDOWEXPOSED)
+        self.redraw()
         del canvas.text
         return drawn
 

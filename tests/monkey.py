@@ -104,6 +104,20 @@ class Monkey:
             for kind in (pygame.KEYDOWN, pygame.KEYUP):
                 yield pygame.event.Event(kind, self.driver._key_event(name))
 
+    def _check_stills(self):
+        """What is copied from an earlier frame must be what would have been drawn."""
+        from simlab.app.layout import draw_window
+
+        shell = self.driver.shell
+        draw_window(shell)
+        draw_window(shell)  # hovering shows one frame late
+        copied, shell.gui.stills = shell.gui.stills, {}
+        draw_window(shell)
+        for name, drawn in shell.gui.stills.items():
+            if name in copied and copied[name].key == drawn.key:
+                old, new = (pygame.image.tobytes(it.picture, "RGB") for it in (copied[name], drawn))
+                assert old == new, f"event {self.events}: {name} is stale"
+
     def play(self, count):
         """Raises at the first unexpected error, or at a NaN in any text on screen."""
         from simlab.ui import fonts
@@ -122,6 +136,8 @@ class Monkey:
                     # A lone "nan" is the monkey's own typing.
                     assert not [it for it in texts if " " in it and "nan" in it.split()], texts
                     texts.clear()
+                    if self.events % 25 == 0:
+                        self._check_stills()
         finally:
             fonts.render = render
 

@@ -73,7 +73,7 @@ class Commands:
     @key("e", "Equations", group="Explore")
     def equations(self) -> None:
         showing = isinstance(self.desk.view, EquationsView)
-        self.desk.open_view(None if showing else EquationsView(self.desk.scene, self._host))
+        self.desk.open_view(None if showing else EquationsView(self.desk.scene))
 
     @key("o", "Presets…", group="Explore")
     def presets(self) -> None:

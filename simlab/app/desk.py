@@ -15,7 +15,6 @@ from simlab.scenes.bench import Bench
 from simlab.ui.canvas import Point
 from simlab.ui.form import Form
 from simlab.ui.gui import LEFT, MIDDLE, Gesture, Gui, Region
-from simlab.ui.still import Still
 from simlab.ui.widgets import Scroll
 
 _ZOOMS = (0.05, 200.0)
@@ -29,7 +28,6 @@ class Desk:
         self._host = host
         self.plots = Plots(self.scene, host)
         self.form, self.scroll = Form(host.show), Scroll("panel")
-        self.settings_picture = Still()
         self.shows_panels = self.scene.opens_with_panels
         self.shows_velocities = self.shows_forces = False
         self.instrument: Instrument | None = None
@@ -51,11 +49,11 @@ class Desk:
 
     def open_view(self, view: View | None) -> None:
         if self.view:
-            self.view.cancel()
+            self.view.work.cancel()
         self.view, self.scroll.offset = view, 0
         if view:
             view.close = lambda: self.open_view(None)
-            view.update(0)
+            view.update()
 
     def draw_stage(self, gui: Gui, rect: Rect) -> None:
         canvas, scene = gui.canvas, self.scene

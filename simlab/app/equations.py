@@ -3,14 +3,13 @@
 from pygame import FRect as Rect
 from pygame import Surface, transform
 
-from simlab.app.host import Host
-from simlab.app.jobs import Job, Progress
 from simlab.app.views import View
 from simlab.core.system import System
 from simlab.files.formulas import Coverage, typeset
 from simlab.scenes.scene import Scene
 from simlab.ui.canvas import Canvas, tinted
 from simlab.ui.gui import Gui
+from simlab.ui.jobs import Latest, Progress
 from simlab.ui.widgets import Scroll
 
 _LETTER = 21
@@ -21,29 +20,18 @@ class EquationsView(View):
     name, title = "equations", "Equations"
     hint = "Typeset from the expressions that run. Ctrl+E exports them as LaTeX."
 
-    def __init__(self, scene: Scene, host: Host) -> None:
-        self._scene, self._host = scene, host
+    def __init__(self, scene: Scene) -> None:
+        super().__init__(Latest(_typeset_all))
+        self._scene = scene
         self._scroll = Scroll("equations")
-        self._job: Job | None = None
-        self._system: System | None = None
-        self.typeset: list[tuple[str, list[Coverage]]] = []
-        self._pictures: dict[tuple[object, ...], Surface] = {}
+        self._pictures: dict[int, tuple[Coverage, object, Surface]] = {}
 
     @property
-    def progress(self) -> float | None:
-        return self._job.fraction if self._job else None
+    def typeset(self) -> list[tuple[str, list[Coverage]]]:
+        return self.work.answer or []
 
-    def update(self, elapsed: float) -> None:
-        if self._job and self._job.wait():
-            job, self._job = self._job, None
-            self.typeset, self._pictures = job.outcome(), {}
-        if not self._job and self._system is not self._scene.system:
-            self._system = system = self._scene.system
-            self._job = Job(self.title, lambda progress: _typeset_all(system, progress))
-
-    def cancel(self) -> None:
-        if self._job:
-            self._job.cancelled = True
+    def update(self) -> None:
+        self.work.ask(self._scene.system)
 
     def draw(self, gui: Gui, rect: Rect) -> None:
         canvas = gui.canvas
@@ -63,15 +51,17 @@ class EquationsView(View):
             column.take(12)
 
     def _picture(self, canvas: Canvas, line: Coverage, factor: float) -> Surface:
-        key = (id(line), factor, canvas.theme)
-        if key not in self._pictures:
+        """The line is kept with its picture, so that no other can come by its id."""
+        looks, kept = (factor, canvas.theme), self._pictures.get(id(line))
+        if not kept or kept[1] != looks:
             if len(self._pictures) > 400:
                 self._pictures.clear()
-            self._pictures[key] = transform.smoothscale_by(tinted(line, canvas.theme.text), factor)
-        return self._pictures[key]
+            picture = transform.smoothscale_by(tinted(line, canvas.theme.text), factor)
+            kept = self._pictures[id(line)] = line, looks, picture
+        return kept[2]
 
 
-def _typeset_all(system: System, progress: Progress) -> list[tuple[str, list[Coverage]]]:
+def _typeset_all(progress: Progress, system: System) -> list[tuple[str, list[Coverage]]]:
     equations, done = system.equations(), []
     for index, equation in enumerate(equations):
         progress((index + 1) / (len(equations) + 1))

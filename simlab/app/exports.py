@@ -9,7 +9,6 @@ import pygame
 
 from simlab.app.desk import Desk
 from simlab.app.host import Host
-from simlab.app.jobs import Progress
 from simlab.core.atomic import atomic_file, write_text
 from simlab.core.charts import Report
 from simlab.core.errors import SimlabError
@@ -19,6 +18,7 @@ from simlab.files.places import documents, free_path, made, shown_path
 from simlab.files.results import parameter_note, write_trace
 from simlab.files.tables import points_csv, table_csv, write_csv
 from simlab.ui.canvas import Canvas
+from simlab.ui.jobs import Progress
 from simlab.ui.keys import Binding
 
 _FILM_SECONDS = 6

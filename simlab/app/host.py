@@ -10,10 +10,10 @@ from typing import Any
 
 from pygame import FRect as Rect
 
-from simlab.app.jobs import Job, Progress
 from simlab.core.errors import SimlabError
 from simlab.files.places import made, shown_path, state_folder
 from simlab.ui.gui import Gui
+from simlab.ui.jobs import Job, Progress
 from simlab.ui.popups import Popup
 from simlab.ui.widgets import progress_bar
 
@@ -27,11 +27,20 @@ class Message:
     until: float
 
 
+@dataclass(frozen=True)
+class Task:
+    """A job that the user sees. `then` gets its result, in the window's thread."""
+
+    label: str
+    job: Job
+    then: Callable[[Any], None]
+
+
 class Host:
     def __init__(self) -> None:
         self.message: Message | None = None
         self.popup: Popup | None = None
-        self.jobs: list[Job] = []
+        self.jobs: list[Task] = []
         self.after_drawing: list[Callable[[], None]] = []  # called before popups are drawn
         self.faults: list[str] = []  # the tracebacks of errors that nobody expected
 
@@ -45,10 +54,9 @@ class Host:
     def start(
         self, label: str, work: Callable[[Progress], Any], then: Callable[[Any], None]
     ) -> None:
-        """`then` gets the result, in the window's thread."""
         if len(self.jobs) >= 4:
             raise SimlabError("four things are under way already. Wait for one of them to end.")
-        self.jobs.append(Job(label, work, then))
+        self.jobs.append(Task(label, Job(work), then))
 
     @contextmanager
     def guard(self) -> Iterator[None]:
@@ -75,11 +83,10 @@ class Host:
     def update(self) -> bool:
         """Collect what has ended. Returns whether there is anything new to draw."""
         changed = bool(self.jobs)
-        for job in [it for it in self.jobs if it.wait()]:
-            self.jobs.remove(job)
+        for task in [it for it in self.jobs if it.job.wait()]:
+            self.jobs.remove(task)
             with self.guard():
-                if job.then and not job.cancelled:
-                    job.then(job.outcome())
+                task.then(task.job.outcome())
         if self.popup and self.popup.closed:
             self.popup = None
         if self.message and time.monotonic() > self.message.until:
@@ -97,9 +104,11 @@ class Host:
             rect.bottom, bottom = bottom, bottom - rect.height - 6
             canvas.box(rect, theme.control, 8, "red" if self.message.alarm else theme.edge)
             canvas.paragraph(self.message.text, (rect.left + 14, rect.top + 9), room)
-        for job in self.jobs:
+        for task in self.jobs:
             rect = Rect(stage.left + 12, bottom - 46, 340, 46)
             canvas.box(rect, theme.panel, 8, theme.edge)
-            canvas.text(f"{job.label}…", (rect.left + 14, rect.top + 16), room=rect.width - 28)
-            progress_bar(gui, Rect(rect.left + 14, rect.top + 31, rect.width - 28, 5), job.fraction)
+            canvas.text(f"{task.label}…", (rect.left + 14, rect.top + 16), room=rect.width - 28)
+            progress_bar(
+                gui, Rect(rect.left + 14, rect.top + 31, rect.width - 28, 5), task.job.fraction
+            )
             bottom -= 52

@@ -12,7 +12,7 @@ from simlab.app.views import View
 from simlab.ui.canvas import LARGE, SMALL
 from simlab.ui.gui import Gui, Region
 from simlab.ui.keys import bindings_of
-from simlab.ui.widgets import Column, bubble, button, on_click, progress_bar
+from simlab.ui.widgets import bubble, button, on_click, progress_bar
 
 if TYPE_CHECKING:
     from simlab.app.shell import Shell
@@ -50,9 +50,9 @@ def draw_window(shell: "Shell") -> None:
             extras = [it for it in bindings_of(shell.commands) if it.keys == "ctrl+d"]
             panel.draw_panel(gui, Rect(middle.topright, (side, middle.height)), desk, host, extras)
     top = Rect(0, 0, window.width, _TOP)
-    with canvas.clipped(top):
-        shows, draw = (shell.tabs.titles, shell.tabs.slot), partial(_draw_top_bar, shell, top)
-        shell.top_picture.draw(gui, Column(0, 0, top.width), shows, draw)
+    gui.still(
+        "top bar", top, (shell.tabs.titles, shell.tabs.slot), partial(_draw_top_bar, shell, top)
+    )
     with host.guard():
         _draw_bottom_bar(shell, Rect(0, middle.bottom, window.width, _BOTTOM))
     while host.after_drawing:

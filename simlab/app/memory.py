@@ -6,13 +6,13 @@ from dataclasses import replace
 from pathlib import Path
 
 from simlab.app.desk import Desk
-from simlab.app.jobs import Job
 from simlab.core.atomic import write_text
 from simlab.core.errors import SimlabError
 from simlab.files.places import made, state_folder
 from simlab.files.settings import Settings
 from simlab.files.setups import Setup, read_setup, setup_text
 from simlab.files.text import read_text
+from simlab.ui.jobs import Job
 
 _INTERVAL = 3.0  # s
 
@@ -50,15 +50,20 @@ class Memory:
         now: dict[str, object] = {slot: desk.bench.from_here() for slot, desk in desks.items()}
         now["settings"] = settings
         changed = {slot: it for slot, it in now.items() if self._saved.get(slot) != it}
-        self._saved, self._waited = now, 0.0
+        self._waited = 0.0
 
         def write(progress: object) -> None:
-            with suppress(SimlabError):  # a read-only home loses only this convenience
+            with suppress(
+                SimlabError
+            ):  # a full disk is tried again; it loses only this convenience
                 made(state_folder())
                 for slot, it in changed.items():
                     if isinstance(it, Setup):
                         write_text(_path(slot), setup_text(it))
                     else:
                         settings.save()
+                self._saved = now
 
-        self._job = Job("Remembering", write) if changed else None
+        ended, self._job = self._job, Job(write) if changed else None
+        if ended:
+            ended.outcome()  # an error that nobody expected belongs in the log

@@ -47,9 +47,10 @@ def draw_panel(gui: Gui, rect: Rect, desk: Desk, host: Host, extras: list[Bindin
             _draw_readouts(gui, column, scene)
         if column.top > top:
             _draw_rule(gui, column)
-        shows = (scene.system, offered, controls, form.link, set(form.open_groups))
+        shows = (desk.bench, scene.system, offered, controls, form.state)
         draw = partial(_draw_settings, gui, column, desk, host, offered, controls)
-        desk.settings_picture.draw(gui, column, shows, draw)
+        rest = Rect(rect.left, column.top, rect.width, max(rect.bottom - column.top, 0))
+        column.top = gui.still("settings", rest, shows, draw)
 
 
 def _draw_settings(
@@ -59,19 +60,20 @@ def _draw_settings(
     host: Host,
     offered: list[Parameter[Any]],
     controls: list[Binding],
-) -> None:
-    bench, row = desk.bench, _draw_heading(gui, column, "PARAMETERS")
+) -> float:
+    """Returns where they end."""
+    bench, scene, row = desk.bench, desk.scene, _draw_heading(gui, column, "PARAMETERS")
     place = Rect(row.right - 112, row.top, 112, 22)
     menu = partial(host.show, presets_menu(bench, place.bottomleft))
     button(gui, place, "Presets ▾", menu, "Presets", "Start from a preset (O)", size=12)
-    subject = Subject(desk.scene.system, bench.set, bench.settle, bench.setup.locked)
+    subject = Subject(scene.system, bench.set, bench.settle, bench.setup.locked, scene.is_slow)
     desk.form.draw(gui, column, subject, offered)
     if controls:
         _draw_rule(gui, column)
         _draw_heading(gui, column, "CONTROLS")
     for binding in controls:
         binding_row(gui, column.take(ROW - 2).inflate(14, 0), binding)
-    column.take(8)
+    return column.take(8).bottom
 
 
 def _draw_rule(gui: Gui, column: Column) -> None:

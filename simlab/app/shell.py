@@ -17,7 +17,6 @@ from simlab.app.window import Window
 from simlab.files.settings import Settings
 from simlab.ui.gui import Gui
 from simlab.ui.keys import Binding, key_names
-from simlab.ui.still import Still
 from simlab.ui.theme import THEMES
 
 FRAME = 1 / 60
@@ -34,7 +33,6 @@ class Shell:
         self.host = Host()
         self.tabs = Tabs(self.host, remembers)
         self.commands = Commands(self)
-        self.top_picture = Still()
         self.running = True
         self._memory = Memory() if remembers else None
         self._held: dict[int, Binding | None] = {}  # the keys that are down, and what they hold
@@ -76,8 +74,8 @@ class Shell:
         """Let files that are being written be finished, and remember where everything stands."""
         for desk in self.tabs.desks.values():
             desk.open_view(None)
-        for job in self.host.jobs:
-            job.wait(None)
+        for task in self.host.jobs:
+            task.job.wait(None)
         if self._memory:
             self._memory.flush(self.tabs.desks, self.settings)
 
@@ -94,8 +92,7 @@ class Shell:
         self._still = 0.0 if events else self._still + elapsed
         with self.host.guard():
             self._update(elapsed, budget)
-        working = self.tabs.desk.scene.working and not self.tabs.desk.view
-        if self.host.update() or events or working or was_resting != self.resting:
+        if self.host.update() or events or was_resting != self.resting:
             self._stale = 2
         if was_busy or self._busy:
             self._stale = max(self._stale - 1, 0)
@@ -112,7 +109,7 @@ class Shell:
             self._memory.update(elapsed, self.tabs.desks, self.settings)
         desk = self.tabs.desk
         if desk.view:
-            desk.view.update(elapsed)
+            desk.view.update()
         elif desk.bench.playing:
             try:
                 desk.bench.run(elapsed, budget)

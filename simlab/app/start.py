@@ -11,7 +11,6 @@ import pygame
 from pygame import FRect as Rect
 
 from simlab.app.exports import write_screenshot
-from simlab.app.jobs import Job, Progress
 from simlab.app.memory import recall
 from simlab.app.shell import FRAME, Shell
 from simlab.app.tabs import CUSTOM, slot_of
@@ -23,6 +22,7 @@ from simlab.files.setups import Setup
 from simlab.models.catalogue import MODELS
 from simlab.ui import raster
 from simlab.ui.gui import Gui
+from simlab.ui.jobs import Job, Progress
 from simlab.ui.theme import THEMES
 from simlab.ui.widgets import progress_bar
 
@@ -62,9 +62,7 @@ def start(window: Window, setup: Setup | None, remembers: bool) -> Shell | None:
     """The shell, ready for its first frame; None if the window was closed before that."""
     settings = Settings.load()
     models = [*MODELS.values(), *([setup.model] if setup and setup.model.source else [])]
-    job = Job(
-        "Compiling", partial(_prepare, models, remembers and not (setup and setup.model.source))
-    )
+    job = Job(partial(_prepare, models, remembers and not (setup and setup.model.source)))
     while True:
         _draw_progress(Gui(window.fit(THEMES[settings.theme], settings.text_size)), job.fraction)
         window.present()

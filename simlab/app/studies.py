@@ -7,10 +7,8 @@ from dataclasses import replace
 from functools import partial
 
 from pygame import FRect as Rect
-from pygame import Surface
 
 from simlab.app.host import Host
-from simlab.app.jobs import Job, Progress
 from simlab.app.views import View
 from simlab.core.charts import Chart, Limits, Report, Table, shown_table
 from simlab.core.errors import SimlabError
@@ -19,10 +17,11 @@ from simlab.core.numbers import format_number, with_unit
 from simlab.core.parameters import Values
 from simlab.core.system import System
 from simlab.scenes.scene import Scene
-from simlab.ui.canvas import Canvas, Point
+from simlab.ui.canvas import Point
 from simlab.ui.charts import Frame, draw_chart, draw_reading
 from simlab.ui.form import Form, Subject
 from simlab.ui.gui import LEFT, Gesture, Gui, Region
+from simlab.ui.jobs import Latest, Progress
 from simlab.ui.widgets import Column, Scroll
 
 _TABLE_ROW = 20
@@ -31,39 +30,24 @@ _CLICK = 4  # a press that moves less than this is a click
 
 class StudyView(View):
     def __init__(self, study: Study, scene: Scene, host: Host) -> None:
+        super().__init__(Latest(self._run))
         self.study, self._scene = study, scene
         self.name, self.title = study.name, study.title
         self.hint = study.hint or "The wheel zooms a chart, and a drag moves it."
         self.error = ""
         self._form, self._scrolls = Form(host.show), (Scroll("notes"), Scroll("table"))
-        self._job: Job | None = None
-        self._asked: tuple[Study, System] | None = None
         self._zoomed: dict[int, tuple[Limits, Limits]] = {}
-        self._drawn: dict[int, tuple[tuple[object, ...], Surface, Frame]] = {}
 
     # The work.
 
-    @property
-    def progress(self) -> float | None:
-        return self._job.fraction if self._job else None
+    def update(self) -> None:
+        try:
+            self.work.ask(self.study, self._scene.system)
+        except SimlabError as error:
+            self.report, self.error = None, str(error)
 
-    def update(self, elapsed: float) -> None:
-        question = (self.study, self._scene.system)
-        if self._job and self._asked != question:
-            self.cancel()
-        if self._job and self._job.wait():
-            job, self._job = self._job, None
-            try:
-                job.outcome()
-            except SimlabError as error:
-                self.report, self.error = None, str(error)
-        # One run at a time: a slider's drag must not pile up threads.
-        if not self._job and self._asked != question:
-            self._asked, self.error = question, ""
-            self._job = Job(self.title, partial(self._run, *question))
-
-    def _run(self, study: Study, system: System, progress: Progress) -> None:
-        begun = None
+    def _run(self, progress: Progress, study: Study, system: System) -> None:
+        begun, self.error = None, ""
         with closing(study.run(system)) as results:  # type: ignore[type-var]
             for result in results:
                 fraction = result.progress if isinstance(result, Report) else result
@@ -77,13 +61,9 @@ class StudyView(View):
                         progress(fraction)
                 self.report = result
 
-    def cancel(self) -> None:
-        if self._job:
-            self._job.cancelled, self._asked = True, None
-
     def restart(self) -> None:
         self._zoomed.clear()
-        self._asked = None
+        super().restart()
 
     def set_options(self, values: Values, sliding: bool = False) -> None:
         self.study = self.study.replace(values)
@@ -182,7 +162,10 @@ class StudyView(View):
                 canvas.fill(Rect(row.left, row.bottom - 1, left - row.left, 1), rule)
 
     def _draw_chart(self, gui: Gui, rect: Rect, index: int, chart: Chart) -> None:
-        frame, name = self._draw_cached(gui.canvas, rect, index, chart), f"chart {index + 1}"
+        name, zoomed = f"chart {index + 1}", self._zoomed.get(index)
+        # A chart may have a million points, so it is drawn only when something changed.
+        draw = partial(draw_chart, gui.canvas, rect, _within(chart, zoomed), large=True)
+        frame = gui.still(name, rect, (chart, zoomed), draw)
         press, zoom = partial(self._press, index, frame), partial(self._zoom, index, frame)
         if gui.add(Region(frame.rect, name, press, zoom)) and gui.pointer and not gui.dragged:
             readings = [
@@ -191,17 +174,10 @@ class StudyView(View):
             ]
             draw_reading(gui.canvas, frame.rect, gui.pointer, readings)
 
-    def _draw_cached(self, canvas: Canvas, rect: Rect, index: int, chart: Chart) -> Frame:
-        """A chart may have a million points, so it is drawn only when something changed."""
-        zoomed = self._zoomed.get(index)
-        key = (chart, tuple(rect), canvas.scale, canvas.theme, zoomed)
-        if index in self._drawn and self._drawn[index][0] == key:
-            _, picture, frame = self._drawn[index]
-            canvas.picture(picture, rect.topleft)
-            return frame
-        if zoomed:
-            x, y = replace(chart.x, limits=zoomed[0]), replace(chart.y, limits=zoomed[1])
-            chart = replace(chart, x=x, y=y)
-        frame = draw_chart(canvas, rect, chart, large=True)
-        self._drawn[index] = key, canvas.copy(rect), frame
-        return frame
+
+def _within(chart: Chart, limits: tuple[Limits, Limits] | None) -> Chart:
+    if not limits:
+        return chart
+    return replace(
+        chart, x=replace(chart.x, limits=limits[0]), y=replace(chart.y, limits=limits[1])
+    )

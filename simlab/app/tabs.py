@@ -7,7 +7,6 @@ from pathlib import Path
 
 from simlab.app.desk import Desk
 from simlab.app.host import Host
-from simlab.app.jobs import Progress
 from simlab.app.memory import recall
 from simlab.core.atomic import write_text
 from simlab.core.commands import Experiment
@@ -15,6 +14,7 @@ from simlab.core.errors import SimlabError
 from simlab.files.places import documents, free_path, made, shown_path
 from simlab.files.setups import Setup, open_setup
 from simlab.models.catalogue import MODELS
+from simlab.ui.jobs import Progress
 
 CUSTOM = "model"  # the one tab for a model from a file
 
@@ -50,7 +50,7 @@ class Tabs:
         if slot not in self.desks:
             self.desks[slot] = Desk(Setup.of(MODELS[slot]), self._host)
         if slot != self.slot and self.slot in self.desks and self.desk.view:
-            self.desk.view.cancel()
+            self.desk.view.work.cancel()
         self.slot = slot
 
     def put(self, setup: Setup, switch: bool = True) -> None:

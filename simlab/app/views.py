@@ -1,11 +1,13 @@
 """A view takes the place of the stage and its plots until it is closed."""
 
 from collections.abc import Callable
+from typing import Any
 
 from pygame import FRect as Rect
 
 from simlab.core.charts import Report
 from simlab.ui.gui import Gui
+from simlab.ui.jobs import Latest
 from simlab.ui.widgets import Column
 
 
@@ -16,13 +18,17 @@ class View:
     report: Report | None = None  # what an export writes
     close: Callable[[], None]
 
+    def __init__(self, work: Latest[Any]) -> None:
+        self.work = work
+
     @property
     def progress(self) -> float | None:
         """How far its work has come, or None when there is none under way."""
-        return None
+        return self.work.progress
 
-    def update(self, elapsed: float) -> None:
-        pass
+    def update(self) -> None:
+        """Ask `work` for what is to be shown."""
+        raise NotImplementedError
 
     def draw(self, gui: Gui, rect: Rect) -> None:
         raise NotImplementedError
@@ -31,7 +37,4 @@ class View:
         pass
 
     def restart(self) -> None:
-        pass
-
-    def cancel(self) -> None:
-        pass
+        self.work.forget()

@@ -103,14 +103,13 @@ class Scene(Generic[S]):
         """Metres of arrow for 1 m/s and for 1 N, if the bodies have arrows."""
         return None
 
-    @property
-    def working(self) -> bool:
-        """Whether something is still being worked out, so that a paused window looks again."""
-        return False
-
     def shows(self, parameter: Parameter[Any]) -> bool:
         """Whether the panel offers this parameter just now."""
         return True
+
+    def is_slow(self, parameter: Parameter[Any]) -> bool:
+        """Whether a change takes longer than a frame, so that its slider waits to be let go."""
+        return False
 
     def open_file(self, path: Path) -> None:
         """Take a dropped or chosen file that ends in one of `file_suffixes`."""

@@ -173,7 +173,8 @@ class Canvas:
         self.surface.blit(surface, self.pixel_rect(Rect(at, (0, 0))))
 
     def copy(self, rect: Rect) -> pygame.Surface:
-        return self.surface.subsurface(self.pixel_rect(rect).clip(self.surface.get_rect())).copy()
+        area = self.pixel_rect(rect).clip(self.surface.get_rect())
+        return self.surface.subsurface(area).copy() if area else pygame.Surface((0, 0))
 
     # Text.
 

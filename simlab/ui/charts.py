@@ -93,7 +93,7 @@ def _draw_heading(canvas: Canvas, rect: Rect, chart: Chart, title_room: float) -
                 break
             x, y, rows = rect.left + 10, y + _LEGEND_ROW, rows + 1
         if style in ("dots", "marks", "crosses"):
-            _draw_symbols(canvas, np.array([(x + 7, y)]), hue, style.replace("dots", "marks"))
+            draw_symbols(canvas, np.array([(x + 7, y)]), hue, style.replace("dots", "marks"))
         else:
             alpha, dash = 0.6 if style == "faint" else 1.0, 7 * (style == "dashed")
             canvas.line([(x, y), (x + 14, y)], hue, 2, alpha, dash)
@@ -168,10 +168,10 @@ def draw_series(canvas: Canvas, frame: Frame, series: Series, width: float = 1.5
     elif joined:
         canvas.line(points, series.hue, width, dash=9 * (series.style == "dashed"))
     else:
-        _draw_symbols(canvas, points, series.hue, series.style)
+        draw_symbols(canvas, points, series.hue, series.style)
 
 
-def _draw_symbols(canvas: Canvas, points: Array, hue: Hue, style: str) -> None:
+def draw_symbols(canvas: Canvas, points: Array, hue: Hue, style: str) -> None:
     if style == "crosses":
         arms = 4.5 * np.array([(-1, -1), (1, 1), (np.nan, 0), (-1, 1), (1, -1), (np.nan, 0)])
         canvas.line(points[:, np.newaxis] + arms, hue, 2)

@@ -34,12 +34,16 @@ _MOST_ROWS = 12
 
 @dataclass(frozen=True)
 class Subject:
-    """What a form edits. `change(values, sliding)` may raise; `settle` ends a slide."""
+    """What a form edits. `change(values, sliding)` may raise; `settle` ends a slide.
+
+    The slider of a parameter that `is_slow` to change takes effect only when it is let go.
+    """
 
     owner: Configurable
     change: Callable[[Values, bool], None]
     settle: Callable[[], None] = lambda: None
     locked: Collection[str] = ()
+    is_slow: Callable[[Parameter[Any]], bool] = lambda parameter: False
 
 
 class Form:
@@ -49,6 +53,12 @@ class Form:
         self._show = show
         self.open_groups: set[str] = set()
         self.link = 0  # counted from 1; 0 is all of them
+        self._waiting: dict[str, Any] = {}  # the value under a slow parameter's slider
+
+    @property
+    def state(self) -> object:
+        """All that its looks depend on, beside its subject."""
+        return set(self.open_groups), self.link, dict(self._waiting)
 
     def draw(
         self, gui: Gui, column: Column, subject: Subject, parameters: Sequence[Parameter[Any]]
@@ -98,8 +108,9 @@ class Form:
     def _draw_parameter(
         self, gui: Gui, column: Column, subject: Subject, parameter: Parameter[Any]
     ) -> None:
-        value = subject.owner.values[parameter.name]
-        change = None if parameter.name in subject.locked else partial(_change, subject, parameter)
+        value = self._waiting.get(parameter.name, subject.owner.values[parameter.name])
+        locked, settle = parameter.name in subject.locked, partial(self._settle, subject)
+        change = None if locked else partial(self._change, subject, parameter)
         if isinstance(parameter, Flag):
             toggle = partial(change, not value) if change else lambda: None
             label = parameter.label if change else f"{parameter.label} (locked)"
@@ -111,14 +122,14 @@ class Form:
         elif isinstance(parameter, Numbers) and parameter.parts:
             for index, part in enumerate(parameter.parts):
                 row = _Row(parameter, value, index, f"{parameter.label} {part}", f" {part}")
-                row.draw(gui, column, change, subject.settle)
+                row.draw(gui, column, change, settle)
         elif isinstance(parameter, Numeric):
             chosen = (
                 isinstance(parameter, Numbers) and parameter.per and 0 < self.link <= len(value)
             )
             label = f"{parameter.label} {self.link}" if chosen else parameter.label
             row = _Row(parameter, value, self.link - 1 if chosen else None, label)
-            row.draw(gui, column, change, subject.settle)
+            row.draw(gui, column, change, settle)
 
     def _draw_choice(
         self, gui: Gui, rect: Rect, parameter: Choice, value: str, change: Any
@@ -133,12 +144,22 @@ class Form:
         else:
             field(gui, box, parameter.name, value, None)
 
+    def _change(
+        self, subject: Subject, parameter: Parameter[Any], value: Any, sliding: bool = False
+    ) -> None:
+        values = {parameter.name: value}
+        if isinstance(parameter, Listed) and parameter.per:  # a slip must not change their number
+            values[parameter.per] = subject.owner.values[parameter.per]
+        if sliding and subject.is_slow(parameter):
+            self._waiting = values
+        else:
+            subject.change(values, sliding)
 
-def _change(subject: Subject, parameter: Parameter[Any], value: Any, sliding: bool = False) -> None:
-    values = {parameter.name: value}
-    if isinstance(parameter, Listed) and parameter.per:  # a slip must not change their number
-        values[parameter.per] = subject.owner.values[parameter.per]
-    subject.change(values, sliding)
+    def _settle(self, subject: Subject) -> None:
+        waiting, self._waiting = self._waiting, {}
+        if waiting:
+            subject.change(waiting, False)
+        subject.settle()
 
 
 def _draw_label(
@@ -201,14 +222,16 @@ class _Row:
 
         landmark = [f" · {key}" for key, it in parameter.landmarks.items() if [it] == list(numbers)]
         label, counts = self.label + "".join(landmark), isinstance(parameter, Count) and change
-        box = _draw_label(gui, rect, parameter, label, change is None, _FIELD_WIDTH)
+        text = with_unit(_text(parameter, numbers[:12], 4), shown_unit(parameter.unit)[0])
+        spare = rect.width - gui.canvas.width_of(label) - 12  # a list may take this much
+        width = max(min(gui.canvas.width_of(text) + 12, spare), _FIELD_WIDTH)
+        box = _draw_label(gui, rect, parameter, label, change is None, width)
         if counts:
             for left, sign, step in ((box.left, "−", -1), (box.right - 24, "+", 1)):
                 count = min(max(self.value + step, parameter.limits[0]), parameter.limits[1])
                 place = Rect(left, box.top, 24, box.height)
                 button(gui, place, sign, partial(change, count), f"{name} {sign}")
             box = box.inflate(-54, 0)
-        text = with_unit(_text(parameter, numbers[:12], 4), shown_unit(parameter.unit)[0])
         field(gui, box, name, text, change and commit, exact=partial(_text, parameter, numbers, 12))
         if slides:
             notches = [parameter.fraction_of(it) for it in parameter.landmarks.values()]

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from typing import Any, TypeVar
 
 import pygame
 from pygame import FRect as Rect
@@ -10,6 +11,8 @@ from simlab.core.errors import SimlabError
 from simlab.ui.canvas import Canvas, Point
 from simlab.ui.editor import Editor
 from simlab.ui.keys import key_names
+
+T = TypeVar("T")
 
 LEFT, MIDDLE, RIGHT = pygame.BUTTON_LEFT, pygame.BUTTON_MIDDLE, pygame.BUTTON_RIGHT
 
@@ -39,6 +42,14 @@ class Region:
     edit: Callable[[], Editor] | None = None  # for a field
 
 
+@dataclass(frozen=True)
+class _Still:
+    key: object
+    picture: pygame.Surface
+    regions: list[Region]
+    result: Any
+
+
 class Gui:
     def __init__(self, canvas: Canvas) -> None:
         self.canvas = canvas
@@ -48,6 +59,7 @@ class Gui:
         self.hovered: Region | None = None
         self.editor: Editor | None = None
         self.dragged = ""  # the name of the region whose gesture is under way
+        self.stills: dict[str, _Still] = {}
         self._gesture: tuple[int, Gesture] | None = None
 
     def add(self, region: Region) -> bool:
@@ -56,6 +68,26 @@ class Gui:
         if region.rect.width > 0 and region.rect.height > 0:
             self.regions.append(region)
         return self.is_hot(region.name)
+
+    def still(self, name: str, rect: Rect, shows: object, draw: Callable[[], T]) -> T:
+        """`draw()`, or a copy of what it last drew in `rect`. `shows` is all that it depends on."""
+        canvas, kept = self.canvas, self.stills.get(name)
+        area = rect.clip(canvas.clip)
+
+        def key(regions: list[Region]) -> object:
+            hot = [it.name for it in regions if self.is_hot(it.name)]
+            typing = self.editor and any(it.name == self.editor.name for it in regions)
+            place = (tuple(rect), tuple(area), canvas.scale, canvas.theme)
+            return object() if typing else (place, hot, shows)  # a field in use is never copied
+
+        if kept and kept.key == key(kept.regions):
+            canvas.picture(kept.picture, area.topleft)
+            self.regions += kept.regions
+            return kept.result  # type: ignore[no-any-return]
+        first = len(self.regions)
+        result, regions = draw(), self.regions[first:]
+        self.stills[name] = _Still(key(regions), canvas.copy(area), regions, result)
+        return result
 
     def is_hot(self, name: str) -> bool:
         return name == (self.dragged or (self.hovered and self.hovered.name))

@@ -33,6 +33,8 @@ from simlab.ui.widgets import Column, Scroll
 
 _GROUND = 56  # pixels of the stage below y = 0
 _CARDS_WIDTH = 264
+_ROUTE = ("links", "lengths", "speed", "acceleration")  # a change of these plans a job anew
+_LONG_JOB = 12  # waypoints; more take longer than a frame to judge
 _LONGEST_SEEK = 300  # s: a later moment of a job is jumped to, without the history before it
 
 
@@ -85,6 +87,9 @@ class ArmScene(Scene[Arm]):
         if parameter.name == "guard":  # it is among the controls
             return False
         return not (self.in_job and parameter.name in ("loaded", "target"))
+
+    def is_slow(self, parameter: Parameter[Any]) -> bool:
+        return len(self.system.waypoints) > (0 if parameter.name in _ROUTE else _LONG_JOB)
 
     @property
     def in_job(self) -> bool:
@@ -287,7 +292,7 @@ class ArmScene(Scene[Arm]):
                 torque = max(now.static.torques[0, 0], moving, key=abs)
                 draw_gauge(canvas, column, torque, arm.torque_limit[0])
             if zones:
-                zones.draw_card(canvas, column)
+                zones.draw_card(gui, column)
 
     def _draw_arm(self, figure: Figure, now: Readings) -> None:
         alarmed, joints = now.overloaded[0] or now.tipping[0], figure.camera.points(now.joints[0])

@@ -1,6 +1,6 @@
 """The safe workspace, painted on the stage, with its legend and its load chart."""
 
-from functools import lru_cache
+from functools import lru_cache, partial
 
 import numpy as np
 import pygame
@@ -15,6 +15,7 @@ from simlab.scenes.arm.cards import take_card
 from simlab.ui.camera import Camera
 from simlab.ui.canvas import SMALL, Canvas, Point
 from simlab.ui.charts import draw_chart
+from simlab.ui.gui import Gui
 from simlab.ui.theme import Theme
 from simlab.ui.widgets import Column
 
@@ -50,9 +51,9 @@ class Zones:
             picture = _painted(self, world, area.size, grain, canvas.theme)
             canvas.picture(picture, (area.left / canvas.scale, area.top / canvas.scale))
 
-    def draw_card(self, canvas: Canvas, column: Column) -> None:
+    def draw_card(self, gui: Gui, column: Column) -> None:
         """The legend, the pose that is assumed, and the load chart."""
-        theme, left = canvas.theme, column.left + 10
+        canvas, theme, left = gui.canvas, gui.canvas.theme, column.left + 10
         note = canvas.wrap(f"The arm is {ASSUMED_POSE}.", column.width - 20, SMALL)
         card = take_card(canvas, column, 82 + 15 * len(note) + _CHART_HEIGHT)
         title = f"Safe workspace with {format_quantity(self.arm.payload, 'kg')}"
@@ -64,16 +65,8 @@ class Zones:
             canvas.text(label, (x + 17, y), size=SMALL)
         for row, line in enumerate(note):
             canvas.text(line, (left, card.top + 84 + 15 * row), theme.muted, SMALL)
-        chart = _charted(self._chart, card.width - 8, canvas.scale, theme)
-        canvas.picture(chart, (card.left + 4, card.bottom - _CHART_HEIGHT - 4))
-
-
-@lru_cache(maxsize=2)
-def _charted(chart: Chart, width: float, scale: float, theme: Theme) -> pygame.Surface:
-    sheet = Canvas((int(width * scale), int(_CHART_HEIGHT * scale)), scale, theme)
-    sheet.fill(sheet.rect, theme.panel)
-    draw_chart(sheet, sheet.rect, chart)
-    return sheet.surface
+        place = Rect(card.left + 4, card.bottom - _CHART_HEIGHT - 4, card.width - 8, _CHART_HEIGHT)
+        gui.still("load chart", place, self, partial(draw_chart, canvas, place, self._chart))
 
 
 def _colours(theme: Theme) -> list[tuple[int, int, int]]:

@@ -6,7 +6,6 @@ from functools import partial
 
 import numpy as np
 from pygame import FRect as Rect
-from pygame import Surface
 
 from simlab.core.arrays import Array
 from simlab.core.charts import Axis, Chart, Limits
@@ -21,7 +20,7 @@ from simlab.scenes.drawing import nearest
 from simlab.scenes.scene import Scene
 from simlab.ui.camera import round_step
 from simlab.ui.canvas import SMALL, Canvas, Point
-from simlab.ui.charts import Frame, draw_chart
+from simlab.ui.charts import Frame, draw_chart, draw_symbols
 from simlab.ui.gui import LEFT, Gesture, Gui, Region
 from simlab.ui.widgets import Column, field
 
@@ -29,7 +28,6 @@ _PLANT = ("A", "B", "g", "mass", "cart_mass", "length", "friction", "damping")
 
 _GRIP, _SNAP = 14, 5  # on screen: to take hold of a pole, and to drop it on the real axis
 _LINE, _GAINS_ACROSS = 15, 4
-_CROSS = 4.5 * np.array([(-1, -1), (1, 1), (np.nan, 0), (-1, 1), (1, -1), (np.nan, 0)])
 
 
 class ControllerView:
@@ -37,7 +35,6 @@ class ControllerView:
         self._scene = scene
         self._held: tuple[Limits, Limits] | None = None  # the view stays still during a drag
         self.frame: Frame | None = None
-        self._picture: tuple[object, Surface] | None = None
 
     @property
     def poles(self) -> Poles:
@@ -119,15 +116,10 @@ class ControllerView:
 
     def _draw_plane(self, gui: Gui, rect: Rect) -> None:
         """It stands still while the plant moves, so it is drawn anew only after a change."""
-        canvas, system = gui.canvas, self._scene.system
-        key = (system.design, self._held, tuple(rect), canvas.scale, canvas.theme)
-        if self.frame and self._picture and self._picture[0] == key:
-            canvas.picture(self._picture[1], rect.topleft)
-        else:
-            self.frame = self._draw_poles(canvas, rect)
-            area = canvas.pixel_rect(rect).clip(canvas.surface.get_rect())
-            self._picture = key, canvas.surface.subsurface(area).copy()
-        frame = self.frame
+        canvas, shows = gui.canvas, (self._scene.system.design, self._held)
+        frame = self.frame = gui.still(
+            "poles", rect, shows, partial(self._draw_poles, canvas, rect)
+        )
         gui.add(Region(frame.rect, "pole plane", partial(self._press, frame)))
         if (lit := self._pole_at(frame, gui.pointer_in("pole plane"))) is not None:
             canvas.dots(_on_screen(frame, (lit, lit.conjugate())), "blue", 11, 0.25)
@@ -143,8 +135,7 @@ class ControllerView:
             canvas.veil(Rect((frame.x.place(0), frame.rect.top), canvas.rect.size), "red", 0.07)
             at = (frame.rect.right - 4, frame.rect.top + 10)
             canvas.text("grows", at, canvas.theme.muted, SMALL, "right")
-            crosses = _on_screen(frame, system.linear.poles())
-            canvas.line(crosses[:, np.newaxis] + _CROSS, "orange", 2)
+            draw_symbols(canvas, _on_screen(frame, system.linear.poles()), "orange", "crosses")
             for pole, count in Counter(map(rounded, self.poles)).items():
                 at = frame.at(pole.real, pole.imag)
                 canvas.disc(at, 4.5, "blue")
@@ -154,7 +145,7 @@ class ControllerView:
 
     def _draw_legend(self, canvas: Canvas, at: Point) -> None:
         (x, y), muted = at, canvas.theme.muted
-        canvas.line(np.array(at) + _CROSS, "orange", 2)
+        draw_symbols(canvas, np.array([at]), "orange", "crosses")
         x += canvas.text("open loop", (x + 10, y), muted, SMALL) + 28
         if self.poles:
             refused = self._scene.system.design.refusal

@@ -1,7 +1,6 @@
 """What theory says about a linear plant, worked out without holding up a frame."""
 
-import threading
-from collections.abc import Callable, Hashable
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
@@ -11,6 +10,7 @@ import numpy as np
 from simlab import control
 from simlab.core.charts import Series
 from simlab.models.balance.design import Plant
+from simlab.ui.jobs import Latest, Progress
 
 T = TypeVar("T")
 
@@ -18,8 +18,8 @@ _PATIENCE = 0.002  # s: a quick answer shows in the same frame
 _ENDLESS = 1e7  # beyond any start
 
 
-class Latest(Generic[T]):
-    """`work(*question)` for the latest question, in a thread, and one at a time.
+class Finding(Generic[T]):
+    """`work(*question)` in the background.
 
     With `lags`, the last answer about the same subject, the question's first part, stands in
     meanwhile, so that nothing flickers under a slider.
@@ -27,29 +27,19 @@ class Latest(Generic[T]):
 
     def __init__(self, work: Callable[..., T], lags: bool = False) -> None:
         self._work, self._lags = work, lags
-        self._thread: threading.Thread | None = None
-        self._asked: Hashable = None
-        self._answer: tuple[tuple[Hashable, ...], T | None] = ((), None)
+        self._latest = Latest(self._run)
 
-    @property
-    def working(self) -> bool:
-        return bool(self._thread and self._thread.is_alive())
-
-    def __call__(self, *question: Hashable) -> T | None:
+    def __call__(self, *question: object) -> T | None:
         """None while there is no answer."""
-        if question != self._asked and not self.working:
-            self._asked = question
-            self._thread = threading.Thread(target=self._run, args=question, daemon=True)
-            self._thread.start()
-            self._thread.join(_PATIENCE)
-        answered, answer = self._answer
-        fits = answered == question or (self._lags and answered[:1] == question[:1])
-        return answer if fits else None
+        self._latest.ask(*question, patience=_PATIENCE)
+        parts = slice(1 if self._lags else None)
+        return self._latest.answer if self._latest.answered[parts] == question[parts] else None
 
-    def _run(self, *question: Any) -> None:
+    def _run(self, progress: Progress, *question: Any) -> T | None:
         # A refusal, or numbers that overflow, leave the question without an answer.
         with np.errstate(all="ignore"), suppress(ValueError):
-            self._answer = (question, self._work(*question))
+            return self._work(*question)
+        return None
 
 
 @dataclass(frozen=True)

@@ -31,13 +31,9 @@ class PhaseView:
         self.frame: Frame | None = None
         self._axes = [0, 1]
         self._held: tuple[object, Array] | None = None  # the view in which a start was chosen
-        self._verdict = findings.Latest(findings.verdict)
-        self._rescue = findings.Latest(findings.rescue)
-        self._regions = findings.Latest(findings.regions, lags=True)
-
-    @property
-    def working(self) -> bool:
-        return any(it.working for it in (self._verdict, self._rescue, self._regions))
+        self._verdict = findings.Finding(findings.verdict)
+        self._rescue = findings.Finding(findings.rescue)
+        self._regions = findings.Finding(findings.regions, lags=True)
 
     @property
     def axes(self) -> tuple[int, int]:

@@ -43,10 +43,6 @@ class BalanceScene(Scene[Balance]):
         return not self.on_cart
 
     @property
-    def working(self) -> bool:
-        return self.phase.working
-
-    @property
     def hint(self) -> str:
         if self.on_plane:
             return (

@@ -1,0 +1,105 @@
+"""Slow work, off the window's thread."""
+
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+from typing import Any, Generic, TypeVar
+
+import pygame
+
+T = TypeVar("T")
+Progress = Callable[[float], None]
+
+JOB_ENDED = pygame.event.custom_type()  # wakes a window that is at rest
+
+
+class Cancelled(Exception):
+    pass
+
+
+class Job:
+    """Runs `work(progress)` at once. A call of `progress` is where a cancelled job ends."""
+
+    def __init__(self, work: Callable[[Progress], Any], wakes: bool = False) -> None:
+        self.fraction = 0.0
+        self.cancelled = False
+        self._result: Any = None
+        self._error: Exception | None = None
+        self._ended = threading.Event()
+        threading.Thread(target=self._run, args=(work, wakes), daemon=True).start()
+
+    def _run(self, work: Callable[[Progress], Any], wakes: bool) -> None:
+        try:
+            self._result = work(self._progress)
+        except Exception as error:  # raised again in the window's thread, by `outcome`
+            self._error = error
+        finally:
+            self._ended.set()
+        if wakes:
+            with suppress(pygame.error):  # the window has closed
+                pygame.event.post(pygame.event.Event(JOB_ENDED))
+
+    def _progress(self, fraction: float) -> None:
+        self.fraction = fraction
+        if self.cancelled:
+            raise Cancelled
+
+    def wait(self, seconds: float | None = 0) -> bool:
+        """Whether it has ended, after waiting for at most so long."""
+        return self._ended.wait(seconds)
+
+    def outcome(self) -> Any:
+        """Its result. Work that failed or was cut short has none, and raises."""
+        if self._error:
+            raise self._error
+        return self._result
+
+
+class Latest(Generic[T]):
+    """`work(progress, *question)` for the latest question, one job at a time.
+
+    `answer` is the last that was finished, and `answered` is the question that it belongs to.
+    """
+
+    def __init__(self, work: Callable[..., T]) -> None:
+        self._work = work
+        self._job: Job | None = None
+        self._asked: tuple[object, ...] | None = None
+        self.answered: tuple[object, ...] = ()
+        self.answer: T | None = None
+
+    @property
+    def progress(self) -> float | None:
+        return self._job.fraction if self._job else None
+
+    def ask(self, *question: object, patience: float = 0) -> None:
+        """Call it in every frame. It raises what the work raised, once."""
+        if question != self._asked:
+            self.cancel()
+        self._collect(0)
+        if not self._job and question != self._asked:
+            self._asked = question
+            self._job = Job(partial(self._run, question), wakes=True)
+            self._collect(patience)
+
+    def cancel(self) -> None:
+        """Stop the work. The next question starts it anew, even if it is the same."""
+        if self._job:
+            self.forget()
+            self._job.cancelled = True
+
+    def forget(self) -> None:
+        self._asked = None
+
+    def _run(self, question: tuple[object, ...], progress: Progress) -> tuple[object, T]:
+        return question, self._work(progress, *question)
+
+    def _collect(self, patience: float) -> None:
+        if self._job and self._job.wait(patience):
+            job, self._job = self._job, None
+            try:
+                self.answered, self.answer = job.outcome()
+            except Exception:
+                if not job.cancelled:
+                    raise
