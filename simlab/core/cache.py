@@ -3,12 +3,18 @@
 import atexit
 import hashlib
 import os
+import re
 import shutil
 import tempfile
+import time
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
 import platformdirs
+
+_ENTRY = re.compile(r"simlab_\w+_[0-9a-f]{20}(\.py)?")  # the folder may hold other things too
+_KEPT_UNUSED = 180 * 86400  # s: longer than the break between two terms
 
 
 @cache
@@ -23,6 +29,26 @@ def cache_folder() -> Path:
         folder = Path(tempfile.mkdtemp(prefix="simlab-"))
         atexit.register(shutil.rmtree, folder, ignore_errors=True)
     return folder
+
+
+def cache_entry(name: str) -> Path:
+    """The file or folder of this name, which is noted as being in use."""
+    path = cache_folder() / name
+    try:
+        # Only the time of access: numba compiles anew if a source's time of change moves.
+        os.utime(path, ns=(time.time_ns(), path.stat().st_mtime_ns))
+    except OSError:
+        _make_room()
+    return path
+
+
+@cache
+def _make_room() -> None:
+    """Every upgrade and every edit of a model's formulas leaves entries behind."""
+    with suppress(OSError):
+        for path in cache_folder().iterdir():
+            if _ENTRY.fullmatch(path.name) and time.time() - path.stat().st_atime > _KEPT_UNUSED:
+                shutil.rmtree(path) if path.is_dir() else path.unlink()
 
 
 def digest(*parts: str) -> str:

@@ -38,15 +38,21 @@ class _ArrayPrinter(_FullFloats, NumPyPrinter):
     pass
 
 
+def scalar(expression: Expr, names: Mapping[Expr, str]) -> str:
+    return _ScalarPrinter().doprint(_renamed(expression, names))
+
+
+def _renamed(expression: Expr, names: Mapping[Expr, str]) -> Expr:
+    """Every symbol is renamed, so that no name of a user's ever reaches the source."""
+    symbols = {symbol: sympy.Symbol(name, real=True) for symbol, name in names.items()}
+    return sympy.S(expression).xreplace(symbols)
+
+
 def _body(
     names: Mapping[Expr, str], results: Sequence[Expr], printer: Any
 ) -> tuple[list[str], list[str]]:
-    """Lines that compute the common subexpressions, and the results in terms of them.
-
-    Every symbol is renamed, so that no name of a user's ever reaches the source.
-    """
-    renamed = {symbol: sympy.Symbol(name, real=True) for symbol, name in names.items()}
-    expressions = [sympy.S(it).xreplace(renamed) for it in results]
+    """Lines that compute the common subexpressions, and the results in terms of them."""
+    expressions = [_renamed(it, names) for it in results]
     shared, reduced = sympy.cse(expressions, sympy.numbered_symbols("c", real=True))
     lines = [f"{name} = {printer.doprint(value)}" for name, value in shared]
     return lines, [printer.doprint(it) for it in reduced]
@@ -92,21 +98,28 @@ def callback(
         shared, values = _body(names, [*(matrix[it] for it in cells), *forcing], _ScalarPrinter())
         targets = [*(f"m{i}_{j}" for i, j in cells), *(f"x{i}" for i in range(n))]
         lines += [*shared, *(f"{a} = {b}" for a, b in zip(targets, values, strict=True))]
-        lines += _elimination(n)
+        lines += factoring(n) + solving([f"x{i}" for i in range(n)])
     shared, values = _body(names, results, _ScalarPrinter())
     lines += [*shared, *(f"out[{i}] = {value}" for i, value in enumerate(values))]
     return _define("@callback\n", name, ["t", "state", "constants", "out"], lines)
 
 
-def _elimination(n: int) -> list[str]:
-    """L·D·Lᵀ, unrolled, on the lower triangle m. It turns the right-hand side x into the answer."""
+def factoring(n: int) -> list[str]:
+    """L·D·Lᵀ, unrolled: from the lower triangle `m`, the factors `l` and the inverse pivots `d`."""
     lines = []
-    for k in range(n):
-        lines.append(f"d{k} = 1 / m{k}_{k} if m{k}_{k} > 0 else math.nan")
-        for i in range(k + 1, n):
-            lines += [f"f = m{i}_{k} * d{k}", f"x{i} -= f * x{k}"]
-            lines += [f"m{i}_{j} -= f * m{j}_{k}" for j in range(k + 1, i + 1)]
-    for k in reversed(range(n)):
-        known = "".join(f" - m{i}_{k} * x{i}" for i in range(k + 1, n))
-        lines.append(f"x{k} = (x{k}{known}) * d{k}")
+    for j in range(n):
+        lines.append(f"d{j} = 1 / m{j}_{j} if m{j}_{j} > 0 else math.nan")
+        for i in range(j + 1, n):
+            lines.append(f"l{i}_{j} = m{i}_{j} * d{j}")
+            lines += [f"m{i}_{k} -= l{i}_{j} * m{k}_{j}" for k in range(j + 1, i + 1)]
+    return lines
+
+
+def solving(x: Sequence[str]) -> list[str]:
+    """After `factoring`, turn the right-hand side in the variables `x` into the answer."""
+    n = len(x)
+    lines = [f"{x[i]} -= l{i}_{j} * {x[j]}" for j in range(n) for i in range(j + 1, n)]
+    for j in reversed(range(n)):
+        known = "".join(f" - l{i}_{j} * {x[i]}" for i in range(j + 1, n))
+        lines.append(f"{x[j]} = {x[j]} * d{j}{known}")
     return lines

@@ -10,11 +10,11 @@ from types import ModuleType
 from typing import Any
 
 from simlab.core.atomic import write_text
-from simlab.core.cache import cache_folder, digest, file_digest
+from simlab.core.cache import cache_entry, digest, file_digest
 from simlab.core.errors import SimlabError
 
 # Whatever these files write depends on them, too.
-_WRITERS = ("generated.py", "codegen.py", "lagrange.py", "recurrences.py", "steps.py")
+_WRITERS = ("generated.py", "codegen.py", "lagrange.py", "recurrences.py", "steps.py", "lanes.py")
 _LOCK = threading.RLock()
 
 
@@ -43,14 +43,14 @@ class Generated(ModuleType):
                 self._load()
 
     def _load(self) -> None:
-        path = cache_folder() / f"{self.__name__}.py"
+        path = cache_entry(f"{self.__name__}.py")
         source = _read_whole(path)
         if source is None:
             body = self._write()
-            source = f"# {digest(body)}\n{body}"
-            # Another start may have written it meanwhile; a full disk only costs the cache.
-            with suppress(SimlabError):
-                if _read_whole(path) != source:
+            source = _read_whole(path)  # another start may have written it meanwhile
+            if source is None:
+                source = f"# {digest(body)}\n{body}"
+                with suppress(SimlabError):  # a full disk only costs the cache
                     write_text(path, source)
         # numba caches only the functions of a module that it can import.
         self.__file__ = str(path)

@@ -19,7 +19,7 @@ import numpy as np
 from llvmlite import ir
 from numba.extending import intrinsic, is_jitted
 
-from simlab.core.cache import cache_folder, digest, file_digest
+from simlab.core.cache import cache_entry, digest, file_digest
 from simlab.core.generated import Generated
 
 Function = Callable[..., Any]
@@ -52,8 +52,7 @@ class _Compiled:
     @cached_property
     def machine_code(self) -> Any:
         # numba watches only the caller's own file, so the folder's name answers for the rest.
-        name = f"{self.function.__name__}-{fingerprint(self.function)}"
-        folder = cache_folder() / name
+        folder = cache_entry(f"simlab_{self.function.__name__}_{fingerprint(self.function)}")
         with _CACHE_SETTING:
             users_own, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
             try:

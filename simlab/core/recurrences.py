@@ -36,7 +36,7 @@ class _Program:
         self.later: list[str] = []
         self.sums: list[tuple[str, str]] = []
         self.known: dict[Expr, str] = {}
-        self._names = {it: sympy.Symbol(name, real=True) for it, name in names.items()}
+        self._names = names
         self._varying = varying
         self._poles = poles
         self._numbers = count()
@@ -51,7 +51,7 @@ class _Program:
         return name
 
     def constant(self, expression: Expr) -> str:
-        return f"({codegen._ScalarPrinter().doprint(sympy.S(expression).xreplace(self._names))})"
+        return f"({codegen.scalar(expression, self._names)})"
 
     def inner(self, left: str, right: str) -> str:
         """Σ leftⱼ·rightₖ₋ⱼ over 0 < j < k."""
@@ -136,17 +136,8 @@ class _Program:
             self.first.append(f"x{i}_0 = {side}0")
             self.later.append(f"x{i}_k = {side}k{known}")
         self.first += [f"m{i}_{j} = {name}0" for (i, j), name in lower.items()]
-        forward, back = [], []
-        for j in range(n):
-            self.first.append(f"d{j} = 1 / m{j}_{j} if m{j}_{j} > 0 else math.nan")
-            for i in range(j + 1, n):
-                self.first.append(f"l{i}_{j} = m{i}_{j} * d{j}")
-                self.first += [f"m{i}_{c} -= l{i}_{j} * m{c}_{j}" for c in range(j + 1, i + 1)]
-                forward.append(f"x{i}_# -= l{i}_{j} * x{j}_#")
-            known = "".join(f" - l{i}_{j} * x{i}_#" for i in range(j + 1, n))
-            back.insert(0, f"x{j}_# = x{j}_# * d{j}{known}")
-        self.first += [line.replace("#", "0") for line in forward + back]
-        self.later += [line.replace("#", "k") for line in forward + back]
+        self.first += codegen.factoring(n) + codegen.solving([f"x{i}_0" for i in range(n)])
+        self.later += codegen.solving([f"x{i}_k" for i in range(n)])
         self.known |= {it: f"x{i}_" for i, it in enumerate(unknowns)}
 
 

@@ -85,5 +85,18 @@ sys.exit(main(["--frames", "2"]) or ("sympy" in sys.modules and sys.argv[1] == "
         subprocess.run([sys.executable, "-c", code, which], cwd=ROOT, timeout=300, check=True)
 
 
+def test_entries_that_are_long_unused_go_and_nothing_else_does(project):
+    output(start(project))
+    cache = project / "cache"
+    (module,), (machine_code,) = cache.glob("*equations*"), cache.glob("*answer*")
+    (cache / "simlab_notes.py").touch()
+    for path in list(cache.iterdir()):
+        os.utime(path, ns=(0, path.stat().st_mtime_ns))
+    edit(project / "factor.py", "2.0", "5.0")
+    assert output(start(project)).split()[0] == "60.0"
+    assert module.exists() and (cache / "simlab_notes.py").exists()
+    assert not machine_code.exists()
+
+
 def test_a_cache_folder_that_cannot_be_written(project):
     assert output(start(project, "main.py/cache")) == "24.0 derived"

@@ -5,10 +5,8 @@ to the cache: renaming a symbol, or changing a value, derives nothing anew. symp
 process, because that can be stopped at a deadline and does not slow a window that is running.
 """
 
-import os
 import pickle
 import subprocess
-import sys
 from dataclasses import dataclass
 from functools import lru_cache
 from graphlib import TopologicalSorter
@@ -17,16 +15,13 @@ from pathlib import Path
 from simlab.core.cache import file_digest
 from simlab.core.expressions import Call, Name, Node, Operation
 from simlab.core.generated import Generated
+from simlab.core.processors import python_running
 from simlab.models.custom.description import Description
 from simlab.models.custom.formulas import ZERO, Formula, names_in
 
 MAX_SECONDS = 20.0
 
-_PACKAGE = Path(__file__).parents[2]
-_WRITERS = (
-    *(f"models/custom/{it}.py" for it in ("recipe", "derivation", "symbolic")),
-    *(f"core/{it}.py" for it in ("recurrences", "steps", "lanes")),
-)
+_WRITERS = ("recipe.py", "derivation.py", "symbolic.py")
 
 
 @dataclass(frozen=True)
@@ -97,22 +92,17 @@ def recipe_of(model: Description) -> Recipe:
 @lru_cache(maxsize=64)
 def code_for(recipe: Recipe, job: str) -> Generated:
     """The module of one job of `derivation.py`. Its first use may raise `Refused`."""
-    writers = (file_digest(str(_PACKAGE / it)) for it in _WRITERS)
+    writers = (file_digest(str(Path(__file__).with_name(it))) for it in _WRITERS)
     return Generated(f"model_{job}", lambda: _derive(recipe, job), repr(recipe), *writers)
 
 
 def _derive(recipe: Recipe, job: str) -> str:
-    # -P keeps the working folder, which may hold a stranger's files, off the child's path.
-    command = [sys.executable, "-P", "-m", "simlab.models.custom.derivation"]
-    search = os.pathsep.join([str(_PACKAGE.parent), *filter(None, sys.path)])
     try:
         child = subprocess.run(
-            command,
+            **python_running("simlab.models.custom.derivation"),
             input=pickle.dumps((recipe, job, MAX_SECONDS)),
             capture_output=True,
             timeout=MAX_SECONDS,
-            env=os.environ | {"PYTHONPATH": search, "PYTHONHASHSEED": "0"},
-            creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
             check=False,
         )
     except subprocess.TimeoutExpired:

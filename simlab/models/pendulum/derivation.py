@@ -45,6 +45,10 @@ class Link:
         return self.length * Matrix([sympy.sin(theta), -sympy.cos(theta)])
 
     @property
+    def rod(self) -> list[Expr]:
+        return [self.length, self.sin, self.cos]
+
+    @property
     def along(self) -> Expr:
         return self.flat(self.reach()) / self.length
 
@@ -123,8 +127,9 @@ def source() -> str:
     above, link, below = terms.above, terms.link, terms.below
     rate, height, velocity = link.angle.rate, *symbols("y"), Matrix(symbols("vx", "vy"))
     friction = -link.dissipation().diff(rate)
-    rod = [link.length, link.sin, link.cos]
-    frees = [*above.free, *link.free]
+    rod, frees = link.rod, [*above.free, *link.free]
+    pull_above = [above.lightness, above.tension, above.sin, above.cos]
+    pull_below = [link.lightness, below.tension, below.sin, below.cos]
     motion = link.flat(Matrix([link.reach(), time_derivative(link.reach(), [link.angle])]))
     return codegen.HEADER + "".join(
         [
@@ -132,8 +137,7 @@ def source() -> str:
             codegen.function("motion", [*rod, rate], motion),
             codegen.function(
                 "free_acceleration",
-                [G, link.lightness, *link.force, link.torque, *rod]
-                + [below.torque, below.length, below.sin, below.cos],
+                [G, link.lightness, *link.force, link.torque, *rod, below.torque, *below.rod],
                 terms.free,
             ),
             codegen.function(
@@ -143,8 +147,7 @@ def source() -> str:
             ),
             codegen.function(
                 "angular_acceleration",
-                [above.lightness, above.tension, above.sin, above.cos, *rod]
-                + [link.lightness, below.tension, below.sin, below.cos, *frees],
+                [*pull_above, *rod, *pull_below, *frees],
                 [terms.angular_acceleration],
             ),
             codegen.function("motion_of_columns", [*rod, rate], motion, compiled=False),

@@ -18,6 +18,7 @@ from simlab.core.arrays import Array
 from simlab.core.errors import SimlabError
 from simlab.core.kernels import Pointer, helper, kernel, pointer
 from simlab.core.lanes import FUSED, WIDTH, as_lanes, beyond, keep_loops, rough_root
+from simlab.core.processors import cores
 from simlab.core.steps import JUDGED_ORDERS, LEEWAY, LONGEST_STEP
 from simlab.models.pendulum import series
 from simlab.models.pendulum.chain import ORDER
@@ -34,11 +35,6 @@ _FLIP_SAMPLES = 8  # in a step: an angle may pass the top and come back
 # Rows of lanes: the pendulum that each holds or −1, its time, where and how long its last step
 # was, a bound on its angles in that step, and its state.
 _OWNER, _TIME, _BEGIN, _STEP, _REACH, _STATE = range(6)
-
-
-def cores() -> int:
-    usable = getattr(os, "sched_getaffinity", None)
-    return len(usable(0)) if usable else os.cpu_count() or 1
 
 
 @cache

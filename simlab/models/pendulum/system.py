@@ -214,7 +214,8 @@ class Pendulum(System):
         return kinetic.sum(axis=1), potential.sum(axis=1)
 
     def _energy(self, state: Array) -> float:
-        return float(sum(self._energies(Rows(np.zeros(1), state[np.newaxis])))[0])
+        kinetic, potential = self._energies(Rows(np.zeros(1), state[np.newaxis]))
+        return float(kinetic[0] + potential[0])
 
     def _coordinate(self, axis: int, bob: int) -> Column:
         return lambda rows: rows.once(self.bobs)[axis][:, bob]
@@ -237,7 +238,9 @@ class Pendulum(System):
         energies = energy_signals(
             lambda rows: rows.once(self._energies)[0],
             lambda rows: rows.once(self._energies)[1],
-            *(stored(2 * self.order + it) for it in (HEAT, WORK, REFERENCE)),
+            stored(2 * self.order + HEAT),
+            stored(2 * self.order + WORK),
+            stored(2 * self.order + REFERENCE),
             reveals=("g", "mass", "length"),
         )
         return angles | places | self.extra_signals() | energies
