@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ from numpy.typing import ArrayLike
 from simlab.core.arrays import Array
 from simlab.core.errors import SimlabError
 from simlab.core.parameters import Numbers
+from simlab.files.waypoints import named_or_given
 from simlab.models.arm import system
 from simlab.models.arm.linkage import Pose
 from simlab.models.arm.loads import Loads, efforts
@@ -105,14 +107,17 @@ class Arm:
 
     def verdict(
         self,
-        waypoints: Sequence[Sequence[float | str]] | Array,
+        waypoints: Sequence[Sequence[float | str]] | Array | str | Path,
         payload: float | None = None,
         *,
         speed: float | None = None,
         acceleration: float | None = None,
     ) -> Verdict:
-        """Can it do this job? A waypoint is (x, y), or (x, y, "grab"), or (x, y, "release")."""
-        if not (job := system.Arm.waypoints.read(waypoints)):
+        """Can it do this job? `waypoints` is a list of them, or a CSV file.
+
+        A waypoint is (x, y), or (x, y, "grab"), or (x, y, "release").
+        """
+        if not (job := system.Arm.waypoints.read(named_or_given(waypoints))):
             raise SimlabError("waypoints is empty. Give at least one, such as [(3, 2)].")
         given = _given(waypoints=job, payload=payload, speed=speed, acceleration=acceleration)
         return self._system.replace(given).trial.verdict

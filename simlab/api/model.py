@@ -1,13 +1,11 @@
 """A model file, from Python."""
 
 import os
-from pathlib import Path
 from typing import Any, cast
 
 from simlab.api.running import run_setup
-from simlab.core.errors import SimlabError, folded, quoted, unknown
+from simlab.core.errors import SimlabError, quoted
 from simlab.core.trace import Trace
-from simlab.files.places import assets
 from simlab.files.setups import Setup, open_setup
 from simlab.models.custom.linear import Linear, linearised
 from simlab.models.custom.system import CustomSystem
@@ -51,11 +49,6 @@ class LoadedModel:
 
 def load_model(file: str | os.PathLike[str], /, **parameters: Any) -> LoadedModel:
     """The model in a model file or a saved setup, or the one of this name in the gallery."""
-    if isinstance(file, str) and not Path(file).suffix and not os.path.lexists(file):
-        gallery = {it.stem: it for it in sorted((assets() / "models").glob("*.toml"))}
-        if (name := folded(file)) not in gallery:
-            raise unknown("model", file, gallery, "the gallery")
-        file = gallery[name]
     setup = open_setup(file)
     if not setup.model.source:
         raise SimlabError(f"{file} holds no model of its own. Run it with simlab.run.")

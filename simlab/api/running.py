@@ -1,6 +1,5 @@
 """Runs and studies without a window. The command line calls the same functions."""
 
-import itertools
 import os
 from collections.abc import Callable, Mapping
 from typing import Any
@@ -14,6 +13,7 @@ from simlab.core.numbers import read_number
 from simlab.core.parameters import Values
 from simlab.core.trace import Trace
 from simlab.files.setups import Setup, open_setup
+from simlab.files.waypoints import named_or_given
 
 Source = str | os.PathLike[str]
 Progress = Callable[[float], None]
@@ -35,8 +35,10 @@ def prepared(source: Source, preset: str | None, *parameters: Values | None) -> 
     setup = open_setup(source)
     if preset is not None:
         setup = setup.with_preset(preset)
-    given = (by_name("parameters", it).items() for it in parameters)
-    return setup.with_values(dict(itertools.chain(*given)))
+    values = {name: it for some in parameters for name, it in by_name("parameters", some).items()}
+    if "waypoints" in values:
+        values["waypoints"] = named_or_given(values["waypoints"])
+    return setup.with_values(values)
 
 
 def run_times(setup: Setup, until: Any = None, every: Any = None) -> Array:

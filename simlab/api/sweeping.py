@@ -104,8 +104,8 @@ def _grid(setup: Setup, vary: Mapping[str, Iterable[Any]]) -> list[dict[str, Any
     setup.check_free(vary)
     given = [_listed(f"the values of {name}", values) for name, values in vary.items()]
     if not 0 < (count := math.prod(map(len, given))) <= MAX_POINTS:
-        more = " or more" * (count > MAX_POINTS)
-        raise SimlabError(f"a sweep may have 1 to {MAX_POINTS:,} points, not {count:,}{more}.")
+        has = "more" if count else "none"
+        raise SimlabError(f"a sweep may have 1 to {MAX_POINTS:,} points, but this has {has}.")
     axes: dict[str, list[Any]] = {}
     for parameter, values in zip(map(setup.model.system.parameter, vary), given, strict=True):
         if parameter.name in axes:

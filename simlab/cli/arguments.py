@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from importlib import import_module
 from typing import NoReturn
 
-from simlab.core.errors import SimlabError, quoted
+from simlab.core.errors import SimlabError, quoted, unknown
 from simlab.files.places import user_path
 from simlab.models.catalogue import MODELS
 
@@ -53,7 +53,7 @@ def parser_for(command: str) -> argparse.ArgumentParser:
         formatter_class=argparse.RawDescriptionHelpFormatter,
         allow_abbrev=False,
     )
-    add, scenes = parser.add_argument, f"{', '.join(MODELS)}, a setup file or a model file"
+    add, scenes = parser.add_argument, f"{', '.join(MODELS)}, a model of the gallery, or a file"
     add("source", metavar="SCENE|FILE", nargs="?" if command in ("", "list") else None, help=scenes)
     if command == "list":
         return parser
@@ -87,4 +87,12 @@ def _pairs(help: str, form: str = "NAME=VALUE") -> dict:
 
 def parse(arguments: Sequence[str]) -> tuple[str, argparse.Namespace]:
     command = arguments[0] if arguments and arguments[0] in _SUMMARIES else ""
-    return command, parser_for(command).parse_args(arguments[bool(command) :])
+    parser = parser_for(command)
+    options, extra = parser.parse_known_args(arguments[bool(command) :])
+    if not extra:
+        return command, options
+    if extra[0].startswith("-"):
+        parser.error(f"{parser.prog} has no flag {quoted(extra[0])}")
+    if not command and re.fullmatch("[A-Za-z]+", arguments[0]) and arguments[0] not in MODELS:
+        raise unknown("command", arguments[0], _SUMMARIES)
+    raise SimlabError(f"{quoted(extra[0])} is left over. Put a value that has spaces in quotes.")

@@ -16,8 +16,7 @@ from simlab.core.atomic import check_writable
 from simlab.core.charts import Report, Table, heading
 from simlab.core.errors import SimlabError, quoted
 from simlab.core.motion import simulate
-from simlab.core.numbers import read_number
-from simlab.core.parameters import Count
+from simlab.core.parameters import Count, Numeric
 from simlab.files.figures import FIGURE_SUFFIXES, write_figure
 from simlab.files.results import sweep_report, trace_report, write_trace
 from simlab.files.setups import Setup, open_setup
@@ -40,7 +39,8 @@ def _progress(label: str) -> Iterator[running.Progress]:
 
 
 def _setup(options: Namespace) -> Setup:
-    return running.prepared(options.source or "pendulum", options.preset, dict(options.set))
+    source = "pendulum" if options.source is None else options.source
+    return running.prepared(source, options.preset, dict(options.set))
 
 
 def _kind(out: Path | None, others: Sequence[str] = ()) -> str:
@@ -95,12 +95,14 @@ def run(options: Namespace) -> None:
 
 
 def _values(setup: Setup, name: str, text: str) -> Array:
-    parts, unit = text.split(":"), getattr(setup.model.system.parameter(name), "unit", "")
+    parts, parameter = text.split(":"), setup.model.system.parameter(name)
     if len(parts) != 3:
         raise SimlabError(f"cannot read the range {quoted(text)}. Write it as in {name}=0.5:2:16.")
-    return np.linspace(
-        read_number(parts[0], unit), read_number(parts[1], unit), _POINTS.read(parts[2])
-    )
+    read = parameter.read_one if isinstance(parameter, Numeric) else parameter.read
+    start, stop = read(parts[0]), read(parts[1])
+    if isinstance(start, str):
+        raise SimlabError(f"{name} is no number, so it has no range. Give each value with --set.")
+    return np.linspace(start, stop, _POINTS.read(parts[2]))
 
 
 def sweep(options: Namespace) -> None:

@@ -6,6 +6,7 @@ from typing import Any
 
 from simlab.core.charts import heading
 from simlab.core.parameters import Parameter
+from simlab.files.places import gallery
 from simlab.files.setups import Setup, written_value
 from simlab.models.catalogue import MODELS
 
@@ -33,7 +34,8 @@ def parameter_row(parameter: Parameter[Any], value: Any) -> list[str]:
 
 def overview() -> str:
     rows = [(str(key), name, it.system.title) for key, (name, it) in enumerate(MODELS.items(), 1)]
-    return "\n".join(["Scenes", *_aligned(rows), "", '"simlab list SCENE" says more of one.'])
+    lines = ["Scenes", *_aligned(rows), "", "Gallery", *(f"  {it}" for it in gallery())]
+    return "\n".join([*lines, "", '"simlab list NAME" says more of one.'])
 
 
 def describe(setup: Setup) -> str:

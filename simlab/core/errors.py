@@ -26,7 +26,7 @@ def unknown(kind: str, name: object, known: Iterable[str], where: str = "") -> S
         alike = [it for it in options if folded(it) == near[0]]
         remedy = f"Did you mean {' or '.join(map(quoted, alike))}?"
     elif options:
-        remedy = f"Choose from {', '.join(options[:12])}{', …' if len(options) > 12 else '.'}"
+        remedy = f"Choose from {', '.join(options[:16])}{', …' if len(options) > 16 else '.'}"
     else:
         remedy = "There are none to choose from."
     return SimlabError(f"no {kind} {quoted(name)}{f' in {where}' if where else ''}. {remedy}")

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 import sympy
+from sympy.printing.latex import LatexPrinter
 
 from simlab.core import codegen
 from simlab.core.codegen import Expr
@@ -13,9 +14,9 @@ from simlab.core.system import Equation
 TIME = sympy.Symbol("t", real=True)
 
 
-def symbols(*latex: str) -> list[Expr]:
+def symbols(*names: str) -> list[Expr]:
     """Real symbols, each named by the way it is typeset."""
-    return [sympy.Symbol(it, real=True) for it in latex]
+    return [sympy.Symbol(it, real=True) for it in names]
 
 
 @dataclass(frozen=True)
@@ -25,9 +26,9 @@ class Coordinate:
     acceleration: Expr
 
     @classmethod
-    def named(cls, latex: str, index: object = "") -> "Coordinate":
+    def named(cls, name: str, index: object = "") -> "Coordinate":
         tail = f"_{{{index}}}" if index != "" else ""
-        return cls(*symbols(latex + tail, rf"\dot{{{latex}}}{tail}", rf"\ddot{{{latex}}}{tail}"))
+        return cls(*symbols(name + tail, rf"\dot{{{name}}}{tail}", rf"\ddot{{{name}}}{tail}"))
 
 
 def time_derivative(expression: Expr, coordinates: Sequence[Coordinate]) -> Expr:
@@ -127,5 +128,31 @@ class Mechanics:
 
 def equation(caption: str, left: Expr, right: Expr) -> Equation:
     """Each side is an expression, or LaTeX already."""
-    sides = (it if isinstance(it, str) else sympy.latex(it) for it in (left, right))
+    sides = (it if isinstance(it, str) else latex(it) for it in (left, right))
     return Equation(caption, " = ".join(sides))
+
+
+class _Printer(LatexPrinter):
+    def _as_ordered_terms(self, expr: Expr, order: str | None = None) -> list[Expr]:
+        """x − l, and not −l + x."""
+        terms = super()._as_ordered_terms(expr, order)
+        first = next((i for i, it in enumerate(terms) if not it.could_extract_minus_sign()), 0)
+        return [terms.pop(first), *terms]
+
+
+def latex(expression: Expr) -> str:
+    """As a textbook sets it: m l² θ̇², and no number that a bracket could cancel."""
+    content, rest = sympy.S(expression).as_content_primitive(clear=False)
+    # sympy sorts the factors of a product by their names.
+    ranked = {
+        it: sympy.Symbol(f"{_rank(it.name)}{it.name}", **it.assumptions0)
+        for it in rest.free_symbols
+    }
+    names = {new: sympy.latex(old) for old, new in ranked.items()}
+    return _Printer({"symbol_names": names}).doprint((content * rest).xreplace(ranked))
+
+
+def _rank(name: str) -> int:
+    """Masses, then other constants and positions, then rates, then accelerations."""
+    ranks = ((r"\ddot", 3), (r"\dot", 2), ("m", 0), ("M", 0))
+    return next((rank for start, rank in ranks if name.startswith(start)), 1)

@@ -9,9 +9,10 @@ from typing import Any
 import numpy as np
 
 from simlab.core.errors import SimlabError, quoted
-from simlab.core.expressions import Call, Literal, Name, Node, Operation, parse
+from simlab.core.expressions import MAX_LENGTH, Call, Literal, Name, Node, Operation, parse
 
 _DECIMAL_COMMA = re.compile(r"(?<![\d.,])(\d+),(\d+)(?![\d.,])")
+_WITH_UNIT = re.compile(r"[-+]?[\d.,]+(?:e[-+]?\d+)? *(?!deg|pi)([a-z%]+(?:/[a-z]+)?)")
 _SHOWN_IN_DEGREES = {"rad": "°", "rad/s": "°/s", "rad/s²": "°/s²"}
 _SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
 
@@ -44,6 +45,9 @@ def _read_text(text: str, unit: str, degrees: bool) -> float:
         raise SimlabError("the value is empty. Give a number such as 1.5 or pi/2.")
     if unit == "rad/s":
         body = re.sub(r"(°|deg)\s*/\s*s$", r"\1", body)
+    if (given := _WITH_UNIT.fullmatch(body[:MAX_LENGTH])) and given[1] != unit.lower():
+        wanted = f"in {shown_unit(unit)[0] if degrees else unit}" if unit else "without a unit"
+        raise SimlabError(f"{quoted(text)} is not a plain number. Give the value {wanted}.")
     if unit and body.endswith(unit.lower()) and len(body) > len(unit):
         body, degrees = body.removesuffix(unit.lower()), False
     tree = parse(_DECIMAL_COMMA.sub(_decimal_point, body))

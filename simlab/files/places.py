@@ -30,6 +30,11 @@ def assets() -> Path:
     return package / "assets" if (package / "assets").is_dir() else package.parent / "assets"
 
 
+def gallery() -> dict[str, Path]:
+    """The model files that come with Simlab, by name."""
+    return {it.stem: it for it in sorted((assets() / "models").glob("*.toml"))}
+
+
 def user_path(name: str) -> Path:
     """A typed path, with ~ for the home folder: no shell on Windows expands that."""
     return Path(os.path.expanduser(name))  # noqa: PTH111 - Path's own raises for an unknown user

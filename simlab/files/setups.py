@@ -13,14 +13,14 @@ import numpy as np
 import tomli_w
 
 from simlab.core.commands import Act, Change, Command, Experiment, Set, Snapshot, tick_at, time_of
-from simlab.core.errors import SimlabError, folded, quoted
+from simlab.core.errors import SimlabError, folded, quoted, unknown
 from simlab.core.model import Measure, Model
 from simlab.core.numbers import read_number
 from simlab.core.parameters import Listed, Numeric, Parameter, Values
 from simlab.core.signals import Signal
 from simlab.core.system import System
 from simlab.files.document import FORMAT, Document, inline, pairs, spelt
-from simlab.files.places import user_path
+from simlab.files.places import gallery, user_path
 from simlab.files.text import MAX_BYTES, read_text
 from simlab.models.catalogue import MODELS, model_named
 
@@ -97,14 +97,18 @@ class Setup:
 
 
 def open_setup(source: str | os.PathLike[str]) -> Setup:
-    """The setup of a scene's name, a setup file or a model file."""
+    """The setup of a scene's name, a setup file, a model file or a name in the gallery."""
     if not isinstance(source, str | os.PathLike):
         raise SimlabError(f"{quoted(source)} is no scene or file. Give a name such as pendulum.")
-    name = os.fspath(source)
-    path = user_path(name)
-    is_name = folded(name) in MODELS or not (path.suffix or os.path.lexists(path))
-    if isinstance(source, str) and is_name:
-        return Setup.of(model_named(name))
+    path = user_path(os.fspath(source))
+    if isinstance(source, str):
+        if folded(source) in MODELS:
+            return Setup.of(model_named(source))
+        if not (path.suffix or os.path.lexists(source)):
+            if folded(source) not in gallery():
+                meant = [it for it in [f"{source}.toml"] if os.path.lexists(it)]
+                raise unknown("scene", source, meant or [*MODELS, *gallery()])
+            path = gallery()[folded(source)]
     return read_setup(read_text(path), path.name, path)
 
 

@@ -9,15 +9,18 @@ import csv
 import io
 import re
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from simlab.core.errors import SimlabError, quoted, unknown
 from simlab.core.numbers import read_number
+from simlab.files.places import user_path
 from simlab.files.text import read_text
 from simlab.models.arm.design import Design
 from simlab.models.arm.job import ACTIONS, GRAB, MOVE, RELEASE
 
 Waypoint = tuple[float, ...]
+
+SUFFIXES = (".csv", ".tsv", ".txt")
 
 _WORDS = {
     **ACTIONS,
@@ -34,6 +37,12 @@ class _Layout(NamedTuple):
     y: int = 1
     action: int | None = 2
     per_metre: tuple[int, ...] = (1, 1)
+
+
+def named_or_given(waypoints: Any) -> Any:
+    """The waypoints of the file that this names, or else the value as it is."""
+    is_file = isinstance(waypoints, str | Path) and str(waypoints).lower().endswith(SUFFIXES)
+    return read_waypoints(user_path(str(waypoints))) if is_file else waypoints
 
 
 def read_waypoints(path: Path) -> tuple[Waypoint, ...]:

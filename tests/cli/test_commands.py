@@ -127,7 +127,7 @@ def test_list(simlab):
         ("study damped nothing", 'no study "nothing"'),
         ("--size 10x10", "is not a size"),
         ("--frames 0", "is not a count"),
-        ("--colour red", "unrecognized"),
+        ("--colour red", 'no flag "--colour"'),
     ],
 )
 def test_bad_input_is_one_line_and_status_2(simlab, tmp_path, line, cause):

@@ -16,6 +16,9 @@ from simlab.models.arm.loads import Loads, code, efforts
 
 LOAD_PARAMETERS = ("payload", "masses", "base_mass", "counterweight")  # which a load gives away
 
+_AIMS = ("target", "waypoints")
+_OF_MARGIN = (*LOAD_PARAMETERS, "base_width")
+
 
 class Readings:
     def __init__(self, design: Design, rows: Rows) -> None:
@@ -97,15 +100,17 @@ def signals(design: Design, readings: Callable[[Rows], Readings]) -> dict[str, S
     places = {
         "x": signal("Tip x", "m", lambda it: it.joints[:, -1], "blue", 0, ()),
         "y": signal("Tip y", "m", lambda it: it.joints[:, -1], "orange", 1, ()),
-        "target_x": signal("Target x", "m", lambda it: it.targets, "grey", 0, ()),
-        "target_y": signal("Target y", "m", lambda it: it.targets, "grey", 1, ()),
+        "target_x": signal("Target x", "m", lambda it: it.targets, "grey", 0, _AIMS),
+        "target_y": signal("Target y", "m", lambda it: it.targets, "grey", 1, _AIMS),
         "holding": signal("Holding", "", lambda it: it.holding, "orange", None, ()),
     }
     balance = {
         "cog_x": signal("Centre of gravity", "m", lambda it: it.static.cog, "yellow", 0),
         "cog_y": signal("Centre of gravity y", "m", lambda it: it.static.cog, "yellow", 1),
         "zmp": signal("Zero-moment point", "m", lambda it: it.dynamic.zmp, "violet"),
-        "margin": signal("Tipping margin", "m", lambda it: it.static.margin, "green"),
+        "margin": signal(
+            "Tipping margin", "m", lambda it: it.static.margin, "green", None, _OF_MARGIN
+        ),
         "safety": signal("Safety factor", "", lambda it: it.static.safety, "green"),
         "capacity": signal("Could lift here", "kg", lambda it: it.static.capacity(), "orange"),
         "overloaded": signal("Overloaded", "", lambda it: it.overloaded, "red"),
