@@ -3,10 +3,12 @@
 from functools import partial
 from typing import TYPE_CHECKING
 
-from simlab.app.dialogs import Help, OpenDialog, SaveDialog
 from simlab.app.equations import EquationsView
 from simlab.app.exports import Exports
+from simlab.app.help import Help
+from simlab.app.opening import file_chooser, gallery_chooser
 from simlab.app.panel import presets_menu
+from simlab.app.saving import SaveDialog
 from simlab.app.timeline import Playback
 from simlab.app.tools import Instrument, Protractor, Ruler
 from simlab.ui.canvas import Point
@@ -17,7 +19,7 @@ if TYPE_CHECKING:
     from simlab.app.desk import Desk
     from simlab.app.shell import Shell
 
-MENUS = ("Explore", "Tools", "View", "File")
+MENUS = ("Scene", "Explore", "Tools", "View", "File")
 
 _TEXT_SIZES = (0.85, 1.0, 1.15, 1.3, 1.5, 1.75, 2.0)
 
@@ -47,22 +49,26 @@ class Commands:
         return groups
 
     def entries(self, menu: str) -> list[Entry]:
-        entries: list[Entry] = [it for it in self.groups().get(menu, []) if it.keys != "x"]
+        groups = self.groups()
+        if menu == "Scene":  # a menu cannot hold a key down
+            own = [it for it in groups.get("This scene", []) if not it.held]
+            shared = (self.presets, self.copy_model)
+            return [*own, *(it for it in bindings_of(self) if it.run in shared)]
+        entries: list[Entry] = [it for it in groups.get(menu, []) if it.run != self.explore]
         if menu == "Explore":
-            studies = self.desk.bench.setup.model.studies
             entries[:0] = [
-                Binding("", it.title, partial(self.desk.open_study, it.name)) for it in studies
+                Binding(str(number), it.title, partial(self.desk.open_study, it.name))
+                for number, it in enumerate(self.desk.bench.setup.model.studies, 1)
             ]
         return entries
 
     def open_menu(self, menu: str) -> None:
         self._host.show(Menu(self._below(menu), partial(self.entries, menu)))
 
-    def _below(self, name: str) -> Point:
-        gui = self._shell.gui
-        return next(
-            (it.rect.bottomleft for it in gui.regions if it.name == name), gui.canvas.rect.midtop
-        )
+    def _below(self, *names: str) -> Point:
+        """The corner of the first of these buttons that is on view."""
+        corners = {it.name: it.rect.bottomleft for it in self._shell.gui.regions}
+        return next((corners[it] for it in names if it in corners), (0, 0))
 
     # Explore.
 
@@ -77,7 +83,11 @@ class Commands:
 
     @key("o", "Presets…", group="Explore")
     def presets(self) -> None:
-        self._host.show(presets_menu(self.desk.bench, self._below("Presets")))
+        self._host.show(presets_menu(self.desk.bench, self._below("Presets", "Scene")))
+
+    @key("ctrl+g", "Gallery of models…", group="Explore")
+    def gallery(self) -> None:
+        self._host.show(gallery_chooser(self._shell.tabs.open_file))
 
     @key("backspace", "Run the study again", group="Explore", when="desk.view")
     def run_again(self) -> None:
@@ -124,7 +134,7 @@ class Commands:
         desk, cursors = self.desk, self.desk.plots.cursors
         cursors.in_hand, cursors.times, desk.instrument = not cursors.in_hand, [], None
         if cursors.in_hand:
-            desk.bench.playing, desk.shows_panels = False, True
+            desk.bench.playing = False
 
     @key("k", "Keep this run as a ghost", "has_ghost", group="Tools", when="on_stage")
     def keep_ghost(self) -> None:
@@ -158,7 +168,7 @@ class Commands:
             desk.plots.enlarged = None
         elif self._shell.window.full_screen:
             self._shell.window.toggle_full_screen()
-        self._host.message = None
+        self._host.dismiss()
 
     # View.
 
@@ -203,10 +213,10 @@ class Commands:
 
     # File.
 
-    @key("ctrl+o", "Open a file or the gallery…", group="File")
+    @key("ctrl+o", "Open…", group="File")
     def open(self) -> None:
         suffixes = (".toml", *self.desk.scene.file_suffixes)
-        self._host.show(OpenDialog(self._shell.tabs.open_file, suffixes))
+        self._host.show(file_chooser(self._shell.tabs.open_file, suffixes))
 
     @key("ctrl+s", "Save the setup…", group="File")
     def save(self) -> None:
@@ -236,12 +246,12 @@ class Commands:
 
     @key("ctrl+z", "Undo", group="File", repeats=True)
     def undo(self) -> None:
-        if not self.desk.bench.undo():
+        if not self._shell.tabs.undo():
             self._host.say("There is nothing to undo.")
 
     @key("ctrl+y ctrl+shift+z", "Redo", group="File", repeats=True)
     def redo(self) -> None:
-        if not self.desk.bench.redo():
+        if not self._shell.tabs.redo():
             self._host.say("There is nothing to redo.")
 
     @key("ctrl+q", "Quit", group="File")

@@ -8,11 +8,14 @@ from pygame import FRect as Rect
 from simlab.core.arrays import Array
 from simlab.core.commands import TICKS_PER_SECOND, tick_at, time_of
 from simlab.core.numbers import format_quantity
+from simlab.core.palette import Hue
 from simlab.core.signals import TIME, Signal
 from simlab.scenes.scene import Plot, Scene
 from simlab.ui.canvas import SMALL, Canvas, Point
 from simlab.ui.charts import Frame, draw_reading
 from simlab.ui.gui import LEFT, Gesture, Gui
+
+READING_ROOM = 38  # below a plot, for the differences
 
 _SNAP = 7  # how near a peak draws a cursor to it, on screen
 
@@ -81,7 +84,9 @@ class Cursors:
             x = self._draw_moment(canvas, frame, plot, t, "ink")
             canvas.text(letter, (x + 4, frame.rect.bottom - 9), size=SMALL, bold=True)
         if len(times) == 2:
-            draw_reading(canvas, frame.rect, frame.rect.topright, self.differences(plot, *times))
+            for row, text in enumerate(self.differences(plot, *times)):
+                at = (frame.rect.centerx, frame.rect.bottom + 44 + 17 * row)
+                canvas.text(text, at, "yellow", 13, "center", not row, frame.rect.width + 40)
         elif pointer:
             t = self._time_at(frame, plot, ticks, pointer, self.in_hand)
             x = self._draw_moment(canvas, frame, plot, t, "grey")
@@ -104,10 +109,10 @@ class Cursors:
             f"{signal.label} = {format_quantity(signal.shown(self._value(name, t)), signal.unit)}"
         )
 
-    def _draw_moment(self, canvas: Canvas, frame: Frame, plot: Plot, t: float, hue: str) -> float:
+    def _draw_moment(self, canvas: Canvas, frame: Frame, plot: Plot, t: float, hue: Hue) -> float:
         x = frame.x.place(self._value(plot.x, t))
         with canvas.clipped(frame.rect):
             if plot.x == "t":
-                canvas.fill(Rect(x - 0.5, frame.rect.top, 1, frame.rect.height), hue)  # type: ignore[arg-type]
+                canvas.fill(Rect(x - 0.5, frame.rect.top, 1, frame.rect.height), hue)
             canvas.dots([(x, frame.y.place(self._value(it, t))) for it in plot.y], "ink", 3.5)
         return x if math.isfinite(x) else frame.rect.left

@@ -41,7 +41,10 @@ class Desk:
     def hint(self) -> str:
         if self.plots.cursors.in_hand:
             return "Cursors: click a plot at two moments; peaks attract them. Esc puts them down."
-        return self.instrument.hint if self.instrument else self.scene.hint
+        if self.instrument:
+            return self.instrument.hint
+        undiscovered = not (self.shows_panels or self.scene.opens_with_panels)
+        return self.scene.hint + " Tab opens the panels." * undiscovered
 
     def open_study(self, name: str) -> None:
         self.bench.setup.check_open()
@@ -64,11 +67,11 @@ class Desk:
             if self.instrument:
                 self.instrument.draw(canvas)
             in_hand = self.instrument or self.plots.cursors.in_hand
-            colour, at = (
-                "yellow" if in_hand else canvas.theme.muted,
-                (rect.centerx, rect.bottom - 14),
-            )
-            canvas.text(self.hint, at, colour, 12, "center", room=rect.width - 20)  # type: ignore[arg-type]
+            colour = canvas.theme.rgb("yellow" if in_hand else canvas.theme.muted)
+            lines = canvas.wrap(self.hint, rect.width - 20, 12)
+            for index, line in enumerate(reversed(lines)):
+                at = (rect.centerx, rect.bottom - (9 if lines[1:] else 14) - 14 * index)
+                canvas.text(line, at, colour, 12, "center")
 
     def _press(self, point: Point, button: int) -> Gesture | None:
         scene = self.scene

@@ -1,5 +1,7 @@
 """What every part of the window may ask of the shell: a message, a popup, a background job."""
 
+import math
+import re
 import time
 import traceback
 from collections.abc import Callable, Iterator
@@ -12,10 +14,10 @@ from pygame import FRect as Rect
 
 from simlab.core.errors import SimlabError
 from simlab.files.places import made, shown_path, state_folder
-from simlab.ui.gui import Gui
+from simlab.ui.gui import Gui, Region
 from simlab.ui.jobs import Job, Progress
 from simlab.ui.popups import Popup
-from simlab.ui.widgets import progress_bar
+from simlab.ui.widgets import on_click, progress_bar
 
 _LOG_BYTES = 1_000_000
 
@@ -36,6 +38,11 @@ class Task:
     then: Callable[[Any], None]
 
 
+def sentence(text: str) -> str:
+    """An error as the window shows it: with a capital, unless it begins with a symbol or a file."""
+    return text[0].upper() + text[1:] if re.match(r"(a|[a-z]{2,})[ ,]", text) else text
+
+
 class Host:
     def __init__(self) -> None:
         self.message: Message | None = None
@@ -44,8 +51,13 @@ class Host:
         self.after_drawing: list[Callable[[], None]] = []  # called before popups are drawn
         self.faults: list[str] = []  # the tracebacks of errors that nobody expected
 
-    def say(self, text: str, alarm: bool = False) -> None:
-        self.message = Message(text, alarm, time.monotonic() + 4 + len(text) / 20)
+    def say(self, text: str, alarm: bool = False, stays: bool = False) -> None:
+        """One that `stays` is for a user who may be looking elsewhere. A click or Esc ends it."""
+        seconds = math.inf if stays else 4 + len(text) / 20
+        self.message = Message(sentence(text), alarm, time.monotonic() + seconds)
+
+    def dismiss(self) -> None:
+        self.message = None
 
     def show(self, popup: Popup) -> None:
         popup.closed = False
@@ -102,6 +114,8 @@ class Host:
             width = max(map(canvas.width_of, lines), default=0) + 28
             rect = Rect(stage.left + 12, 0, width, 18 * len(lines) + 18)
             rect.bottom, bottom = bottom, bottom - rect.height - 6
+            if self.message.until == math.inf:
+                gui.add(Region(rect, "message", on_click(self.dismiss)))
             canvas.box(rect, theme.control, 8, "red" if self.message.alarm else theme.edge)
             canvas.paragraph(self.message.text, (rect.left + 14, rect.top + 9), room)
         for task in self.jobs:

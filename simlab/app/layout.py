@@ -6,13 +6,15 @@ from typing import TYPE_CHECKING
 from pygame import FRect as Rect
 
 from simlab.app import panel
-from simlab.app.commands import MENUS
+from simlab.app.desk import Desk
+from simlab.app.host import sentence
 from simlab.app.timeline import Playback
+from simlab.app.topbar import draw_top_bar
 from simlab.app.views import View
-from simlab.ui.canvas import LARGE, SMALL
-from simlab.ui.gui import Gui, Region
+from simlab.ui.canvas import LARGE
+from simlab.ui.gui import Gui
 from simlab.ui.keys import bindings_of
-from simlab.ui.widgets import bubble, button, on_click, progress_bar
+from simlab.ui.widgets import bubble, button, progress_bar
 
 if TYPE_CHECKING:
     from simlab.app.shell import Shell
@@ -25,8 +27,7 @@ def draw_window(shell: "Shell") -> None:
     canvas, window = gui.canvas, gui.canvas.rect
     side = panel.WIDTH if desk.shows_panels else 0
     middle = Rect(0, _TOP, window.width - side, window.height - _TOP - _BOTTOM)
-    plots = min(max(0.25 * middle.height, 150), 260) if desk.shows_panels else 0
-    plots *= middle.height - plots >= desk.scene.least_stage_height
+    plots = _plots_height(desk, middle.height)
     stage = desk.scene.stage = Rect(middle.topleft, (middle.width, middle.height - plots))
 
     gui.begin_frame()
@@ -47,11 +48,13 @@ def draw_window(shell: "Shell") -> None:
                 canvas.fill(Rect(stage.bottomleft, (stage.width, 1)), canvas.theme.edge)
     if side:
         with host.guard():
-            extras = [it for it in bindings_of(shell.commands) if it.keys == "ctrl+d"]
+            extras = [
+                it for it in bindings_of(shell.commands) if it.run == shell.commands.copy_model
+            ]
             panel.draw_panel(gui, Rect(middle.topright, (side, middle.height)), desk, host, extras)
     top = Rect(0, 0, window.width, _TOP)
     gui.still(
-        "top bar", top, (shell.tabs.titles, shell.tabs.slot), partial(_draw_top_bar, shell, top)
+        "top bar", top, (shell.tabs.titles, shell.tabs.slot), partial(draw_top_bar, shell, top)
     )
     with host.guard():
         _draw_bottom_bar(shell, Rect(0, middle.bottom, window.width, _BOTTOM))
@@ -67,35 +70,11 @@ def draw_window(shell: "Shell") -> None:
     gui.end_frame()
 
 
-def _draw_top_bar(shell: "Shell", rect: Rect) -> None:
-    gui, canvas, theme = shell.gui, shell.gui.canvas, shell.gui.canvas.theme
-    canvas.fill(rect, theme.panel)
-    canvas.fill(Rect(rect.left, rect.bottom - 1, rect.width, 1), theme.edge)
-    place, tip = Rect(rect.right - 38, 6, 30, 28), "Show or hide the panels (Tab)"
-    button(gui, place, "◨", shell.commands.panels, "panels", tip, flat=True, size=17)
-    place = place.move(-32, 0)
-    button(gui, place, "?", shell.commands.help, "help", "Help (F1)", flat=True, size=15)
-    for menu in reversed(MENUS):
-        width = canvas.width_of(f"{menu} ▾") + 16
-        place = Rect(place.left - width - 2, 6, width, 28)
-        button(gui, place, f"{menu} ▾", partial(shell.commands.open_menu, menu), menu, flat=True)
-
-    titles, left = shell.tabs.titles, rect.left + 8
-    widths = [min(canvas.width_of(it), 150) + 40 for it in titles.values()]
-    crowded = sum(widths) > place.left - left
-    for number, (slot, title), width in zip(range(1, 10), titles.items(), widths, strict=False):
-        current = slot == shell.tabs.slot
-        tab = Rect(left, 0, 32 if crowded and not current else width, rect.height)
-        switch = on_click(partial(shell.switch, slot))
-        hot = gui.add(Region(tab, f"tab {slot}", switch, tip=title if crowded else ""))
-        colour = theme.accent if current else theme.muted
-        canvas.text(str(number), (tab.left + 12, tab.centery), colour, SMALL)
-        if current or not crowded:
-            colour = theme.text if current or hot else theme.muted
-            canvas.text(title, (tab.left + 27, tab.centery), colour, room=tab.width - 36)
-        if current:
-            canvas.fill(Rect(tab.left + 6, tab.bottom - 3, tab.width - 12, 3), theme.accent)
-        left = tab.right
+def _plots_height(desk: Desk, room: float) -> float:
+    if desk.plots.cursors.in_hand:  # the plots are then what is being looked at
+        return min(0.45 * room, 360)
+    height = min(max(0.25 * room, 150), 260)
+    return height if desk.shows_panels and room - height >= desk.scene.least_stage_height else 0
 
 
 def _draw_bottom_bar(shell: "Shell", rect: Rect) -> None:
@@ -130,6 +109,6 @@ def _draw_notes(gui: Gui, resting: bool) -> None:
         beside = next(
             (it.rect for it in gui.regions if it.name == gui.editor.name), gui.canvas.rect
         )
-        bubble(gui, gui.editor.error, beside, alarm=True)
+        bubble(gui, sentence(gui.editor.error), beside, alarm=True)
     elif resting and gui.hovered and gui.hovered.tip and not (gui.editor or gui.dragged):
         bubble(gui, gui.hovered.tip, gui.hovered.rect)

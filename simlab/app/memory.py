@@ -53,9 +53,7 @@ class Memory:
         self._waited = 0.0
 
         def write(progress: object) -> None:
-            with suppress(
-                SimlabError
-            ):  # a full disk is tried again; it loses only this convenience
+            with suppress(SimlabError):  # a full disk is tried again next time
                 made(state_folder())
                 for slot, it in changed.items():
                     if isinstance(it, Setup):

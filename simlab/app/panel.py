@@ -7,6 +7,7 @@ from pygame import FRect as Rect
 
 from simlab.app.desk import Desk
 from simlab.app.host import Host
+from simlab.app.views import View
 from simlab.core.parameters import Parameter
 from simlab.scenes.bench import Bench
 from simlab.scenes.scene import Scene
@@ -42,7 +43,7 @@ def draw_panel(gui: Gui, rect: Rect, desk: Desk, host: Host, extras: list[Bindin
     with desk.scroll.area(gui, rect, 16) as column:
         top = column.take(8).bottom
         if desk.view:
-            desk.view.draw_options(gui, column)
+            _draw_options(gui, column, desk.view)
         else:
             _draw_readouts(gui, column, scene)
         if column.top > top:
@@ -74,6 +75,13 @@ def _draw_settings(
     for binding in controls:
         binding_row(gui, column.take(ROW - 2).inflate(14, 0), binding)
     return column.take(8).bottom
+
+
+def _draw_options(gui: Gui, column: Column, view: View) -> None:
+    if options := view.options:
+        _draw_heading(gui, column, "THIS STUDY")
+        form, subject = options
+        form.draw(gui, column, subject, list(subject.owner.schema.values()))
 
 
 def _draw_rule(gui: Gui, column: Column) -> None:

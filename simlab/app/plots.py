@@ -8,7 +8,7 @@ from functools import partial
 import numpy as np
 from pygame import FRect as Rect
 
-from simlab.app.cursors import Cursors
+from simlab.app.cursors import READING_ROOM, Cursors
 from simlab.app.host import Host
 from simlab.core.arrays import Array
 from simlab.core.charts import Chart, Series, signal_axis
@@ -111,7 +111,8 @@ class Plots:
 
     def _draw_plot(self, gui: Gui, rect: Rect, index: int, original: Plot, plot: Plot) -> None:
         ticks, large, name = self._ticks(plot), self.enlarged is not None, f"plot {index + 1}"
-        frame = draw_chart(gui.canvas, rect, self._chart(plot, ticks), 58, large)
+        above = Rect(rect.topleft, (rect.width, rect.height - READING_ROOM * self.cursors.in_hand))
+        frame = draw_chart(gui.canvas, above, self._chart(plot, ticks), 58, large)
 
         def zoom(point: Point, notches: float) -> None:
             longest = KEPT_TICKS / TICKS_PER_SECOND if plot.x == "t" else _LONGEST_PORTRAIT

@@ -54,7 +54,7 @@ class Shell:
 
     def switch(self, slot: str) -> None:
         self._let_go()
-        self.host.message = None
+        self.host.dismiss()
         self.tabs.switch(slot)
 
     def run(self) -> None:
@@ -117,7 +117,7 @@ class Shell:
                 desk.bench.playing = False
                 raise
             if failure := desk.bench.simulation.failure:
-                self.host.say(failure[0].upper() + failure[1:], alarm=True)
+                self.host.say(failure, alarm=True)
 
     def _handle(self, event: pygame.event.Event) -> None:
         gui = self.gui

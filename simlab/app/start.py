@@ -20,6 +20,7 @@ from simlab.core.model import Model
 from simlab.files.settings import Settings
 from simlab.files.setups import Setup
 from simlab.models.catalogue import MODELS
+from simlab.models.head_start import head_start
 from simlab.ui import raster
 from simlab.ui.gui import Gui
 from simlab.ui.jobs import Job, Progress
@@ -62,7 +63,7 @@ def start(window: Window, setup: Setup | None, remembers: bool) -> Shell | None:
     """The shell, ready for its first frame; None if the window was closed before that."""
     settings = Settings.load()
     models = [*MODELS.values(), *([setup.model] if setup and setup.model.source else [])]
-    job = Job(partial(_prepare, models, remembers and not (setup and setup.model.source)))
+    job = Job(partial(_prepare, models, remembers))
     while True:
         _draw_progress(Gui(window.fit(THEMES[settings.theme], settings.text_size)), job.fraction)
         window.present()
@@ -88,9 +89,10 @@ def start(window: Window, setup: Setup | None, remembers: bool) -> Shell | None:
 def _prepare(models: list[Model], recalls: bool, progress: Progress) -> Setup | None:
     """Returns the model from a file that was open last time, if it is wanted and still works."""
     steps = [raster.prepare, *(it.prepare for it in models)]
-    for index, step in enumerate(steps):
-        progress((index + 0.5) / len(steps))
-        step()
+    with head_start():
+        for index, step in enumerate(steps):
+            progress((index + 0.5) / len(steps))
+            step()
     with suppress(SimlabError):
         if recalls and (last := recall(CUSTOM)) and slot_of(last) == CUSTOM:
             last.model.prepare()

@@ -8,12 +8,13 @@ from functools import partial
 
 from pygame import FRect as Rect
 
-from simlab.app.host import Host
+from simlab.app.host import Host, sentence
 from simlab.app.views import View
-from simlab.core.charts import Chart, Limits, Report, Table, shown_table
+from simlab.core.charts import Chart, Limits, Report
 from simlab.core.errors import SimlabError
 from simlab.core.model import Study
 from simlab.core.numbers import format_number, with_unit
+from simlab.core.palette import Hue
 from simlab.core.parameters import Values
 from simlab.core.system import System
 from simlab.scenes.scene import Scene
@@ -22,9 +23,10 @@ from simlab.ui.charts import Frame, draw_chart, draw_reading
 from simlab.ui.form import Form, Subject
 from simlab.ui.gui import LEFT, Gesture, Gui, Region
 from simlab.ui.jobs import Latest, Progress
-from simlab.ui.widgets import Column, Scroll
+from simlab.ui.tables import draw_table, height_of
+from simlab.ui.widgets import Scroll
 
-_TABLE_ROW = 20
+_VERDICTS: dict[str, Hue] = {"PASS": "green", "FAIL": "red"}  # notes that begin so stand out
 _CLICK = 4  # a press that moves less than this is a click
 
 
@@ -110,14 +112,17 @@ class StudyView(View):
 
     # The drawing.
 
-    def draw_options(self, gui: Gui, column: Column) -> None:
-        subject = Subject(self.study, self.set_options)
-        self._form.draw(gui, column, subject, list(self.study.schema.values()))
+    @property
+    def options(self) -> tuple[Form, Subject] | None:
+        return (self._form, Subject(self.study, self.set_options)) if self.study.schema else None
 
     def draw(self, gui: Gui, rect: Rect) -> None:
         canvas, report = gui.canvas, self.report
         if report is None:
-            text, colour = self.error or "Working…", canvas.theme.muted
+            text, colour = (
+                sentence(self.error) or "Working…",
+                None if self.error else canvas.theme.muted,
+            )
             canvas.paragraph(text, (rect.left + 20, rect.top + 12), rect.width - 40, colour)
             return
         share = (0.27 if report.charts else 0.6) * rect.height
@@ -125,14 +130,17 @@ class StudyView(View):
         notes = Rect(rect.topleft, (rect.width, min(18 * lines + 3 * len(report.notes), share)))
         with self._scrolls[0].area(gui, notes, 20) as column:
             for note in report.notes:
-                column.take(canvas.paragraph(note, (column.left, column.top), column.width), 3)
+                at, hue = (column.left, column.top), _VERDICTS.get(note.partition(":")[0])
+                column.take(canvas.paragraph(note, at, column.width, hue), 3)
         rest = Rect(rect.left, notes.bottom + 4, rect.width, rect.height - notes.height - 4)
         if report.table:
             most = 0.33 * rect.height if report.charts else rest.height
-            height = min(_TABLE_ROW * (len(report.table.rows) + 1) + 10, most)
+            height = min(height_of(report.table), most)
             rest.height -= height
             top = rest.bottom if report.charts else rest.top
-            self._draw_table(gui, Rect(rect.left, top, rect.width, height), report.table)
+            draw_table(
+                gui, Rect(rect.left, top, rect.width, height), report.table, self._scrolls[1]
+            )
         count = len(report.charts)
         columns = min(count, 3 if count > 4 or (count == 3 and rest.height < 380) else 2)
         for index, chart in enumerate(report.charts):
@@ -140,26 +148,6 @@ class StudyView(View):
             row, place = divmod(index, columns)
             cell = Rect(rest.left + 8 + place * width, rest.top + row * height, width, height)
             self._draw_chart(gui, cell, index, chart)
-
-    def _draw_table(self, gui: Gui, rect: Rect, table: Table) -> None:
-        canvas, lines = gui.canvas, shown_table(replace(table, rows=table.rows[:200]))
-        widths = [
-            max(canvas.width_of(it, 12, True) for it in cells) + 16
-            for cells in zip(*lines, strict=True)
-        ]
-        with self._scrolls[1].area(gui, rect.inflate(0, -8), 20) as column:
-            stretch = min(column.width / sum(widths), 1.6)
-            for index, line in enumerate(lines):
-                row = column.take(_TABLE_ROW)
-                if not row.colliderect(rect):
-                    continue
-                left, colour = row.left, None if index else canvas.theme.muted
-                for cell, width in zip(line, widths, strict=True):
-                    size = 12 if stretch > 0.92 else 10
-                    canvas.text(cell, (left, row.centery), colour, size, room=width * stretch - 6)
-                    left += width * stretch
-                rule = canvas.theme.grid if index else canvas.theme.edge
-                canvas.fill(Rect(row.left, row.bottom - 1, left - row.left, 1), rule)
 
     def _draw_chart(self, gui: Gui, rect: Rect, index: int, chart: Chart) -> None:
         name, zoomed = f"chart {index + 1}", self._zoomed.get(index)

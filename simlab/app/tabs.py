@@ -1,5 +1,6 @@
 """The scenes that are open, and the opening of files into them."""
 
+from collections import defaultdict
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -19,6 +20,7 @@ from simlab.ui.jobs import Progress
 CUSTOM = "model"  # the one tab for a model from a file
 
 _WATCH_INTERVAL = 0.4  # s
+_KEPT_DESKS = 5  # in each tab, of those that a file or New took the place of
 
 
 def slot_of(setup: Setup) -> str:
@@ -30,6 +32,8 @@ class Tabs:
         self._host, self._remembers = host, remembers
         self.desks: dict[str, Desk] = {}
         self.slot = next(iter(MODELS))
+        self._earlier: dict[str, list[Desk]] = defaultdict(list)
+        self._later: dict[str, list[Desk]] = defaultdict(list)
         self._stamp: tuple[int, int] | None = None  # of the model file, when it was last read
         self._waited = 0.0
 
@@ -42,28 +46,52 @@ class Tabs:
         titles = {name: model.system.title for name, model in MODELS.items()}
         return titles | ({CUSTOM: self.desks[CUSTOM].title} if CUSTOM in self.desks else {})
 
-    def switch(self, slot: str) -> None:
-        if slot not in self.desks:
+    def _left_at(self, slot: str) -> Desk | None:
+        """The tab's work, from this start or from the last."""
+        if slot not in self.desks and slot in MODELS and self._remembers:
             with suppress(SimlabError):
-                if self._remembers and (last := recall(slot)) and slot_of(last) == slot:
-                    self.desks[slot] = Desk(last, self._host)
-        if slot not in self.desks:
-            self.desks[slot] = Desk(Setup.of(MODELS[slot]), self._host)
+                if (last := recall(slot)) and slot_of(last) == slot:
+                    return Desk(last, self._host)
+        return self.desks.get(slot)
+
+    def switch(self, slot: str) -> None:
+        self.desks[slot] = self._left_at(slot) or Desk(Setup.of(MODELS[slot]), self._host)
         if slot != self.slot and self.slot in self.desks and self.desk.view:
             self.desk.view.work.cancel()
         self.slot = slot
 
     def put(self, setup: Setup, switch: bool = True) -> None:
-        """Open a setup whose model is prepared."""
+        """Open a setup whose model is prepared. Undo leads back to what it takes the place of."""
         slot, desk = slot_of(setup), Desk(setup, self._host)
-        if old := self.desks.get(slot):
-            old.open_view(None)
+        if old := self._left_at(slot):
             desk.shows_panels = old.shows_panels
-        self.desks[slot] = desk
-        if slot == CUSTOM:
-            self._stamp = _stamp(setup.model_file)
+            self._earlier[slot] = [*self._earlier[slot], old][-_KEPT_DESKS:]
+        self._later[slot].clear()
+        self._seat(slot, desk)
         if switch:
             self.switch(slot)
+
+    def _seat(self, slot: str, desk: Desk) -> None:
+        if slot in self.desks:
+            self.desks[slot].open_view(None)
+        self.desks[slot] = desk
+        if slot == CUSTOM:
+            self._stamp = _stamp(desk.bench.setup.model_file)
+
+    def undo(self) -> bool:
+        """The last change of parameters; with none left, the opening of this setup."""
+        return self.desk.bench.undo() or self._exchange(self._earlier, self._later)
+
+    def redo(self) -> bool:
+        return self.desk.bench.redo() or self._exchange(self._later, self._earlier)
+
+    def _exchange(self, source: dict[str, list[Desk]], sink: dict[str, list[Desk]]) -> bool:
+        if not source[self.slot]:
+            return False
+        sink[self.slot].append(self.desk)
+        self._seat(self.slot, source[self.slot].pop())
+        self._host.dismiss()
+        return True
 
     def open_file(self, path: Path) -> None:
         if path.suffix.lower() in self.desk.scene.file_suffixes:
@@ -75,7 +103,8 @@ class Tabs:
 
     def _opened(self, path: Path, setup: Setup) -> None:
         self.put(setup)
-        self._host.say(f"Opened {path.name}")
+        back = " Ctrl+Z brings back what was here." if self._earlier[self.slot] else ""
+        self._host.say(f"Opened {path.name}.{back}")
 
     def copy_model(self) -> None:
         """Put the open model in the user's folder, and watch that copy."""
@@ -83,7 +112,9 @@ class Tabs:
         path = free_path(made(documents()), self.desk.title, (".toml",))
         write_text(path, bench.setup.model.source or "")
         bench.setup, self._stamp = replace(bench.setup, model_file=path), _stamp(path)
-        self._host.say(f"Copied to {shown_path(path)}. Edit it in any editor: saving reloads it.")
+        self._host.say(
+            f"Copied to {shown_path(path)}. Edit it in any editor: saving reloads it.", stays=True
+        )
 
     def watch(self, elapsed: float) -> None:
         """Reload the model whenever its file is saved. If that fails, the last good one runs on."""
@@ -93,14 +124,18 @@ class Tabs:
         self._waited, path = 0.0, self.desks[CUSTOM].bench.setup.model_file
         if path and (stamp := _stamp(path)) and stamp != self._stamp:
             self._stamp = stamp
-            self._host.start(
-                f"Reloading {path.name}", partial(_load, path), partial(self._reloaded, stamp)
-            )
+            done = partial(self._reloaded, self.desks[CUSTOM], stamp)
+            self._host.start(f"Reloading {path.name}", partial(_reload, path), done)
 
-    def _reloaded(self, stamp: tuple[int, int], setup: Setup) -> None:
-        self.put(setup, switch=False)
+    def _reloaded(self, desk: Desk, stamp: tuple[int, int], outcome: Setup | SimlabError) -> None:
+        if desk is not self.desks[CUSTOM]:  # something else was opened meanwhile
+            return
+        if isinstance(outcome, SimlabError):  # the user is in an editor, and looks here later
+            self._host.say(f"{outcome} The last good model runs on.", alarm=True, stays=True)
+            return
+        self.put(outcome, switch=False)
         self._stamp = stamp  # a save made while it compiled is still to come
-        self._host.say(f"Reloaded {setup.model.system.title}")
+        self._host.say(f"Reloaded {outcome.model.system.title}")
 
     def reset(self) -> None:
         old = self.desk.bench.setup
@@ -120,3 +155,10 @@ def _load(path: Path, progress: Progress) -> Setup:
     progress(0.3)
     setup.model.prepare()
     return setup
+
+
+def _reload(path: Path, progress: Progress) -> Setup | SimlabError:
+    try:
+        return _load(path, progress)
+    except SimlabError as error:
+        return error

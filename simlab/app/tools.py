@@ -15,12 +15,12 @@ from simlab.ui.canvas import SMALL, Canvas, Point
 from simlab.ui.gui import Gesture
 
 _LABELLED_BODIES = 5
+_LONGEST_ARROW = 0.3  # of the stage's height, so that its head and its label stay in view
 
 
 class Instrument:
     """Laid between two places by a drag. An end that is dropped on a body stays on it."""
 
-    name = ""
     hint = ""
 
     def __init__(self, scene: Scene) -> None:
@@ -71,7 +71,6 @@ class Instrument:
 
 
 class Ruler(Instrument):
-    name = "Ruler"
     hint = "Ruler: drag from one place to another. Esc puts it down."
 
     def reading(self, start: complex, end: complex) -> str:
@@ -84,7 +83,6 @@ class Ruler(Instrument):
 
 
 class Protractor(Instrument):
-    name = "Protractor"
     hint = "Protractor: drag outward from the corner of the angle. Esc puts it down."
 
     def reading(self, start: complex, end: complex) -> str:
@@ -123,6 +121,7 @@ def draw_arrows(canvas: Canvas, scene: Scene, velocities: bool, forces: bool) ->
             (x, y), (dx, dy) = body.position, getattr(body, attribute)
             if not shown or not (size := math.hypot(dx, dy)) * scale * camera.scale > 3:
                 continue
+            scale = min(scale, _LONGEST_ARROW * scene.stage.height / camera.scale / size)
             tip = camera.at(x + scale * dx, y + scale * dy)
             canvas.arrow(camera.at(x, y), tip, hue)
             if len(bodies) <= _LABELLED_BODIES:

@@ -6,9 +6,9 @@ from typing import Any
 from pygame import FRect as Rect
 
 from simlab.core.charts import Report
+from simlab.ui.form import Form, Subject
 from simlab.ui.gui import Gui
 from simlab.ui.jobs import Latest
-from simlab.ui.widgets import Column
 
 
 class View:
@@ -33,8 +33,10 @@ class View:
     def draw(self, gui: Gui, rect: Rect) -> None:
         raise NotImplementedError
 
-    def draw_options(self, gui: Gui, column: Column) -> None:
-        pass
+    @property
+    def options(self) -> tuple[Form, Subject] | None:
+        """What the panel offers above the scene's parameters."""
+        return None
 
     def restart(self) -> None:
         self.work.forget()

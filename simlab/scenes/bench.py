@@ -14,6 +14,7 @@ SPEEDS = (1 / 16, 1 / 8, 1 / 4, 1 / 2, 1, 2, 4, 8, 16, 32)
 
 _LONGEST_FRAME = 0.1  # s; after a stall the clock goes on from where it was
 _KEPT_EDITS = 200
+_KEPT_RUNS = 5  # that a restart gave up; older edits bring back only their parameters
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,13 @@ class _Edit:
 
     system: System
     restarts: bool
+    run: Simulation | None = None  # the one that the restart gave up
+
+
+def _push(edits: list[_Edit], edit: _Edit) -> None:
+    edits[:] = [*edits[-_KEPT_EDITS:], edit]
+    for index in [i for i, it in enumerate(edits) if it.run][:-_KEPT_RUNS]:
+        edits[index] = replace(edits[index], run=None)
 
 
 class Bench:
@@ -94,12 +102,14 @@ class Bench:
         self.setup.check_free(values)
         old = self.simulation.system
         new = old.replace(values)
+        self.setup.check_kept(old, new)
         restarts = any(old.parameter(name).starts for name in values)
         if new.values == old.values and not restarts:
             return
+        edit = self._way_back(restarts)
         self._become(new, restarts, [old.parameter(name).name for name in values])
         if not (sliding and self._sliding):
-            self._remember(_Edit(old, restarts))
+            self._remember(edit)
         self._sliding = sliding
 
     def settle(self) -> None:
@@ -110,10 +120,10 @@ class Bench:
 
     def choose_preset(self, name: str | None) -> None:
         """Start again from a preset, or from the defaults, but for whatever is locked."""
-        old = self.simulation.system
-        kept = {it: old.values[it] for it in self.setup.fixed}
+        edit = self._way_back(True)
+        kept = {it: edit.system.values[it] for it in self.setup.fixed}
         self._become(self.setup.model.build(name).replace(kept), True, [])
-        self._remember(_Edit(old, True))
+        self._remember(edit)
 
     def undo(self) -> bool:
         return self._take_back(self._done, self._undone)
@@ -126,13 +136,20 @@ class Bench:
             return False
         edit, now = source.pop(), self.simulation.system
         names = [name for name, value in edit.system.values.items() if value != now.values[name]]
-        if names or edit.restarts:
+        back = self._way_back(edit.restarts)
+        if edit.run:
+            self.simulation = edit.run
+        elif names or edit.restarts:
             self._become(edit.system, edit.restarts, names)
-        sink.append(_Edit(now, edit.restarts))
+        _push(sink, back)
+        self.stop_tick = None
         return True
 
+    def _way_back(self, restarts: bool) -> _Edit:
+        return _Edit(self.simulation.system, restarts, self.simulation if restarts else None)
+
     def _remember(self, edit: _Edit) -> None:
-        self._done = [*self._done[-_KEPT_EDITS:], edit]
+        _push(self._done, edit)
         self._undone.clear()
 
     def _become(self, system: System, restarts: bool, names: list[str]) -> None:

@@ -106,6 +106,13 @@ class Canvas:
         area = self.pixel_rect(rect).clip(self.surface.get_clip())
         self.surface.blit(_sheet(area.size, (*self.theme.rgb(colour), round(255 * alpha))), area)
 
+    def shadow(self, rect: Rect) -> None:
+        """For a box that floats above the rest, and is drawn next."""
+        left, top, right, bottom = rect.left + 6, rect.top + 9, rect.right - 6, rect.bottom - 3
+        corners = [(left, top), (right, top), (right, bottom), (left, bottom), (left, top)]
+        for width in (16, 22, 28):
+            self.line(corners, (0, 0, 0), width, self.theme.shade)
+
     def line(
         self,
         points: Points,
@@ -200,13 +207,13 @@ class Canvas:
         self.surface.blit(image, (floor(left + 0.5), floor(at[1] * self.scale - height / 2 + 0.5)))
         return width / self.scale
 
-    def upright_text(self, text: str, centre: Point, colour: Colour, room: float) -> None:
-        pixels = round(SMALL * self.scale)
-        text = fonts.shortened(text, pixels, False, int(room * self.scale))
-        image = pygame.transform.rotate(
-            fonts.render(text, pixels, False, self.theme.rgb(colour)), 90
-        )
+    def upright_text(self, text: str, centre: Point, colour: Colour) -> None:
+        image = fonts.render(text, round(SMALL * self.scale), False, self.theme.rgb(colour))
+        image = pygame.transform.rotate(image, 90)
         self.surface.blit(image, image.get_rect(center=[it * self.scale for it in centre]))
+
+    def shortened(self, text: str, room: float, size: float = BODY) -> str:
+        return fonts.shortened(text, round(size * self.scale), False, int(room * self.scale))
 
     def width_of(self, text: str, size: float = BODY, bold: bool = False) -> float:
         return fonts.measure(text, round(size * self.scale), bold) / self.scale

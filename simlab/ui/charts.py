@@ -10,7 +10,7 @@ import pygame
 from pygame import FRect as Rect
 
 from simlab.core.arrays import Array
-from simlab.core.charts import Chart, Field, Series
+from simlab.core.charts import Axis, Chart, Field, Series
 from simlab.core.palette import RAMP, Hue
 from simlab.ui import raster
 from simlab.ui.axes import Scale, fitted_range, mode_of
@@ -20,7 +20,9 @@ from simlab.ui.theme import Theme
 TITLE_HEIGHT = 24
 
 _LEGEND_ROW = 16
+_CAPTION_LINE = 13
 _BAR_ROOM = 74
+_VISIBLE_CELL = 8  # pixels
 _RAMP = np.column_stack(
     [np.interp(np.linspace(0, 1, 255), np.linspace(0, 1, len(RAMP)), it) for it in np.array(RAMP).T]
 )
@@ -83,9 +85,9 @@ def _draw_heading(canvas: Canvas, rect: Rect, chart: Chart, title_room: float) -
     entries |= {it.label: (it.hue, it.style) for it in chart.series if it.label}
     if list(entries) == [chart.y.label]:
         entries.clear()
-    widths = [canvas.width_of(label, SMALL) + 28 for label in entries]
-    x, rows = rect.left + title + 24, 0
-    if x + sum(widths) > right + 10:
+    widths = [canvas.width_of(label, SMALL) + 26 for label in entries]
+    x, rows = rect.left + title + 22, 0
+    if x + sum(widths) > right + 14:
         x = math.inf
     for (label, (hue, style)), width in zip(entries.items(), widths, strict=True):
         if x + width > rect.right + 6:
@@ -96,8 +98,8 @@ def _draw_heading(canvas: Canvas, rect: Rect, chart: Chart, title_room: float) -
             draw_symbols(canvas, np.array([(x + 7, y)]), hue, style.replace("dots", "marks"))
         else:
             alpha, dash = 0.6 if style == "faint" else 1.0, 7 * (style == "dashed")
-            canvas.line([(x, y), (x + 14, y)], hue, 2, alpha, dash)
-        canvas.text(label, (x + 18, y), canvas.theme.muted, SMALL, room=rect.right - x - 20)
+            canvas.line([(x, y), (x + 13, y)], hue, 2, alpha, dash)
+        canvas.text(label, (x + 17, y), canvas.theme.muted, SMALL, room=rect.right - x - 17)
         x += width
     return y + TITLE_HEIGHT / 2 + 1
 
@@ -111,7 +113,8 @@ def _frame(canvas: Canvas, rect: Rect, chart: Chart) -> Frame:
     y_range = fitted_range(y_axis, (_plain(it.y) for it in chart.series))
     height = max(rect.height - 36, 10)
     labels = Scale(y_axis, *y_range, height, 0).ticks(_tick_spacing(height))
-    left = max([26, *(canvas.width_of(label, SMALL) for _, label in labels)]) + 28
+    left = max([26, *(canvas.width_of(label, SMALL) for _, label in labels)]) + 15
+    left += _CAPTION_LINE * len(_caption(canvas, y_axis, height))
     right = _BAR_ROOM if field and not field.classes else 16
     area = Rect(rect.left + left, rect.top, max(rect.width - left - right, 10), height)
     if chart.equal:
@@ -130,6 +133,17 @@ def _frame(canvas: Canvas, rect: Rect, chart: Chart) -> Frame:
 
 def _tick_spacing(height: float) -> float:
     return min(max(height / 7, 17), 48)
+
+
+def _caption(canvas: Canvas, axis: Axis, height: float) -> Sequence[str]:
+    """An upright caption in one line or two. If it must be cut even so, the unit stays."""
+    room = height + 8
+    first, *rest = canvas.wrap(axis.caption, room, SMALL) or [""]
+    if len(rest) < 2:
+        return [first, *rest]
+    unit = axis.caption.removeprefix(axis.label)
+    words = " ".join(rest).removesuffix(unit)
+    return [first, canvas.shortened(words, room - canvas.width_of(unit, SMALL), SMALL) + unit]
 
 
 def draw_axes(canvas: Canvas, frame: Frame, grid: bool) -> None:
@@ -156,8 +170,9 @@ def draw_axes(canvas: Canvas, frame: Frame, grid: bool) -> None:
         widest = max(widest, canvas.text(label, at, theme.muted, SMALL, "right"))
     at = (area.centerx, area.bottom + 25)
     canvas.text(frame.x.axis.caption, at, theme.muted, SMALL, "center", room=area.width + 30)
-    at = (area.left - widest - 16, area.centery + 8)
-    canvas.upright_text(frame.y.axis.caption, at, theme.muted, area.height + 36)
+    for index, line in enumerate(reversed(_caption(canvas, frame.y.axis, area.height))):
+        at = (area.left - widest - 16 - _CAPTION_LINE * index, area.centery)
+        canvas.upright_text(line, at, theme.muted)
 
 
 def draw_series(canvas: Canvas, frame: Frame, series: Series, width: float = 1.5) -> None:
@@ -206,7 +221,9 @@ def _picture(field: Field, theme: Theme) -> pygame.Surface:
     index = np.where(np.isnan(values), 255, np.clip(values, 0, len(colours) - 1)).astype(np.uint8)
     picture = pygame.image.frombytes(index.tobytes(), index.shape[::-1], "P")
     picture.set_palette([*colours.astype(int).tolist(), *[theme.stage] * (256 - len(colours))])
-    return picture
+    in_colour = pygame.Surface(picture.get_size(), 0, 32)
+    in_colour.blit(picture, (0, 0))
+    return in_colour
 
 
 def _draw_field(canvas: Canvas, frame: Frame, field: Field) -> None:
@@ -226,8 +243,10 @@ def _draw_field(canvas: Canvas, frame: Frame, field: Field) -> None:
     )
     if place.width > 3 * frame.rect.width or place.height > 3 * frame.rect.height:
         place = seen
-    size = canvas.pixel_rect(place).size
-    canvas.picture(pygame.transform.scale(picture.subsurface(cells), size), place.topleft)
+    size, part = canvas.pixel_rect(place).size, picture.subsurface(cells)
+    coarse = size[0] > _VISIBLE_CELL * cells.width  # then each cell is shown as what it is
+    scaled = pygame.transform.scale if coarse else pygame.transform.smoothscale
+    canvas.picture(scaled(part, size), place.topleft)
 
 
 def _draw_colour_bar(canvas: Canvas, area: Rect, field: Field) -> None:
@@ -237,4 +256,5 @@ def _draw_colour_bar(canvas: Canvas, area: Rect, field: Field) -> None:
     ends = fitted_range(replace(field.scale, limits=field.limits), ())
     for y, label in Scale(field.scale, *ends, bar.bottom, bar.top).ticks(_tick_spacing(bar.height)):
         canvas.text(label, (bar.right + 4, y), muted, SMALL, room=32)
-    canvas.upright_text(field.scale.caption, (bar.right + 44, bar.centery), muted, bar.height)
+    for index, line in enumerate(_caption(canvas, field.scale, bar.height)):
+        canvas.upright_text(line, (bar.right + 42 + _CAPTION_LINE * index, bar.centery), muted)

@@ -83,7 +83,7 @@ class Gui:
         if kept and kept.key == key(kept.regions):
             canvas.picture(kept.picture, area.topleft)
             self.regions += kept.regions
-            return kept.result  # type: ignore[no-any-return]
+            return kept.result
         first = len(self.regions)
         result, regions = draw(), self.regions[first:]
         self.stills[name] = _Still(key(regions), canvas.copy(area), regions, result)

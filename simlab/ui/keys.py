@@ -55,6 +55,7 @@ class Binding:
     held: bool = False  # `run(True)` on the press and `run(False)` on the release
     repeats: bool = False
     group: str = ""
+    about: str = ""  # a few more words, shown where there is room
 
     @property
     def shown(self) -> str:

@@ -20,6 +20,7 @@ class Theme:
     muted: Rgb
     accent: Rgb
     on_accent: Rgb
+    shade: float  # how dark a shadow is
     hues: Mapping[Hue, Rgb]
 
     def rgb(self, colour: Colour) -> Rgb:
@@ -44,6 +45,7 @@ THEMES = {
         muted=(148, 159, 177),
         accent=ON_DARK["blue"],
         on_accent=(10, 18, 28),
+        shade=0.16,
         hues=ON_DARK,
     ),
     "light": Theme(
@@ -57,6 +59,7 @@ THEMES = {
         muted=(88, 99, 116),
         accent=ON_LIGHT["blue"],
         on_accent=(255, 255, 255),
+        shade=0.04,
         hues=ON_LIGHT,
     ),
 }

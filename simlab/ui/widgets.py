@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 from pygame import FRect as Rect
 
-from simlab.ui.canvas import BODY, SMALL, Point
+from simlab.ui.canvas import BODY, SMALL, Align, Point
 from simlab.ui.editor import Editor
 from simlab.ui.gui import LEFT, Gesture, Gui, Region
 from simlab.ui.keys import Binding
@@ -56,7 +56,10 @@ def binding_row(gui: Gui, rect: Rect, binding: Binding, lit: bool = False, keys:
     shown = canvas.text(
         keys or binding.shown, (rect.right - 8, rect.centery), theme.muted, SMALL, "right"
     )
-    canvas.text(binding.label, (left, rect.centery), room=rect.right - left - shown - 14)
+    right = rect.right - shown - 14
+    left += max(canvas.text(binding.label, (left, rect.centery), room=right - left) + 12, 190)
+    if right - left > 100:
+        canvas.text(binding.about, (left, rect.centery), theme.muted, 12, room=right - left)
 
 
 def check_box(gui: Gui, centre: Point, on: bool) -> None:
@@ -109,6 +112,7 @@ def field(
     exact: Callable[[], str] | None = None,
     size: float = BODY,
     enter: Callable[[], None] | None = None,
+    align: Align = "right",
 ) -> None:
     """A typed value. `commit` may raise `SimlabError`. `exact` gives the text to start editing."""
     canvas, theme = gui.canvas, gui.canvas.theme
@@ -124,13 +128,17 @@ def field(
         elif commit:
             gui.editor = edit()
 
+    pad = 5 if rect.width > 44 else 1
+    if not tip and canvas.width_of(text, size) > rect.width - 2 * pad:
+        tip = text
     hot = gui.add(Region(rect, name, on_click(focus), tip=tip, edit=edit if commit else None))
     if not editor:
         if commit:
             canvas.box(rect, theme.hover if hot else theme.control, 5)
-        colour, pad = theme.text if commit else theme.muted, 5 if rect.width > 44 else 1
-        at = (rect.right - pad, rect.centery)
-        canvas.text(text, at, colour, size, "right", room=rect.width - 2 * pad)
+        at = (rect.right - pad if align == "right" else rect.left + pad, rect.centery)
+        canvas.text(
+            text, at, None if commit else theme.muted, size, align, room=rect.width - 2 * pad
+        )
         return
     editor.commit = commit or editor.commit  # the one it opened with knows only older values
     canvas.box(rect, theme.stage, 5, "red" if editor.error else theme.accent)
@@ -155,6 +163,7 @@ def bubble(gui: Gui, text: str, beside: Rect, alarm: bool = False) -> None:
     if rect.bottom > canvas.rect.bottom:
         rect.bottom = beside.top - 5
     rect.clamp_ip(canvas.rect.inflate(-8, -8))
+    canvas.shadow(rect)
     canvas.box(rect, theme.control, 6, "red" if alarm else theme.edge)
     canvas.paragraph(text, (rect.left + 10, rect.top + 6), 290, size=12)
 
@@ -215,4 +224,4 @@ class Scroll:
         lane = Rect(rect.right - 9, rect.top, 9, rect.height)
         hot, theme = gui.add(Region(lane, f"{self.name} bar", press)), gui.canvas.theme
         thumb = Rect(rect.right - 7, rect.top + travel * self.offset / self._overflow, 5, length)
-        gui.canvas.box(thumb, theme.muted if hot else theme.edge, 2.5)
+        gui.canvas.box(thumb, theme.faded(theme.muted, 1 if hot else 0.5), 2.5)

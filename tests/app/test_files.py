@@ -58,7 +58,7 @@ def test_a_folder_that_cannot_be_written_loses_nothing(launch, home):
     ui = launch("pendulum", remembers=True)
     ui.play(0.2)
     save(ui, "lab")
-    assert "cannot make" in ui.message and ui.simulation.t > 0
+    assert "Cannot make" in ui.message and ui.simulation.t > 0
 
 
 def test_a_teacher_locks_and_hides_from_the_window(launch, home):
@@ -87,6 +87,23 @@ def test_a_hidden_parameter_shows_nowhere(launch, home, tmp_path):
     assert "3.456" not in (home / "damped.toml").read_text()
     ui.key("ctrl+n")
     assert "Gravity · Earth" in ui.texts()
+
+
+@pytest.mark.parametrize("since", ["this start", "the last start"])
+def test_undo_brings_back_the_work_that_a_file_took_the_place_of(launch, tmp_path, since):
+    (tmp_path / "planet.toml").write_text(PLANET)
+    ui = launch("damped", remembers=True)
+    ui.enter("mass", "3")
+    ui.play(0.5)
+    state = ui.simulation.state.tolist()
+    if since == "the last start":
+        ui = launch("pendulum", remembers=True)
+    ui.drop(tmp_path / "planet.toml")
+    assert "Ctrl+Z" in ui.message
+    ui.key("ctrl+n", "ctrl+z", "ctrl+z")
+    assert (ui.system.mass, ui.simulation.state.tolist()) == ((3,), state)
+    ui.key("ctrl+y")
+    assert (ui.system.g, ui.bench.setup.hidden) == (3.456, ("g",))
 
 
 def test_a_bad_file_leaves_the_scene_running(launch, tmp_path):

@@ -29,6 +29,15 @@ def test_a_student_measures_the_period_with_the_cursors(launch, amplitude, perio
     assert reading(ui, r"Δθ₁ = (\S+)°") == pytest.approx(0, abs=1e-4)
 
 
+def test_the_cursors_bring_up_the_plots_of_a_scene_that_has_no_room_for_them(launch):
+    ui = launch("oscillator", size=(1024, 600))
+    ui.play(2)
+    ui.key("c")
+    for t in (0.5, 1.5):
+        ui.click(at_time(ui, t, 10))
+    assert reading(ui, r"Δt = (\S+) s") == pytest.approx(1, abs=0.02)
+
+
 def test_hovering_reads_the_value(launch):
     ui = launch("pendulum", order=1, theta0="30deg")
     ui.play(1.5)

@@ -1,4 +1,5 @@
 import math
+import threading
 
 import pygame
 import pytest
@@ -6,6 +7,7 @@ import pytest
 import simlab
 from simlab.app.window import Window
 from simlab.models.catalogue import MODELS
+from simlab.ui.jobs import Job
 
 
 def test_it_opens_on_a_swinging_triple_pendulum_and_each_number_is_a_scene(launch):
@@ -99,6 +101,18 @@ def test_restart_keeps_the_parameters(launch):
     ui.enter("mass", "2")
     ui.key("backspace")
     assert (ui.simulation.t, ui.system.mass) == (0, (2, 2, 2))
+
+
+@pytest.mark.parametrize(("keys", "shown"), [("e", "Kinetic energy"), ("x1", "Released from rest")])
+def test_work_cut_short_by_a_switch_of_scene_is_done_on_return(launch, monkeypatch, keys, shown):
+    ui, gate, report = launch("damped"), threading.Event(), Job._progress
+    monkeypatch.setattr(Job, "_progress", lambda job, done: gate.wait() and report(job, done))
+    ui.key(*keys, "1")
+    gate.set()
+    assert ui.system.name == "pendulum"
+    ui.key("2")
+    ui.wait()
+    assert shown in ui.texts()
 
 
 def test_a_paused_window_draws_nothing(launch, monkeypatch):

@@ -72,6 +72,26 @@ def test_presets_by_mouse_can_be_undone(launch):
     assert ui.system.g == 9.81
 
 
+def test_undo_brings_back_the_run_that_a_new_start_gave_up(launch):
+    ui = launch("pendulum")
+    ui.play(0.5)
+    state = ui.simulation.state.tolist()
+    ui.key("o", "down", "down", "enter")
+    ui.play(0.2)
+    ui.enter("theta0", "10")
+    ui.key("ctrl+z", "ctrl+z")
+    assert (ui.simulation.t, ui.simulation.state.tolist()) == (0.5, state)
+    ui.key("ctrl+y")
+    assert ui.simulation.t == 0.2
+
+
+def test_the_scene_menu_has_its_controls_when_the_panels_are_hidden(launch):
+    ui = launch("pendulum")
+    for name in ("panels", "Scene", "Twin"):
+        ui.click(name)
+    assert ui.system.twin
+
+
 def test_a_bob_follows_the_hand_on_rigid_rods_and_can_be_thrown(launch):
     ui = launch("pendulum", order=2, theta0=0)
     at = ui.scene.camera.at

@@ -13,7 +13,7 @@ from pygame import FRect as Rect
 import simlab
 from simlab.core.charts import Axis, Chart, Field, Series
 from simlab.ui.axes import Scale
-from simlab.ui.canvas import Canvas
+from simlab.ui.canvas import SMALL, Canvas
 from simlab.ui.charts import Frame, draw_chart
 from simlab.ui.theme import THEMES
 
@@ -97,6 +97,16 @@ def test_any_data_can_be_charted(values, log, equal):
         "c", Axis("x"), Axis("y", "rad", log=log), (Series("s", data, data),), field, equal
     )
     assert it.rect.contains(draw_chart(it, it.rect, chart).rect)
+
+
+@pytest.mark.parametrize("label", ["Distance to the twin", "A name that goes on and on " * 3])
+def test_a_long_caption_stays_beside_its_axis_and_keeps_its_unit(label):
+    it, lines = canvas(), []
+    it.upright_text = lambda text, centre, colour: lines.insert(0, (text, centre[0]))
+    area = draw_chart(it, Rect(0, 0, 300, 150), Chart("c", Axis("x"), Axis(label, "m"))).rect
+    assert all(it.width_of(text, SMALL) <= area.height + 8 and x > 6 for text, x in lines)
+    whole = " ".join(text for text, _ in lines)
+    assert whole == f"{label} [m]" if len(label) < 30 else whole.endswith("… [m]")
 
 
 def test_the_font_has_every_letter_of_every_text_in_the_program():

@@ -40,6 +40,7 @@ _LONGEST_SEEK = 300  # s: a later moment of a job is jumped to, without the hist
 
 class ArmScene(Scene[Arm]):
     opens_with_panels = False
+    least_stage_height = 400
     angles_from_above = True
     file_suffixes = (".csv", ".tsv", ".txt")
 
@@ -60,7 +61,7 @@ class ArmScene(Scene[Arm]):
         return (
             f"{'The target is pinned' if self.pinned else 'Move the mouse'}. "
             f"Click to {'release' if self.system.loaded else 'grab'} the block, "
-            f"right-click to {'free' if self.pinned else 'pin'} the target. Tab opens the design."
+            f"right-click to {'free' if self.pinned else 'pin'} the target."
         )
 
     @property

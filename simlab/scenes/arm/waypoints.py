@@ -109,7 +109,10 @@ class WaypointTool:
                 word, hue = f"{word} ✕".strip(), "red"
             canvas.disc((left, top), 9.5, hue)
             canvas.text(str(index + 1), (left, top), canvas.theme.on_accent, SMALL, "center", True)
-            canvas.text(word, (left + 19, top - 10), hue, SMALL)
+            if y * camera.scale < _NEAR:  # side by side on the ground, they have room only below
+                canvas.text(word, (left, place[1] + 19), hue, SMALL, "center")
+            else:
+                canvas.text(word, (left + 14, top - 8), hue, SMALL)
 
 
 def draw_job_card(gui: Gui, column: Column, arm: Arm, buttons: Sequence[Button]) -> None:

@@ -155,7 +155,7 @@ class ControllerView:
     def _draw_field(self, gui: Gui, rect: Rect) -> None:
         bench, poles = self._scene.bench, self.poles
         commit = None if "poles" in bench.setup.locked else lambda it: bench.set({"poles": it})
-        tip = "Type the poles, as -1±2i, -3, or auto"
+        tip = f"{_spelled(poles)}. Type others, as -1±2i, -3, or auto"
         field(gui, rect, "poles", _spelled(poles), commit, tip, partial(written, poles), SMALL)
 
     def _draw_gain(self, canvas: Canvas, column: Column) -> None:

@@ -1,7 +1,5 @@
-"""Help, saving and opening."""
+"""The dialog that saves a setup, with its locks."""
 
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -10,58 +8,15 @@ from pygame import FRect as Rect
 
 from simlab.app.host import Host
 from simlab.core.atomic import write_text
-from simlab.core.errors import SimlabError
-from simlab.files.places import assets, documents, file_stem, free_path, made, shown_path
+from simlab.files.places import documents, file_stem, free_path, made, shown_path
 from simlab.files.setups import Setup, setup_text
 from simlab.scenes.bench import Bench
 from simlab.ui.canvas import SMALL
 from simlab.ui.editor import Editor
 from simlab.ui.gui import Gui, Region
-from simlab.ui.keys import Binding, shown_key
-from simlab.ui.popups import Choices, Entry, Popup
+from simlab.ui.keys import Binding
+from simlab.ui.popups import Popup
 from simlab.ui.widgets import ROW, Column, Scroll, binding_row, button, check_box, field, on_click
-
-_MOST_FILES = 300
-
-
-class Help(Popup):
-    """Made from the bindings, so it cannot go out of date. Each line can be clicked."""
-
-    def __init__(self, title: str, hint: str, groups: Mapping[str, Sequence[Binding]]) -> None:
-        self._title, self._hint, self._groups = title, hint, groups
-        self._scroll = Scroll("help")
-
-    def press_key(self, name: str) -> None:
-        if name in ("f1", "?"):
-            self.close()
-        self._scroll.move({"down": 40, "up": -40}.get(name, 0))
-
-    def _run(self, binding: Binding, *pressed: bool) -> None:
-        self.close()
-        binding.run(*pressed)
-
-    def draw(self, gui: Gui) -> None:
-        canvas, pitch = gui.canvas, 21
-        rows = sum(len(it) + 1.4 for it in self._groups.values())
-        room = self.draw_dialog(gui, f"Help: {self._title}", 960, 190 + pitch * rows / 3)
-        mouse = "The wheel zooms the stage or a plot, and the middle button moves the view."
-        with self._scroll.area(gui, room) as page:
-            page.take(
-                canvas.paragraph(f"{self._hint}  {mouse}", (page.left, page.top), page.width), 4
-            )
-            width = page.width / 3
-            columns = [Column(page.left + i * width - 8, page.top, width - 8) for i in range(3)]
-            for title, bindings in self._groups.items():
-                column = min(columns, key=lambda it: it.top)
-                row = column.take(1.4 * pitch)
-                canvas.text(
-                    title.upper(), (row.left + 8, row.bottom - 10), "blue", SMALL, bold=True
-                )
-                for binding in bindings:
-                    keys = " or ".join(shown_key(it) for it in binding.keys.split()[:2])
-                    line = replace(binding, state=None, run=partial(self._run, binding))
-                    binding_row(gui, column.take(pitch), line, keys=keys)
-            page.top = max(it.top for it in columns)
 
 
 class SaveDialog(Popup):
@@ -115,7 +70,7 @@ class SaveDialog(Popup):
         row = column.take(28, 2)
         canvas.text("Name", row.midleft)
         name = Rect(row.left + 56, row.top, row.width - 56, row.height)
-        field(gui, name, "file name", self._name, self._rename, enter=self.save)
+        field(gui, name, "file name", self._name, self._rename, enter=self.save, align="left")
         row = column.take(22, 4)
         canvas.text(
             f"in {shown_path(documents())}", (name.left, row.centery), muted, SMALL, room=name.width
@@ -152,39 +107,3 @@ class SaveDialog(Popup):
                     gui.add(Region(box, f"{verb} {name}", on_click(toggle)))
                     check_box(gui, (box.left + 8, box.centery), name in marked)
                     gui.canvas.text(verb, (box.left + 22, box.centery), gui.canvas.theme.muted)
-
-
-class OpenDialog(Popup):
-    """The user's own files, newest first, and the gallery of models."""
-
-    def __init__(self, open_file: Callable[[Path], None], suffixes: Sequence[str]) -> None:
-        own: list[Path] = []
-        with suppress(OSError, SimlabError):
-            found = [
-                it for it in documents().iterdir() if it.suffix.lower() in suffixes and it.is_file()
-            ]
-            own = sorted(found, key=lambda it: -it.stat().st_mtime)[:_MOST_FILES]
-        gallery = sorted((assets() / "models").glob("*.toml"))
-        self._entries: list[Entry] = [
-            f"YOUR FILES, in {shown_path(documents())}"
-            if own
-            else "NO FILES YET: Ctrl+S saves one",
-            *(Binding("", it.name, partial(open_file, it)) for it in own),
-            "GALLERY OF MODELS",
-            *(
-                Binding("", it.stem.replace("-", " ").capitalize(), partial(open_file, it))
-                for it in gallery
-            ),
-        ]
-        self._choices = Choices(lambda: self._entries, self.close)
-
-    def press_key(self, name: str) -> None:
-        self._choices.press_key(name)
-
-    def draw(self, gui: Gui) -> None:
-        room = self.draw_dialog(gui, "Open", 520, min(ROW * len(self._entries) + 92, 640))
-        self._choices.draw(
-            gui, Rect(room.left - 12, room.top, room.width + 24, room.height - 24), self._entries
-        )
-        hint = "You can also drop a file on the window."
-        gui.canvas.text(hint, (room.left, room.bottom - 6), gui.canvas.theme.muted, SMALL)

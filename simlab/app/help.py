@@ -1,0 +1,51 @@
+"""The help dialog."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+
+from simlab.ui.canvas import SMALL
+from simlab.ui.gui import Gui
+from simlab.ui.keys import Binding, shown_key
+from simlab.ui.popups import Popup
+from simlab.ui.widgets import Column, Scroll, binding_row
+
+
+class Help(Popup):
+    """Made from the bindings, so it cannot go out of date. Each line can be clicked."""
+
+    def __init__(self, title: str, hint: str, groups: Mapping[str, Sequence[Binding]]) -> None:
+        self._title, self._hint, self._groups = title, hint, groups
+        self._scroll = Scroll("help")
+
+    def press_key(self, name: str) -> None:
+        if name in ("f1", "?"):
+            self.close()
+        self._scroll.move({"down": 40, "up": -40}.get(name, 0))
+
+    def _run(self, binding: Binding, *pressed: bool) -> None:
+        self.close()
+        binding.run(*pressed)
+
+    def draw(self, gui: Gui) -> None:
+        canvas, pitch = gui.canvas, 21
+        rows = sum(len(it) + 1.4 for it in self._groups.values())
+        room = self.draw_dialog(gui, f"Help: {self._title}", 960, 190 + pitch * rows / 3)
+        mouse = "The wheel zooms the stage or a plot, and the middle button moves the view."
+        with self._scroll.area(gui, room) as page:
+            page.take(
+                canvas.paragraph(f"{self._hint}  {mouse}", (page.left, page.top), page.width), 4
+            )
+            width = page.width / 3
+            columns = [Column(page.left + i * width - 8, page.top, width - 8) for i in range(3)]
+            for title, bindings in self._groups.items():
+                column = min(columns, key=lambda it: it.top)
+                row = column.take(1.4 * pitch)
+                canvas.text(
+                    title.upper(), (row.left + 8, row.bottom - 10), "blue", SMALL, bold=True
+                )
+                for binding in bindings:
+                    keys = " or ".join(shown_key(it) for it in binding.keys.split()[:2])
+                    line = replace(binding, state=None, run=partial(self._run, binding))
+                    binding_row(gui, column.take(pitch), line, keys=keys)
+            page.top = max(it.top for it in columns)
