@@ -108,7 +108,7 @@ def _derive(recipe: Recipe, job: str) -> str:
     except subprocess.TimeoutExpired:
         raise Refused(
             f"deriving the equations takes more than {MAX_SECONDS:g} s. "
-            "Use fewer coordinates or simpler formulas."
+            "Use fewer coordinates or simpler formulas, or close other programs."
         ) from None
     except OSError as error:
         raise Refused(f"cannot start Python to derive the equations: {error.strerror}.") from None

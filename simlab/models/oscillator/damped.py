@@ -52,7 +52,8 @@ def _next_low_point(plane: Plane, z: complex) -> float:
     """When x is next least under u = −1. W is met once before then."""
     if not plane.swings:
         return math.inf
-    return (cmath.phase(z.real + 1 + plane.rate * z.imag) + math.pi or math.tau) / plane.rate.imag
+    w = z.real + 1 + plane.rate * z.imag  # cmath.phase would raise where its result underflows
+    return (math.atan2(w.imag, w.real) + math.pi or math.tau) / plane.rate.imag
 
 
 def _bearing(plane: Plane, z: complex, t: float) -> _Bearing:

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy.integrate import solve_ivp
+from scipy.integrate import solve_ivp, trapezoid
 from scipy.linalg import expm, solve_continuous_are
 
 import simlab
@@ -64,7 +64,7 @@ def test_a_saturated_run_matches_the_textbook_equations():
     expected = solve_ivp(rates, (0, 3), [0, 0, 0.3, 0], t_eval=trace["t"], rtol=1e-11, atol=1e-12)
     assert trace["u"].max() == limit
     np.testing.assert_allclose([trace["x"], trace["theta1"]], expected.y[::2], atol=1e-7)
-    assert trace["effort"][-1] == pytest.approx(np.trapezoid(trace["u"] ** 2, dx=0.005), 1e-3)
+    assert trace["effort"][-1] == pytest.approx(trapezoid(trace["u"] ** 2, dx=0.005), 1e-3)
 
 
 def test_three_free_links_keep_their_energy_and_momentum():

@@ -3,7 +3,7 @@ import math
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from simlab import control
@@ -28,6 +28,7 @@ def matrices(zeta):
 
 @settings(max_examples=400)
 @given(starts | grid_starts, zetas)
+@example(1 + 5e-324j, 1e-9)
 def test_the_plan_arrives_and_has_pontryagins_form(z, zeta):
     """For a linear system, a control with both of these properties is the optimal one."""
     plan = course(z, zeta).plan
