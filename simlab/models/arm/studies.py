@@ -47,7 +47,7 @@ class WorkspaceStudy(Study):
     name = "workspace"
     title = "Safe workspace"
     help = "Where the payload can be held, and the greatest payload at each reach"
-    hint = "Click the map to hold the payload there"
+    hint = "Click the map to hold the payload there."
 
     rows = Count(100, "", (8, 400), log=True, label="Detail", help="Rows of cells in the map")
 

@@ -38,6 +38,7 @@ class Sets(PlaneStudy):
         (0, 1e6),
         span=(0, 20),
         label="Longest T",
+        landmarks={"auto": 0},
         help="The last T; 0 takes the least time from the start",
     )
     count = Count(8, "", (1, 40), label="Sets", help="How many sets are kept on the way")
@@ -75,6 +76,7 @@ class TimeMap(PlaneStudy):
         0,
         "m",
         (0, _FARTHEST),
+        landmarks={"auto": 0},
         span=(0, 30),
         help="Half the side of the map; 0 fits the path from the start",
     )

@@ -67,7 +67,7 @@ class Flips(Study):
     name = "flips"
     title = "Flip-time map"
     help = "How long a double pendulum takes to swing a link over the top, for every start"
-    hint = "Click to start that pendulum; scroll to zoom"
+    hint = "Click to start that pendulum. The wheel zooms."
 
     until = Number(
         10, "s", (0.01, 1000), span=(1, 100), log=True, label="Wait", help="Time to wait for a flip"
