@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import psutil
 
 ROOT = Path(__file__).resolve().parents[1]
 FRAMES = 1500
@@ -51,6 +52,21 @@ def start_up(scratch: str) -> None:
     print(f"first start: window after {first[0]:.2f} s, ready after {first[1]:.1f} s")
     print(f"later starts: window after {window:.2f} s, ready after {ready:.2f} s")
     print(f"bare import: {bare:.2f} s, so ready takes {ready / bare:.1f} times as long\n")
+
+
+def paused() -> None:
+    import pygame
+
+    from tests.driver import Driver
+
+    driver = Driver(remembers=True)
+    driver.key("space")
+    pygame.time.set_timer(pygame.QUIT, 10_000, loops=1)
+    begun, used = time.perf_counter(), time.process_time()
+    driver.shell.run()
+    share = (time.process_time() - used) / (time.perf_counter() - begun)
+    print(f"paused: {share:.1%} of one core\n")
+    driver.close()
 
 
 def frame_times(driver: Any, count: int, elapsed: float = 1 / 60) -> np.ndarray:
@@ -100,14 +116,12 @@ def frames() -> None:
 
 def hour() -> None:
     """Each scene in turn, at six times real time, with a push or a click every few seconds."""
-    import resource
-
     from simlab.models.catalogue import MODELS
     from tests.driver import Driver
 
     driver = Driver(remembers=True)
     gc.freeze()
-    print("minutes in each scene  median ms  99 % ms  peak MB")
+    print("minutes in each scene  median ms  99 % ms  memory MB")
     for minutes in range(10, 61, 10):
         times = []
         for number in range(1, len(MODELS) + 1):
@@ -116,9 +130,9 @@ def hour() -> None:
                 times.extend(frame_times(driver, 60, 0.1))
                 driver.key("a")
                 driver.click(driver.scene.stage.move(90, 0))
-        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+        memory = psutil.Process().memory_info().rss / 1e6
         median, worst = np.percentile(times, [50, 99])
-        print(f"{minutes:21} {median:10.1f} {worst:8.1f} {peak:8.0f}", flush=True)
+        print(f"{minutes:21} {median:10.1f} {worst:8.1f} {memory:10.0f}", flush=True)
 
 
 if __name__ == "__main__":
@@ -131,4 +145,5 @@ if __name__ == "__main__":
             hour()
         else:
             start_up(folder)
+            paused()
             frames()

@@ -13,7 +13,7 @@ from sympy import Matrix
 
 from simlab.core import codegen
 from simlab.core.codegen import Expr
-from simlab.core.lagrange import Coordinate, Mechanics, equation, symbols, time_derivative
+from simlab.core.lagrange import Coordinate, Mechanics, equation, latex, symbols, time_derivative
 from simlab.core.system import Equation
 
 (G,) = symbols("g")
@@ -185,9 +185,11 @@ def equations(order: int) -> list[Equation]:
     height, *velocity = symbols("y_i", r"\dot{x}_i", r"\dot{y}_i")
     kinetic, potential = _energies(link.mass, height, Matrix(velocity))
     pull = sum(k * it.tension for k, it in zip(terms.pulls, (above, link, below), strict=True))
-    friction = sympy.latex(-link.dissipation().diff(link.angle.rate))
+    friction = latex(-link.dissipation().diff(link.angle.rate))
     general = [
-        equation("Lagrangian of n links", "L", rf"\sum_i {sympy.latex(kinetic - potential)}"),
+        equation(
+            "Lagrangian of n links", "L", rf"\sum_i \left({latex(kinetic - potential)}\right)"
+        ),
         equation("Torque on rod i: friction, and any drive", link.torque, rf"{friction} + Q_i"),
         equation(
             "Bob i with slack rods, for w = 1/m (0 at the pivot)", link.free[0], terms.free[0]
