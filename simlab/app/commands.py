@@ -63,7 +63,11 @@ class Commands:
         return entries
 
     def open_menu(self, menu: str) -> None:
-        self._host.show(Menu(self._below(menu), partial(self.entries, menu)))
+        """Or close it, if it is the one that is open."""
+        if isinstance(shown := self._host.popup, Menu) and shown.title == menu:
+            shown.close()
+        else:
+            self._host.show(Menu(self._below(menu), partial(self.entries, menu), title=menu))
 
     def _below(self, *names: str) -> Point:
         """The corner of the first of these buttons that is on view."""

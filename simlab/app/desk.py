@@ -4,10 +4,11 @@ import math
 
 from pygame import FRect as Rect
 
+from simlab.app.arrows import draw_arrows
 from simlab.app.host import Host
 from simlab.app.plots import Plots
 from simlab.app.studies import StudyView
-from simlab.app.tools import Instrument, draw_arrows
+from simlab.app.tools import Instrument
 from simlab.app.views import View
 from simlab.files.setups import Setup
 from simlab.scenes import scene_for

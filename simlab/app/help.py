@@ -18,10 +18,10 @@ class Help(Popup):
         self._title, self._hint, self._groups = title, hint, groups
         self._scroll = Scroll("help")
 
-    def press_key(self, name: str) -> None:
-        if name in ("f1", "?"):
+    def press_key(self, names: Sequence[str]) -> None:
+        if "f1" in names or "?" in names:
             self.close()
-        self._scroll.move({"down": 40, "up": -40}.get(name, 0))
+        self._scroll.move(40 * (("down" in names) - ("up" in names)))
 
     def _run(self, binding: Binding, *pressed: bool) -> None:
         self.close()
@@ -34,7 +34,7 @@ class Help(Popup):
         mouse = "The wheel zooms the stage or a plot, and the middle button moves the view."
         with self._scroll.area(gui, room) as page:
             page.take(
-                canvas.paragraph(f"{self._hint}  {mouse}", (page.left, page.top), page.width), 4
+                canvas.paragraph(f"{self._hint} {mouse}", (page.left, page.top), page.width), 4
             )
             width = page.width / 3
             columns = [Column(page.left + i * width - 8, page.top, width - 8) for i in range(3)]

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from pygame import FRect as Rect
 
 from simlab.app import panel
+from simlab.app.commands import MENUS
 from simlab.app.desk import Desk
 from simlab.app.host import sentence
 from simlab.app.timeline import Playback
@@ -14,6 +15,7 @@ from simlab.app.views import View
 from simlab.ui.canvas import LARGE
 from simlab.ui.gui import Gui
 from simlab.ui.keys import bindings_of
+from simlab.ui.popups import Menu
 from simlab.ui.widgets import bubble, button, progress_bar
 
 if TYPE_CHECKING:
@@ -65,6 +67,8 @@ def draw_window(shell: "Shell") -> None:
         if host.popup:
             gui.cover()
             host.popup.draw(gui)
+        if isinstance(host.popup, Menu):  # one click leads from one menu to the next
+            gui.regions += [it for it in gui.regions if it.name in MENUS]
         host.draw_notices(gui, middle if desk.view or desk.plots.enlarged is not None else stage)
         _draw_notes(gui, shell.resting)
     gui.end_frame()

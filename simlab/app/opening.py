@@ -27,11 +27,11 @@ class Chooser(Popup):
         self._title, self._entries, self._hint = title, entries, hint
         self._choices = Choices(lambda: entries, self.close)
 
-    def press_key(self, name: str) -> None:
-        self._choices.press_key(name)
+    def press_key(self, names: Sequence[str]) -> None:
+        self._choices.press_key(names)
 
     def draw(self, gui: Gui) -> None:
-        room = self.draw_dialog(gui, self._title, 680, min(ROW * len(self._entries) + 92, 640))
+        room = self.draw_dialog(gui, self._title, 700, min(ROW * len(self._entries) + 92, 640))
         rows = Rect(room.left - 12, room.top, room.width + 24, room.height - 24)
         self._choices.draw(gui, rows, self._entries)
         at, muted = (room.left, room.bottom - 6), gui.canvas.theme.muted

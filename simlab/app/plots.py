@@ -39,7 +39,7 @@ class Plots:
 
     def signals(self) -> dict[str, Signal]:
         signals, scene = {"t": TIME} | self._scene.system.signals, self._scene
-        if not scene.bench.setup.hidden:
+        if not scene.bench.setup.hidden:  # the usual case, and a long chain has a thousand
             return signals
         return {name: it for name, it in signals.items() if not scene.hides(*it.reveals)}
 

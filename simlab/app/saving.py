@@ -1,5 +1,6 @@
 """The dialog that saves a setup, with its locks."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -37,8 +38,8 @@ class SaveDialog(Popup):
     def _path(self) -> Path:
         return documents() / f"{self._name}.toml"
 
-    def press_key(self, name: str) -> None:
-        if name == "enter":
+    def press_key(self, names: Sequence[str]) -> None:
+        if "enter" in names:
             self.save()
 
     def save(self) -> None:

@@ -157,7 +157,7 @@ class Shell:
             if "esc" in names:
                 popup.close()
             elif names and (not repeated or names[0] in ("up", "down")):
-                popup.press_key(names[-1])
+                popup.press_key(names)
         elif binding := self._binding(names):
             if binding.held and not repeated:
                 self._held[event.key] = binding
@@ -171,7 +171,7 @@ class Shell:
 
     def _binding(self, names: Sequence[str]) -> Binding | None:
         bindings = [it for group in self.commands.groups().values() for it in group]
-        return next((it for name in names for it in bindings if name in it.keys.split()), None)
+        return next((it for name in names for it in bindings if it.answers_to([name])), None)
 
     def _let_go(self) -> None:
         """End every drag and every held key, whose release may never arrive."""

@@ -125,7 +125,7 @@ class StudyView(View):
             )
             canvas.paragraph(text, (rect.left + 20, rect.top + 12), rect.width - 40, colour)
             return
-        share = (0.27 if report.charts else 0.6) * rect.height
+        share = (0.3 if report.charts else 0.6) * rect.height
         lines = sum(len(canvas.wrap(it, rect.width - 40)) for it in report.notes)
         notes = Rect(rect.topleft, (rect.width, min(18 * lines + 3 * len(report.notes), share)))
         with self._scrolls[0].area(gui, notes, 20) as column:
@@ -141,13 +141,8 @@ class StudyView(View):
             draw_table(
                 gui, Rect(rect.left, top, rect.width, height), report.table, self._scrolls[1]
             )
-        count = len(report.charts)
-        columns = min(count, 3 if count > 4 or (count == 3 and rest.height < 380) else 2)
-        for index, chart in enumerate(report.charts):
-            width, height = (rest.width - 12) / columns, rest.height / math.ceil(count / columns)
-            row, place = divmod(index, columns)
-            cell = Rect(rest.left + 8 + place * width, rest.top + row * height, width, height)
-            self._draw_chart(gui, cell, index, chart)
+        for index, cell in enumerate(_cells(rest.inflate(-12, 0).move(2, 0), len(report.charts))):
+            self._draw_chart(gui, cell, index, report.charts[index])
 
     def _draw_chart(self, gui: Gui, rect: Rect, index: int, chart: Chart) -> None:
         name, zoomed = f"chart {index + 1}", self._zoomed.get(index)
@@ -161,6 +156,18 @@ class StudyView(View):
                 for axis, value in zip((chart.x, chart.y), frame.values(gui.pointer), strict=True)
             ]
             draw_reading(gui.canvas, frame.rect, gui.pointer, readings)
+
+
+def _cells(rect: Rect, count: int) -> list[Rect]:
+    """A place for each chart. Of three, the first is the largest if there is the height for it."""
+    if count == 3 and rect.height > 330:
+        first = Rect(rect.topleft, (rect.width / 2, rect.height))
+        second = Rect(first.topright, (first.width, first.height / 2))
+        return [first, second, second.move(0, second.height)]
+    columns = 2 if count == 4 else min(count, 3) or 1
+    size = (rect.width / columns, rect.height / max(math.ceil(count / columns), 1))
+    first = Rect(rect.topleft, size)
+    return [first.move(i % columns * size[0], i // columns * size[1]) for i in range(count)]
 
 
 def _within(chart: Chart, limits: tuple[Limits, Limits] | None) -> Chart:

@@ -1,4 +1,4 @@
-"""What can be laid over any stage: a ruler, a protractor, and arrows for velocity and force."""
+"""What can be laid over any stage: a ruler and a protractor."""
 
 import cmath
 import math
@@ -7,15 +7,11 @@ import numpy as np
 from pygame import FRect as Rect
 
 from simlab.core.numbers import format_number, format_quantity
-from simlab.core.palette import Hue
 from simlab.scenes.drawing import nearest
 from simlab.scenes.scene import Scene
 from simlab.ui.camera import round_step
 from simlab.ui.canvas import SMALL, Canvas, Point
 from simlab.ui.gui import Gesture
-
-_LABELLED_BODIES = 5
-_LONGEST_ARROW = 0.3  # of the stage's height, so that its head and its label stay in view
 
 
 class Instrument:
@@ -105,25 +101,3 @@ class Protractor(Instrument):
 def _strokes(canvas: Canvas, starts: np.ndarray, ends: np.ndarray, width: float = 1.2) -> None:
     path = np.column_stack([starts, ends, starts * np.nan]).ravel()
     canvas.line(np.column_stack([path.real, path.imag]), "yellow", width)
-
-
-def draw_arrows(canvas: Canvas, scene: Scene, velocities: bool, forces: bool) -> None:
-    scales = scene.arrow_scales()
-    if not scales or not (velocities or forces):
-        return
-    bodies, camera = scene.bodies(), scene.camera
-    kinds: list[tuple[bool, str, Hue, str, float]] = [
-        (velocities, "velocity", "violet", "m/s", scales[0]),
-        (forces and not scene.hides("mass", "g"), "force", "yellow", "N", scales[1]),
-    ]
-    for body in bodies[:: len(bodies) // 24 + 1]:
-        for shown, attribute, hue, unit, scale in kinds:
-            (x, y), (dx, dy) = body.position, getattr(body, attribute)
-            if not shown or not (size := math.hypot(dx, dy)) * scale * camera.scale > 3:
-                continue
-            scale = min(scale, _LONGEST_ARROW * scene.stage.height / camera.scale / size)
-            tip = camera.at(x + scale * dx, y + scale * dy)
-            canvas.arrow(camera.at(x, y), tip, hue)
-            if len(bodies) <= _LABELLED_BODIES:
-                at = (tip[0] + 30 * dx / size, tip[1] - 12 * dy / size)
-                canvas.text(format_quantity(size, unit, 3), at, hue, SMALL, "center")

@@ -10,7 +10,7 @@ from simlab.ui.canvas import Canvas, Point
 from simlab.ui.theme import THEMES, Theme
 
 _USUAL_SIZE = (1200, 800)
-_LEAST_ROOM = (800, 480)  # logical units that the layout needs; text grows no further than that
+_LEAST_ROOM = (880, 500)  # logical units that the layout needs; text grows no further than that
 _ROOMY = (1600, 1000)  # in a larger window, everything grows with it
 
 

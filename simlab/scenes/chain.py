@@ -10,7 +10,15 @@ from simlab.core.arrays import Array
 from simlab.core.palette import Hue, nth_hue
 from simlab.core.signals import Rows
 from simlab.models.pendulum.system import Bobs, Pendulum
-from simlab.scenes.drawing import draw_bob, draw_grid, draw_pivot, draw_trail, nearest
+from simlab.scenes.drawing import (
+    draw_bob,
+    draw_grid,
+    draw_hollow_bob,
+    draw_pivot,
+    draw_trail,
+    nearest,
+)
+from simlab.scenes.hand import GRIP, grab
 from simlab.scenes.scene import Body, Scene
 from simlab.ui.camera import Camera
 from simlab.ui.canvas import Canvas, Point
@@ -61,22 +69,10 @@ class ChainScene(Scene[P]):
         index = self._bob_at(point)
         if button != LEFT or index is None:
             return None
-        x, y = self.joints(self.state)[index + 1] - point  # so that the bob does not jump
-
-        def move(to: Point) -> None:
-            how = "hold" if self.bench.playing else "place"
-            self.bench.act(how, index + 1, *self.camera.world((to[0] + x, to[1] + y)))
-
-        if self.bench.playing:
-            move(point)
-        return Gesture(move, self._let_go)
-
-    def _let_go(self) -> None:
-        if self.system.hand(self.bench.simulation.state)[0]:
-            self.bench.act("release")
+        return grab(self, index + 1, self.joints(self.state)[index + 1], point)
 
     def _bob_at(self, point: Point) -> int | None:
-        return nearest(self.joints(self.state)[1:], point, self._radii() + 14)
+        return nearest(self.joints(self.state)[1:], point, self._radii() + GRIP)
 
     def fit(self) -> Camera:
         reach = sum(self.system.length)
@@ -120,7 +116,7 @@ class ChainScene(Scene[P]):
         plumb = [camera.origin, camera.at(0, -sum(self.system.length))]
         canvas.line(plumb, canvas.theme.edge, 1, dash=8)
         if self.system.companion:
-            self.draw_companion(canvas, self.joints(state[self.system.state_size :]))
+            self._draw_companion(canvas, self.joints(state[self.system.state_size :]))
         if self.shows_trail:
             hue = nth_hue(n - 1 if n <= _COLOURED_LINKS else 0)
             draw_trail(canvas, camera, self.bench.simulation, (f"x{n}", f"y{n}"), joints[-1], hue)
@@ -130,14 +126,13 @@ class ChainScene(Scene[P]):
         pointer = gui.pointer_in("stage")
         self._draw_chain(canvas, joints, held - 1 if held else pointer and self._bob_at(pointer))
 
-    def draw_companion(self, canvas: Canvas, joints: Array) -> None:
+    def _draw_companion(self, canvas: Canvas, joints: Array) -> None:
         faint = canvas.theme.faded(self.companion_hue, 0.55)
         canvas.line(joints, faint, 2)
         if self.system.order > _COLOURED_LINKS:
             return
         for joint, radius in zip(joints[1:], self._radii(), strict=True):
-            canvas.disc(joint, radius, faint)
-            canvas.disc(joint, radius - 2, canvas.theme.stage)
+            draw_hollow_bob(canvas, joint, radius, faint)
 
     def _draw_chain(self, canvas: Canvas, joints: Array, lit: object) -> None:
         radii, rope = self._radii(), self.system.order > _COLOURED_LINKS

@@ -15,7 +15,16 @@ from simlab.models.custom.linear import regulator_gain
 from simlab.models.custom.names import label
 from simlab.models.custom.system import CustomSystem
 from simlab.scenes.custom_framing import Framing
-from simlab.scenes.drawing import draw_bob, draw_grid, draw_pivot, draw_spring, draw_trail, nearest
+from simlab.scenes.drawing import (
+    draw_bob,
+    draw_grid,
+    draw_hollow_bob,
+    draw_pivot,
+    draw_spring,
+    draw_trail,
+    nearest,
+)
+from simlab.scenes.hand import GRIP, TWIN_HINT, grab
 from simlab.scenes.scene import Body, Plot, Readout, Scene
 from simlab.ui.camera import Camera
 from simlab.ui.canvas import Canvas, Point
@@ -31,7 +40,6 @@ _MOST_READOUTS = 4  # of inputs and quantities
 class CustomScene(Scene[CustomSystem]):
     shows_trail = True
     shows_names = False
-    _dragging = False
     _chosen = 0  # among the points that move: the last one grabbed, which A and D push
 
     @cached_property
@@ -54,12 +62,12 @@ class CustomScene(Scene[CustomSystem]):
         if not self._movers:
             return "No coordinate moves a point, so the plots show the motion."
         if self.has_twin:
-            return "The hollow twin starts a hair away, and again whenever you step in."
+            return TWIN_HINT
         only = self.model.drawn[self._movers[0]].name if len(self._movers) == 1 else ""
         name = f"the {label(only)}" if len(only) > 2 else "a point"
         if not self.bench.playing:
             return f"Paused: drag {name} to place it at rest, then press Space."
-        more = "  L turns a regulator on and off." if self.can_regulate else ""
+        more = " L turns a regulator on and off." if self.can_regulate else ""
         return f"Drag {name}, then drop it or throw it.{more}"
 
     @property
@@ -142,25 +150,12 @@ class CustomScene(Scene[CustomSystem]):
         index = self._mover_at(point)
         if button != LEFT or index is None:
             return None
-        x, y = self.points(self.state)[index] - point  # so that the point does not jump
-
-        def move(to: Point) -> None:
-            how = "hold" if self.bench.playing else "place"
-            self.bench.act(how, index + 1, *self.camera.world((to[0] + x, to[1] + y)))
-
-        if self.bench.playing:
-            move(point)
-        self._dragging, self._chosen = True, self._movers.index(index)
-        return Gesture(move, self._let_go)
-
-    def _let_go(self) -> None:
-        self._dragging = False
-        if self.system.hand(self.bench.simulation.state)[0]:
-            self.bench.act("release")
+        self._chosen = self._movers.index(index)
+        return grab(self, index + 1, self.points(self.state)[index], point)
 
     def _mover_at(self, point: Point) -> int | None:
         movers = self._movers
-        found = nearest(self.points(self.state)[movers], point, self._radii()[movers] + 14)
+        found = nearest(self.points(self.state)[movers], point, self._radii()[movers] + GRIP)
         return None if found is None else movers[found]
 
     # The stage.
@@ -195,7 +190,7 @@ class CustomScene(Scene[CustomSystem]):
 
     def draw(self, gui: Gui) -> None:
         canvas, system, state = gui.canvas, self.system, self.state
-        if not self._dragging:  # a view that followed the hand would run away from it
+        if gui.dragged != "stage":  # a view that followed the hand would run away from it
             self._framing.follow(system, self.t, state, gently=self.bench.playing)
         camera, points = self.camera, self.points(state)
         draw_grid(canvas, self.stage, camera)
@@ -246,8 +241,7 @@ class CustomScene(Scene[CustomSystem]):
     def _draw_twin(self, canvas: Canvas, points: Array) -> None:
         self._draw_links(canvas, points, 0.25)
         for index, radius in zip(self._movers, self._radii()[self._movers].tolist(), strict=True):
-            canvas.disc(points[index], radius, canvas.theme.faded("grey", 0.45))
-            canvas.disc(points[index], radius - 2, canvas.theme.stage)
+            draw_hollow_bob(canvas, points[index], radius, canvas.theme.faded("grey", 0.45))
 
     def _draw_points(self, canvas: Canvas, points: Array, lit: object) -> None:
         drawn, radii = self.model.drawn, self._radii().tolist()

@@ -44,6 +44,12 @@ def draw_bob(
     canvas.disc(centre, radius, colour)
 
 
+def draw_hollow_bob(canvas: Canvas, centre: Points, radius: float, colour: Colour) -> None:
+    """That of a twin or a ghost."""
+    canvas.disc(centre, radius, colour)
+    canvas.disc(centre, radius - 2, canvas.theme.stage)
+
+
 def draw_spring(
     canvas: Canvas, start: Points, end: Points, colour: Colour, width: float = 9, coils: int = 9
 ) -> None:
@@ -85,10 +91,11 @@ def draw_banner(
     canvas: Canvas, stage: Rect, text: str, row: int = 0, colour: Colour = "red"
 ) -> None:
     """An alert in words, at the top of the stage."""
-    width = min(canvas.width_of(text, 16, bold=True) + 36, stage.width - 20)
+    size = next((it for it in (16, 14) if canvas.width_of(text, it, True) + 40 < stage.width), 12)
+    width = min(canvas.width_of(text, size, bold=True) + 36, stage.width - 20)
     rect = Rect(stage.centerx - width / 2, stage.top + 12 + 42 * row, width, 34)
     canvas.box(rect, colour, 8)
-    canvas.text(text, rect.center, canvas.theme.on_accent, 16, "center", True, width - 16)
+    canvas.text(text, rect.center, canvas.theme.on_accent, size, "center", True, width - 16)
 
 
 def nearest(points: Array, point: Point, within: float | Sequence[float] | Array) -> int | None:

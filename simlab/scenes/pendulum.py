@@ -9,6 +9,7 @@ from simlab.core.parameters import Parameter
 from simlab.models.pendulum.modes import start_in_mode
 from simlab.models.pendulum.twinned import TwinnedPendulum
 from simlab.scenes.chain import ChainScene
+from simlab.scenes.hand import TWIN_HINT
 from simlab.scenes.scene import Plot, Readout
 from simlab.ui.keys import key
 
@@ -19,8 +20,8 @@ class PendulumScene(ChainScene[TwinnedPendulum]):
     @property
     def invitation(self) -> str:
         if self.system.twin:
-            return "The hollow twin starts a hair away, and again whenever you step in."
-        return "Drag a bob, then drop it or throw it.  ↑ and ↓ add and remove links."
+            return TWIN_HINT
+        return "Drag a bob, then drop it or throw it. ↑ and ↓ add and remove links."
 
     @property
     def plots(self) -> Sequence[Plot]:
@@ -42,13 +43,9 @@ class PendulumScene(ChainScene[TwinnedPendulum]):
         """The twin has its own switch among the controls."""
         return {"twin": False, "twin_offset": self.system.twin}.get(parameter.name, True)
 
-    @key("w", "Twin", state="has_twin")
+    @key("w", "Twin", state="system.twin")
     def toggle_twin(self) -> None:
         self.bench.set({"twin": not self.system.twin})
-
-    @property
-    def has_twin(self) -> bool:
-        return self.system.twin
 
     @key("m", "Start in the next mode")
     def next_mode(self) -> None:

@@ -37,7 +37,8 @@ def fitted_range(axis: Axis, columns: Iterable[Array]) -> Limits:
         margin = abs(low) * 0.1 if abs(low) > 1e-100 else 1 / axis.factor
         low, high = low - margin, high + margin
     step = round_step((high - low) * axis.factor / 12) / axis.factor
-    return step * math.floor(low / step - 0.1), step * math.ceil(high / step + 0.1)
+    begins = low == 0 and axis.unit == "s"  # there is no time before the start
+    return 0 if begins else step * math.floor(low / step - 0.1), step * math.ceil(high / step + 0.1)
 
 
 @dataclass(frozen=True)

@@ -67,7 +67,9 @@ def draw_chart(
             if chart.field:
                 _draw_field(canvas, frame, chart.field)
             for series in chart.series:
-                draw_series(canvas, frame, series, 2.0 if large else 1.5)
+                if chart.field and series.style != "faint":
+                    _draw_halo(canvas, frame, series)
+                _draw_series(canvas, frame, series, 2.0 if large else 1.5)
         if chart.field and not chart.field.classes:
             _draw_colour_bar(canvas, frame.rect, chart.field)
     return frame
@@ -91,7 +93,7 @@ def _draw_heading(canvas: Canvas, rect: Rect, chart: Chart, title_room: float) -
         x = math.inf
     for (label, (hue, style)), width in zip(entries.items(), widths, strict=True):
         if x + width > rect.right + 6:
-            if rows * _LEGEND_ROW > rect.height / 8:
+            if rows * _LEGEND_ROW > rect.height / 6:
                 break
             x, y, rows = rect.left + 10, y + _LEGEND_ROW, rows + 1
         if style in ("dots", "marks", "crosses"):
@@ -175,7 +177,15 @@ def draw_axes(canvas: Canvas, frame: Frame, grid: bool) -> None:
         canvas.upright_text(line, at, theme.muted)
 
 
-def draw_series(canvas: Canvas, frame: Frame, series: Series, width: float = 1.5) -> None:
+def _draw_halo(canvas: Canvas, frame: Frame, series: Series) -> None:
+    """It keeps a curve in sight over any colour of a map."""
+    if series.style in ("line", "dashed"):
+        canvas.line(frame.points(series.x, series.y), canvas.theme.stage, 4.5, 0.75)
+    elif series.style == "marks":
+        canvas.dots(frame.points(series.x, series.y, False), canvas.theme.stage, 5, 0.75)
+
+
+def _draw_series(canvas: Canvas, frame: Frame, series: Series, width: float) -> None:
     joined = series.style in ("line", "dashed", "faint")
     points = frame.points(series.x, series.y, joined)
     if series.style == "faint":

@@ -1,7 +1,7 @@
 """Key bindings. Each also makes its own button, menu entry and line of help."""
 
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache
 from operator import attrgetter
@@ -56,6 +56,9 @@ class Binding:
     repeats: bool = False
     group: str = ""
     about: str = ""  # a few more words, shown where there is room
+
+    def answers_to(self, names: Sequence[str]) -> bool:
+        return not set(names).isdisjoint(self.keys.split())
 
     @property
     def shown(self) -> str:

@@ -25,8 +25,8 @@ class Popup:
     def draw(self, gui: Gui) -> None:
         raise NotImplementedError
 
-    def press_key(self, name: str) -> None:
-        pass
+    def press_key(self, names: Sequence[str]) -> None:
+        """`names` are those that the key answers to."""
 
     def draw_frame(self, gui: Gui, rect: Rect) -> None:
         outside = on_click(self.close)
@@ -60,17 +60,16 @@ class Choices:
         self._chosen()
         binding.run()
 
-    def press_key(self, name: str) -> None:
+    def press_key(self, names: Sequence[str]) -> None:
         entries = self.entries()
         options = [i for i, it in enumerate(entries) if isinstance(it, Binding)]
-        if name in ("up", "down") and options:
-            step = 1 if name == "down" else -1
+        if (step := ("down" in names) - ("up" in names)) and options:
             here = options.index(self._lit) if self._lit in options else min(-step, 0)
             self._lit = options[(here + step) % len(options)]
             self.scroll.move((self._lit - 4) * ROW - self.scroll.offset)
         for index, entry in enumerate(entries):
             if isinstance(entry, Binding) and (
-                name in entry.keys.split() or (name == "enter" and index == self._lit)
+                entry.answers_to(names) or ("enter" in names and index == self._lit)
             ):
                 self._run(entry)
                 return
@@ -93,13 +92,17 @@ class Menu(Popup):
     """It hangs from `corner`. With `stays`, it remains open for several choices."""
 
     def __init__(
-        self, corner: Point, entries: Callable[[], Sequence[Entry]], stays: bool = False
+        self,
+        corner: Point,
+        entries: Callable[[], Sequence[Entry]],
+        stays: bool = False,
+        title: str = "",
     ) -> None:
-        self.corner = corner
+        self.corner, self.title = corner, title
         self._choices = Choices(entries, (lambda: None) if stays else self.close)
 
-    def press_key(self, name: str) -> None:
-        self._choices.press_key(name)
+    def press_key(self, names: Sequence[str]) -> None:
+        self._choices.press_key(names)
 
     def draw(self, gui: Gui) -> None:
         canvas, entries = gui.canvas, self._choices.entries()

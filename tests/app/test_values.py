@@ -87,7 +87,7 @@ def test_undo_brings_back_the_run_that_a_new_start_gave_up(launch):
 
 def test_the_scene_menu_has_its_controls_when_the_panels_are_hidden(launch):
     ui = launch("pendulum")
-    for name in ("panels", "Scene", "Twin"):
+    for name in ("panels", "Tools", "Scene", "Twin"):
         ui.click(name)
     assert ui.system.twin
 

@@ -209,3 +209,17 @@ def test_waypoints_can_be_typed(launch):
     app.click("Job")
     app.enter("waypoints", "[2 1 grab; 3 4 release]")
     assert app.system.waypoints == ((2, 1, 1), (3, 4, -1)) and app.scene.in_job
+
+
+def test_a_slider_that_plans_the_job_anew_takes_effect_when_it_is_let_go(launch):
+    ui = launch("arm", preset="pick-and-place")
+    ui.key("tab")
+    ui.click("Job")
+    track, before = ui.region("speed slider"), ui.system.speed
+    ui.press(track.center)
+    ui.move(track.move(30, 0).midright)
+    assert "10 m/s" in ui.texts() and ui.system.speed == before
+    ui.release()
+    assert ui.system.speed == 10
+    ui.key("ctrl+z")
+    assert ui.system.speed == before

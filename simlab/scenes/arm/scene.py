@@ -263,7 +263,7 @@ class ArmScene(Scene[Arm]):
             self.tool.draw_path(canvas)
         self._draw_arm(figure, now)
         alerts = ("OVERLOAD / SURCHARGE", now.overloaded), ("TIPPING / BASCULEMENT", now.tipping)
-        headline = self._field.move(-30 if stage.width < 800 else 0, 0)  # clear of the scale bar
+        headline = self._field.move(0, 28 * (self._field.width < 600))  # clear of the scale bar
         for row, text in enumerate(text for text, raised in alerts if raised[0]):
             draw_banner(canvas, headline, text, row)
         if self.shows_numbers:

@@ -11,7 +11,15 @@ from simlab.models.balance.loop import BODY, PUSH
 from simlab.models.balance.signals import LINK_HUES
 from simlab.models.balance.system import Balance
 from simlab.models.common import GRAVITY
-from simlab.scenes.drawing import draw_banner, draw_bob, draw_hatching, draw_spring, nearest
+from simlab.scenes.drawing import (
+    draw_banner,
+    draw_bob,
+    draw_hatching,
+    draw_hollow_bob,
+    draw_spring,
+    nearest,
+)
+from simlab.scenes.hand import GRIP
 from simlab.scenes.scene import Scene
 from simlab.ui.camera import Camera, round_step
 from simlab.ui.canvas import SMALL, Canvas, Point
@@ -53,7 +61,7 @@ class CartView:
         return points
 
     def _handle_at(self, point: Point | None) -> int | None:
-        reach = [_HALF_WIDTH + 6, *self._radii() + 14, 22]
+        reach = [_HALF_WIDTH + 6, *self._radii() + GRIP, 22]
         return nearest(self.handles(), point, reach) if point else None
 
     def _radii(self) -> Array:
@@ -157,8 +165,7 @@ class CartView:
         canvas.box(_body(joints[0]), canvas.theme.stage, 5, faint)
         canvas.line(joints, faint, 2)
         for joint, radius in zip(joints[1:], self._radii(), strict=True):
-            canvas.disc(joint, radius, faint)
-            canvas.disc(joint, radius - 2, canvas.theme.stage)
+            draw_hollow_bob(canvas, joint, radius, faint)
         top = self._scene.camera.points(self.joints(self._scene.state))[-1]
         if math.dist(top, joints[-1]) > 45:
             at = joints[-1] - (0, self._radii()[-1] + 10)

@@ -27,6 +27,7 @@ _SET_POINT_STEPS = 20  # along the track
 class BalanceScene(Scene[Balance]):
     """The plant on the left, as a cart or as a phase plane, and its controller on the right."""
 
+    least_stage_height = 360
     angles_from_above = True
 
     def __init__(self, bench: Bench) -> None:

@@ -40,7 +40,7 @@ class OscillatorScene(Scene[Oscillator]):
             return "Hold A or D to push. Reach the ring, and the optimal control finishes for you."
         if self.system.manual:
             return "N tries again, a click chooses another start, and B ends the game."
-        return "Click or drag in the phase plane to choose a start.  B: try to beat the optimum."
+        return "Click or drag in the phase plane to choose a start. B: try to beat the optimum."
 
     @property
     def plots(self) -> Sequence[Plot]:
