@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from contextlib import nullcontext
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -36,6 +37,12 @@ _CARDS_WIDTH = 264
 _ROUTE = ("links", "lengths", "speed", "acceleration")  # a change of these plans a job anew
 _LONG_JOB = 12  # waypoints; more take longer than a frame to judge
 _LONGEST_SEEK = 300  # s: a later moment of a job is jumped to, without the history before it
+
+
+@lru_cache(maxsize=1)
+def _rows(arm: Arm, t: float, state: bytes) -> Rows:
+    """One set of loads serves the picture, the cards and the read-outs of a frame."""
+    return Rows(np.array([t]), np.frombuffer(state)[np.newaxis].copy())
 
 
 class ArmScene(Scene[Arm]):
@@ -72,7 +79,7 @@ class ArmScene(Scene[Arm]):
         return Plot("Torque", torques, seconds=20), Plot("Balance", balance, seconds=20)
 
     def readouts(self) -> Sequence[Readout]:
-        now = Rows(np.array([self.t]), self.state[np.newaxis])  # one set of loads serves them all
+        now = self._now()
         signals = (self.system.signals[it] for it in ("x", "y", "margin", "capacity"))
         return [
             Readout(
@@ -245,8 +252,11 @@ class ArmScene(Scene[Arm]):
         up = (stage.height - _GROUND - min(0.12 * stage.height, 90)) / reach
         return Camera((stage.centerx, stage.bottom - _GROUND), max(min(across, up), 1e-9))
 
+    def _now(self) -> Rows:
+        return _rows(self.system, self.t, self.state.tobytes())
+
     def _readings(self) -> Readings:
-        return self.system.readings(Rows(np.array([self.t]), self.state[np.newaxis]))
+        return self._now().once(self.system.readings)
 
     def bodies(self) -> Sequence[Body]:
         return [Body((x, y)) for x, y in self._readings().joints[0].tolist()]

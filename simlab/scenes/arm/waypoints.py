@@ -1,6 +1,7 @@
 """A job on the stage: its waypoints and path, the tool that edits them, and how it fares."""
 
 import math
+from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -98,12 +99,12 @@ class WaypointTool:
     def draw_waypoints(self, canvas: Canvas) -> None:
         arm, camera = self._scene.system, self._scene.camera
         faults = {it.waypoint for it in arm.job.problems} if arm.waypoints else ()
-        taken: list[Point] = []
+        taken: Counter[Point] = Counter()
         for index, (x, y, action) in enumerate(arm.waypoints):
             moved = self._dragged[1] if self._dragged and self._dragged[0] == index else None
             left, top = place = camera.at(*(moved or (x, y)))
-            top -= 20 * taken.count(place)  # a place that is visited again shows each visit
-            taken.append(place)
+            top -= 20 * taken[place]  # a place that is visited again shows each visit
+            taken[place] += 1
             word, hue = _LOOKS[action]
             if index in faults:
                 word, hue = f"{word} ✕".strip(), "red"
