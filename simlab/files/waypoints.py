@@ -30,6 +30,7 @@ _WORDS = {
 }
 _PER_METRE = {"m": 1, "cm": 100, "mm": 1000}
 _HEADING = re.compile(r"([xy])(?:[\s_\[(/]+(?:in\s+)?(\w+)[\])]?)?")
+_FAILED_CELL = re.compile(r"#\S{1,20}[!?]|#n/?[a-z]|##+")
 
 
 class _Layout(NamedTuple):
@@ -55,10 +56,13 @@ def read_waypoints(path: Path) -> tuple[Waypoint, ...]:
     try:
         for row in reader:
             cells = [it.strip().lower() for it in row]
-            if not any(cells) or cells[0].startswith("#"):
+            if not any(cells):
                 continue
-            if not waypoints and sum(map(_is_number, cells)) < (1 if layout else 2):
-                layout = _layout_of(cells) or layout
+            is_comment = cells[0].startswith("#") and not _is_error(cells)
+            if not waypoints and (is_comment or _is_title(cells, layout)):
+                layout = _layout_of([cells[0].lstrip("# "), *cells[1:]]) or layout
+                continue
+            if is_comment:
                 continue
             layout = layout or _plain_layout(cells)
             waypoints.append(_waypoint(cells, layout, decimal_comma=separator != ","))
@@ -81,6 +85,17 @@ def _is_number(cell: str) -> bool:
     return bool(re.fullmatch(r"[-+−]?[\d.,]*\d[\d.,]*(e[-+]?\d+)?( ?m)?", cell[:50]))
 
 
+def _is_error(cells: list[str]) -> bool:
+    """Whether a spreadsheet left #REF!, #N/A or ### among a row's numbers."""
+    return any(map(_FAILED_CELL.fullmatch, cells)) and any(map(_is_number, cells))
+
+
+def _is_title(cells: list[str], layout: _Layout | None) -> bool:
+    """A row with one number may be a title, unless headings or an action show that it is none."""
+    is_data = layout or _is_error(cells) or any(it in ACTIONS for it in cells)
+    return sum(map(_is_number, cells)) < (1 if is_data else 2)
+
+
 def _layout_of(cells: list[str]) -> _Layout | None:
     found = {it[1]: (i, it[2]) for i, cell in enumerate(cells) if (it := _HEADING.fullmatch(cell))}
     if len(found) < 2:
@@ -97,7 +112,7 @@ def _layout_of(cells: list[str]) -> _Layout | None:
 
 def _plain_layout(cells: list[str]) -> _Layout:
     """Without headings: x, y and action, after any names or empty columns."""
-    x = next(i for i, cell in enumerate(cells) if _is_number(cell))
+    x = next(i for i, cell in enumerate(cells) if _is_number(cell) or _FAILED_CELL.fullmatch(cell))
     if x + 3 < len(cells) and all(map(_is_number, cells[x : x + 4])):
         raise SimlabError("this row has too many numbers. Head the columns x, y and action.")
     return _Layout(x, x + 1, x + 2)
@@ -111,9 +126,14 @@ def _waypoint(cells: list[str], layout: _Layout, decimal_comma: bool) -> Waypoin
     for name, column, per_metre in zip("xy", layout[:2], layout.per_metre, strict=True):
         if not (text := cell(column)):
             raise SimlabError(f"{name} is missing. Give both x and y.")
+        if _FAILED_CELL.fullmatch(text):
+            raise SimlabError(f"{name} is the error {text.upper()}. Mend it in the spreadsheet.")
         if decimal_comma and "." not in text:
             text = text.replace(",", ".")
         point.append(Design.waypoints.read_one(read_number(text, "m") / per_metre, place=name))
-    if (word := cell(layout.action).replace("−", "-")) not in _WORDS:
+    word = cell(layout.action).replace("−", "-")
+    if layout.action is None:  # its heading is not known, but its words are
+        word = next((it for it in cells if it in ACTIONS), "")
+    if word not in _WORDS:
         raise SimlabError(f"{quoted(word)} is not an action. Write grab, release or nothing.")
     return (*point, _WORDS[word])
