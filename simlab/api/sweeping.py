@@ -2,7 +2,6 @@
 
 import itertools
 import math
-import os
 import threading
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor
@@ -16,6 +15,7 @@ from simlab.core.arrays import Array
 from simlab.core.errors import SimlabError, quoted, unknown
 from simlab.core.motion import MAX_DURATION
 from simlab.core.parameters import Values
+from simlab.core.processors import cores
 from simlab.core.stopping import checkpoint, stop_when
 from simlab.core.trace import Trace
 from simlab.files.setups import Setup, read_setup, setup_text
@@ -64,7 +64,7 @@ def sweep_setup(
     run_times(setup.with_values(points[0]), until, MAX_DURATION)  # refuse a wrong time at once
     if executor is None:  # threads will do, as the compiled integrator runs without the GIL
         over = threading.Event()
-        with ThreadPoolExecutor(os.cpu_count(), initializer=stop_when, initargs=(over,)) as pool:
+        with ThreadPoolExecutor(cores(), initializer=stop_when, initargs=(over,)) as pool:
             try:
                 rows = _gather(pool, partial(_measure, setup, names, until), points, progress)
             finally:
@@ -122,7 +122,7 @@ def _grid(setup: Setup, vary: Mapping[str, Iterable[Any]]) -> list[dict[str, Any
 def _gather(
     executor: Executor, work: Callable[..., Any], points: Sequence[Values], progress: Progress
 ) -> list[list[float]]:
-    size = min(math.ceil(len(points) / (16 * (os.cpu_count() or 1))), 50)
+    size = min(math.ceil(len(points) / (16 * cores())), 50)
     futures = [executor.submit(work, points[i : i + size]) for i in range(0, len(points), size)]
     rows: list[list[float]] = []
     try:

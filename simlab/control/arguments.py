@@ -12,7 +12,7 @@ from simlab.core.errors import SimlabError
 Varying = ArrayLike | Callable[[float], ArrayLike]
 """A matrix, or a function of time that gives one."""
 
-_LARGEST = 1e100  # so that a product of three entries is still a number
+LARGEST = 1e100  # so that a product of three entries is still a number
 _ROUNDING = 1e-10  # how far from symmetric or semidefinite a weight may be, for its size
 
 
@@ -36,8 +36,8 @@ def numbers(name: str, value: object, kind: type = float) -> Any:
         ) from None
     if not np.isfinite(array).all():
         raise SimlabError(f"{name} holds NaN or infinity. Use finite numbers.")
-    if (np.abs(array) > _LARGEST).any():
-        raise SimlabError(f"{name} holds a number above {_LARGEST:g}. Use larger units.")
+    if (np.abs(array) > LARGEST).any():
+        raise SimlabError(f"{name} holds a number above {LARGEST:g}. Use larger units.")
     return array
 
 

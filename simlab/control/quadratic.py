@@ -83,6 +83,8 @@ def lqr(A: ArrayLike, B: ArrayLike, Q: ArrayLike, R: ArrayLike) -> Regulator:
         P = np.zeros_like(A)
     for _ in range(20):  # scipy's answer is checked, and mended by Newton's method if need be
         K = np.linalg.solve(R, B.T @ P).astype(float)
+        if not np.abs(K).max() < arguments.LARGEST:  # its square would overflow
+            break
         poles = np.sort(np.linalg.eigvals(A - B @ K).astype(complex))
         if poles.real.max() >= 0:
             break

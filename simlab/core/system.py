@@ -127,7 +127,7 @@ class System(Configurable):
 
     @classmethod
     def check_action(cls, name: str, numbers: tuple[float, ...]) -> None:
-        actions = _actions(cls)  # type: ignore[arg-type]
+        actions = actions_of(cls)  # type: ignore[arg-type]
         if name not in actions:
             raise unknown("action", name, actions, cls.name)
         if len(numbers) != len(actions[name]):
@@ -156,7 +156,7 @@ class System(Configurable):
 
 
 @cache
-def _actions(system: type) -> dict[str, list[str]]:
+def actions_of(system: type) -> dict[str, list[str]]:
     """Each action's name, and those of the numbers that it takes after `self`, `t` and `state`."""
     return {
         name: list(inspect.signature(method).parameters)[3:]

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 
 from simlab.api.model import load_model
@@ -28,6 +30,16 @@ def test_a_saved_setup_holds_its_model(tmp_path):
     assert (load_model(saved).run(1)["x"] == load_model(CRANE, l=3).run(1)["x"]).all()
 
 
+def test_locks_and_hidden_values_hold_in_python_too(tmp_path):
+    exercise = replace(open_setup(CRANE), locked=("M",), hidden=("l",))
+    (tmp_path / "quiz.toml").write_text(setup_text(exercise), encoding="utf-8")
+    crane = load_model(tmp_path / "quiz.toml")
+    assert "l" not in crane.parameters and {"energy", "load_y"}.isdisjoint(crane.run(0.1))
+    for forbidden in (lambda: crane.replace(M=1), lambda: crane.run(l=1), crane.linearize):
+        with pytest.raises(SimlabError, match=r"locked|hides"):
+            forbidden()
+
+
 def test_the_linear_model_names_its_states_and_inputs():
     linear = load_model(CRANE).linearize()
     assert (linear.states, linear.inputs) == (("x", "x_dot", "theta", "theta_dot"), ("F",))
@@ -38,6 +50,7 @@ def test_the_linear_model_names_its_states_and_inputs():
     [
         (lambda: load_model("gantry-crain"), 'Did you mean "gantry-crane"'),
         (lambda: load_model("missing.toml"), "cannot read"),
+        (lambda: load_model(CRANE, mm=1), 'Did you mean "M" or "m"'),
         (lambda: load_model(3), "no scene or file"),
         (lambda: load_model(CRANE, theta0=1), 'Did you mean "theta"'),
         (lambda: load_model(CRANE, gain=[1, 2]), "must have 4 entries"),

@@ -68,6 +68,8 @@ def test_a_csv_has_its_setup_beside_it_and_overwrites_no_other(simlab, tmp_path)
     (tmp_path / "lab.toml").write_text('scene = "damped"  # mine')
     simlab("run lab.toml --set length=0.5 --until 2 --out lab.csv")
     assert (tmp_path / "lab.toml").read_text().endswith("# mine")
+    simlab("run lab.toml --set length=0.6 --until 2 --out lab.csv")
+    assert len(list(tmp_path.iterdir())) == 3
     assert simlab("run lab-setup.toml")[1] == (tmp_path / "lab.csv").read_text()
 
 
@@ -96,6 +98,8 @@ def test_a_gif_lasts_as_long_as_the_run(simlab):
 
 
 def test_list(simlab):
+    gallery_model = simlab("list spring-pendulum")[1]
+    assert " any " in gallery_model and "e+50" not in gallery_model
     assert all(it in simlab("list")[1] for it in ("pendulum", "damped", "oscillator", "arm"))
     assert all(
         it in simlab("list damped")[1] for it in ("theta0", "omega1 [rad/s]", "period", "moon")
@@ -125,6 +129,12 @@ def test_list(simlab):
         ("sweep damped --vary mass=-1:2:3 --measure period", "mass must be above 0"),
         ("sweep damped --vary g=1:2:3", "--measure"),
         ("study damped nothing", 'no study "nothing"'),
+        ("sweep damped --vary g=1:2:2 --vary G=1:2:2 --measure period", "varied twice"),
+        ("sweep damped --vary method=1:2:2 --measure period", "no method"),
+        ("run pendulum --every 10ms", "Give the value in s"),
+        ("run pendulum --set length=[1, 2]", "in quotes"),
+        ("run arm --set waypoints=job.csv", "cannot read job.csv"),
+        ("swep damped", 'Did you mean "sweep"?'),
         ("--size 10x10", "is not a size"),
         ("--frames 0", "is not a count"),
         ("--colour red", 'no flag "--colour"'),
@@ -149,6 +159,14 @@ def test_the_older_pygame_is_named_with_the_remedy():
     fake = "import sys, types; sys.modules['pygame'] = types.ModuleType('pygame')"
     _, err = python("-c", f"{fake}; from simlab.cli import main; main([])").communicate(timeout=100)
     assert "pip uninstall pygame" in err and "Traceback" not in err
+
+
+def test_a_closed_pipe_ends_it_quietly():
+    process = python("-m", "simlab", "run", "damped", "--until", 100)
+    assert process.stdout.readline().startswith("t [s],")
+    process.stdout.close()
+    assert (process.stderr.read(), process.wait(60)) == ("", 0)
+    process.stderr.close()
 
 
 def test_computing_never_loads_pygame(tmp_path):

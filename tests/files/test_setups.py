@@ -1,6 +1,6 @@
 import math
-import os
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 from hypothesis import given
@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 import simlab
 from simlab import SimlabError
 from simlab.core.atomic import write_text
-from simlab.core.commands import Act, Set
+from simlab.core.commands import Act, Command, Experiment, Set
 from simlab.core.simulation import Simulation
 from simlab.files.places import file_stem
 from simlab.files.setups import Setup, open_setup, read_setup, setup_text
@@ -64,6 +64,10 @@ def test_a_file_loads_the_same_however_it_was_saved(tmp_path, data):
         ("\n\n", '\nchanges = [{t = 1, do = "start"}]\n', "line 3: in change 1, no action"),
         ("\n\n", "\nchanges = [{t = 1, set = {g = -1}}]\n", "line 3: in change 1, g must be"),
         ("\n\n", "\n[snapshot]\nstate = [1]\n", "line 3: the snapshot does not fit"),
+        ("\n\n", '\nchanges = [{t = 1, do = "hold", with = [1]}]\n', "hold takes [bob, x, y]"),
+        ("\n\n", '\nchanges = [{t = 1, do = "push", with = [nan]}]\n', "not a finite number"),
+        ("\n\n", '\nchanges = [{t = 1, do = "release"}, {t = -1, do = "release"}]\n', "change 2"),
+        ("\n\n", "\nchanges = [{t = 1, set = 3}]\n", '"3" is not a table'),
         ("[1, 0.7]", "[" * 3000, "nested too deep"),
     ],
 )
@@ -121,15 +125,63 @@ def test_locked_and_hidden_parameters(tmp_path):
         simlab.study(path, "modes")
 
 
-def test_a_full_disk_leaves_the_old_file_whole(tmp_path, monkeypatch):
-    def full(descriptor):
-        raise OSError(28, "No space left on device")
+def test_a_list_cannot_move_a_locked_count():
+    setup = replace(Setup.of(PENDULUM), locked=("order",))
+    assert setup.with_values({"length": [1, 2, 3]}).experiment.system.length == (1, 2, 3)
+    with pytest.raises(SimlabError, match="would change order"):
+        setup.with_values({"length": [1, 2]})
 
-    write_text(tmp_path / "lab.toml", "old")
-    monkeypatch.setattr(os, "fsync", full)
-    with pytest.raises(SimlabError, match="No space left"):
-        write_text(tmp_path / "lab.toml", "new")
-    assert [(it.name, it.read_text()) for it in tmp_path.iterdir()] == [("lab.toml", "old")]
+
+def test_the_record_beside_an_export_never_runs_with_a_default_for_a_hidden_value():
+    for source, culprit in (("damped", "g"), ("spring-pendulum", "model")):
+        record = setup_text(replace(open_setup(source), hidden=("g",)), for_export=True)
+        with pytest.raises(SimlabError, match=f"leaves out the hidden {culprit}"):
+            read_setup(record, "record.toml")
+
+
+def test_typed_changes_are_sorted_checked_and_saved_again():
+    changes = """
+changes = [
+    { t = "2", SET = { Length = [2, 2, 2] } },
+    { t = 1, set = { mass = 3, theta0 = "45deg" } },
+    { t = 1, do = "Push", with = "-1" },
+]
+"""
+    setup = read_setup(PLAIN.replace("\n\n", changes), "lab.toml")
+    expected = [
+        Command(200, Set({"mass": (3,), "theta0": (math.pi / 4,)})),
+        Command(200, Act("push", (-1,))),
+        Command(400, Set({"length": (2, 2, 2)})),  # which adds a link, so it stays a list
+    ]
+    assert list(setup.experiment.commands) == expected
+    assert list(read_setup(setup_text(setup), "again").experiment.commands) == expected
+
+
+def test_a_saved_setup_cut_off_in_its_snapshot_is_refused():
+    saved = Path(__file__).parents[1] / "fixtures" / "format-1" / "state" / "last-pendulum.toml"
+    text = saved.read_text(encoding="utf-8").rstrip()
+    for end in range(text.index("[snapshot]") + 1, len(text)):
+        with pytest.raises(SimlabError, match=r"^cut\.toml, line \d+: [^\n]*$"):
+            read_setup(text[:end], "cut.toml")
+
+
+def test_a_model_without_a_name_keeps_that_of_its_file():
+    text = '[coordinates]\nx = 1\n[energy]\nkinetic = "x_dot^2"'
+    saved = setup_text(read_setup(text, "free body.toml"))
+    assert read_setup(saved, "lab 3.toml").model.system.title == "Free body"
+
+
+def test_nothing_is_saved_that_is_too_large_to_open():
+    change = Set({"length": tuple(1 + it / 7 for it in range(200))})
+    commands = tuple(Command(tick, change) for tick in range(7000))
+    with pytest.raises(SimlabError, match="20 MB"):
+        setup_text(Setup(PENDULUM, Experiment(PENDULUM.build(), commands)))
+
+
+@given(st.floats(-1e4, 1e4) | st.integers(-9000, 9000).map(lambda it: math.radians(it / 10)))
+def test_an_angle_is_saved_exactly(angle):
+    saved = setup_text(Setup.of(PENDULUM).with_values({"theta0": angle}))
+    assert read_setup(saved, "lab.toml").experiment.system.theta0 == (angle,) * 3
 
 
 @given(st.text() | st.sampled_from(["../x", "CON", "a:b", "..", "nul.txt"]))

@@ -99,14 +99,16 @@ def test_the_free_duffing_oscillator_has_its_elliptic_period():
 @pytest.mark.parametrize("cycles", [1, 2, 4, 5])
 def test_the_duffing_presets_repeat_after_the_cycles_that_they_name(cycles):
     drive = math.tau / 1.2
-    x = load_model("duffing-oscillator").preset(f"period-{cycles}").run(600 * drive, drive)["x"]
+    model = load_model("duffing-oscillator").preset(f"period-{cycles}")
+    x = model.run(600 * drive, every=drive)["x"]
     assert next(n for n in range(1, 9) if abs(x[-1] - x[-1 - n]) < 1e-5) == cycles
 
 
 def test_the_orbit_obeys_keplers_laws():
     axis = 1 / (2 / 1.6 - 1 / 4)  # vis viva
     assert measured("kepler-orbit", "period_r") == approx(math.tau * math.sqrt(axis**3 / 4))
-    assert load_model("kepler-orbit").run(5, 1e-3)["r"].min() == approx(2 * axis - 1.6, rel=1e-5)
+    nearest = load_model("kepler-orbit").run(5, every=1e-3)["r"].min()
+    assert nearest == approx(2 * axis - 1.6, rel=1e-5)
     assert load_model("kepler-orbit").run(20)["angular_momentum"] == approx(1.6, rel=1e-8)
 
 

@@ -250,3 +250,17 @@ def test_the_study_shows_the_poles_of_the_open_and_the_closed_loop():
     assert sorted(opened.y) == approx([-math.sqrt(9.81), 0, 0, math.sqrt(9.81)], abs=1e-7)
     assert closed.x.max() < 0
     assert report.table.header == ("rate of", "x", "x_dot", "theta", "theta_dot", "F")
+
+
+def test_a_planet_can_be_dragged():
+    orbit = """
+        parameters = { g = 0 }
+        coordinates = { x = 1.5e11, y = { start = 0, rate = 3e4 } }
+        points.earth = { x = "x", y = "y", mass = 6e24 }
+        energy = { potential = "-8e44 / sqrt(x^2 + y^2)" }
+    """
+    simulation = Simulation(Experiment(read_model(orbit, "orbit.toml").build()))
+    for action, place in (("place", (0, 2e11)), ("hold", (-1e11, 1e11))):
+        simulation.apply(Act(action, (1, *place)))
+        simulation.seek(simulation.tick + 400)
+        assert [simulation.value(it) for it in "xy"] == pytest.approx(place, abs=1e8)
