@@ -52,8 +52,7 @@ class Commands:
         groups = self.groups()
         if menu == "Scene":  # a menu cannot hold a key down
             own = [it for it in groups.get("This scene", []) if not it.held]
-            shared = (self.presets, self.copy_model)
-            return [*own, *(it for it in bindings_of(self) if it.run in shared)]
+            return [*own, *bindings_of(self, "presets", "copy_model")]
         entries: list[Entry] = [it for it in groups.get(menu, []) if it.run != self.explore]
         if menu == "Explore":
             entries[:0] = [

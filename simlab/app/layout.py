@@ -50,9 +50,7 @@ def draw_window(shell: "Shell") -> None:
                 canvas.fill(Rect(stage.bottomleft, (stage.width, 1)), canvas.theme.edge)
     if side:
         with host.guard():
-            extras = [
-                it for it in bindings_of(shell.commands) if it.run == shell.commands.copy_model
-            ]
+            extras = bindings_of(shell.commands, "copy_model")
             panel.draw_panel(gui, Rect(middle.topright, (side, middle.height)), desk, host, extras)
     top = Rect(0, 0, window.width, _TOP)
     gui.still(

@@ -16,6 +16,7 @@ from simlab.app.shell import FRAME, Shell
 from simlab.app.tabs import CUSTOM, slot_of
 from simlab.app.window import Window
 from simlab.core.errors import SimlabError
+from simlab.core.loading import few_collections
 from simlab.core.model import Model
 from simlab.files.settings import Settings
 from simlab.files.setups import Setup
@@ -43,9 +44,10 @@ def open_window(
         frames = 1
     window, interval = Window(size, unseen=frames is not None), sys.getswitchinterval()
     try:
-        shell = start(window, setup, remembers and frames is None)
+        with few_collections():
+            shell = start(window, setup, remembers and frames is None)
+            gc.freeze()  # numba's many objects would make each full collection a dropped frame
         sys.setswitchinterval(_SWITCH_INTERVAL)
-        gc.freeze()  # numba's millions of objects would make each full collection a dropped frame
         if shell and frames is None:
             shell.run()
         elif shell:
@@ -67,7 +69,7 @@ def start(window: Window, setup: Setup | None, remembers: bool) -> Shell | None:
     while True:
         _draw_progress(Gui(window.fit(THEMES[settings.theme], settings.text_size)), job.fraction)
         window.present()
-        if job.wait(0.05):
+        if job.wait(0.15):
             break
         if pygame.event.peek((pygame.QUIT, pygame.WINDOWCLOSE)):
             job.cancelled = True

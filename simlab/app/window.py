@@ -34,6 +34,9 @@ class Window:
             blind = pygame.display.get_driver() in ("offscreen", "dummy", "evdev")
             if blind and not unseen and not os.environ.get("SDL_VIDEODRIVER"):
                 raise no_display
+            if pygame.display.get_driver() == "x11":
+                # Else each frame goes through OpenGL, which takes 10 ms without a graphics card.
+                os.environ.setdefault("SDL_FRAMEBUFFER_ACCELERATION", "0")
             width, height = pygame.display.get_desktop_sizes()[0]
             fitted = (min(_USUAL_SIZE[0], width), min(_USUAL_SIZE[1], height - 60))
             size = size or (_USUAL_SIZE if blind else fitted)

@@ -82,9 +82,11 @@ class key:  # named for the way it reads as a decorator
         return method
 
 
-def bindings_of(owner: object) -> list[Binding]:
-    found = []
-    for name, it in declared_keys(type(owner)).items():  # type: ignore[arg-type]
+def bindings_of(owner: object, *names: str) -> list[Binding]:
+    """Those that apply just now: of the methods with these names, or else of all."""
+    found, declared = [], declared_keys(type(owner))  # type: ignore[arg-type]
+    for name in names or declared:
+        it = declared[name]
         if it.when is None or attrgetter(it.when)(owner):
             on = bool(attrgetter(it.state)(owner)) if it.state else None
             run = getattr(owner, name)

@@ -57,8 +57,7 @@ def stroke(
     Coverage is gathered first and blended once, so that overlaps do not show.
     """
     left, top, right, bottom = clip
-    width, count, travelled, reach = pixels.shape[1], 0, 0.0, radius + 0.5
-    last = 0
+    count, travelled, reach, last = 0, 0.0, radius + 0.5, 0
     for i in range(1 if joined else 0, len(points)):
         if joined and i + 1 < len(points) and _on_the_way(points, last, i, _STRIDE / scale):
             continue
@@ -78,21 +77,22 @@ def stroke(
             start, end = x + min(c * dx, d * dx) - reach, x + max(c * dx, d * dx) + reach
             for column in range(max(math.ceil(start), left), min(int(end) + 1, right)):
                 along = min(max(((column - x) * dx + (row - y) * dy) * inverse, 0.0), 1.0)
-                ink = reach - math.sqrt(
-                    (column - x - along * dx) ** 2 + (row - y - along * dy) ** 2
-                )
+                squared = (column - x - along * dx) ** 2 + (row - y - along * dy) ** 2
+                if squared >= reach * reach:
+                    continue
+                ink = reach - math.sqrt(squared)
                 if dash > 0:
                     phase = (travelled + along * length) / dash
                     ink = min(ink, 1.0, 0.5 + dash * (0.3 - abs(phase - math.floor(phase) - 0.5)))
                 value = int(min(ink, 1.0) * alpha)
                 if value > cover[row, column]:
                     if cover[row, column] == 0:
-                        touched[count] = row * width + column
+                        touched[count] = row << 16 | column
                         count += 1
                     cover[row, column] = value
         travelled += length
     for k in range(count):
-        row, column = divmod(touched[k], width)
+        row, column = touched[k] >> 16, touched[k] & 0xFFFF
         weight, old = cover[row, column] + (cover[row, column] >> 7), pixels[row, column]
         ends = ((colour & 0xFF00FF) * weight + (old & 0xFF00FF) * (256 - weight)) >> 8
         middle = ((colour & 0xFF00) * weight + (old & 0xFF00) * (256 - weight)) >> 8

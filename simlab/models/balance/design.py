@@ -81,6 +81,8 @@ class Design:
 
     def gain(self, elapsed: Array) -> Array:
         """K at each of these times since the horizon began."""
+        if not self.varies:
+            return self.gains.repeat(len(elapsed), axis=0)
         knots = np.arange(len(self.gains))
         places = np.interp(self.times_to_go[-1] - elapsed, self.times_to_go, knots)
         low, high = (

@@ -15,11 +15,13 @@ from simlab.ui.theme import Colour
 
 BASE_DEPTH = 13  # the base is drawn sunk into the ground, since the shoulder is at y = 0
 
+_ALONG_ARC = np.linspace(0, 1, 40)
+
 
 def arc(centre: Point | Array, radius: float, first: float, last: float) -> Array:
     """Points on screen, at angles that run clockwise from straight up."""
-    angles = np.linspace(first, last, 40)
-    return np.asarray(centre) + radius * np.column_stack([np.sin(angles), -np.cos(angles)])
+    points = complex(*centre) - 1j * radius * np.exp(1j * (first + (last - first) * _ALONG_ARC))
+    return points.view(float).reshape(-1, 2)
 
 
 class Figure:
