@@ -28,7 +28,8 @@ class Help(Popup):
         binding.run(*pressed)
 
     def draw(self, gui: Gui) -> None:
-        canvas, pitch = gui.canvas, 21
+        canvas = gui.canvas
+        pitch = 21 if canvas.rect.height > 700 else 19
         rows = sum(len(it) + 1.4 for it in self._groups.values())
         room = self.draw_dialog(gui, f"Help: {self._title}", 960, 190 + pitch * rows / 3)
         mouse = "The wheel zooms the stage or a plot, and the middle button moves the view."

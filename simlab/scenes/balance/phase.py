@@ -104,7 +104,7 @@ class PhaseView:
             Axis(system.signals[name].label, limits=(-reach, reach))
             for name, reach in zip(self._names, self._reach(path, sets) / scene.zoom, strict=True)
         )
-        rect = Rect(area.left + 4, column.top, area.width - 4, area.bottom - column.top + 2)
+        rect = Rect(area.left + 4, column.top, area.width - 4, area.bottom - column.top - 3)
         frame = self.frame = draw_chart(canvas, rect, Chart("", x, y, (*sets, *self._ghost())))
         with canvas.clipped(frame.rect):
             points = frame.points(*path)
@@ -127,7 +127,7 @@ class PhaseView:
 
         def say(text: str, colour: Colour = muted, size: int = 12) -> None:
             at = (column.left, column.top)
-            column.take(canvas.paragraph(text, at, column.width, colour, size))
+            column.take(canvas.paragraph(text.replace(" -", " −"), at, column.width, colour, size))
 
         if verdict:
             say(verdict.steering, canvas.theme.text if verdict.controllable else "orange", 13)
@@ -157,7 +157,7 @@ class PhaseView:
 
     def _draw_choosers(self, gui: Gui, plane: Rect, labels: tuple[str, str]) -> None:
         for axis, word in enumerate(("across", "up")):
-            place = Rect(plane.left + 6 + 84 * axis, plane.bottom - 26, 80, 20)
+            place = Rect(plane.left if axis else plane.right - 80, plane.bottom + 19, 80, 18)
             tip = f"Show the next state ({'HJ'[axis]})"
             button(
                 gui, place, f"{word}: {labels[axis]}", partial(self.cycle, axis), word, tip, size=12
