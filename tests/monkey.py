@@ -1,6 +1,6 @@
 """A careless user: seeded random clicks, drags, keys, text, resizes and dropped files.
 
-python -m tests.monkey [EVENTS [SEED]]    a long session, with the slowest frame
+python -m tests.monkey [EVENTS [SEED]]    a long run, with the slowest frame
 """
 
 import os

@@ -68,7 +68,7 @@ class Riccati:
 
 def lqr(A: ArrayLike, B: ArrayLike, Q: ArrayLike, R: ArrayLike) -> Regulator:
     """The best feedback over an infinite horizon, as `K, P, poles`."""
-    from scipy.linalg import solve_continuous_are, solve_continuous_lyapunov
+    from scipy.linalg import solve_continuous_are, solve_sylvester
 
     A, B = arguments.system(A, B)
     Q = arguments.weight("Q", Q, len(A))
@@ -92,7 +92,8 @@ def lqr(A: ArrayLike, B: ArrayLike, Q: ArrayLike, R: ArrayLike) -> Regulator:
         size = np.linalg.norm(np.abs(P) @ np.abs(A)) + np.linalg.norm(spent) + np.linalg.norm(Q)
         if np.linalg.norm(A.T @ P + P @ A - spent + Q) <= 1e-8 * size:
             return Regulator(K, P, poles)
-        P = solve_continuous_lyapunov((A - B @ K).T, -Q - spent)
+        # scipy's Lyapunov solver would warn of what the next round checks.
+        P = solve_sylvester((A - B @ K).T, A - B @ K, -Q - spent)
         P = (P + P.T) / 2
     raise SimlabError(
         "Q and R give a Riccati equation too ill-conditioned to solve. Bring them closer in size."

@@ -20,6 +20,7 @@ def test_reference_values():
     assert np.diag(cart.P) == pytest.approx(diagonal)
 
 
+@pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize(
     ("system", "Q", "R", "cause"),
     [
@@ -30,6 +31,7 @@ def test_reference_values():
         ((np.diag([1, -1]), [0, 1]), 1, 1, "the mode at 1 cannot be moved"),
         (OSCILLATOR, [1, -1], 1, "Q is not positive semidefinite"),
         (OSCILLATOR, [[1, 1], [0, 1]], 1, "Q is not symmetric"),
+        (([[0, 1e9], [-1, 0]], [0, 1]), 1, 1e9, "too ill-conditioned"),
     ],
 )
 def test_lqr_names_the_cause(system, Q, R, cause):

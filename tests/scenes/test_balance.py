@@ -102,7 +102,7 @@ def test_poles_are_dragged_with_their_conjugates(launch):
 
 def test_a_lost_mode_is_named_and_cannot_be_dragged(launch):
     ui = launch("balance", preset="twin-pendulums")
-    assert shows(ui, "cannot move the modes at 1 and -1")
+    assert shows(ui, "cannot move the modes at 1 and −1")
     frame = ui.scene.controller.frame
     ui.drag(frame.at(1, 0), frame.at(-1, 0.5))
     assert "cannot move this mode" in ui.message and ui.system.poles == "auto"
