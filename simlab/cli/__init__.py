@@ -6,9 +6,8 @@ import os
 import sys
 from collections.abc import Sequence
 
-from simlab.cli.arguments import parse
-from simlab.cli.commands import COMMANDS
 from simlab.core.errors import SimlabError
+from simlab.core.loading import few_collections
 
 _CLOSED_PIPE = (errno.EPIPE, errno.EINVAL)  # `| head` has seen enough; Windows says the second
 
@@ -18,6 +17,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
         if isinstance(stream, io.TextIOWrapper):  # a Windows pipe would choke on θ
             stream.reconfigure(encoding="utf-8", errors="replace")
     try:
+        with few_collections():  # in here, Ctrl+C during the slow imports leaves no traceback
+            from simlab.cli.arguments import parse
+            from simlab.cli.commands import COMMANDS
         command, options = parse(sys.argv[1:] if arguments is None else arguments)
         COMMANDS[command](options)
         print(end="", flush=True)  # unlike sys.stdout.flush, it does without a console

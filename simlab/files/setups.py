@@ -104,6 +104,8 @@ def open_setup(source: str | os.PathLike[str]) -> Setup:
     if isinstance(source, str):
         if folded(source) in MODELS:
             return Setup.of(model_named(source))
+        if source.removesuffix(".toml") in gallery() and path.suffix and not os.path.lexists(path):
+            raise SimlabError(f"there is no {source} here. For the gallery's, write {path.stem}.")
         if not (path.suffix or os.path.lexists(source)):
             if folded(source) not in gallery():
                 meant = [it for it in [f"{source}.toml"] if os.path.lexists(it)]

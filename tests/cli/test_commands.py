@@ -161,6 +161,24 @@ def test_the_older_pygame_is_named_with_the_remedy():
     assert "pip uninstall pygame" in err and "Traceback" not in err
 
 
+def test_ctrl_c_during_the_imports_leaves_no_traceback():
+    code = """
+import sys
+def interrupt(event, details):
+    if event == "import" and details[0] == "numpy":
+        raise KeyboardInterrupt
+sys.addaudithook(interrupt)
+from simlab.cli import main
+print(main(["list"]))
+"""
+    assert python("-c", code).communicate(timeout=100) == ("130\n", "")
+
+
+def test_a_missing_file_that_the_gallery_has_is_not_swapped_in_silently(simlab):
+    status, out, err = simlab("run spring-pendulum.toml")
+    assert (status, out) == (2, "") and "write spring-pendulum." in err
+
+
 def test_a_closed_pipe_ends_it_quietly():
     process = python("-m", "simlab", "run", "damped", "--until", 100)
     assert process.stdout.readline().startswith("t [s],")
