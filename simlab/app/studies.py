@@ -19,7 +19,7 @@ from simlab.core.parameters import Values
 from simlab.core.system import System
 from simlab.scenes.scene import Scene
 from simlab.ui.canvas import Point
-from simlab.ui.charts import Frame, draw_chart, draw_reading
+from simlab.ui.charts import Frame, draw_chart, draw_reading, prepare_chart
 from simlab.ui.form import Form, Subject
 from simlab.ui.gui import LEFT, Gesture, Gui, Region
 from simlab.ui.jobs import Latest, Progress
@@ -56,6 +56,8 @@ class StudyView(View):
                 progress(fraction)
                 if not isinstance(result, Report):
                     continue
+                for chart in result.charts:
+                    prepare_chart(chart)
                 if result.moment is not None:
                     begun = begun or time.perf_counter() - result.moment
                     while (early := begun + result.moment - time.perf_counter()) > 0:

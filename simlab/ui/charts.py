@@ -216,21 +216,31 @@ def draw_reading(canvas: Canvas, within: Rect, beside: Point, lines: Sequence[st
         canvas.text(line, (box.left + 7, box.top + 12 + 16 * index), size=12)
 
 
+def prepare_chart(chart: Chart) -> None:
+    """The slow part of drawing it, which any thread may do ahead."""
+    if chart.field:
+        _shades(chart.field)
+
+
 @lru_cache(maxsize=4)
-def _picture(field: Field, theme: Theme) -> pygame.Surface:
-    """One pixel for each cell."""
-    values = field.values[::-1]
-    if field.classes:
-        colours = np.array([theme.faded(hue, 0.6) for _, hue in field.classes])
-    else:
+def _shades(field: Field) -> bytes:
+    """The number of each cell's colour, from the top row down. 255 is blank."""
+    values, last = field.values[::-1], len(field.classes or _RAMP) - 1
+    if not field.classes:
         low, high = field.limits
         with np.errstate(all="ignore"):
             if field.scale.log:
                 values, low, high = np.log(values), np.log(low), np.log(high)
-            colours, values = _RAMP, (values - low) * np.divide(254, high - low)
-    index = np.where(np.isnan(values), 255, np.clip(values, 0, len(colours) - 1)).astype(np.uint8)
-    picture = pygame.image.frombytes(index.tobytes(), index.shape[::-1], "P")
-    picture.set_palette([*colours.astype(int).tolist(), *[theme.stage] * (256 - len(colours))])
+            values = (values - low) * np.divide(last, high - low)
+    return np.where(np.isnan(values), 255, np.clip(values, 0, last)).astype(np.uint8).tobytes()
+
+
+@lru_cache(maxsize=4)
+def _picture(field: Field, theme: Theme) -> pygame.Surface:
+    """One pixel for each cell."""
+    colours = [theme.faded(hue, 0.6) for _, hue in field.classes] or _RAMP.astype(int).tolist()
+    picture = pygame.image.frombytes(_shades(field), field.values.shape[::-1], "P")
+    picture.set_palette([*colours, *[theme.stage] * (256 - len(colours))])
     in_colour = pygame.Surface(picture.get_size(), 0, 32)
     in_colour.blit(picture, (0, 0))
     return in_colour
