@@ -112,4 +112,6 @@ class History:
         return column.values[first - column.base : end - column.base]
 
     def _index(self, tick: int) -> int:
+        if self._blocks and tick >= self._blocks[-1].first:  # the present, asked for all the time
+            return len(self._blocks) - 1
         return bisect.bisect_right(self._blocks, tick, key=lambda block: block.first) - 1

@@ -37,6 +37,7 @@ def _on_the_way(points: Array, last: int, i: int, stride: float) -> bool:
     "void(u4[:, ::1], u1[:, ::1], i4[::1], UniTuple(i8, 4), f8[:, ::1],"
     " f8, f8, i8, f8, f8, f8, b1)",
     nogil=False,
+    fastmath={"contract"},
 )
 def stroke(
     pixels: Any,
@@ -69,11 +70,13 @@ def stroke(
         length = math.sqrt(dx * dx + dy * dy)
         inverse = 1 / (length * length) if length > 1e-9 else 0.0
         alpha = 255 * (first_alpha + (last_alpha - first_alpha) * (i + 1) / len(points))
-        a, b = _visible(x, dx, left - reach, right + reach, 0.0, 1.0)
-        a, b = _visible(y, dy, top - reach, bottom + reach, a, b)
+        a, b, is_long = 0.0, 1.0, length > 2 * _STRIDE  # a short one's whole box is soon searched
+        if is_long:
+            a, b = _visible(x, dx, left - reach, right + reach, a, b)
+            a, b = _visible(y, dy, top - reach, bottom + reach, a, b)
         low, high = y + min(a * dy, b * dy) - reach, y + max(a * dy, b * dy) + reach
         for row in range(max(math.ceil(low), top), min(int(high) + 1, bottom) if a <= b else 0):
-            c, d = _visible(y, dy, row - reach, row + reach, a, b)
+            c, d = _visible(y, dy, row - reach, row + reach, a, b) if is_long else (a, b)
             start, end = x + min(c * dx, d * dx) - reach, x + max(c * dx, d * dx) + reach
             for column in range(max(math.ceil(start), left), min(int(end) + 1, right)):
                 along = min(max(((column - x) * dx + (row - y) * dy) * inverse, 0.0), 1.0)
