@@ -64,8 +64,10 @@ def costs(*systems: System) -> list[float]:
 def opening(text: str, cache: str) -> tuple[float, float]:
     """The time on the wall clock, and the CPU time (0 on Windows)."""
     command = [sys.executable, "-c", OPENING, text]
+    environment = os.environ | {"SIMLAB_CACHE": cache}
+    environment.pop("PYTHONDONTWRITEBYTECODE", None)  # time it as it runs for users
     begun, used = perf_counter(), sum(os.times()[2:4])
-    subprocess.check_call(command, env=os.environ | {"SIMLAB_CACHE": cache})
+    subprocess.check_call(command, env=environment)
     return perf_counter() - begun, sum(os.times()[2:4]) - used
 
 

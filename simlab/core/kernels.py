@@ -21,6 +21,7 @@ from numba.extending import intrinsic, is_jitted
 
 from simlab.core.cache import cache_entry, digest, file_digest
 from simlab.core.generated import Generated
+from simlab.core.loading import few_collections
 
 Function = Callable[..., Any]
 Pointer = Any  # float64*, which compiled code indexes like an array
@@ -53,7 +54,7 @@ class _Compiled:
     def machine_code(self) -> Any:
         # numba watches only the caller's own file, so the folder's name answers for the rest.
         folder = cache_entry(f"simlab_{self.function.__name__}_{fingerprint(self.function)}")
-        with _CACHE_SETTING:
+        with _CACHE_SETTING, few_collections():
             users_own, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
             try:
                 return self._build_through(folder)
