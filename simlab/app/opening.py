@@ -10,7 +10,7 @@ from pathlib import Path
 from pygame import FRect as Rect
 
 from simlab.core.errors import SimlabError
-from simlab.files.places import assets, documents, shown_path
+from simlab.files.places import documents, gallery, shown_path
 from simlab.ui.canvas import SMALL
 from simlab.ui.gui import Gui
 from simlab.ui.keys import Binding
@@ -60,8 +60,7 @@ def gallery_chooser(open_file: Opener) -> Chooser:
 
 
 def _gallery(open_file: Opener) -> list[Binding]:
-    paths = sorted((assets() / "models").glob("*.toml"))
-    models = {it: tomllib.loads(it.read_text(encoding="utf-8")) for it in paths}
+    models = {it: tomllib.loads(it.read_text(encoding="utf-8")) for it in gallery().values()}
     return [
         Binding("", it["name"], partial(open_file, path), about=it["help"])
         for path, it in models.items()

@@ -101,17 +101,24 @@ def open_setup(source: str | os.PathLike[str]) -> Setup:
     if not isinstance(source, str | os.PathLike):
         raise SimlabError(f"{quoted(source)} is no scene or file. Give a name such as pendulum.")
     path = user_path(os.fspath(source))
-    if isinstance(source, str):
-        if folded(source) in MODELS:
-            return Setup.of(model_named(source))
-        if source.removesuffix(".toml") in gallery() and path.suffix and not os.path.lexists(path):
-            raise SimlabError(f"there is no {source} here. For the gallery's, write {path.stem}.")
-        if not (path.suffix or os.path.lexists(source)):
-            if folded(source) not in gallery():
-                meant = [it for it in [f"{source}.toml"] if os.path.lexists(it)]
-                raise unknown("scene", source, meant or [*MODELS, *gallery()])
-            path = gallery()[folded(source)]
+    if isinstance(source, str) and folded(source) in MODELS:
+        return Setup.of(model_named(source))
+    if isinstance(source, str) and not os.path.lexists(source):
+        path = _meant_by(source, path)
     return read_setup(read_text(path), path.name, path)
+
+
+def _meant_by(name: str, path: Path) -> Path:
+    """A name that is no file here may be the gallery's, if it has no suffix."""
+    models = gallery()
+    if path.suffix:
+        if name.removesuffix(".toml") in models:
+            raise SimlabError(f"there is no {name} here. For the gallery's, write {path.stem}.")
+        return path
+    if folded(name) not in models:
+        meant = [it for it in [f"{name}.toml"] if os.path.lexists(it)]
+        raise unknown("scene", name, meant or [*MODELS, *models])
+    return models[folded(name)]
 
 
 def read_setup(text: str, origin: str, path: Path | None = None) -> Setup:

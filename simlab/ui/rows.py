@@ -61,8 +61,7 @@ class Row:
             return [self.value]
         if self.index is not None:
             return [self.value[self.index]]
-        uniform = getattr(self.parameter, "per", "") and len(set(self.value)) == 1
-        return self.value[:1] if uniform else self.value
+        return self.parameter.compact(self.value)
 
     def whole(self, number: float) -> Any:
         if self.index is None:

@@ -15,7 +15,7 @@ from simlab.core.numbers import format_quantity
 from simlab.core.parameters import Parameter
 from simlab.core.signals import Rows
 from simlab.core.simulation import Simulation
-from simlab.files.waypoints import read_waypoints
+from simlab.files.waypoints import SUFFIXES, read_waypoints
 from simlab.models.arm.design import FARTHEST
 from simlab.models.arm.readings import LOAD_PARAMETERS, Readings
 from simlab.models.arm.system import Arm
@@ -49,7 +49,7 @@ class ArmScene(Scene[Arm]):
     opens_with_panels = False
     least_stage_height = 400
     angles_from_above = True
-    file_suffixes = (".csv", ".tsv", ".txt")
+    file_suffixes = SUFFIXES
 
     def __init__(self, bench: Bench) -> None:
         super().__init__(bench)
