@@ -2,6 +2,8 @@
 
 import math
 
+from pygame import FRect as Rect
+
 from simlab.core.numbers import format_quantity
 from simlab.core.palette import Hue
 from simlab.scenes.scene import Scene
@@ -11,6 +13,8 @@ _MOST_ARROWS, _LABELLED_BODIES = 24, 5
 _LONGEST_ARROW = 0.35  # of the stage's height
 _ARROW_HUES: dict[str, Hue] = {"m/s": "violet", "N": "yellow"}
 
+_Label = tuple[str, Point, Hue]
+
 
 def draw_arrows(canvas: Canvas, scene: Scene, velocities: bool, forces: bool) -> None:
     scales = scene.arrow_scales()
@@ -18,25 +22,42 @@ def draw_arrows(canvas: Canvas, scene: Scene, velocities: bool, forces: bool) ->
         return
     bodies = scene.bodies()
     bodies = bodies[:: len(bodies) // _MOST_ARROWS + 1]
+    labels: list[_Label] = []
     if velocities:
-        _draw_vectors(
-            canvas, scene, [(it.position, it.velocity) for it in bodies], scales[0], "m/s"
-        )
+        vectors = [(it.position, it.velocity) for it in bodies]
+        labels += _draw_vectors(canvas, scene, vectors, scales[0], "m/s")
     if forces and not scene.hides("mass", "g"):
-        _draw_vectors(canvas, scene, [(it.position, it.force) for it in bodies], scales[1], "N")
+        vectors = [(it.position, it.force) for it in bodies]
+        labels += _draw_vectors(canvas, scene, vectors, scales[1], "N")
+    if len(bodies) <= _LABELLED_BODIES:
+        _draw_labels(canvas, labels)
+
+
+def _draw_labels(canvas: Canvas, labels: list[_Label]) -> None:
+    """Arrows often run side by side, so a label gives way to those before it."""
+    taken: list[Rect] = []
+    for text, at, hue in labels:
+        place = Rect(0, 0, canvas.width_of(text, SMALL) + 4, 14)
+        place.center = at
+        for other in sorted(taken, key=lambda it: it.top):
+            if place.colliderect(other):
+                place.top = other.bottom
+        taken.append(place)
+        canvas.veil(place, canvas.theme.stage, 0.85)
+        canvas.text(text, place.center, hue, SMALL, "center")
 
 
 def _draw_vectors(
     canvas: Canvas, scene: Scene, vectors: list[tuple[Point, Point]], scale: float, unit: str
-) -> None:
+) -> list[_Label]:
     """They shrink together when the longest would leave the stage, and so keep their ratios."""
-    camera, hue = scene.camera, _ARROW_HUES[unit]
+    camera, hue, labels = scene.camera, _ARROW_HUES[unit], []
     longest = max(math.hypot(*it) for _, it in vectors) * scale * camera.scale
     scale /= max(longest / (_LONGEST_ARROW * scene.stage.height), 1)
     for (x, y), (dx, dy) in vectors:
         if (size := math.hypot(dx, dy)) * scale * camera.scale > 3:
             tip = camera.at(x + scale * dx, y + scale * dy)
             canvas.arrow(camera.at(x, y), tip, hue)
-            if len(vectors) <= _LABELLED_BODIES:
-                at = (tip[0] + 30 * dx / size, tip[1] - 12 * dy / size)
-                canvas.text(format_quantity(size, unit, 3), at, hue, SMALL, "center")
+            at = (tip[0] + 34 * dx / size, tip[1] - 12 * dy / size)
+            labels.append((format_quantity(size, unit, 3), at, hue))
+    return labels

@@ -19,6 +19,7 @@ from simlab.scenes.drawing import (
     nearest,
 )
 from simlab.scenes.hand import GRIP, grab
+from simlab.scenes.rods import joints_as_bodies
 from simlab.scenes.scene import Body, Scene
 from simlab.ui.camera import Camera
 from simlab.ui.canvas import Canvas, Point
@@ -97,13 +98,10 @@ class ChainScene(Scene[P]):
 
     def bodies(self) -> Sequence[Body]:
         system, state = self.system, self.state
-        bobs, n = self._bobs(state), system.order
+        n = system.order
         alpha = system.dynamics(state).rates_at(self.t, state)[1 : 2 * n : 2]
         rods = -1j * np.array(system.length) * np.exp(1j * state[: 2 * n : 2])
-        forces = np.cumsum(rods * (1j * alpha - state[1 : 2 * n : 2] ** 2)) * system.mass
-        columns = np.column_stack([*(it[0] for it in bobs), forces.real, forces.imag]).tolist()
-        moving = [Body((x, y), (vx, vy), (fx, fy)) for x, y, vx, vy, fx, fy in columns]
-        return [Body((0.0, 0.0)), *moving]
+        return joints_as_bodies(rods, state[1 : 2 * n : 2], alpha, (0, *system.mass))
 
     def arrow_scales(self) -> tuple[float, float]:
         reach = sum(self.system.length)

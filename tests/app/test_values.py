@@ -1,5 +1,6 @@
 import math
 
+import numpy as np
 import pygame
 import pytest
 
@@ -128,6 +129,24 @@ def test_links_come_and_go_while_it_runs(launch):
     ui.key("up")
     ui.play(0.1)
     assert ui.system.order == 200 and abs(ui.simulation.value("drift")) < 1e-3
+
+
+@pytest.mark.parametrize(
+    ("scene", "preset", "tip_mass"),
+    [("arm", "pick-and-place", lambda it: 40), ("balance", "two-links", lambda it: it.mass[-1])],
+)
+def test_the_arrows_are_the_derivatives_of_the_motion(launch, scene, preset, tip_mass):
+    ui, tips = launch(scene, preset=preset), []
+    ui.play(10.5 if scene == "arm" else 0.3)  # by then the arm has the block
+    ui.key("space", "v", "f")
+    for tick in range(ui.simulation.tick - 2, ui.simulation.tick + 1):
+        ui.bench.seek(tick)
+        tips.append(ui.scene.bodies()[-1])
+    before, here, after = (np.array(it.position) for it in tips)
+    force = tip_mass(ui.system) * (after - 2 * here + before) / 0.005**2
+    assert tips[1].velocity == pytest.approx((after - before) / 0.01, rel=0.01, abs=1e-4)
+    assert tips[1].force == pytest.approx(force, rel=0.01, abs=1e-4)
+    assert np.hypot(*force) > 0.01 and any(it.endswith(" m/s") for it in ui.texts())
 
 
 def test_the_net_force_arrow_is_mass_times_acceleration(launch):

@@ -51,11 +51,14 @@ class Readings:
         return Loads(self.design.build, needs, self.design.payload * self.holding)
 
     @cached_property
-    def dynamic(self) -> Loads:
+    def accelerations(self) -> Array:
         rate = self._tail[:, RATE, np.newaxis]
         pull = code.follow_columns(self._rows[:, ANGLE], self.speeds, self._rows[:, COMMAND], rate)
-        pull = self._or_in_job(pull, lambda t: self.design.job.motion(t)[2])
-        needs = efforts(self.design.linkage, self.angles, self.speeds, pull)
+        return self._or_in_job(pull, lambda t: self.design.job.motion(t)[2])
+
+    @cached_property
+    def dynamic(self) -> Loads:
+        needs = efforts(self.design.linkage, self.angles, self.speeds, self.accelerations)
         return Loads(self.design.build, needs, self.design.payload * self.holding)
 
     @property

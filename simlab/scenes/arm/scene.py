@@ -25,6 +25,7 @@ from simlab.scenes.arm.waypoints import Button, WaypointTool, draw_job_card
 from simlab.scenes.arm.zones import Zones
 from simlab.scenes.bench import Bench
 from simlab.scenes.drawing import draw_banner, draw_grid
+from simlab.scenes.rods import joints_as_bodies
 from simlab.scenes.scene import Body, Plot, Readout, Scene
 from simlab.ui.camera import Camera
 from simlab.ui.canvas import Point
@@ -259,7 +260,16 @@ class ArmScene(Scene[Arm]):
         return self._now().once(self.system.readings)
 
     def bodies(self) -> Sequence[Body]:
-        return [Body((x, y)) for x, y in self._readings().joints[0].tolist()]
+        """The joints have no mass of their own, so the one net force is that on the block."""
+        arm, now = self.system, self._readings()
+        motion = (now.angles, now.speeds, now.accelerations)
+        angles, rates, turning = (-it[0].cumsum() for it in motion)
+        block = arm.payload if now.holding[0] and self.shows_numbers else 0
+        rods = 1j * arm.linkage.lengths * np.exp(1j * angles)
+        return joints_as_bodies(rods, rates, turning, [0] * arm.links + [block])
+
+    def arrow_scales(self) -> tuple[float, float]:
+        return 0.5, 1 / (self.system.payload or 1)
 
     def draw(self, gui: Gui) -> None:
         canvas, camera, stage, now = gui.canvas, self.camera, self.stage, self._readings()

@@ -20,7 +20,8 @@ from simlab.scenes.drawing import (
     nearest,
 )
 from simlab.scenes.hand import GRIP
-from simlab.scenes.scene import Scene
+from simlab.scenes.rods import joints_as_bodies
+from simlab.scenes.scene import Body, Scene
 from simlab.ui.camera import Camera, round_step
 from simlab.ui.canvas import SMALL, Canvas, Point
 from simlab.ui.gui import Gesture, Gui
@@ -51,6 +52,15 @@ class CartView:
         links = zip(system.length, state[2 : system.size : 2].tolist(), strict=True)
         rods = [(length * math.sin(angle), length * math.cos(angle)) for length, angle in links]
         return np.array([(state[0], 0), *rods]).cumsum(axis=0)
+
+    def bodies(self) -> list[Body]:
+        """The cart and then each bob. Their angles run clockwise from straight up."""
+        scene, system, state = self._scene, self._scene.system, self._scene.state
+        rates = state[1 : system.size : 2]
+        pulls = system.dynamics(state).rates_at(scene.t, state)[1 : system.size : 2]
+        rods = 1j * np.array(system.length) * np.exp(-1j * state[2 : system.size : 2])
+        masses = 0 if scene.hides("cart_mass") else (system.cart_mass, *system.mass)
+        return joints_as_bodies(rods, -rates[1:], -pulls[1:], masses, (*state[:2], pulls[0]))
 
     def handles(self) -> Array:
         """What can be dragged, on screen: the cart, each bob, and last the set point."""

@@ -166,8 +166,11 @@ class BalanceScene(Scene[Balance]):
         return (self.cart if self.on_cart else self.phase).press(point)
 
     def bodies(self) -> Sequence[Body]:
-        joints = self.cart.joints(self.state).tolist() if self.on_cart else []
-        return [Body((x, y)) for x, y in joints]
+        return self.cart.bodies() if self.on_cart else []
+
+    def arrow_scales(self) -> tuple[float, float] | None:
+        height = sum(self.system.length)
+        return (0.5 * height, 0.1 * height) if self.on_cart else None
 
     def draw(self, gui: Gui) -> None:
         plant, controller = self.areas
