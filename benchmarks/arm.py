@@ -16,7 +16,7 @@ from ikpy.chain import Chain
 from ikpy.link import OriginLink, URDFLink
 
 from simlab.api.arm import Arm
-from simlab.core.arrays import Array
+from simlab.core.values.arrays import Array
 
 LENGTHS = np.array([5, 4, *[2.4] * 6])
 LIMITS = np.radians([(-90, 90), (-150, 150), *[(-120, 120)] * 6])

@@ -17,7 +17,7 @@ import sympy
 from scipy.integrate import ode, solve_ivp
 
 import simlab
-from simlab.core.arrays import Array
+from simlab.core.values.arrays import Array
 
 Solver = Callable[[Array, Array], Array]
 

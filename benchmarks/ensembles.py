@@ -12,8 +12,8 @@ import numba
 import numpy as np
 from race import Field, Run, race
 
-from simlab.core.arrays import Array
-from simlab.core.charts import Report
+from simlab.core.values.arrays import Array
+from simlab.core.values.reports import Report
 from simlab.models.pendulum.ensemble import Ensemble, carry
 from simlab.models.pendulum.fan import FRAMES_PER_SECOND, Fan
 from simlab.models.pendulum.flips import Flips

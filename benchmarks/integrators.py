@@ -17,7 +17,7 @@ import numpy as np
 from matplotlib.figure import Figure
 from race import Field, Run, cell, print_table, race, seconds_at
 
-from simlab.core.integrator import Integrator
+from simlab.core.engine.integrator import Integrator
 from simlab.models.pendulum.system import Pendulum
 
 ERROR = 1e-9  # of the energy, at which one pendulum's times are compared

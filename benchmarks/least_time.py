@@ -15,8 +15,8 @@ from time import process_time
 import numpy as np
 
 from simlab import control
-from simlab.core.arrays import Array
-from simlab.core.errors import SimlabError
+from simlab.core.values.arrays import Array
+from simlab.core.values.errors import SimlabError
 from simlab.models.oscillator.course import Course
 from simlab.models.oscillator.plane import Plane
 

@@ -14,9 +14,9 @@ from time import perf_counter, process_time
 
 import numpy as np
 
-from simlab.core.commands import Experiment
-from simlab.core.motion import simulate
-from simlab.core.system import System
+from simlab.core.engine.commands import Experiment
+from simlab.core.engine.motion import simulate
+from simlab.core.mechanics.system import System
 from simlab.files.places import assets
 from simlab.files.setups import open_setup
 from simlab.models.pendulum import PENDULUM
@@ -40,8 +40,8 @@ ANOTHER = '[coordinates]\nx = 1\n[energy]\nkinetic = "x_dot^2"\npotential = "x^2
 # A process of its own, so that nothing is loaded yet: from its launch to one second of motion.
 OPENING = """
 import sys
-from simlab.core.commands import Experiment
-from simlab.core.simulation import Simulation
+from simlab.core.engine.commands import Experiment
+from simlab.core.engine.simulation import Simulation
 from simlab.files.models import read_model
 model = read_model(sys.argv[1], "model.toml")
 model.prepare()

@@ -81,7 +81,7 @@ def frame_times(driver: Any, count: int, elapsed: float = 1 / 60) -> np.ndarray:
         begun = time.perf_counter()
         driver.shell.frame(events, elapsed)
         times.append(time.perf_counter() - begun)
-        if driver.desk.view:  # its worker needs the idle part of each frame
+        if driver.tab.view:  # its worker needs the idle part of each frame
             time.sleep(max(elapsed - times[-1], 0))
     return 1000 * np.array(times)
 
@@ -96,11 +96,11 @@ def frames() -> None:
     print(f"{'1200×800':<24} median ms  99 % ms  median/blank  clock")
     for label, scene, values, study in cases:
         driver = Driver(scene, **values)
-        driver.desk.shows_panels = True
+        driver.tab.shows_panels = True
         if study:
-            driver.desk.open_study(study)
-            driver.wait(lambda: driver.desk.view.report)  # noqa: B023
-            driver.desk.view.restart()
+            driver.tab.open_study(study)
+            driver.wait(lambda: driver.tab.view.report)  # noqa: B023
+            driver.tab.view.restart()
         gc.freeze()
         times = frame_times(driver, 180 if study else FRAMES)
         canvas, begun = driver.window.canvas, time.perf_counter()

@@ -12,10 +12,10 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 from simlab.app.commands import Commands
 from simlab.app.timeline import Playback
 from simlab.cli.listing import parameter_row
-from simlab.core.charts import heading
-from simlab.core.model import Model
-from simlab.core.parameters import Configurable
+from simlab.core.values.parameters import Configurable
+from simlab.core.values.reports import heading
 from simlab.models.catalogue import MODELS
+from simlab.models.model import Model
 from simlab.scenes import scene_for
 from simlab.scenes.custom import CustomScene
 from simlab.ui.keys import declared_keys, shown_key
@@ -55,10 +55,10 @@ def scene_parts(model: Model) -> Iterator[str]:
     yield f"**Presets:** {', '.join(f'`{it}`' for it in model.presets)}.\n"
     measures = ([f"`{name}`", it.unit, it.help] for name, it in model.measures.items())
     yield table(["Measure", "Unit", "Meaning"], measures)
-    for study in model.studies:
+    for study in model.studies_for(model.build()).values():
         yield f"**Study `{study.name}`.** {study.help.rstrip('.')}.\n"
         if study.schema:
-            yield parameters(study(), "Option")
+            yield parameters(study.of(model.build()), "Option")
 
 
 def reference() -> str:

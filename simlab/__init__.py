@@ -25,14 +25,14 @@ if typing.TYPE_CHECKING:
     from simlab.api.pendulum import Pendulum
     from simlab.api.running import run, study
     from simlab.api.sweeping import sweep
-    from simlab.core.errors import SimlabError
+    from simlab.core.values.errors import SimlabError
 else:
     # Each name loads on first use, so that the command line is in charge before numba is imported.
     _HOMES = {
         "Arm": "api.arm",
         "Oscillator": "api.oscillator",
         "Pendulum": "api.pendulum",
-        "SimlabError": "core.errors",
+        "SimlabError": "core.values.errors",
         "control": "control",
         "load_model": "api.model",
         "run": "api.running",

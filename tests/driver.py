@@ -27,20 +27,20 @@ class Driver:
         self.window.close()
 
     @property
-    def desk(self):
-        return self.shell.tabs.desk
+    def tab(self):
+        return self.shell.tabs.current
 
     @property
     def scene(self):
-        return self.desk.scene
+        return self.tab.scene
 
     @property
-    def bench(self):
-        return self.desk.bench
+    def player(self):
+        return self.tab.player
 
     @property
     def simulation(self):
-        return self.bench.simulation
+        return self.player.simulation
 
     @property
     def system(self):
@@ -48,14 +48,14 @@ class Driver:
 
     @property
     def message(self):
-        return self.shell.host.message.text if self.shell.host.message else ""
+        return self.shell.services.message.text if self.shell.services.message else ""
 
     # Time.
 
     def frames(self, count=1, elapsed=FRAME):
         for _ in range(count):
             self.shell.frame(pygame.event.get(), elapsed, math.inf)
-            assert not self.shell.host.faults, self.shell.host.faults[0]
+            assert not self.shell.services.faults, self.shell.services.faults[0]
 
     def play(self, seconds):
         """Let the wall clock run, in long frames."""
@@ -72,7 +72,9 @@ class Driver:
             self.frames(1, elapsed=0)
 
     def _idle(self):
-        return not self.shell.host.jobs and (not self.desk.view or self.desk.view.progress is None)
+        return not self.shell.services.jobs and (
+            not self.tab.view or self.tab.view.progress is None
+        )
 
     # Input. Each event is followed by a frame in which no time passes.
 

@@ -132,7 +132,9 @@ class Monkey:
                     shell.frame(pygame.event.get(), 1 / 30)
                     self.slowest = max(self.slowest, time.thread_time() - begun)
                     self.events += 1
-                    assert not shell.host.faults, f"event {self.events}\n{shell.host.faults[0]}"
+                    assert not shell.services.faults, (
+                        f"event {self.events}\n{shell.services.faults[0]}"
+                    )
                     # A lone "nan" is the monkey's own typing.
                     assert not [it for it in texts if " " in it and "nan" in it.split()], texts
                     texts.clear()

@@ -9,14 +9,14 @@ import pytest
 
 from simlab import SimlabError
 from simlab.cli import main
-from simlab.core.charts import Report
-from simlab.core.commands import Act, Experiment, Snapshot
-from simlab.core.parameters import Choice, Flag, Matrix, Number, Numeric
-from simlab.core.simulation import Simulation
-from simlab.core.system import actions_of
-from simlab.files.formulas import typeset
+from simlab.core.engine.commands import Act, Experiment, Snapshot
+from simlab.core.engine.simulation import Simulation
+from simlab.core.mechanics.system import actions_of
+from simlab.core.values.parameters import Choice, Flag, Matrix, Number, Numeric
+from simlab.core.values.reports import Report
 from simlab.files.places import gallery
 from simlab.files.setups import Setup, open_setup, read_setup, setup_text
+from simlab.files.typesetting import typeset
 from simlab.models.catalogue import MODELS
 from simlab.ui.keys import declared_keys
 
@@ -123,19 +123,19 @@ def test_each_parameter_at_each_limit_runs_or_is_refused_in_words(launch, source
     for name, parameter in default.schema.items():
         assert parameter.help and parameter.label
         for value in extremes(parameter, default.values[name]):
-            ui.bench.choose_preset(None)
-            ui.bench.playing = True
-            ui.bench.simulation.seek(1)
+            ui.player.choose_preset(None)
+            ui.player.playing = True
+            ui.player.simulation.seek(1)
             try:
-                ui.bench.set({name: value})
+                ui.player.set({name: value})
             except SimlabError:
                 refused.append(parameter)
             ui.shell.frame([], 0.05)
-            assert not ui.shell.host.faults, f"{name} = {value}\n{ui.shell.host.faults[0]}"
-            assert reopened(ui.bench.setup.model, ui.simulation.present()).snapshot
+            assert not ui.shell.services.faults, f"{name} = {value}\n{ui.shell.services.faults[0]}"
+            assert reopened(ui.player.setup.model, ui.simulation.present()).snapshot
             assert not any(word in ("nan", "inf") for it in ui.texts() for word in it.split())
     # Only a table can be wrong as a whole, as with every entry the same.
-    assert ui.bench.setup.model.source or all(isinstance(it, Matrix) for it in refused), refused
+    assert ui.player.setup.model.source or all(isinstance(it, Matrix) for it in refused), refused
 
 
 @every_model
@@ -153,8 +153,8 @@ def test_the_scene_fits_a_small_screen_and_drawing_changes_nothing(launch, sourc
     ui.play(0.3)
     ui.key("space")
     before = ui.simulation.state.copy(), ui.simulation.experiment()
-    assert ui.desk.hint in ui.texts()
-    assert ui.window.canvas.width_of(ui.desk.hint, 12) < ui.scene.stage.width - 20
+    assert ui.tab.hint in ui.texts()
+    assert ui.window.canvas.width_of(ui.tab.hint, 12) < ui.scene.stage.width - 20
     ui.key("tab")
     np.testing.assert_array_equal(ui.simulation.state, before[0])
     assert ui.simulation.experiment() == before[1]
@@ -183,11 +183,11 @@ def test_each_study_shows_a_report_and_leaving_cancels_it(launch, model, study):
     ui = launch(model.name, size=(1024, 600), preset=NEEDS.get((model.name, study.name)))
     ui.key("x")
     ui.click(study.title)
-    view = ui.desk.view
+    view = ui.tab.view
     ui.wait(lambda: view.report or view.error)
     assert isinstance(view.report, Report), view.error
     assert all(chart.x.label and chart.y.label for chart in view.report.charts)
     job = view.work._job
     ui.key("esc")
-    assert ui.desk.view is None
+    assert ui.tab.view is None
     assert job is None or (job.cancelled and job.wait(60))

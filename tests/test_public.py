@@ -18,8 +18,8 @@ import simlab
 from simlab import control
 from simlab.cli.arguments import parser_for
 from simlab.cli.commands import COMMANDS
-from simlab.core.parameters import Choice, Numeric
-from simlab.core.system import actions_of
+from simlab.core.mechanics.system import actions_of
+from simlab.core.values.parameters import Choice, Numeric
 from simlab.files.places import gallery
 from simlab.files.setups import open_setup, written_value
 from simlab.models.catalogue import MODELS
@@ -147,9 +147,9 @@ def scene_facts():
         yield from (f"{scene} measure {name} [{it.unit}]" for name, it in model.measures.items())
         for name, numbers in actions_of(model.system).items():
             yield f"{scene} action {name}({', '.join(numbers)})"
-        for study in model.studies:
+        for study in model.studies_for(systems[0]).values():
             yield f"{scene} study {study.name}"
-            yield from parameter_facts(f"{scene} study {study.name} option", study())
+            yield from parameter_facts(f"{scene} study {study.name} option", study.of(systems[0]))
 
 
 def facts():

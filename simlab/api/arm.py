@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from simlab.core.arrays import Array
-from simlab.core.errors import SimlabError
-from simlab.core.parameters import Numbers
+from simlab.core.values.arrays import Array
+from simlab.core.values.errors import SimlabError
+from simlab.core.values.messages import tr
+from simlab.core.values.parameters import Numbers
 from simlab.files.waypoints import named_or_given
 from simlab.models.arm import system
 from simlab.models.arm.linkage import Pose
@@ -118,7 +119,7 @@ class Arm:
         A waypoint is (x, y), or (x, y, "grab"), or (x, y, "release").
         """
         if not (job := system.Arm.waypoints.read(named_or_given(waypoints))):
-            raise SimlabError("waypoints is empty. Give at least one, such as [(3, 2)].")
+            raise SimlabError(tr("waypoints is empty. Give at least one, such as [(3, 2)]."))
         given = _given(waypoints=job, payload=payload, speed=speed, acceleration=acceleration)
         return self._system.replace(given).trial.verdict
 
@@ -130,8 +131,13 @@ class Arm:
         numbers = Numbers(0, unit, (-1e9, 1e9), item="joint", help="").named(name).read(values)
         if len(numbers) != self._system.links:
             raise SimlabError(
-                f"{name} has {len(numbers)} entries, but the arm has {self._system.links} joints. "
-                "Give one for each."
+                tr(
+                    "{name} has {count} entries, but the arm has {links} joints. "
+                    "Give one for each.",
+                    name=name,
+                    count=len(numbers),
+                    links=self._system.links,
+                )
             )
         return np.array(numbers)
 

@@ -4,8 +4,9 @@ import os
 from typing import Any, cast
 
 from simlab.api.running import run_setup
-from simlab.core.errors import SimlabError, quoted
-from simlab.core.trace import Trace
+from simlab.core.engine.trace import Trace
+from simlab.core.values.errors import SimlabError, quoted
+from simlab.core.values.messages import tr
 from simlab.files.setups import Setup, open_setup
 from simlab.models.custom.linear import Linear, linearised
 from simlab.models.custom.system import CustomSystem
@@ -51,5 +52,7 @@ def load_model(file: str | os.PathLike[str], /, **parameters: Any) -> LoadedMode
     """The model in a model file or a saved setup, or the one of this name in the gallery."""
     setup = open_setup(file)
     if not setup.model.source:
-        raise SimlabError(f"{file} holds no model of its own. Run it with simlab.run.")
+        raise SimlabError(
+            tr("{file} holds no model of its own. Run it with simlab.run.", file=file)
+        )
     return LoadedModel(setup.with_values(parameters))

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from simlab.core.parameters import Choice
+from simlab.core.values.parameters import Choice
 from simlab.models.oscillator.solutions import NUMERICAL, require_switches, solve
 from simlab.models.oscillator.system import Oscillator as Spring
 

@@ -6,12 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from simlab.core.arrays import Array
-from simlab.core.commands import Experiment
-from simlab.core.errors import SimlabError
-from simlab.core.motion import MAX_DURATION, Motion, check_size, sample_all
-from simlab.core.parameters import Count, Number, Numbers
-from simlab.core.signals import Rows
+from simlab.core.engine.commands import Experiment
+from simlab.core.engine.motion import MAX_DURATION, Motion, check_size, sample_all
+from simlab.core.mechanics.signals import Rows
+from simlab.core.values.arrays import Array
+from simlab.core.values.errors import SimlabError
+from simlab.core.values.messages import tr
+from simlab.core.values.parameters import Count, Number, Numbers
 from simlab.files.setups import Setup
 from simlab.models.pendulum import PENDULUM
 from simlab.models.pendulum.system import Pendulum as Chain
@@ -93,12 +94,23 @@ class Pendulum:
         order, state = self._system.values["order"], _STATE.read(U_0)
         if len(state) != 2 * order:
             raise SimlabError(
-                f"U_0 must be [θ1, ω1, θ2, ω2, …], {2 * order} numbers for {order} links, "
-                f"but it has {len(state)}."
+                tr(
+                    "U_0 must be [θ1, ω1, θ2, ω2, …], {order} numbers for {order2} links, but it "
+                    "has {count}.",
+                    order=2 * order,
+                    order2=order,
+                    count=len(state),
+                )
             )
         start, end, count = _START.read(start), _END.read(end), _SAMPLES.read(n_step)
         if end <= start:
-            raise SimlabError(f"end must be after start, but {end:g} s is not after {start:g} s.")
+            raise SimlabError(
+                tr(
+                    "end must be after start, but {end:g} s is not after {start:g} s.",
+                    end=end,
+                    start=start,
+                )
+            )
         values = {"theta0": state[::2], "omega0": state[1::2], "method": method, "tol": tol}
         system: Any = self._system.replace({k: v for k, v in values.items() if v is not None})
         check_size(count, system.state_size)
@@ -112,7 +124,7 @@ class Pendulum:
     def show_animation(self) -> None:
         """Play the last solution in the window, and return when that is closed."""
         if self._last is None:
-            raise SimlabError("there is no solution to show. Call pendulum_solver first.")
+            raise SimlabError(tr("there is no solution to show. Call pendulum_solver first."))
         from simlab.app.start import open_window
 
         setup = Setup(PENDULUM, Experiment(self._last._system), until=float(self._last._rows.t[-1]))

@@ -1,33 +1,36 @@
 """Runs and studies without a window. The command line calls the same functions."""
 
 import os
-from collections.abc import Callable, Mapping
+from collections import deque
+from collections.abc import Mapping
 from typing import Any
 
-from simlab.core.arrays import Array
-from simlab.core.charts import Report
-from simlab.core.commands import time_of
-from simlab.core.errors import SimlabError, quoted
-from simlab.core.motion import sample_times, simulate
-from simlab.core.numbers import read_number
-from simlab.core.parameters import Values
-from simlab.core.trace import Trace
+from simlab.core.engine.commands import time_of
+from simlab.core.engine.motion import sample_times, simulate
+from simlab.core.engine.trace import Trace
+from simlab.core.values.arrays import Array
+from simlab.core.values.errors import SimlabError, quoted
+from simlab.core.values.messages import tr
+from simlab.core.values.numbers import read_number
+from simlab.core.values.parameters import Values
+from simlab.core.values.reports import Report
 from simlab.files.setups import Setup, open_setup
 from simlab.files.waypoints import named_or_given
 
 Source = str | os.PathLike[str]
-Progress = Callable[[float], None]
 
 _DEFAULT_DURATION = 10.0
 
 
-def quiet(fraction: float) -> None:
-    pass
-
-
 def by_name(argument: str, values: Any) -> Values:
     if not isinstance(values, Mapping | None):
-        raise SimlabError(f"{argument} must be a dict of names and values, not {quoted(values)}.")
+        raise SimlabError(
+            tr(
+                "{argument} must be a dict of names and values, not {values}.",
+                argument=argument,
+                values=quoted(values),
+            )
+        )
     return values or {}
 
 
@@ -50,8 +53,8 @@ def run_times(setup: Setup, until: Any = None, every: Any = None) -> Array:
     return sample_times(start, end, step, setup.experiment.system.whole_size)
 
 
-def run_setup(setup: Setup, until: Any, every: Any, progress: Progress = quiet) -> Trace:
-    return simulate(setup.experiment, run_times(setup, until, every), progress, setup.hidden)
+def run_setup(setup: Setup, until: Any, every: Any) -> Trace:
+    return simulate(setup.experiment, run_times(setup, until, every), setup.hidden)
 
 
 def _seconds(name: str, value: Any) -> float:
@@ -78,14 +81,10 @@ def run(
     return run_setup(prepared(scene_or_file, preset, parameters, values), until, every)
 
 
-def study_setup(setup: Setup, name: str, options: Values, progress: Progress = quiet) -> Report:
+def study_setup(setup: Setup, name: str, options: Values) -> Report:
     setup.check_open()
-    last = None
-    for result in setup.model.study(name)(options).run(setup.experiment.system):
-        last = result if isinstance(result, Report) else last
-        progress(result.progress if isinstance(result, Report) else result)
-    assert last is not None
-    return last
+    system = setup.experiment.system
+    return deque(setup.model.study(name, system, options).reports(system), maxlen=1)[0]
 
 
 def study(

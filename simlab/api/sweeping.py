@@ -2,7 +2,6 @@
 
 import itertools
 import math
-import threading
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor
 from functools import partial
@@ -10,14 +9,15 @@ from typing import Any
 
 import numpy as np
 
-from simlab.api.running import Progress, Source, prepared, quiet, run_setup, run_times
-from simlab.core.arrays import Array
-from simlab.core.errors import SimlabError, quoted, unknown
-from simlab.core.motion import MAX_DURATION
-from simlab.core.parameters import Values
-from simlab.core.processors import cores
-from simlab.core.stopping import checkpoint, stop_when
-from simlab.core.trace import Trace
+from simlab.api.running import Source, prepared, run_setup, run_times
+from simlab.core.engine.cancelling import Task, checkpoint, progress
+from simlab.core.engine.motion import MAX_DURATION
+from simlab.core.engine.trace import Trace
+from simlab.core.platform.processors import cores
+from simlab.core.values.arrays import Array
+from simlab.core.values.errors import SimlabError, quoted, unknown
+from simlab.core.values.messages import tr
+from simlab.core.values.parameters import Values
 from simlab.files.setups import Setup, read_setup, setup_text
 
 MAX_POINTS = 1_000_000
@@ -51,29 +51,37 @@ def sweep_setup(
     measure: Sequence[str],
     until: Any = None,
     executor: Executor | None = None,
-    progress: Progress = quiet,
 ) -> dict[str, Array]:
     names = _listed("measure", [measure] if isinstance(measure, str) else measure)
     if not names:
-        raise SimlabError('there is nothing to measure. Name a measure; "simlab list" shows them.')
+        raise SimlabError(
+            tr('there is nothing to measure. Name a measure; "simlab list" shows them.')
+        )
     points = _grid(setup, vary)
     for name in names:
         measure_unit(setup, points, name)
         if name in points[0]:
-            raise SimlabError(f"{name} is both varied and measured. Measure max_{name} instead.")
+            raise SimlabError(
+                tr("{name} is both varied and measured. Measure max_{name} instead.", name=name)
+            )
     run_times(setup.with_values(points[0]), until, MAX_DURATION)  # refuse a wrong time at once
     if executor is None:  # threads will do, as the compiled integrator runs without the GIL
-        over = threading.Event()
-        with ThreadPoolExecutor(cores(), initializer=stop_when, initargs=(over,)) as pool:
+        workers = Task()
+        with ThreadPoolExecutor(cores()) as pool:
             try:
-                rows = _gather(pool, partial(_measure, setup, names, until), points, progress)
+                rows = _gather(pool, partial(workers.run, _measure, setup, names, until), points)
             finally:
-                over.set()
+                workers.cancel()
     elif hasattr(executor, "submit"):
         work = partial(_measure_remotely, setup_text(setup), names, until)
-        rows = _gather(executor, work, points, progress)
+        rows = _gather(executor, work, points)
     else:
-        raise SimlabError(f"{quoted(executor)} is no executor. Give one of concurrent.futures.")
+        raise SimlabError(
+            tr(
+                "{executor} is no executor. Give one of concurrent.futures.",
+                executor=quoted(executor),
+            )
+        )
     varied = {name: np.array([point[name] for point in points]) for name in points[0]}
     return varied | dict(zip(names, np.array(rows).T, strict=True))
 
@@ -84,7 +92,11 @@ def measure_unit(setup: Setup, points: Sequence[Values], name: str) -> str:
     extremes = {f"{prefix}_{key}": it for prefix in _EXTREMES for key, it in signals.items()}
     known = extremes | signals | setup.measures
     if not isinstance(name, str) or name not in known:
-        raise unknown("measure", name, [*setup.measures, *signals, *extremes], setup.model.name)
+        raise unknown(
+            tr("no measure {name} in {name2}.", name=quoted(name), name2=setup.model.name),
+            name,
+            [*setup.measures, *signals, *extremes],
+        )
     return known[name].unit
 
 
@@ -94,33 +106,46 @@ def _listed(what: str, values: Any) -> list[Any]:
             return list(itertools.islice(values, MAX_POINTS + 1))
     except TypeError:
         pass
-    raise SimlabError(f"{what} must be a list, not {quoted(values)}.")
+    raise SimlabError(tr("{what} must be a list, not {values}.", what=what, values=quoted(values)))
 
 
 def _grid(setup: Setup, vary: Mapping[str, Iterable[Any]]) -> list[dict[str, Any]]:
     """Every combination of the values, checked. The last parameter varies fastest."""
     if not isinstance(vary, Mapping) or not vary:
-        raise SimlabError('there is nothing to vary. Give values, as in {"theta0": [0.1, 0.2]}.')
+        raise SimlabError(
+            tr('there is nothing to vary. Give values, as in {{"theta0": [0.1, 0.2]}}.')
+        )
     setup.check_free(vary)
-    given = [_listed(f"the values of {name}", values) for name, values in vary.items()]
+    given = [
+        _listed(tr("the values of {name}", name=name), values) for name, values in vary.items()
+    ]
     if not 0 < (count := math.prod(map(len, given))) <= MAX_POINTS:
         has = "more" if count else "none"
-        raise SimlabError(f"a sweep may have 1 to {MAX_POINTS:,} points, but this has {has}.")
+        raise SimlabError(
+            tr(
+                "a sweep may have 1 to {max_points:,} points, but this has {has}.",
+                max_points=MAX_POINTS,
+                has=has,
+            )
+        )
     axes: dict[str, list[Any]] = {}
     for parameter, values in zip(map(setup.model.system.parameter, vary), given, strict=True):
         if parameter.name in axes:
-            raise SimlabError(f"{parameter.name} is varied twice. Remove one.")
+            raise SimlabError(tr("{name} is varied twice. Remove one.", name=parameter.name))
         read = [parameter.read(it) for it in values]
         if len({np.shape(it) for it in read}) > 1:
             raise SimlabError(
-                f"the values of {parameter.name} differ in length. Sweep each length alone."
+                tr(
+                    "the values of {name} differ in length. Sweep each length alone.",
+                    name=parameter.name,
+                )
             )
         axes[parameter.name] = np.ravel(read).tolist() if np.size(read[0]) == 1 else read
     return [dict(zip(axes, point, strict=True)) for point in itertools.product(*axes.values())]
 
 
 def _gather(
-    executor: Executor, work: Callable[..., Any], points: Sequence[Values], progress: Progress
+    executor: Executor, work: Callable[..., Any], points: Sequence[Values]
 ) -> list[list[float]]:
     size = min(math.ceil(len(points) / (16 * cores())), 50)
     futures = [executor.submit(work, points[i : i + size]) for i in range(0, len(points), size)]
@@ -139,7 +164,7 @@ def _measure_remotely(
     text: str, names: Sequence[str], until: Any, points: Sequence[Values]
 ) -> list[list[float]]:
     """Only text and numbers travel, so any executor can carry it."""
-    return _measure(read_setup(text, "the swept setup"), names, until, points)
+    return _measure(read_setup(text, tr("the swept setup")), names, until, points)
 
 
 def _measure(
@@ -152,7 +177,7 @@ def _measure(
             rows.append(_measure_one(setup.with_values(point), names, until))
         except SimlabError as error:
             place = ", ".join(f"{name} = {value}" for name, value in point.items())
-            raise SimlabError(f"at {place[:100]}: {error}") from None
+            raise SimlabError(tr("at {place}: {error}", place=place[:100], error=error)) from None
     return rows
 
 

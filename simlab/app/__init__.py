@@ -5,7 +5,8 @@ Importing this package loads pygame, so the command line and the API do it late.
 
 import os
 
-from simlab.core.errors import SimlabError
+from simlab.core.values.errors import SimlabError
+from simlab.core.values.messages import tr
 
 os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
 
@@ -14,6 +15,8 @@ try:
     from pygame import IS_CE, FRect, Window  # noqa: F401
 except (ImportError, AttributeError):
     raise SimlabError(
-        "pygame-ce is missing, or the older pygame has overwritten it. "
-        'Run "pip uninstall pygame pygame-ce", then "pip install pygame-ce".'
+        tr(
+            "pygame-ce is missing, or the older pygame has overwritten it. "
+            'Run "pip uninstall pygame pygame-ce", then "pip install pygame-ce".'
+        )
     ) from None

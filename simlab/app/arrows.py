@@ -4,8 +4,8 @@ import math
 
 from pygame import FRect as Rect
 
-from simlab.core.numbers import format_quantity
-from simlab.core.palette import Hue
+from simlab.core.values.numbers import format_quantity
+from simlab.core.values.palette import Hue
 from simlab.scenes.scene import Scene
 from simlab.ui.canvas import SMALL, Canvas, Point
 

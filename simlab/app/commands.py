@@ -11,39 +11,40 @@ from simlab.app.panel import presets_menu
 from simlab.app.saving import SaveDialog
 from simlab.app.timeline import Playback
 from simlab.app.tools import Instrument, Protractor, Ruler
+from simlab.core.values.messages import tr
 from simlab.ui.canvas import Point
 from simlab.ui.keys import Binding, bindings_of, key
 from simlab.ui.popups import Entry, Menu
 
 if TYPE_CHECKING:
-    from simlab.app.desk import Desk
     from simlab.app.shell import Shell
+    from simlab.app.tab import Tab
 
-MENUS = ("Scene", "Explore", "Tools", "View", "File")
+MENUS = (tr("Scene"), tr("Explore"), tr("Tools"), tr("View"), tr("File"))
 
 _TEXT_SIZES = (0.85, 1.0, 1.15, 1.3, 1.5, 1.75, 2.0)
 
 
 class Commands:
     def __init__(self, shell: "Shell") -> None:
-        self._shell, self._host = shell, shell.host
-        self._exports = Exports(shell.host)
+        self._shell, self._services = shell, shell.services
+        self._exports = Exports(shell.services)
 
     @property
-    def desk(self) -> "Desk":
-        return self._shell.tabs.desk
+    def tab(self) -> "Tab":
+        return self._shell.tabs.current
 
     def groups(self) -> dict[str, list[Binding]]:
         """Every binding that applies just now, under its heading."""
-        shell, desk = self._shell, self.desk
+        shell, tab = self._shell, self.tab
         tabs = [
             Binding(str(number), title, partial(shell.switch, slot))
             for number, (slot, title) in enumerate(shell.tabs.titles.items(), 1)
         ]
         groups = {"Scenes": tabs}
-        if not desk.view:
-            groups["This scene"] = bindings_of(desk.scene)
-            groups["Playback"] = bindings_of(Playback(desk.bench, shell.gui))
+        if not tab.view:
+            groups["This scene"] = bindings_of(tab.scene)
+            groups["Playback"] = bindings_of(Playback(tab.player, shell.gui))
         for binding in bindings_of(self):
             groups.setdefault(binding.group, []).append(binding)
         return groups
@@ -55,18 +56,23 @@ class Commands:
             return [*own, *bindings_of(self, "presets", "copy_model")]
         entries: list[Entry] = [it for it in groups.get(menu, []) if it.run != self.explore]
         if menu == "Explore":
+            studies = self.tab.player.setup.model.studies_for(self.tab.scene.system)
             entries[:0] = [
-                Binding(str(number), it.title, partial(self.desk.open_study, it.name))
-                for number, it in enumerate(self.desk.bench.setup.model.studies, 1)
+                Binding(
+                    str(number) if number < 10 else "",
+                    it.title,
+                    partial(self.tab.open_study, it.name),
+                )
+                for number, it in enumerate(studies.values(), 1)
             ]
         return entries
 
     def open_menu(self, menu: str) -> None:
         """Or close it, if it is the one that is open."""
-        if isinstance(shown := self._host.popup, Menu) and shown.title == menu:
+        if isinstance(shown := self._services.popup, Menu) and shown.title == menu:
             shown.close()
         else:
-            self._host.show(Menu(self._below(menu), partial(self.entries, menu), title=menu))
+            self._services.show(Menu(self._below(menu), partial(self.entries, menu), title=menu))
 
     def _below(self, *names: str) -> Point:
         """The corner of the first of these buttons that is on view."""
@@ -75,103 +81,103 @@ class Commands:
 
     # Explore.
 
-    @key("x", "Studies of this scene…", group="Explore")
+    @key("x", tr("Studies of this scene…"), group=tr("Explore"))
     def explore(self) -> None:
-        self.open_menu("Explore")
+        self.open_menu(tr("Explore"))
 
-    @key("e", "Equations", group="Explore")
+    @key("e", tr("Equations"), group=tr("Explore"))
     def equations(self) -> None:
-        showing = isinstance(self.desk.view, EquationsView)
-        self.desk.open_view(None if showing else EquationsView(self.desk.scene))
+        showing = isinstance(self.tab.view, EquationsView)
+        self.tab.open_view(None if showing else EquationsView(self.tab.scene))
 
-    @key("o", "Presets…", group="Explore")
+    @key("o", tr("Presets…"), group=tr("Explore"))
     def presets(self) -> None:
-        self._host.show(presets_menu(self.desk.bench, self._below("Presets", "Scene")))
+        self._services.show(presets_menu(self.tab.player, self._below(tr("Presets"), tr("Scene"))))
 
-    @key("ctrl+g", "Gallery of models…", group="Explore")
+    @key("ctrl+g", tr("Gallery of models…"), group=tr("Explore"))
     def gallery(self) -> None:
-        self._host.show(gallery_chooser(self._shell.tabs.open_file))
+        self._services.show(gallery_chooser(self._shell.tabs.open_file))
 
-    @key("backspace", "Run the study again", group="Explore", when="desk.view")
+    @key("backspace", tr("Run the study again"), group=tr("Explore"), when="tab.view")
     def run_again(self) -> None:
-        if self.desk.view:
-            self.desk.view.restart()
+        if self.tab.view:
+            self.tab.view.restart()
 
     # Tools.
 
     @property
     def on_stage(self) -> bool:
-        return self.desk.view is None
+        return self.tab.view is None
 
     @property
     def has_ruler(self) -> bool:
-        return isinstance(self.desk.instrument, Ruler)
+        return isinstance(self.tab.instrument, Ruler)
 
     @property
     def has_protractor(self) -> bool:
-        return isinstance(self.desk.instrument, Protractor)
+        return isinstance(self.tab.instrument, Protractor)
 
     @property
     def has_arrows(self) -> bool:
-        return self.on_stage and self.desk.scene.arrow_scales() is not None
+        return self.on_stage and self.tab.scene.arrow_scales() is not None
 
     @property
-    def has_ghost(self) -> bool:
-        return self.desk.plots.ghost is not None
+    def has_kept_run(self) -> bool:
+        return self.tab.plots.kept_run is not None
 
     def _pick_up(self, kind: type[Instrument]) -> None:
-        desk = self.desk
-        desk.instrument = None if isinstance(desk.instrument, kind) else kind(desk.scene)
-        desk.plots.cursors.in_hand, desk.plots.enlarged = False, None
+        tab = self.tab
+        tab.instrument = None if isinstance(tab.instrument, kind) else kind(tab.scene)
+        tab.plots.cursors.in_hand, tab.plots.enlarged = False, None
 
-    @key("r", "Ruler", "has_ruler", group="Tools", when="on_stage")
+    @key("r", tr("Ruler"), "has_ruler", group=tr("Tools"), when="on_stage")
     def ruler(self) -> None:
         self._pick_up(Ruler)
 
-    @key("p", "Protractor", "has_protractor", group="Tools", when="on_stage")
+    @key("p", tr("Protractor"), "has_protractor", group=tr("Tools"), when="on_stage")
     def protractor(self) -> None:
         self._pick_up(Protractor)
 
-    @key("c", "Plot cursors", "desk.plots.cursors.in_hand", group="Tools", when="on_stage")
+    @key("c", tr("Plot cursors"), "tab.plots.cursors.in_hand", group=tr("Tools"), when="on_stage")
     def cursors(self) -> None:
-        desk, cursors = self.desk, self.desk.plots.cursors
-        cursors.in_hand, cursors.times, desk.instrument = not cursors.in_hand, [], None
+        tab, cursors = self.tab, self.tab.plots.cursors
+        cursors.in_hand, cursors.times, tab.instrument = not cursors.in_hand, [], None
         if cursors.in_hand:
-            desk.bench.playing = False
+            tab.player.playing = False
 
-    @key("k", "Keep this run as a ghost", "has_ghost", group="Tools", when="on_stage")
-    def keep_ghost(self) -> None:
-        desk = self.desk
-        desk.plots.ghost = None if self.has_ghost else desk.bench.simulation.trace()
-        if self.has_ghost:
-            self._host.say(
-                "The plots keep this run, dashed. Change something and restart to compare."
+    @key("k", tr("Keep this run, to compare"), "has_kept_run", group=tr("Tools"), when="on_stage")
+    def keep_run(self) -> None:
+        tab = self.tab
+        tab.plots.kept_run = None if self.has_kept_run else tab.player.simulation.trace()
+        if self.has_kept_run:
+            self._services.say(
+                tr("The plots keep this run, dashed. Change something and restart to compare.")
             )
 
-    @key("v", "Velocity arrows", "desk.shows_velocities", group="Tools", when="has_arrows")
+    @key("v", tr("Velocity arrows"), "tab.shows_velocities", group=tr("Tools"), when="has_arrows")
     def velocities(self) -> None:
-        self.desk.shows_velocities = not self.desk.shows_velocities
+        self.tab.shows_velocities = not self.tab.shows_velocities
 
-    @key("f", "Net force arrows", "desk.shows_forces", group="Tools", when="has_arrows")
+    @key("f", tr("Net force arrows"), "tab.shows_forces", group=tr("Tools"), when="has_arrows")
     def forces(self) -> None:
-        self.desk.shows_forces = not self.desk.shows_forces
+        self.tab.shows_forces = not self.tab.shows_forces
 
-    @key("enter", "Type a value", group="Tools")
+    @key("enter", tr("Type a value"), group=tr("Tools"))
     def type_value(self) -> None:
         self._shell.gui.focus_next()
 
-    @key("esc", "Close, or put a tool down", group="Tools")
+    @key("esc", tr("Close, or put a tool down"), group=tr("Tools"))
     def escape(self) -> None:
-        desk = self.desk
-        if desk.view:
-            desk.open_view(None)
-        elif desk.instrument or desk.plots.cursors.in_hand:
-            desk.instrument, desk.plots.cursors.in_hand = None, False
-        elif desk.plots.enlarged is not None:
-            desk.plots.enlarged = None
+        tab = self.tab
+        if tab.view:
+            tab.open_view(None)
+        elif tab.instrument or tab.plots.cursors.in_hand:
+            tab.instrument, tab.plots.cursors.in_hand = None, False
+        elif tab.plots.enlarged is not None:
+            tab.plots.enlarged = None
         elif self._shell.window.full_screen:
             self._shell.window.toggle_full_screen()
-        self._host.dismiss()
+        self._services.dismiss()
 
     # View.
 
@@ -179,84 +185,84 @@ class Commands:
     def is_light(self) -> bool:
         return self._shell.settings.theme == "light"
 
-    @key("tab", "Panels", "desk.shows_panels", group="View")
+    @key("tab", tr("Panels"), "tab.shows_panels", group=tr("View"))
     def panels(self) -> None:
-        self.desk.shows_panels = not self.desk.shows_panels
+        self.tab.shows_panels = not self.tab.shows_panels
 
-    @key("ctrl+l", "Enlarge the next plot", group="View", when="on_stage")
+    @key("ctrl+l", tr("Enlarge the next plot"), group=tr("View"), when="on_stage")
     def enlarge_plot(self) -> None:
-        self.desk.plots.enlarge_next()
+        self.tab.plots.enlarge_next()
 
-    @key("0", "Fit the view", group="View", when="on_stage")
+    @key("0", tr("Fit the view"), group=tr("View"), when="on_stage")
     def fit_view(self) -> None:
-        self.desk.scene.zoom, self.desk.scene.pan = 1.0, (0.0, 0.0)
+        self.tab.scene.zoom, self.tab.scene.pan = 1.0, (0.0, 0.0)
 
-    @key("ctrl+t", "Light theme", "is_light", group="View")
+    @key("ctrl+t", tr("Light theme"), "is_light", group=tr("View"))
     def theme(self) -> None:
         self._shell.configure(theme="dark" if self.is_light else "light")
 
-    @key("ctrl++ ctrl+=", "Larger text", group="View")
+    @key("ctrl++ ctrl+=", tr("Larger text"), group=tr("View"))
     def larger_text(self) -> None:
         size = self._shell.settings.text_size
         self._shell.configure(text_size=next((it for it in _TEXT_SIZES if it > size), size))
 
-    @key("ctrl+-", "Smaller text", group="View")
+    @key("ctrl+-", tr("Smaller text"), group=tr("View"))
     def smaller_text(self) -> None:
         size = self._shell.settings.text_size
         self._shell.configure(text_size=next((it for it in _TEXT_SIZES[::-1] if it < size), size))
 
-    @key("f11", "Full screen", group="View")
+    @key("f11", tr("Full screen"), group=tr("View"))
     def full_screen(self) -> None:
         self._shell.window.toggle_full_screen()
 
-    @key("f1 ?", "Help", group="View")
+    @key("f1 ?", tr("Help"), group=tr("View"))
     def help(self) -> None:
         groups = {title: it for title, it in self.groups().items() if it}
-        self._host.show(Help(self.desk.title, self.desk.scene.hint, groups))
+        self._services.show(Help(self.tab.title, self.tab.scene.hint, groups))
 
     # File.
 
-    @key("ctrl+o", "Open…", group="File")
+    @key("ctrl+o", tr("Open…"), group=tr("File"))
     def open(self) -> None:
-        suffixes = (".toml", *self.desk.scene.file_suffixes)
-        self._host.show(file_chooser(self._shell.tabs.open_file, suffixes))
+        suffixes = (".toml", *self.tab.scene.file_suffixes)
+        self._services.show(file_chooser(self._shell.tabs.open_file, suffixes))
 
-    @key("ctrl+s", "Save the setup…", group="File")
+    @key("ctrl+s", tr("Save the setup…"), group=tr("File"))
     def save(self) -> None:
-        self._host.show(SaveDialog(self.desk.bench, self._host, self._shell.gui))
+        self._services.show(SaveDialog(self.tab.player, self._services, self._shell.gui))
 
-    @key("ctrl+e", "Export…", group="File")
+    @key("ctrl+e", tr("Export…"), group=tr("File"))
     def export(self) -> None:
-        entries: list[Entry] = ["EXPORT", *self._exports.entries(self.desk, self._shell.gui.canvas)]
-        self._host.show(Menu(self._below("File"), lambda: entries))
+        entries: list[Entry] = ["EXPORT", *self._exports.entries(self.tab, self._shell.gui.canvas)]
+        self._services.show(Menu(self._below(tr("File")), lambda: entries))
 
-    @key("ctrl+p", "Screenshot", group="File")
+    @key("ctrl+p", tr("Screenshot"), group=tr("File"))
     def screenshot(self) -> None:
-        self._exports.screenshot(self.desk, self._shell.gui.canvas)
+        self._exports.screenshot(self.tab, self._shell.gui.canvas)
 
     @property
     def can_copy_model(self) -> bool:
-        setup = self.desk.bench.setup
+        setup = self.tab.player.setup
         return setup.model.source is not None and not setup.hidden
 
-    @key("ctrl+d", "Copy and edit this model", group="File", when="can_copy_model")
+    @key("ctrl+d", tr("Copy and edit this model"), group=tr("File"), when="can_copy_model")
     def copy_model(self) -> None:
         self._shell.tabs.copy_model()
 
-    @key("ctrl+n", "New: defaults, no locks", group="File")
+    @key("ctrl+n", tr("New: defaults, no locks"), group=tr("File"))
     def reset(self) -> None:
         self._shell.tabs.reset()
 
-    @key("ctrl+z", "Undo", group="File", repeats=True)
+    @key("ctrl+z", tr("Undo"), group=tr("File"), repeats=True)
     def undo(self) -> None:
         if not self._shell.tabs.undo():
-            self._host.say("There is nothing to undo.")
+            self._services.say(tr("There is nothing to undo."))
 
-    @key("ctrl+y ctrl+shift+z", "Redo", group="File", repeats=True)
+    @key("ctrl+y ctrl+shift+z", tr("Redo"), group=tr("File"), repeats=True)
     def redo(self) -> None:
         if not self._shell.tabs.redo():
-            self._host.say("There is nothing to redo.")
+            self._services.say(tr("There is nothing to redo."))
 
-    @key("ctrl+q", "Quit", group="File")
+    @key("ctrl+q", tr("Quit"), group=tr("File"))
     def quit(self) -> None:
         self._shell.running = False

@@ -5,11 +5,11 @@ import math
 import numpy as np
 from pygame import FRect as Rect
 
-from simlab.core.arrays import Array
-from simlab.core.commands import TICKS_PER_SECOND, tick_at, time_of
-from simlab.core.numbers import format_quantity
-from simlab.core.palette import Hue
-from simlab.core.signals import TIME, Signal
+from simlab.core.engine.commands import TICKS_PER_SECOND, tick_at, time_of
+from simlab.core.mechanics.signals import TIME, Signal
+from simlab.core.values.arrays import Array
+from simlab.core.values.numbers import format_quantity
+from simlab.core.values.palette import Hue
 from simlab.scenes.scene import Plot, Scene
 from simlab.ui.canvas import SMALL, Canvas, Point
 from simlab.ui.charts import Frame, draw_reading
@@ -29,7 +29,7 @@ class Cursors:
         self.times: list[float] = []
 
     def _column(self, name: str, ticks: range) -> Array:
-        return self._scene.bench.simulation.history.column(name, ticks.start, ticks.stop)
+        return self._scene.player.simulation.history.column(name, ticks.start, ticks.stop)
 
     def _signal(self, name: str) -> Signal:
         return self._scene.system.signals.get(name, TIME)

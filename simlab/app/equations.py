@@ -4,12 +4,14 @@ from pygame import FRect as Rect
 from pygame import Surface, transform
 
 from simlab.app.views import View
-from simlab.core.system import System
-from simlab.files.formulas import Coverage, typeset
+from simlab.core.engine.cancelling import progress
+from simlab.core.mechanics.system import System
+from simlab.core.values.messages import tr
+from simlab.files.typesetting import Coverage, typeset
 from simlab.scenes.scene import Scene
 from simlab.ui.canvas import Canvas, tinted
 from simlab.ui.gui import Gui
-from simlab.ui.jobs import Latest, Progress
+from simlab.ui.jobs import Latest
 from simlab.ui.widgets import Scroll
 
 _LETTER = 21
@@ -17,8 +19,8 @@ _DENSITY = 2  # typeset finer than needed and then reduced, so that a resize nee
 
 
 class EquationsView(View):
-    name, title = "equations", "Equations"
-    hint = "Typeset from the expressions that run. Ctrl+E exports them as LaTeX."
+    name, title = "equations", tr("Equations")
+    hint = tr("Typeset from the expressions that run. Ctrl+E exports them as LaTeX.")
 
     def __init__(self, scene: Scene) -> None:
         super().__init__(Latest(_typeset_all))
@@ -61,7 +63,7 @@ class EquationsView(View):
         return kept[2]
 
 
-def _typeset_all(progress: Progress, system: System) -> list[tuple[str, list[Coverage]]]:
+def _typeset_all(system: System) -> list[tuple[str, list[Coverage]]]:
     equations, done = system.equations(), []
     for index, equation in enumerate(equations):
         progress((index + 1) / (len(equations) + 1))

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 
+from simlab.core.values.messages import tr
 from simlab.ui.canvas import SMALL
 from simlab.ui.gui import Gui
 from simlab.ui.keys import Binding, shown_key
@@ -31,8 +32,10 @@ class Help(Popup):
         canvas = gui.canvas
         pitch = 21 if canvas.rect.height > 700 else 19
         rows = sum(len(it) + 1.4 for it in self._groups.values())
-        room = self.draw_dialog(gui, f"Help: {self._title}", 960, 190 + pitch * rows / 3)
-        mouse = "The wheel zooms the stage or a plot, and the middle button moves the view."
+        room = self.draw_dialog(
+            gui, tr("Help: {title}", title=self._title), 960, 190 + pitch * rows / 3
+        )
+        mouse = tr("The wheel zooms the stage or a plot, and the middle button moves the view.")
         with self._scroll.area(gui, room) as page:
             page.take(
                 canvas.paragraph(f"{self._hint} {mouse}", (page.left, page.top), page.width), 4

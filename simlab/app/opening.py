@@ -9,7 +9,8 @@ from pathlib import Path
 
 from pygame import FRect as Rect
 
-from simlab.core.errors import SimlabError
+from simlab.core.values.errors import SimlabError
+from simlab.core.values.messages import tr
 from simlab.files.places import documents, gallery, shown_path
 from simlab.ui.canvas import SMALL
 from simlab.ui.gui import Gui
@@ -45,18 +46,20 @@ def file_chooser(open_file: Opener, suffixes: Sequence[str]) -> Chooser:
         found = [it for it in documents().iterdir() if it.suffix.lower() in suffixes]
         own = sorted(filter(Path.is_file, found), key=lambda it: -it.stat().st_mtime)
     entries: list[Entry] = [
-        f"YOUR FILES, in {shown_path(documents())}" if own else "NO FILES YET: Ctrl+S saves one",
+        tr("YOUR FILES, in {documents}", documents=shown_path(documents()))
+        if own
+        else tr("NO FILES YET: Ctrl+S saves one"),
         *(Binding("", it.name, partial(open_file, it)) for it in own[:_MOST_FILES]),
-        "GALLERY OF MODELS",
+        tr("GALLERY OF MODELS"),
         *_gallery(open_file),
     ]
-    return Chooser("Open", entries, "You can also drop a file on the window.")
+    return Chooser(tr("Open"), entries, tr("You can also drop a file on the window."))
 
 
 def gallery_chooser(open_file: Opener) -> Chooser:
     entries = [replace(it, keys=str(n)) for n, it in enumerate(_gallery(open_file), 1)]
-    hint = "Each is a short text file. Once it runs, Ctrl+D gives you a copy to edit."
-    return Chooser("Gallery of models", entries, hint)
+    hint = tr("Each is a short text file. Once it runs, Ctrl+D gives you a copy to edit.")
+    return Chooser(tr("Gallery of models"), entries, hint)
 
 
 def _gallery(open_file: Opener) -> list[Binding]:

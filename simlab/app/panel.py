@@ -5,11 +5,12 @@ from typing import Any
 
 from pygame import FRect as Rect
 
-from simlab.app.desk import Desk
-from simlab.app.host import Host
+from simlab.app.services import Services
+from simlab.app.tab import Tab
 from simlab.app.views import View
-from simlab.core.parameters import Parameter
-from simlab.scenes.bench import Bench
+from simlab.core.values.messages import tr
+from simlab.core.values.parameters import Parameter
+from simlab.scenes.player import Player
 from simlab.scenes.scene import Scene
 from simlab.ui.canvas import SMALL, Point
 from simlab.ui.form import Subject
@@ -21,35 +22,35 @@ from simlab.ui.widgets import ROW, Column, binding_row, button
 WIDTH = 290
 
 
-def presets_menu(bench: Bench, corner: Point) -> Menu:
+def presets_menu(player: Player, corner: Point) -> Menu:
     entries = [
         Binding(
             "",
             (name or "defaults").replace("-", " ").capitalize(),
-            partial(bench.choose_preset, name),
+            partial(player.choose_preset, name),
         )
-        for name in (None, *bench.setup.model.presets)
+        for name in (None, *player.setup.model.presets)
     ]
     return Menu(corner, lambda: entries)
 
 
-def draw_panel(gui: Gui, rect: Rect, desk: Desk, host: Host, extras: list[Binding]) -> None:
-    canvas, scene, form = gui.canvas, desk.scene, desk.form
+def draw_panel(gui: Gui, rect: Rect, tab: Tab, services: Services, extras: list[Binding]) -> None:
+    canvas, scene, form = gui.canvas, tab.scene, tab.form
     canvas.fill(rect, canvas.theme.panel)
     canvas.fill(Rect(rect.topleft, (1, rect.height)), canvas.theme.edge)
     schema = scene.system.schema.values()
     offered = [it for it in schema if scene.shows(it) and not scene.hides(it.name)]
-    controls = [] if desk.view else bindings_of(scene) + extras
-    with desk.scroll.area(gui, rect, 16) as column:
+    controls = [] if tab.view else bindings_of(scene) + extras
+    with tab.scroll.area(gui, rect, 16) as column:
         top = column.take(8).bottom
-        if desk.view:
-            _draw_options(gui, column, desk.view)
+        if tab.view:
+            _draw_options(gui, column, tab.view)
         else:
             _draw_readouts(gui, column, scene)
         if column.top > top:
             _draw_rule(gui, column)
-        shows = (desk.bench, scene.system, offered, controls, form.state)
-        draw = partial(_draw_settings, gui, column, desk, host, offered, controls)
+        shows = (tab.player, scene.system, offered, controls, form.state)
+        draw = partial(_draw_settings, gui, column, tab, services, offered, controls)
         rest = Rect(rect.left, column.top, rect.width, max(rect.bottom - column.top, 0))
         column.top = gui.still("settings", rest, shows, draw)
 
@@ -57,18 +58,18 @@ def draw_panel(gui: Gui, rect: Rect, desk: Desk, host: Host, extras: list[Bindin
 def _draw_settings(
     gui: Gui,
     column: Column,
-    desk: Desk,
-    host: Host,
+    tab: Tab,
+    services: Services,
     offered: list[Parameter[Any]],
     controls: list[Binding],
 ) -> float:
     """Returns where they end."""
-    bench, scene, row = desk.bench, desk.scene, _draw_heading(gui, column, "PARAMETERS")
+    player, scene, row = tab.player, tab.scene, _draw_heading(gui, column, "PARAMETERS")
     place = Rect(row.right - 112, row.top, 112, 22)
-    menu = partial(host.show, presets_menu(bench, place.bottomleft))
-    button(gui, place, "Presets ▾", menu, "Presets", "Start from a preset (O)", size=12)
-    subject = Subject(scene.system, bench.set, bench.settle, bench.setup.locked, scene.is_slow)
-    desk.form.draw(gui, column, subject, offered)
+    menu = partial(services.show, presets_menu(player, place.bottomleft))
+    button(gui, place, tr("Presets ▾"), menu, tr("Presets"), tr("Start from a preset (O)"), size=12)
+    subject = Subject(scene.system, player.set, player.settle, player.setup.locked, scene.is_slow)
+    tab.form.draw(gui, column, subject, offered)
     if controls:
         _draw_rule(gui, column)
         _draw_heading(gui, column, "CONTROLS")
@@ -79,7 +80,7 @@ def _draw_settings(
 
 def _draw_options(gui: Gui, column: Column, view: View) -> None:
     if options := view.options:
-        _draw_heading(gui, column, "THIS STUDY")
+        _draw_heading(gui, column, tr("THIS STUDY"))
         form, subject = options
         form.draw(gui, column, subject, list(subject.owner.schema.values()))
 

@@ -1,4 +1,4 @@
-"""The live plots below the stage: any signal against any other, with cursors and a ghost."""
+"""The live plots below the stage: any signal against any other, with cursors and a kept run."""
 
 import math
 from collections.abc import Sequence
@@ -9,14 +9,15 @@ import numpy as np
 from pygame import FRect as Rect
 
 from simlab.app.cursors import READING_ROOM, Cursors
-from simlab.app.host import Host
-from simlab.core.arrays import Array
-from simlab.core.charts import Chart, Series, signal_axis
-from simlab.core.commands import TICKS_PER_SECOND, time_of
-from simlab.core.history import KEPT_TICKS
-from simlab.core.palette import nth_hue
-from simlab.core.signals import TIME, Signal
-from simlab.core.trace import Trace
+from simlab.app.services import Services
+from simlab.core.engine.commands import TICKS_PER_SECOND, time_of
+from simlab.core.engine.history import KEPT_TICKS
+from simlab.core.engine.trace import Trace
+from simlab.core.mechanics.signals import TIME, Signal, signal_axis
+from simlab.core.values.arrays import Array
+from simlab.core.values.messages import tr
+from simlab.core.values.palette import nth_hue
+from simlab.core.values.reports import Chart, Series
 from simlab.scenes.scene import Plot, Scene
 from simlab.ui.canvas import Point
 from simlab.ui.charts import draw_chart
@@ -30,16 +31,16 @@ _LONGEST_PORTRAIT = 120.0  # s; more than that of one signal against another is 
 
 
 class Plots:
-    def __init__(self, scene: Scene, host: Host) -> None:
-        self._scene, self._host = scene, host
+    def __init__(self, scene: Scene, services: Services) -> None:
+        self._scene, self._services = scene, services
         self._edited: dict[Plot, Plot] = {}  # the scene's plots that the user has changed
         self.enlarged: int | None = None
-        self.ghost: Trace | None = None
+        self.kept_run: Trace | None = None
         self.cursors = Cursors(scene)
 
     def signals(self) -> dict[str, Signal]:
         signals, scene = {"t": TIME} | self._scene.system.signals, self._scene
-        if not scene.bench.setup.hidden:  # the usual case, and a long chain has a thousand
+        if not scene.player.setup.hidden:  # the usual case, and a long chain has a thousand
             return signals
         return {name: it for name, it in signals.items() if not scene.hides(*it.reveals)}
 
@@ -64,12 +65,12 @@ class Plots:
         ]
 
     def _ticks(self, plot: Plot) -> range:
-        simulation = self._scene.bench.simulation
+        simulation = self._scene.player.simulation
         first = simulation.tick - round(plot.seconds * TICKS_PER_SECOND)
         return range(max(first, simulation.history.first), simulation.tick + 1)
 
     def _chart(self, plot: Plot, ticks: range) -> Chart:
-        signals, history = self.signals(), self._scene.bench.simulation.history
+        signals, history = self.signals(), self._scene.player.simulation.history
         span = (time_of(ticks.start), time_of(ticks.start) + plot.seconds)
 
         def column(name: str) -> Array:
@@ -84,17 +85,17 @@ class Plots:
         series.sort(key=lambda it: it.hue != "grey")  # what is only for comparison lies beneath
         x = replace(signal_axis([signals[plot.x]]), limits=span if plot.x == "t" else None)
         y = replace(signal_axis([signals[it] for it in plot.y]), log=plot.log)
-        return Chart(plot.title, x, y, (*self._ghost_series(plot, span), *series))
+        return Chart(plot.title, x, y, (*self._kept_series(plot, span), *series))
 
-    def _ghost_series(self, plot: Plot, span: tuple[float, float]) -> list[Series]:
-        ghost = self.ghost
-        if ghost is None or plot.x not in ghost:
+    def _kept_series(self, plot: Plot, span: tuple[float, float]) -> list[Series]:
+        kept = self.kept_run
+        if kept is None or plot.x not in kept:
             return []
-        part = slice(*np.searchsorted(ghost["t"], span))
-        names = [it for it in plot.y if it in ghost and ghost.signals[it].hue != "grey"]
+        part = slice(*np.searchsorted(kept["t"], span))
+        names = [it for it in plot.y if it in kept and kept.signals[it].hue != "grey"]
         return [
             Series(
-                "" if i else "Kept run", ghost[plot.x][part], ghost[name][part], "grey", "dashed"
+                "" if i else tr("Kept run"), kept[plot.x][part], kept[name][part], "grey", "dashed"
             )
             for i, name in enumerate(names)
         ]
@@ -110,7 +111,11 @@ class Plots:
             self._draw_plot(gui, area, index, original, plot)
 
     def _draw_plot(self, gui: Gui, rect: Rect, index: int, original: Plot, plot: Plot) -> None:
-        ticks, large, name = self._ticks(plot), self.enlarged is not None, f"plot {index + 1}"
+        ticks, large, name = (
+            self._ticks(plot),
+            self.enlarged is not None,
+            tr("plot {index}", index=index + 1),
+        )
         above = Rect(rect.topleft, (rect.width, rect.height - READING_ROOM * self.cursors.in_hand))
         frame = draw_chart(gui.canvas, above, self._chart(plot, ticks), 58, large)
 
@@ -123,14 +128,30 @@ class Plots:
         gui.add(Region(frame.rect, name, press, zoom))
         self.cursors.draw(gui, frame, plot, ticks, gui.pointer_in(name))
         corner = Rect(rect.right - 38, rect.top + 2, 24, 20)
-        tip = "Back to the scene (Esc)" if large else "Fill the stage"
+        tip = tr("Back to the scene (Esc)") if large else tr("Fill the stage")
         enlarge = partial(self.enlarge, None if large else index)
-        button(gui, corner, "✕" if large else "↗", enlarge, f"enlarge {name}", tip, flat=True)
+        button(
+            gui,
+            corner,
+            "✕" if large else "↗",
+            enlarge,
+            tr("enlarge {name}", name=name),
+            tip,
+            flat=True,
+        )
         corner = corner.move(-26, 0)
         menu = partial(
-            self._host.show, Menu(corner.bottomleft, partial(self._menu, original), True)
+            self._services.show, Menu(corner.bottomleft, partial(self._menu, original), True)
         )
-        button(gui, corner, "⋯", menu, f"{name} menu", "Signals, axes and scale", flat=True)
+        button(
+            gui,
+            corner,
+            "⋯",
+            menu,
+            tr("{name} menu", name=name),
+            tr("Signals, axes and scale"),
+            flat=True,
+        )
 
     def enlarge(self, index: int | None) -> None:
         self.enlarged = index
@@ -147,7 +168,7 @@ class Plots:
 
         def show(y: tuple[str, ...], x: str) -> None:
             title = signal_axis([signals[it] for it in y]).label
-            title += "" if x == "t" else f" against {signals[x].label}"
+            title += "" if x == "t" else tr(" against {label}", label=signals[x].label)
             seconds = plot.seconds if x == "t" else min(plot.seconds, _LONGEST_PORTRAIT)
             self._edit(original, title=title, y=y, x=x, seconds=seconds)
 
@@ -165,14 +186,14 @@ class Plots:
                 Binding("", it.label, partial(show, y, name), name == plot.x)
                 for name, it in signals.items()
             ]
-            self._host.show(Menu(corner, lambda: ["Plot against", *entries]))
+            self._services.show(Menu(corner, lambda: [tr("Plot against"), *entries]))
 
-        corner = getattr(self._host.popup, "corner", (0, 0))
+        corner = getattr(self._services.popup, "corner", (0, 0))
         return [
-            Binding("", "Log scale", partial(self._edit, original, log=not plot.log), plot.log),
-            Binding("", f"Against: {signals.get(plot.x, TIME).label}…", choose_x),
-            Binding("", "Reset this plot", partial(self._edited.pop, original, None)),  # type: ignore[arg-type]
-            "Signals",
+            Binding("", tr("Log scale"), partial(self._edit, original, log=not plot.log), plot.log),
+            Binding("", tr("Against: {label}…", label=signals.get(plot.x, TIME).label), choose_x),
+            Binding("", tr("Reset this plot"), partial(self._edited.pop, original, None)),  # type: ignore[arg-type]
+            tr("Signals"),
             *(
                 Binding("", it.label, partial(toggle, name), name in plot.y)
                 for name, it in signals.items()

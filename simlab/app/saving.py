@@ -7,11 +7,12 @@ from pathlib import Path
 
 from pygame import FRect as Rect
 
-from simlab.app.host import Host
-from simlab.core.atomic import write_text
+from simlab.app.services import Services
+from simlab.core.platform.atomic import write_text
+from simlab.core.values.messages import tr
 from simlab.files.places import documents, file_stem, free_path, made, shown_path
 from simlab.files.setups import Setup, setup_text
-from simlab.scenes.bench import Bench
+from simlab.scenes.player import Player
 from simlab.ui.canvas import SMALL
 from simlab.ui.editor import Editor
 from simlab.ui.gui import Gui, Region
@@ -21,12 +22,12 @@ from simlab.ui.widgets import ROW, Column, Scroll, binding_row, button, check_bo
 
 
 class SaveDialog(Popup):
-    def __init__(self, bench: Bench, host: Host, gui: Gui) -> None:
-        self._bench, self._host = bench, host
-        self._name = free_path(documents(), bench.setup.model.name, (".toml",)).stem
+    def __init__(self, player: Player, services: Services, gui: Gui) -> None:
+        self._player, self._services = player, services
+        self._name = free_path(documents(), player.setup.model.name, (".toml",)).stem
         self._with_changes = True
         self._restricting = False
-        self._marked = {"Lock": set(bench.setup.locked), "Hide": set(bench.setup.hidden)}
+        self._marked = {"Lock": set(player.setup.locked), "Hide": set(player.setup.hidden)}
         self._confirmed: Path | None = None
         self._scroll = Scroll("restrictions")
         gui.editor = Editor("file name", self._name, self._rename, self.save)
@@ -43,21 +44,21 @@ class SaveDialog(Popup):
             self.save()
 
     def save(self) -> None:
-        path, bench = self._path, self._bench
+        path, player = self._path, self._player
         if path.exists() and self._confirmed != path:
             self._confirmed = path
             return
-        setup: Setup = bench.whole_run() if self._with_changes else bench.from_the_start()
+        setup: Setup = player.whole_run() if self._with_changes else player.from_the_start()
         names = list(setup.model.system.schema)
         locked, hidden = (
             tuple(it for it in names if it in marked) for marked in self._marked.values()
         )
         setup = replace(setup, locked=locked, hidden=hidden)
         made(path.parent)
-        self._host.start(
-            f"Saving {path.name}",
-            lambda progress: write_text(path, setup_text(setup)),
-            lambda _: self._host.say(f"Saved {shown_path(path)}"),
+        self._services.start(
+            tr("Saving {name}", name=path.name),
+            lambda: write_text(path, setup_text(setup)),
+            lambda _: self._services.say(tr("Saved {path}", path=shown_path(path))),
         )
         self.close()
 
@@ -66,19 +67,23 @@ class SaveDialog(Popup):
 
     def draw(self, gui: Gui) -> None:
         canvas, muted = gui.canvas, gui.canvas.theme.muted
-        room = self.draw_dialog(gui, "Save the setup", 480, 520 if self._restricting else 236)
+        room = self.draw_dialog(gui, tr("Save the setup"), 480, 520 if self._restricting else 236)
         column = Column(room.left, room.top, room.width)
         row = column.take(28, 2)
-        canvas.text("Name", row.midleft)
+        canvas.text(tr("Name"), row.midleft)
         name = Rect(row.left + 56, row.top, row.width - 56, row.height)
-        field(gui, name, "file name", self._name, self._rename, enter=self.save, align="left")
+        field(gui, name, tr("file name"), self._name, self._rename, enter=self.save, align="left")
         row = column.take(22, 4)
         canvas.text(
-            f"in {shown_path(documents())}", (name.left, row.centery), muted, SMALL, room=name.width
+            tr("in {documents}", documents=shown_path(documents())),
+            (name.left, row.centery),
+            muted,
+            SMALL,
+            room=name.width,
         )
         for label, attribute in (
-            ("With every change and drag on the way", "_with_changes"),
-            ("Lock or hide parameters, for students", "_restricting"),
+            (tr("With every change and drag on the way"), "_with_changes"),
+            (tr("Lock or hide parameters, for students"), "_restricting"),
         ):
             switch = Binding("", label, partial(self._toggle, attribute), getattr(self, attribute))
             binding_row(gui, column.take(ROW).inflate(14, 0), switch)
@@ -89,13 +94,20 @@ class SaveDialog(Popup):
         exists = self._confirmed == self._path
         if exists:
             canvas.text(
-                "That file exists. Replace it, or rename.", (room.left, room.bottom - 15), "red"
+                tr("That file exists. Replace it, or rename."), (room.left, room.bottom - 15), "red"
             )
         place = Rect(room.right - 100, room.bottom - 30, 100, 30)
-        button(gui, place, "Replace" if exists else "Save", self.save, "confirm save", on=True)
+        button(
+            gui,
+            place,
+            tr("Replace") if exists else tr("Save"),
+            self.save,
+            tr("confirm save"),
+            on=True,
+        )
 
     def _draw_restrictions(self, gui: Gui, rect: Rect) -> None:
-        setup = self._bench.setup
+        setup = self._player.setup
         with self._scroll.area(gui, rect, 22) as column:
             for name, parameter in setup.model.system.schema.items():
                 if name in setup.fixed:  # what a teacher has fixed stays so

@@ -8,10 +8,10 @@ from typing import Any
 
 import pygame
 
+from simlab.app.autosave import Autosave
 from simlab.app.commands import Commands
-from simlab.app.host import Host
 from simlab.app.layout import draw_window
-from simlab.app.memory import Memory
+from simlab.app.services import Services
 from simlab.app.tabs import Tabs
 from simlab.app.window import Window
 from simlab.files.settings import Settings
@@ -30,11 +30,11 @@ class Shell:
     def __init__(self, window: Window, settings: Settings, remembers: bool) -> None:
         self.window, self.settings = window, settings
         self.gui = Gui(window.fit(THEMES[settings.theme], settings.text_size))
-        self.host = Host()
-        self.tabs = Tabs(self.host, remembers)
+        self.services = Services()
+        self.tabs = Tabs(self.services, remembers)
         self.commands = Commands(self)
         self.running = True
-        self._memory = Memory() if remembers else None
+        self._autosave = Autosave() if remembers else None
         self._held: dict[int, Binding | None] = {}  # the keys that are down, and what they hold
         self._still = 0.0  # seconds since the last event
         self._stale = 2  # frames to draw though nothing moves; hovering shows one frame late
@@ -45,16 +45,16 @@ class Shell:
 
     @property
     def _busy(self) -> bool:
-        desk = self.tabs.desk
-        moving = desk.view.progress is not None if desk.view else desk.bench.playing
-        return moving or bool(self.host.jobs) or self._stale > 0
+        tab = self.tabs.current
+        moving = tab.view.progress is not None if tab.view else tab.player.playing
+        return moving or bool(self.services.jobs) or self._stale > 0
 
     def configure(self, **changes: Any) -> None:
         self.settings = self.settings.replace(changes)
 
     def switch(self, slot: str) -> None:
         self._let_go()
-        self.host.dismiss()
+        self.services.dismiss()
         self.tabs.switch(slot)
 
     def run(self) -> None:
@@ -72,12 +72,12 @@ class Shell:
 
     def finish(self) -> None:
         """Let files that are being written be finished, and remember where everything stands."""
-        for desk in self.tabs.desks.values():
-            desk.open_view(None)
-        for task in self.host.jobs:
+        for tab in self.tabs.opened.values():
+            tab.open_view(None)
+        for task in self.services.jobs:
             task.job.wait(None)
-        if self._memory:
-            self._memory.flush(self.tabs.desks, self.settings)
+        if self._autosave:
+            self._autosave.flush(self.tabs.opened, self.settings)
 
     def frame(
         self, events: Sequence[pygame.event.Event], elapsed: float, budget: float = _PHYSICS_BUDGET
@@ -85,14 +85,14 @@ class Shell:
         for event, following in zip(events, [*events[1:], None], strict=False):
             # Of several motions in a row, only the last one matters.
             if not (following and event.type == following.type == pygame.MOUSEMOTION):
-                with self.host.guard():
+                with self.services.guard():
                     self._handle(event)
-                self.host.update()
+                self.services.update()
         was_resting, was_busy = self.resting, self._busy
         self._still = 0.0 if events else self._still + elapsed
-        with self.host.guard():
+        with self.services.guard():
             self._update(elapsed, budget)
-        if self.host.update() or events or was_resting != self.resting:
+        if self.services.update() or events or was_resting != self.resting:
             self._stale = 2
         if was_busy or self._busy:
             self._stale = max(self._stale - 1, 0)
@@ -105,19 +105,19 @@ class Shell:
         number = list(self.tabs.titles).index(self.tabs.slot) + 1
         if number != self.settings.scene:
             self.configure(scene=number)
-        if self._memory:
-            self._memory.update(elapsed, self.tabs.desks, self.settings)
-        desk = self.tabs.desk
-        if desk.view:
-            desk.view.update()
-        elif desk.bench.playing:
+        if self._autosave:
+            self._autosave.update(elapsed, self.tabs.opened, self.settings)
+        tab = self.tabs.current
+        if tab.view:
+            tab.view.update()
+        elif tab.player.playing:
             try:
-                desk.bench.run(elapsed, budget)
+                tab.player.run(elapsed, budget)
             except Exception:
-                desk.bench.playing = False
+                tab.player.playing = False
                 raise
-            if failure := desk.bench.simulation.failure:
-                self.host.say(failure, alarm=True)
+            if failure := tab.player.simulation.failure:
+                self.services.say(failure, alarm=True)
 
     def _handle(self, event: pygame.event.Event) -> None:
         gui = self.gui
@@ -153,7 +153,7 @@ class Shell:
         if self.gui.editor:
             self.gui.editor.is_new = False
             self.gui.type(event)
-        elif popup := self.host.popup:
+        elif popup := self.services.popup:
             if "esc" in names:
                 popup.close()
             elif names and (not repeated or names[0] in ("up", "down")):

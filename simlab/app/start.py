@@ -10,21 +10,23 @@ from pathlib import Path
 import pygame
 from pygame import FRect as Rect
 
+from simlab.app.autosave import recall
 from simlab.app.exports import write_screenshot
-from simlab.app.memory import recall
 from simlab.app.shell import FRAME, Shell
 from simlab.app.tabs import CUSTOM, slot_of
 from simlab.app.window import Window
-from simlab.core.errors import SimlabError
-from simlab.core.loading import few_collections
-from simlab.core.model import Model
+from simlab.core.engine.cancelling import progress
+from simlab.core.platform.loading import few_collections
+from simlab.core.values.errors import SimlabError
+from simlab.core.values.messages import tr
 from simlab.files.settings import Settings
 from simlab.files.setups import Setup
 from simlab.models.catalogue import MODELS
-from simlab.models.head_start import head_start
+from simlab.models.model import Model
+from simlab.models.precompile import precompiling
 from simlab.ui import raster
 from simlab.ui.gui import Gui
-from simlab.ui.jobs import Job, Progress
+from simlab.ui.jobs import Job
 from simlab.ui.theme import THEMES
 from simlab.ui.widgets import progress_bar
 
@@ -72,7 +74,7 @@ def start(window: Window, setup: Setup | None, remembers: bool) -> Shell | None:
         if job.wait(0.15):
             break
         if pygame.event.peek((pygame.QUIT, pygame.WINDOWCLOSE)):
-            job.cancelled = True
+            job.cancel()
             return None
     shell, last_model = Shell(window, settings, remembers), job.outcome()
     with suppress(SimlabError):
@@ -88,10 +90,10 @@ def start(window: Window, setup: Setup | None, remembers: bool) -> Shell | None:
     return shell
 
 
-def _prepare(models: list[Model], recalls: bool, progress: Progress) -> Setup | None:
+def _prepare(models: list[Model], recalls: bool) -> Setup | None:
     """Returns the model from a file that was open last time, if it is wanted and still works."""
     steps = [raster.prepare, *(it.prepare for it in models)]
-    with head_start():
+    with precompiling():
         for index, step in enumerate(steps):
             progress((index + 0.5) / len(steps))
             step()
@@ -107,5 +109,5 @@ def _draw_progress(gui: Gui, fraction: float) -> None:
     canvas.fill(canvas.rect, theme.stage)
     canvas.text("Simlab", (x, y - 50), size=34, align="center", bold=True)
     progress_bar(gui, Rect(x - 170, y, 340, 6), fraction)
-    canvas.text("Deriving and compiling the equations of motion", (x, y + 28), align="center")
-    canvas.text("Only the first start takes a while.", (x, y + 50), theme.muted, 12, "center")
+    canvas.text(tr("Deriving and compiling the equations of motion"), (x, y + 28), align="center")
+    canvas.text(tr("Only the first start takes a while."), (x, y + 50), theme.muted, 12, "center")

@@ -2,27 +2,29 @@
 
 import math
 import time
-from contextlib import closing
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 from pygame import FRect as Rect
 
-from simlab.app.host import Host, sentence
+from simlab.app.services import Services, sentence
 from simlab.app.views import View
-from simlab.core.charts import Chart, Limits, Report
-from simlab.core.errors import SimlabError
-from simlab.core.model import Study
-from simlab.core.numbers import format_number, with_unit
-from simlab.core.palette import Hue
-from simlab.core.parameters import Values
-from simlab.core.system import System
+from simlab.core.engine.cancelling import checkpoint
+from simlab.core.mechanics.system import System
+from simlab.core.values.errors import SimlabError
+from simlab.core.values.messages import tr
+from simlab.core.values.numbers import format_number, with_unit
+from simlab.core.values.palette import Hue
+from simlab.core.values.parameters import Values
+from simlab.core.values.reports import Chart, Limits
 from simlab.scenes.scene import Scene
+from simlab.studies.study import Study
 from simlab.ui.canvas import Point
 from simlab.ui.charts import Frame, draw_chart, draw_reading, prepare_chart
 from simlab.ui.form import Form, Subject
 from simlab.ui.gui import LEFT, Gesture, Gui, Region
-from simlab.ui.jobs import Latest, Progress
+from simlab.ui.jobs import Latest
 from simlab.ui.tables import draw_table, height_of
 from simlab.ui.widgets import Scroll
 
@@ -31,13 +33,13 @@ _CLICK = 4  # a press that moves less than this is a click
 
 
 class StudyView(View):
-    def __init__(self, study: Study, scene: Scene, host: Host) -> None:
+    def __init__(self, study: Study[Any], scene: Scene, services: Services) -> None:
         super().__init__(Latest(self._run))
         self.study, self._scene = study, scene
         self.name, self.title = study.name, study.title
-        self.hint = study.hint or "The wheel zooms a chart, and a drag moves it."
+        self.hint = study.hint or tr("The wheel zooms a chart, and a drag moves it.")
         self.error = ""
-        self._form, self._scrolls = Form(host.show), (Scroll("notes"), Scroll("table"))
+        self._form, self._scrolls = Form(services.show), (Scroll("notes"), Scroll("table"))
         self._zoomed: dict[int, tuple[Limits, Limits]] = {}
 
     # The work.
@@ -48,22 +50,17 @@ class StudyView(View):
         except SimlabError as error:
             self.report, self.error = None, str(error)
 
-    def _run(self, progress: Progress, study: Study, system: System) -> None:
+    def _run(self, study: Study[Any], system: System) -> None:
         begun, self.error = None, ""
-        with closing(study.run(system)) as results:  # type: ignore[type-var]
-            for result in results:
-                fraction = result.progress if isinstance(result, Report) else result
-                progress(fraction)
-                if not isinstance(result, Report):
-                    continue
-                for chart in result.charts:
-                    prepare_chart(chart)
-                if result.moment is not None:
-                    begun = begun or time.perf_counter() - result.moment
-                    while (early := begun + result.moment - time.perf_counter()) > 0:
-                        time.sleep(min(early, 0.05))
-                        progress(fraction)
-                self.report = result
+        for report in study.reports(system):
+            for chart in report.charts:
+                prepare_chart(chart)
+            if report.moment is not None:
+                begun = begun or time.perf_counter() - report.moment
+                while (early := begun + report.moment - time.perf_counter()) > 0:
+                    time.sleep(min(early, 0.05))
+                    checkpoint()
+            self.report = report
 
     def restart(self) -> None:
         self._zoomed.clear()
@@ -91,12 +88,12 @@ class StudyView(View):
         return Gesture(move, end)
 
     def _pick(self, index: int, x: float, y: float) -> None:
-        pick, bench = self.study.pick(self._scene.system, index, x, y), self._scene.bench
+        pick, player = self.study.pick(self._scene.system, index, x, y), self._scene.player
         if pick and pick.options:
             self.study = self.study.replace(pick.options)
         if pick and pick.parameters:
-            bench.set(pick.parameters)
-            bench.playing = True
+            player.set(pick.parameters)
+            player.playing = True
             self.close()
 
     def _zoom(self, index: int, frame: Frame, point: Point, notches: float) -> None:
@@ -122,7 +119,7 @@ class StudyView(View):
         canvas, report = gui.canvas, self.report
         if report is None:
             text, colour = (
-                sentence(self.error) or "Working…",
+                sentence(self.error) or tr("Working…"),
                 None if self.error else canvas.theme.muted,
             )
             canvas.paragraph(text, (rect.left + 20, rect.top + 12), rect.width - 40, colour)
@@ -147,7 +144,7 @@ class StudyView(View):
             self._draw_chart(gui, cell, index, report.charts[index])
 
     def _draw_chart(self, gui: Gui, rect: Rect, index: int, chart: Chart) -> None:
-        name, zoomed = f"chart {index + 1}", self._zoomed.get(index)
+        name, zoomed = tr("chart {index}", index=index + 1), self._zoomed.get(index)
         # A chart may have a million points, so it is drawn only when something changed.
         draw = partial(draw_chart, gui.canvas, rect, _within(chart, zoomed), large=True)
         frame = gui.still(name, rect, (chart, zoomed), draw)

@@ -6,12 +6,13 @@ from functools import partial
 import numpy as np
 from pygame import FRect as Rect
 
-from simlab.core.commands import TICKS_PER_SECOND, Act, tick_at, time_of
-from simlab.core.errors import SimlabError
-from simlab.core.motion import MAX_DURATION
-from simlab.core.numbers import format_number, read_number
-from simlab.core.trace import Mark
-from simlab.scenes.bench import SPEEDS, Bench
+from simlab.core.engine.commands import TICKS_PER_SECOND, Act, tick_at, time_of
+from simlab.core.engine.motion import MAX_DURATION
+from simlab.core.engine.trace import Mark
+from simlab.core.values.errors import SimlabError
+from simlab.core.values.messages import tr
+from simlab.core.values.numbers import format_number, read_number
+from simlab.scenes.player import SPEEDS, Player
 from simlab.ui.canvas import SMALL, Point
 from simlab.ui.editor import Editor
 from simlab.ui.gui import Gesture, Gui, Region
@@ -21,86 +22,92 @@ from simlab.ui.widgets import bubble, button, field
 _STEP = 4  # ticks
 _STEP_BUDGET = 0.03  # s of work
 _LEAST_SPAN = 10 * TICKS_PER_SECOND
-_GROUP = "Playback"
+_GROUP = tr("Playback")
 
 
 class Playback:
-    def __init__(self, bench: Bench, gui: Gui) -> None:
-        self.bench, self.simulation, self.gui = bench, bench.simulation, gui
+    def __init__(self, player: Player, gui: Gui) -> None:
+        self.player, self.simulation, self.gui = player, player.simulation, gui
 
-    @key("space", "Play or pause", group=_GROUP)
+    @key("space", tr("Play or pause"), group=_GROUP)
     def toggle(self) -> None:
-        self.bench.playing = not self.bench.playing
+        self.player.playing = not self.player.playing
 
-    @key("left", "Step back", repeats=True, group=_GROUP)
+    @key("left", tr("Step back"), repeats=True, group=_GROUP)
     def step_back(self) -> None:
-        self.bench.seek(self.simulation.tick - _STEP)
+        self.player.seek(self.simulation.tick - _STEP)
 
-    @key("right", "Step on", repeats=True, group=_GROUP)
+    @key("right", tr("Step on"), repeats=True, group=_GROUP)
     def step_on(self) -> None:
-        self.bench.seek(self.simulation.tick + _STEP, _STEP_BUDGET)
+        self.player.seek(self.simulation.tick + _STEP, _STEP_BUDGET)
 
-    @key("+ =", "Faster", group=_GROUP)
+    @key("+ =", tr("Faster"), group=_GROUP)
     def faster(self) -> None:
-        self.bench.speed = next((it for it in SPEEDS if it > self.bench.speed), SPEEDS[-1])
+        self.player.speed = next((it for it in SPEEDS if it > self.player.speed), SPEEDS[-1])
 
-    @key("-", "Slower", group=_GROUP)
+    @key("-", tr("Slower"), group=_GROUP)
     def slower(self) -> None:
-        self.bench.speed = next((it for it in SPEEDS[::-1] if it < self.bench.speed), SPEEDS[0])
+        self.player.speed = next((it for it in SPEEDS[::-1] if it < self.player.speed), SPEEDS[0])
 
-    @key("backspace", "Restart", group=_GROUP)
+    @key("backspace", tr("Restart"), group=_GROUP)
     def restart(self) -> None:
-        self.bench.restart()
+        self.player.restart()
 
-    @key("pgup [", "Previous mark", group=_GROUP)
+    @key("pgup [", tr("Previous mark"), group=_GROUP)
     def previous_mark(self) -> None:
         ticks = [_tick_of(it) for it in self.simulation.marks]
-        self.bench.seek(max((it for it in ticks if it < self.simulation.tick), default=0))
+        self.player.seek(max((it for it in ticks if it < self.simulation.tick), default=0))
 
-    @key("pgdn ]", "Next mark", group=_GROUP)
+    @key("pgdn ]", tr("Next mark"), group=_GROUP)
     def next_mark(self) -> None:
         ticks, last = map(_tick_of, self.simulation.marks), self.simulation.history.end - 1
-        self.bench.seek(
+        self.player.seek(
             min((it for it in ticks if self.simulation.tick < it <= last), default=last)
         )
 
-    @key("home", "Go to the earliest moment", group=_GROUP)
+    @key("home", tr("Go to the earliest moment"), group=_GROUP)
     def earliest(self) -> None:
-        self.bench.seek(0)
+        self.player.seek(0)
 
-    @key("end", "Go to the latest moment", group=_GROUP)
+    @key("end", tr("Go to the latest moment"), group=_GROUP)
     def latest(self) -> None:
-        self.bench.seek(self.simulation.history.end - 1)
+        self.player.seek(self.simulation.history.end - 1)
 
-    @key("g", "Go to a time, or stop at it", group=_GROUP)
+    @key("g", tr("Go to a time, or stop at it"), group=_GROUP)
     def type_time(self) -> None:
         self.gui.editor = Editor("time", f"{self.simulation.t:.3f}", self._go_to)
 
-    @key("delete", "Go on from here, afresh", group=_GROUP)
+    @key("delete", tr("Go on from here, afresh"), group=_GROUP)
     def cut(self) -> None:
         if self.simulation.has_future:
             self.simulation.apply(Act("release"))
-        self.bench.playing = True
+        self.player.playing = True
 
     def _go_to(self, text: str) -> None:
         t, first = read_number(text, "s"), time_of(self.simulation.history.first)
         if not first <= t <= first + MAX_DURATION:
-            raise SimlabError(f"the time must be from {first:g} to {first + MAX_DURATION:g} s.")
-        self.bench.go_to(tick_at(t))
+            raise SimlabError(
+                tr(
+                    "the time must be from {first:g} to {first2:g} s.",
+                    first=first,
+                    first2=first + MAX_DURATION,
+                )
+            )
+        self.player.go_to(tick_at(t))
 
     def draw(self, rect: Rect) -> None:
-        gui, canvas, bench = self.gui, self.gui.canvas, self.bench
+        gui, canvas, player = self.gui, self.gui.canvas, self.player
         tips = {it.run: f"{it.label} ({it.shown})" for it in bindings_of(self)}
         left = rect.left + 8
         for sign, run, width in (
             ("↺", self.restart, 32),
             ("«", self.previous_mark, 26),
             ("‹", self.step_back, 26),
-            ("❚❚" if bench.playing else "▶", self.toggle, 44),
+            ("❚❚" if player.playing else "▶", self.toggle, 44),
             ("›", self.step_on, 26),
             ("»", self.next_mark, 26),
             ("−", self.slower, 26),
-            (f"{Fraction(bench.speed)}×", None, 46),
+            (f"{Fraction(player.speed)}×", None, 46),
             ("+", self.faster, 26),
         ):
             place = Rect(left + (12 if sign == "−" else 0), rect.centery - 15, width, 30)
@@ -130,7 +137,7 @@ class Playback:
 
         def scrub(point: Point) -> None:
             tick = first + round((point[0] - rect.left) / per_tick)
-            self.bench.seek(min(tick, self.bench.simulation.history.end - 1))
+            self.player.seek(min(tick, self.player.simulation.history.end - 1))
 
         def press(point: Point, button: int) -> Gesture:
             scrub(point)
@@ -154,18 +161,20 @@ class Playback:
         if hot and gui.pointer and marks:
             index = int(np.abs(xs - gui.pointer[0]).argmin())
             if abs(xs[index] - gui.pointer[0]) < 6:
-                text = f"{marks[index].label} at {marks[index].t:.3f} s"
+                text = tr("{label} at {t:.3f} s", label=marks[index].label, t=marks[index].t)
                 gui.overlays.append(
                     partial(bubble, gui, text, Rect(xs[index], rect.top, 0, rect.height))
                 )
 
     def _status(self) -> str:
-        bench = self.bench
-        if bench.playing and bench.pace < 0.9:
-            return f"Slowed to {format_number(bench.pace * bench.speed, 2)}× to stay exact"
-        if bench.stop_tick is not None:
-            return f"Stops at {time_of(bench.stop_tick):g} s"
-        return "Replaying. Any change goes on from here." if self.simulation.has_future else ""
+        player = self.player
+        if player.playing and player.pace < 0.9:
+            return tr(
+                "Slowed to {pace}× to stay exact", pace=format_number(player.pace * player.speed, 2)
+            )
+        if player.stop_tick is not None:
+            return tr("Stops at {stop_tick:g} s", stop_tick=time_of(player.stop_tick))
+        return tr("Replaying. Any change goes on from here.") if self.simulation.has_future else ""
 
 
 def _tick_of(mark: Mark) -> int:

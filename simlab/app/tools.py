@@ -6,7 +6,8 @@ import math
 import numpy as np
 from pygame import FRect as Rect
 
-from simlab.core.numbers import format_number, format_quantity
+from simlab.core.values.messages import tr
+from simlab.core.values.numbers import format_number, format_quantity
 from simlab.scenes.drawing import nearest
 from simlab.scenes.scene import Scene
 from simlab.ui.camera import round_step
@@ -67,7 +68,7 @@ class Instrument:
 
 
 class Ruler(Instrument):
-    hint = "Ruler: drag from one place to another. Esc puts it down."
+    hint = tr("Ruler: drag from one place to another. Esc puts it down.")
 
     def reading(self, start: complex, end: complex) -> str:
         return format_quantity(abs(end - start), "m")
@@ -79,7 +80,7 @@ class Ruler(Instrument):
 
 
 class Protractor(Instrument):
-    hint = "Protractor: drag outward from the corner of the angle. Esc puts it down."
+    hint = tr("Protractor: drag outward from the corner of the angle. Esc puts it down.")
 
     def reading(self, start: complex, end: complex) -> str:
         span, up = end - start, 1 if self._scene.angles_from_above else -1

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from pygame import FRect as Rect
 
 from simlab.app.commands import MENUS
+from simlab.core.values.messages import tr
 from simlab.ui.canvas import SMALL
 from simlab.ui.gui import Region
 from simlab.ui.widgets import button, on_click
@@ -21,10 +22,10 @@ def draw_top_bar(shell: "Shell", rect: Rect) -> None:
     gui, canvas, theme = shell.gui, shell.gui.canvas, shell.gui.canvas.theme
     canvas.fill(rect, theme.panel)
     canvas.fill(Rect(rect.left, rect.bottom - 1, rect.width, 1), theme.edge)
-    place, tip = Rect(rect.right - 38, 6, 30, 28), "Show or hide the panels (Tab)"
+    place, tip = Rect(rect.right - 38, 6, 30, 28), tr("Show or hide the panels (Tab)")
     button(gui, place, "◨", shell.commands.panels, "panels", tip, flat=True, size=17)
     place = place.move(-30, 0)
-    button(gui, place, "?", shell.commands.help, "help", "Help (F1)", flat=True, size=15)
+    button(gui, place, "?", shell.commands.help, "help", tr("Help (F1)"), flat=True, size=15)
     for menu in reversed(MENUS):
         width = canvas.width_of(f"{menu} ▾") + 14
         place = Rect(place.left - width, 6, width, 28)

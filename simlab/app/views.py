@@ -5,7 +5,7 @@ from typing import Any
 
 from pygame import FRect as Rect
 
-from simlab.core.charts import Report
+from simlab.core.values.reports import Report
 from simlab.ui.form import Form, Subject
 from simlab.ui.gui import Gui
 from simlab.ui.jobs import Latest

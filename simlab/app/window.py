@@ -5,7 +5,8 @@ import sys
 
 import pygame
 
-from simlab.core.errors import SimlabError
+from simlab.core.values.errors import SimlabError
+from simlab.core.values.messages import tr
 from simlab.ui.canvas import Canvas, Point
 from simlab.ui.theme import THEMES, Theme
 
@@ -21,7 +22,7 @@ class Window:
         os.environ.setdefault("SDL_WINDOWS_DPI_SCALING", "1")
         os.environ.setdefault("SDL_MOUSE_FOCUS_CLICKTHROUGH", "1")
         no_display = SimlabError(
-            'there is no display to open a window on. Use "simlab run" to compute without one.'
+            tr('there is no display to open a window on. Use "simlab run" to compute without one.')
         )
         named = any(map(os.environ.get, ("SDL_VIDEODRIVER", "DISPLAY", "WAYLAND_DISPLAY")))
         if sys.platform == "linux" and not named:  # SDL's own search would print its complaints

@@ -6,8 +6,9 @@ import os
 import sys
 from collections.abc import Sequence
 
-from simlab.core.errors import SimlabError
-from simlab.core.loading import few_collections
+from simlab.core.platform.loading import few_collections
+from simlab.core.values.errors import SimlabError
+from simlab.core.values.messages import tr
 
 _CLOSED_PIPE = (errno.EPIPE, errno.EINVAL)  # `| head` has seen enough; Windows says the second
 
@@ -26,14 +27,14 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except SimlabError as error:
         return _refuse(str(error))
     except MemoryError:
-        return _refuse("there is not enough memory for that. Sample less often, or end sooner.")
+        return _refuse(tr("there is not enough memory for that. Sample less often, or end sooner."))
     except KeyboardInterrupt:
         return 130
     except OSError as error:
         # Python flushes once more on its way out, and would complain again.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         if error.errno not in _CLOSED_PIPE:
-            return _refuse(f"{error}. Check the disk, and try again.")
+            return _refuse(tr("{error}. Check the disk, and try again.", error=error))
     return 0
 
 

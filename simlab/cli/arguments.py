@@ -6,46 +6,53 @@ from collections.abc import Sequence
 from importlib import import_module
 from typing import NoReturn
 
-from simlab.core.errors import SimlabError, quoted, unknown
+from simlab.core.values.errors import SimlabError, quoted, unknown
+from simlab.core.values.messages import tr
 from simlab.files.places import user_path
 from simlab.models.catalogue import MODELS
 
 _SUMMARIES = {
-    "run": "Simulate without a window, and write the signals.",
-    "sweep": "Measure a scene over a range of parameters, on all cores.",
-    "study": "Run one of a scene's studies, and write its report.",
-    "list": "Name the scenes, or a scene's parameters, signals, measures, studies and presets.",
+    "run": tr("Simulate without a window, and write the signals."),
+    "sweep": tr("Measure a scene over a range of parameters, on all cores."),
+    "study": tr("Run one of a scene's studies, and write its report."),
+    "list": tr("Name the scenes, or a scene's parameters, signals, measures, studies and presets."),
 }
 
 
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
-        raise SimlabError(f'{message}. See "{self.prog} --help".')
+        raise SimlabError(tr('{message}. See "{prog} --help".', message=message, prog=self.prog))
 
 
 def _assignment(text: str) -> tuple[str, str]:
     name, equals, value = text.partition("=")
     if not equals:
-        raise argparse.ArgumentTypeError(f"{quoted(text)} is not NAME=VALUE")
+        raise argparse.ArgumentTypeError(tr("{text} is not NAME=VALUE", text=quoted(text)))
     return name.strip(), value
 
 
 def _size(text: str) -> tuple[int, int]:
     match = re.fullmatch(r"([0-9]{3,4})[x×X]([0-9]{3,4})", text.strip())
     if not match or not (320 <= int(match[1]) <= 8192 and 240 <= int(match[2]) <= 8192):
-        raise argparse.ArgumentTypeError(f"{quoted(text)} is not a size from 320x240 to 8192x8192")
+        raise argparse.ArgumentTypeError(
+            tr("{text} is not a size from 320x240 to 8192x8192", text=quoted(text))
+        )
     return int(match[1]), int(match[2])
 
 
 def _frames(text: str) -> int:
     if not re.fullmatch("0*[1-9][0-9]{0,6}", text):
-        raise argparse.ArgumentTypeError(f"{quoted(text)} is not a count from 1 to 9999999")
+        raise argparse.ArgumentTypeError(
+            tr("{text} is not a count from 1 to 9999999", text=quoted(text))
+        )
     return int(text)
 
 
 def parser_for(command: str) -> argparse.ArgumentParser:
     """The parser of `simlab COMMAND`; that of the window has no name."""
-    others = "\n".join(f"  simlab {name:<6} {text}" for name, text in _SUMMARIES.items())
+    others = "\n".join(
+        tr("  simlab {name:<6} {text}", name=name, text=text) for name, text in _SUMMARIES.items()
+    )
     parser = _Parser(
         prog=f"simlab {command}".strip(),
         description=_SUMMARIES.get(command, "Open the laboratory for mechanics and control."),
@@ -53,31 +60,43 @@ def parser_for(command: str) -> argparse.ArgumentParser:
         formatter_class=argparse.RawDescriptionHelpFormatter,
         allow_abbrev=False,
     )
-    add, scenes = parser.add_argument, f"{', '.join(MODELS)}, a model of the gallery, or a file"
+    add, scenes = (
+        parser.add_argument,
+        tr("{names}, a model of the gallery, or a file", names=", ".join(MODELS)),
+    )
     add("source", metavar="SCENE|FILE", nargs="?" if command in ("", "list") else None, help=scenes)
     if command == "list":
         return parser
     if command == "study":
-        add("name", metavar="STUDY", help='"simlab list SCENE" names them')
-        add("--option", **_pairs("an option of the study"))
-    add("--preset", metavar="NAME", help="start from a preset")
-    add("--set", **_pairs("a parameter, as in theta0=90deg or length=[1,0.7]"))
+        add("name", metavar="STUDY", help=tr('"simlab list SCENE" names them'))
+        add("--option", **_pairs(tr("an option of the study")))
+    add("--preset", metavar="NAME", help=tr("start from a preset"))
+    add("--set", **_pairs(tr("a parameter, as in theta0=90deg or length=[1,0.7]")))
     if command == "sweep":
-        add("--vary", required=True, **_pairs("a range", "NAME=START:STOP:COUNT"))
-        measures = "a measure, a signal at the end, or min_SIGNAL or max_SIGNAL"
+        add("--vary", required=True, **_pairs(tr("a range"), "NAME=START:STOP:COUNT"))
+        measures = tr("a measure, a signal at the end, or min_SIGNAL or max_SIGNAL")
         add("--measure", metavar="NAME", nargs="+", action="extend", required=True, help=measures)
     if command in ("run", "sweep"):
-        add("--until", metavar="T", help="end time in s (10, or the end of a saved run)")
+        add("--until", metavar="T", help=tr("end time in s (10, or the end of a saved run)"))
     if command == "run":
-        add("--every", metavar="DT", help="time between samples in s (0.005)")
+        add("--every", metavar="DT", help=tr("time between samples in s (0.005)"))
     if command:
-        kinds = "csv, png, svg, pdf or gif" if command == "run" else "csv, png, svg or pdf"
-        add("--out", metavar="FILE", type=user_path, help=f"{kinds}; without it, CSV is printed")
+        kinds = tr("csv, png, svg, pdf or gif") if command == "run" else tr("csv, png, svg or pdf")
+        add(
+            "--out",
+            metavar="FILE",
+            type=user_path,
+            help=tr("{kinds}; without it, CSV is printed", kinds=kinds),
+        )
     else:
-        add("--size", metavar="WxH", type=_size, help="of the window")
-        add("--frames", metavar="N", type=_frames, help="quit after N frames of 1/60 s")
-        add("--screenshot", metavar="FILE", type=user_path, help="save the last frame as a PNG")
-        add("--version", action="version", version=f"simlab {import_module('simlab').__version__}")
+        add("--size", metavar="WxH", type=_size, help=tr("of the window"))
+        add("--frames", metavar="N", type=_frames, help=tr("quit after N frames of 1/60 s"))
+        add("--screenshot", metavar="FILE", type=user_path, help=tr("save the last frame as a PNG"))
+        add(
+            "--version",
+            action="version",
+            version=tr("simlab {version}", version=import_module("simlab").__version__),
+        )
     return parser
 
 
@@ -92,7 +111,11 @@ def parse(arguments: Sequence[str]) -> tuple[str, argparse.Namespace]:
     if not extra:
         return command, options
     if extra[0].startswith("-"):
-        parser.error(f"{parser.prog} has no flag {quoted(extra[0])}")
+        parser.error(tr("{prog} has no flag {extra}", prog=parser.prog, extra=quoted(extra[0])))
     if not command and re.fullmatch("[A-Za-z]+", arguments[0]) and arguments[0] not in MODELS:
-        raise unknown("command", arguments[0], _SUMMARIES)
-    raise SimlabError(f"{quoted(extra[0])} is left over. Put a value that has spaces in quotes.")
+        raise unknown(
+            tr("no command {arguments}.", arguments=quoted(arguments[0])), arguments[0], _SUMMARIES
+        )
+    raise SimlabError(
+        tr("{extra} is left over. Put a value that has spaces in quotes.", extra=quoted(extra[0]))
+    )

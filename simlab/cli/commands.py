@@ -11,12 +11,14 @@ import numpy as np
 
 from simlab.api import running, sweeping
 from simlab.cli.listing import describe, overview
-from simlab.core.arrays import Array
-from simlab.core.atomic import check_writable
-from simlab.core.charts import Report, Table, heading
-from simlab.core.errors import SimlabError, quoted
-from simlab.core.motion import simulate
-from simlab.core.parameters import Count, Numeric
+from simlab.core.engine.cancelling import Task
+from simlab.core.engine.motion import simulate
+from simlab.core.platform.atomic import check_writable
+from simlab.core.values.arrays import Array
+from simlab.core.values.errors import SimlabError, quoted
+from simlab.core.values.messages import tr
+from simlab.core.values.parameters import Count, Numeric
+from simlab.core.values.reports import Report, Table, heading
 from simlab.files.figures import FIGURE_SUFFIXES, write_figure
 from simlab.files.results import sweep_report, trace_report, write_trace
 from simlab.files.setups import Setup, open_setup
@@ -26,16 +28,19 @@ _POINTS = Count(1, "", (1, sweeping.MAX_POINTS), help="").named("the COUNT of --
 
 
 @contextmanager
-def _progress(label: str) -> Iterator[running.Progress]:
+def _progress(label: str) -> Iterator[None]:
     """A bar on standard error, if that is a terminal and the work takes a while."""
     if not sys.stderr.isatty():
-        yield running.quiet
+        yield
         return
     from tqdm import tqdm
 
     shape = "{desc} {percentage:3.0f}%|{bar}| {elapsed}<{remaining}"
-    with tqdm(desc=label, total=1.0, delay=0.5, leave=False, bar_format=shape) as bar:
-        yield lambda fraction: bar.update(min(fraction, 1.0) - bar.n)
+    with (
+        tqdm(desc=label, total=1.0, delay=0.5, leave=False, bar_format=shape) as bar,
+        Task(lambda fraction: bar.update(min(fraction, 1.0) - bar.n)).active(),
+    ):
+        yield
 
 
 def _setup(options: Namespace) -> Setup:
@@ -49,7 +54,13 @@ def _kind(out: Path | None, others: Sequence[str] = ()) -> str:
         return ""
     suffixes = (".csv", *FIGURE_SUFFIXES, *others)
     if out.suffix.lower() not in suffixes:
-        raise SimlabError(f"cannot tell how to write {out}. End its name in {', '.join(suffixes)}.")
+        raise SimlabError(
+            tr(
+                "cannot tell how to write {out}. End its name in {names}.",
+                out=out,
+                names=", ".join(suffixes),
+            )
+        )
     check_writable(out)
     return out.suffix.lower()
 
@@ -78,18 +89,18 @@ def run(options: Namespace) -> None:
     if kind == ".gif":
         from simlab.app.film import write_film
 
-        with _progress("Filming") as progress:
-            write_film(options.out, setup, (times[0], times[-1]), progress)
+        with _progress(tr("Filming")):
+            write_film(options.out, setup, (times[0], times[-1]))
         return
-    with _progress("Simulating") as progress:
-        trace = simulate(setup.experiment, times, progress, setup.hidden)
+    with _progress(tr("Simulating")):
+        trace = simulate(setup.experiment, times, setup.hidden)
     summary = None
     if (name := setup.experiment.system.run_report()) and not setup.hidden:
         summary = running.study_setup(setup, name, {})
         print(*summary.notes, sep="\n", file=sys.stderr)
-    with _progress("Writing") as progress:
+    with _progress(tr("Writing")):
         if kind == ".csv":
-            write_trace(options.out, trace, replace(setup, until=float(times[-1])), progress)
+            write_trace(options.out, trace, replace(setup, until=float(times[-1])))
         else:
             _write(options.out, trace_csv(trace), lambda: summary or trace_report(trace, setup))
 
@@ -97,11 +108,19 @@ def run(options: Namespace) -> None:
 def _values(setup: Setup, name: str, text: str) -> Array:
     parts, parameter = text.split(":"), setup.model.system.parameter(name)
     if len(parts) != 3:
-        raise SimlabError(f"cannot read the range {quoted(text)}. Write it as in {name}=0.5:2:16.")
+        raise SimlabError(
+            tr(
+                "cannot read the range {text}. Write it as in {name}=0.5:2:16.",
+                text=quoted(text),
+                name=name,
+            )
+        )
     read = parameter.read_one if isinstance(parameter, Numeric) else parameter.read
     start, stop = read(parts[0]), read(parts[1])
     if isinstance(start, str):
-        raise SimlabError(f"{name} is no number, so it has no range. Give each value with --set.")
+        raise SimlabError(
+            tr("{name} is no number, so it has no range. Give each value with --set.", name=name)
+        )
     return np.linspace(start, stop, _POINTS.read(parts[2]))
 
 
@@ -111,10 +130,10 @@ def sweep(options: Namespace) -> None:
     schema, vary = setup.model.system, {}
     for name, text in options.vary:
         if (name := schema.parameter(name).name) in vary:
-            raise SimlabError(f"{name} is varied twice. Remove one.")
+            raise SimlabError(tr("{name} is varied twice. Remove one.", name=name))
         vary[name] = _values(setup, name, text)
-    with _progress("Sweeping") as progress:
-        columns = sweeping.sweep_setup(setup, vary, options.measure, options.until, None, progress)
+    with _progress(tr("Sweeping")):
+        columns = sweeping.sweep_setup(setup, vary, options.measure, options.until)
     ends = [{name: values[end] for name, values in vary.items()} for end in (0, -1)]
     units = {name: getattr(schema.parameter(name), "unit", "") for name in vary}
     units |= {name: sweeping.measure_unit(setup, ends, name) for name in options.measure}
@@ -126,8 +145,8 @@ def sweep(options: Namespace) -> None:
 def study(options: Namespace) -> None:
     setup = _setup(options)
     _kind(options.out)
-    with _progress("Studying") as progress:
-        report = running.study_setup(setup, options.name, dict(options.option), progress)
+    with _progress(tr("Studying")):
+        report = running.study_setup(setup, options.name, dict(options.option))
     for note in report.notes:
         print(note, file=sys.stderr)
     _write(options.out, report_csv(report), lambda: report)

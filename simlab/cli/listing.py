@@ -4,8 +4,9 @@ import textwrap
 from collections.abc import Sequence
 from typing import Any
 
-from simlab.core.charts import heading
-from simlab.core.parameters import Parameter
+from simlab.core.values.messages import tr
+from simlab.core.values.parameters import Parameter
+from simlab.core.values.reports import heading
 from simlab.files.places import gallery
 from simlab.files.setups import Setup, written_value
 from simlab.models.catalogue import MODELS
@@ -34,28 +35,31 @@ def parameter_row(parameter: Parameter[Any], value: Any) -> list[str]:
 
 def overview() -> str:
     rows = [(str(key), name, it.system.title) for key, (name, it) in enumerate(MODELS.items(), 1)]
-    lines = ["Scenes", *_aligned(rows), "", "Gallery", *(f"  {it}" for it in gallery())]
-    return "\n".join([*lines, "", '"simlab list NAME" says more of one.'])
+    lines = [tr("Scenes"), *_aligned(rows), "", tr("Gallery"), *(f"  {it}" for it in gallery())]
+    return "\n".join([*lines, "", tr('"simlab list NAME" says more of one.')])
 
 
 def describe(setup: Setup) -> str:
     model, system = setup.model, setup.experiment.system
     shown = [it for it in system.schema.values() if it.name not in setup.hidden]
-    lines = ["Parameters", *_aligned([parameter_row(it, system.values[it.name]) for it in shown])]
+    lines = [
+        tr("Parameters"),
+        *_aligned([parameter_row(it, system.values[it.name]) for it in shown]),
+    ]
     signals = [heading(name, it.unit).replace(" ", "\u00a0") for name, it in setup.signals.items()]
     wrapped = textwrap.wrap(", ".join(signals), 96, initial_indent="  ", subsequent_indent="  ")
-    lines += ["", "Signals", *(it.replace("\u00a0", " ") for it in wrapped)]
+    lines += ["", tr("Signals"), *(it.replace("\u00a0", " ") for it in wrapped)]
     measures = [(heading(name, it.unit), it.help) for name, it in setup.measures.items()]
     measures.append(
-        ("SIGNAL, min_SIGNAL, max_SIGNAL", "A signal at the end, at its least, at its most")
+        (tr("SIGNAL, min_SIGNAL, max_SIGNAL"), tr("A signal at the end, at its least, at its most"))
     )
-    lines += ["", "Measures", *_aligned(measures)]
-    studies = () if setup.hidden else model.studies
+    lines += ["", tr("Measures"), *_aligned(measures)]
+    studies = () if setup.hidden else [it.of(system) for it in model.studies_for(system).values()]
     if studies:
-        lines += ["", "Studies, and their options"]
+        lines += ["", tr("Studies, and their options")]
     for study in studies:
-        options = [parameter_row(it, study().values[name]) for name, it in study.schema.items()]
+        options = [parameter_row(it, study.values[name]) for name, it in study.schema.items()]
         lines += [f"  {study.name}: {study.help}", *_aligned(options, 6)]
     if model.presets and not setup.fixed:
-        lines += ["", "Presets", f"  {', '.join(model.presets)}"]
+        lines += ["", tr("Presets"), f"  {', '.join(model.presets)}"]
     return "\n".join(lines)

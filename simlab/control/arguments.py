@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from simlab.core.arrays import Array
-from simlab.core.errors import SimlabError
+from simlab.core.values.arrays import Array
+from simlab.core.values.errors import SimlabError
+from simlab.core.values.messages import tr
 
 Varying = ArrayLike | Callable[[float], ArrayLike]
 """A matrix, or a function of time that gives one."""
@@ -19,7 +20,9 @@ _ROUNDING = 1e-10  # how far from symmetric or semidefinite a weight may be, for
 def numbers(name: str, value: object, kind: type = float) -> Any:
     """`value` as a new array of finite numbers of type `kind`, of any shape."""
     if callable(value):
-        raise SimlabError(f"{name} must be constant here, but is a function. Pass numbers.")
+        raise SimlabError(
+            tr("{name} must be constant here, but is a function. Pass numbers.", name=name)
+        )
     try:
         raw = np.asarray(value)
         # numpy would read text as a number, and drop an imaginary part with only a warning.
@@ -31,19 +34,28 @@ def numbers(name: str, value: object, kind: type = float) -> Any:
         array: Any = raw.astype(kind)
     except (TypeError, ValueError, OverflowError):
         raise SimlabError(
-            f"{name} must hold only {'real ' * (kind is float)}numbers, in rows of equal length. "
-            "Check its entries."
+            tr(
+                "{name} must hold only {value}numbers, in rows of equal length. Check its entries.",
+                name=name,
+                value="real " * (kind is float),
+            )
         ) from None
     if not np.isfinite(array).all():
-        raise SimlabError(f"{name} holds NaN or infinity. Use finite numbers.")
+        raise SimlabError(tr("{name} holds NaN or infinity. Use finite numbers.", name=name))
     if (np.abs(array) > LARGEST).any():
-        raise SimlabError(f"{name} holds a number above {LARGEST:g}. Use larger units.")
+        raise SimlabError(
+            tr(
+                "{name} holds a number above {largest:g}. Use larger units.",
+                name=name,
+                largest=LARGEST,
+            )
+        )
     return array
 
 
 def shape_of(array: Array) -> str:
     if array.ndim < 2:
-        return f"a list of {array.size}" if array.ndim else "a single number"
+        return tr("a list of {size}", size=array.size) if array.ndim else tr("a single number")
     return "×".join(map(str, array.shape))
 
 
@@ -53,7 +65,14 @@ def square(name: str, value: object, size: int | None = None) -> Array:
     rows = size or (len(matrix) if matrix.size else 1)
     if matrix.shape != (rows, rows):
         wanted = f"{size}×{size}" if size else "square"
-        raise SimlabError(f"{name} must be {wanted}, but is {shape_of(given)}. Check its rows.")
+        raise SimlabError(
+            tr(
+                "{name} must be {wanted}, but is {given}. Check its rows.",
+                name=name,
+                wanted=wanted,
+                given=shape_of(given),
+            )
+        )
     return matrix
 
 
@@ -65,8 +84,14 @@ def input_matrix(value: object, states: int, name: str = "B") -> Array:
         matrix = given.reshape(1, -1) if states == 1 else given.reshape(-1, 1)
     if matrix.ndim != 2 or len(matrix) != states or not matrix.size:
         raise SimlabError(
-            f"{name} must have {states} row{'s' * (states > 1)} like A, but is {shape_of(given)}. "
-            "Give a row per state and a column per input."
+            tr(
+                "{name} must have {states} row{value} like A, but is {given}. "
+                "Give a row per state and a column per input.",
+                name=name,
+                states=states,
+                value="s" * (states > 1),
+                given=shape_of(given),
+            )
         )
     return matrix
 
@@ -80,8 +105,12 @@ def state(name: str, value: object, states: int) -> Array:
     vector = numbers(name, value)
     if vector.size != states or max(vector.shape, default=1) != states:
         raise SimlabError(
-            f"{name} must be a list of {states}, but is {shape_of(vector)}. "
-            "Give one number per state."
+            tr(
+                "{name} must be a list of {states}, but is {vector}. Give one number per state.",
+                name=name,
+                states=states,
+                vector=shape_of(vector),
+            )
         )
     return vector.ravel()
 
@@ -89,13 +118,17 @@ def state(name: str, value: object, states: int) -> Array:
 def number(name: str, value: object) -> float:
     array = numbers(name, value)
     if array.size != 1:
-        raise SimlabError(f"{name} is {shape_of(array)}. Give a single number.")
+        raise SimlabError(
+            tr("{name} is {array}. Give a single number.", name=name, array=shape_of(array))
+        )
     return array.item()
 
 
 def positive(name: str, value: object) -> float:
     if (amount := number(name, value)) <= 0:
-        raise SimlabError(f"{name} must be above 0, but is {amount:g}.")
+        raise SimlabError(
+            tr("{name} must be above 0, but is {amount:g}.", name=name, amount=amount)
+        )
     return amount
 
 
@@ -105,7 +138,11 @@ def bounded_system(A: object, B: object, u_max: object) -> tuple[Array, Array, A
     bounds, count = numbers("u_max", u_max), inputs.shape[1]
     if bounds.size not in (1, count):
         raise SimlabError(
-            f"u_max is {shape_of(bounds)}. Give one number, or one per column of B ({count})."
+            tr(
+                "u_max is {bounds}. Give one number, or one per column of B ({count}).",
+                bounds=shape_of(bounds),
+                count=count,
+            )
         )
     return dynamics, inputs, np.ones(count) * [positive("u_max", bound) for bound in bounds.flat]
 
@@ -118,18 +155,26 @@ def weight(name: str, value: object, size: int, *, definite: bool = False) -> Ar
     matrix = square(name, given, size)
     noise = _ROUNDING * np.abs(matrix).max()
     if np.abs(matrix - matrix.T).max() > noise:
-        raise SimlabError(f"{name} is not symmetric. Use ({name} + {name}ᵀ)/2.")
+        raise SimlabError(tr("{name} is not symmetric. Use ({name} + {name}ᵀ)/2.", name=name))
     matrix = (matrix + matrix.T) / 2
     values, vectors = np.linalg.eigh(matrix)
     if definite and values[0] <= 1e-15 * values[-1]:
         raise SimlabError(
-            f"{name} is not positive definite: it has the eigenvalue {values[0]:.4g}. "
-            "Give every input a cost above 0."
+            tr(
+                "{name} is not positive definite: it has the eigenvalue {values:.4g}. "
+                "Give every input a cost above 0.",
+                name=name,
+                values=values[0],
+            )
         )
     if values[0] < -noise:
         raise SimlabError(
-            f"{name} is not positive semidefinite: it has the eigenvalue {values[0]:.4g}. "
-            "Use weights of 0 or more."
+            tr(
+                "{name} is not positive semidefinite: it has the eigenvalue {values:.4g}. "
+                "Use weights of 0 or more.",
+                name=name,
+                values=values[0],
+            )
         )
     return matrix if values[0] >= 0 else (vectors * values.clip(0)) @ vectors.T
 
@@ -144,13 +189,21 @@ def in_time(
     try:
         first = value(start)
     except TypeError as error:
-        raise SimlabError(f"{name} must be a function of t alone, but {error}.") from error
+        raise SimlabError(
+            tr("{name} must be a function of t alone, but {error}.", name=name, error=error)
+        ) from error
     shape = check(f"{name}({start:g})", first).shape
 
     def checked(t: float) -> Array:
         matrix = check(f"{name}({t:g})", value(t))
         if matrix.shape != shape:
-            raise SimlabError(f"{name} changes its shape at t = {t:g}. Keep one shape throughout.")
+            raise SimlabError(
+                tr(
+                    "{name} changes its shape at t = {t:g}. Keep one shape throughout.",
+                    name=name,
+                    t=t,
+                )
+            )
         return matrix
 
     return checked

@@ -9,7 +9,8 @@ import numpy as np
 
 from simlab.control.horizon import Horizon
 from simlab.control.search import NotConverged, Schedule, Trial
-from simlab.core.arrays import Array
+from simlab.core.values.arrays import Array
+from simlab.core.values.messages import tr
 
 _PARTS = 8  # that a cell is split into
 _MOST_ROUNDS = 25
@@ -45,7 +46,7 @@ class Discretiser:
             if gains.sum() <= enough:
                 return trial
             mesh = np.union1d(mesh, fine[gains > enough / len(gains)])
-        raise NotConverged("its mesh did not settle")
+        raise NotConverged(tr("its mesh did not settle"))
 
 
 def _programme(effects: Array, gap: Array) -> tuple[float, Array, Array]:
@@ -72,4 +73,4 @@ def _programme(effects: Array, gap: Array) -> tuple[float, Array, Array]:
             adjoint = result.eqlin.marginals
             levels = result.x[:-1].reshape(cells, inputs).clip(-1, 1)
             return float(result.x[-1] / distance), levels, adjoint / (adjoint @ gap)
-    raise NotConverged("its linear programme failed")
+    raise NotConverged(tr("its linear programme failed"))

@@ -7,8 +7,9 @@ from simlab.control import arguments
 from simlab.control.horizon import Horizon, separate
 from simlab.control.kalman import movable_part
 from simlab.control.modes import modes, name_modes
-from simlab.core.arrays import Array
-from simlab.core.errors import SimlabError
+from simlab.core.values.arrays import Array
+from simlab.core.values.errors import SimlabError
+from simlab.core.values.messages import tr
 
 _SAME = 1e-9  # relative distance at which two poles are taken as one
 
@@ -19,7 +20,11 @@ def place(A: ArrayLike, B: ArrayLike, poles: ArrayLike) -> Array:
     asked = arguments.numbers("poles", poles, complex).ravel()
     if len(asked) != len(dynamics):
         raise SimlabError(
-            f"poles has {len(asked)} values, but A has {len(dynamics)} states. Give one for each."
+            tr(
+                "poles has {count} values, but A has {count2} states. Give one for each.",
+                count=len(asked),
+                count2=len(dynamics),
+            )
         )
     wanted = _one_of_each_pair(asked.tolist())
     part = movable_part(dynamics, inputs)
@@ -27,8 +32,11 @@ def place(A: ArrayLike, B: ArrayLike, poles: ArrayLike) -> Array:
     for mode in part.lost_modes:
         if mode.imag >= 0 and not _take(wanted, mode, 1e-6 * speed):
             raise SimlabError(
-                f"poles cannot be placed: the input cannot move {name_modes([mode])}. "
-                "Keep it among the poles, or change B."
+                tr(
+                    "poles cannot be placed: the input cannot move {value}. "
+                    "Keep it among the poles, or change B.",
+                    value=name_modes([mode]),
+                )
             )
 
     strengths = np.abs(part.B).max(axis=0, initial=1e-300)
@@ -42,7 +50,10 @@ def place(A: ArrayLike, B: ArrayLike, poles: ArrayLike) -> Array:
         np.poly(closed), np.poly(asked / size), rtol=1e-4, atol=1e-5
     ):
         raise SimlabError(
-            "poles are so far from those of A that rounding would move them. Choose nearer ones."
+            tr(
+                "poles are so far from those of A that rounding would move them. "
+                "Choose nearer ones."
+            )
         )
     return gain
 
@@ -63,7 +74,13 @@ def _one_of_each_pair(poles: list[complex]) -> list[complex]:
     single = [pole for pole in upper if not _take(lower, pole.conjugate(), _SAME * abs(pole))]
     if lone := single + lower:
         spelled, partner = (f"{z.real:g}{z.imag:+g}i" for z in (lone[0], lone[0].conjugate()))
-        raise SimlabError(f"poles has {spelled} without its conjugate. Add {partner}.")
+        raise SimlabError(
+            tr(
+                "poles has {spelled} without its conjugate. Add {partner}.",
+                spelled=spelled,
+                partner=partner,
+            )
+        )
     return sorted(real + upper, key=abs)
 
 
@@ -99,12 +116,16 @@ def gramian_feedback(A: ArrayLike, B: ArrayLike, rate: float, T: float | None = 
     dynamics, inputs = arguments.system(A, B)
     rate = arguments.number("rate", rate)
     if rate < 0 or (rate == 0 and T is None):
-        raise SimlabError(f"rate must be above 0 (or 0, with a T), but is {rate:g}.")
+        raise SimlabError(tr("rate must be above 0 (or 0, with a T), but is {rate:g}.", rate=rate))
     part = movable_part(dynamics, inputs)
     if slow := [m for m in part.lost_modes if m.real > -rate * (1 - _SAME) or m.real == 0]:
         raise SimlabError(
-            f"rate {rate:g} is out of reach: the input cannot move {name_modes(slow)}. "
-            + ("Change B." if slow[0].real >= 0 else "Lower the rate, or change B.")
+            tr(
+                "rate {rate:g} is out of reach: the input cannot move {slow}. ",
+                rate=rate,
+                slow=name_modes(slow),
+            )
+            + (tr("Change B.") if slow[0].real >= 0 else tr("Lower the rate, or change B."))
         )
     shifted = part.A + rate * np.eye(part.rank)
     T = None if T is None else arguments.positive("T", T)
@@ -115,8 +136,12 @@ def gramian_feedback(A: ArrayLike, B: ArrayLike, rate: float, T: float | None = 
     slowest = np.linalg.eigvals(dynamics - inputs @ gain).real.max()
     if slowest >= -rate * (1 - 1e-3):
         raise SimlabError(
-            f"rate {rate:g} needs a gain so large that rounding spoils it. "
-            f"Lower the rate{'' if T is None else ', or change T'}."
+            tr(
+                "rate {rate:g} needs a gain so large that rounding spoils it. "
+                "Lower the rate{value}.",
+                rate=rate,
+                value="" if T is None else ", or change T",
+            )
         )
     return gain
 

@@ -7,8 +7,9 @@ import numpy as np
 
 from simlab.control import arguments
 from simlab.control.arguments import Varying
-from simlab.core.arrays import Array
-from simlab.core.errors import SimlabError
+from simlab.core.values.arrays import Array
+from simlab.core.values.errors import SimlabError
+from simlab.core.values.messages import tr
 
 _TERMS = 20  # of Taylor's series; with ‖A‖·t ≤ 1 the rest is below rounding
 _DIGIT = 6  # bits of a step count that one table of powers covers
@@ -27,7 +28,7 @@ class Exponential:
     def __init__(self, A: Array, V: Array, span: float, speed: float | None = None) -> None:
         speed = float(np.linalg.norm(A, 1)) if speed is None else speed
         if span * speed > 1e15:
-            raise SimlabError("A is too fast for so long a time. Leave its fastest modes out.")
+            raise SimlabError(tr("A is too fast for so long a time. Leave its fastest modes out."))
         self._step = (span / max(1.0, span * speed)) or 1.0
         self._shape = V.shape
         terms = [np.eye(len(A))]
@@ -67,7 +68,7 @@ def driven(A: Array, B: Array, V: Array, span: float) -> Callable[[Array], Array
 
 def finite(result: Array, name: str = "T") -> Array:
     if not np.isfinite(result).all():
-        raise SimlabError(f"{name} is so long that the result overflows. Shorten it.")
+        raise SimlabError(tr("{name} is so long that the result overflows. Shorten it.", name=name))
     return result
 
 
@@ -103,8 +104,11 @@ def integrate(
     run = solve("DOP853", _EXPLICIT_BUDGET) or solve("LSODA", _IMPLICIT_BUDGET)
     if run is None or not run.success or not np.isfinite(run.y).all():
         raise SimlabError(
-            f"the integration over {abs(end - start):g} s overflowed or stalled. "
-            "Shorten T, or look for a singularity in the matrices."
+            tr(
+                "the integration over {end:g} s overflowed or stalled. "
+                "Shorten T, or look for a singularity in the matrices.",
+                end=abs(end - start),
+            )
         )
     return lambda t: run.sol(t).T.reshape(np.shape(t) + initial.shape)
 

@@ -12,8 +12,9 @@ from simlab.control.flow import finite, integrate
 from simlab.control.horizon import Horizon
 from simlab.control.kalman import movable_part
 from simlab.control.modes import name_modes
-from simlab.core.arrays import Array
-from simlab.core.errors import SimlabError
+from simlab.core.values.arrays import Array
+from simlab.core.values.errors import SimlabError
+from simlab.core.values.messages import tr
 
 _SAMPLES = 2001  # of a time-varying input, for its peak
 
@@ -31,11 +32,16 @@ class GramianTest:
         return self.rank == self.states
 
     def __str__(self) -> str:
-        rank = f"the Gramian has rank {self.rank} of {self.states}"
+        rank = tr("the Gramian has rank {rank} of {states}", rank=self.rank, states=self.states)
         if not self.controllable:
-            return f"Not controllable in this time: {rank}."
-        constant = f"the observability constant is {self.observability_constant:.4g}"
-        return f"Controllable in this time: {rank}, and {constant}."
+            return tr("Not controllable in this time: {rank}.", rank=rank)
+        constant = tr(
+            "the observability constant is {observability_constant:.4g}",
+            observability_constant=self.observability_constant,
+        )
+        return tr(
+            "Controllable in this time: {rank}, and {constant}.", rank=rank, constant=constant
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,9 +63,12 @@ class Steering:
         return arguments.sample(at, t)
 
     def __str__(self) -> str:
-        return (
-            f"Arrives in {self.time:.6g} s with the least energy, {self.energy:.6g}; "
-            f"the input peaks at {self.peak:.4g}."
+        return tr(
+            "Arrives in {time:.6g} s with the least energy, {energy:.6g}; the input peaks at "
+            "{peak:.4g}.",
+            time=self.time,
+            energy=self.energy,
+            peak=self.peak,
         )
 
 
@@ -122,8 +131,11 @@ def hum(A: Varying, B: Varying, x0: ArrayLike, x1: ArrayLike, T: float) -> Steer
         start, end = np.zeros_like(start), end - drift
         if not part.holds(end, size=float(np.linalg.norm(drift))):
             raise SimlabError(
-                f"x1 cannot be reached from x0: the input cannot move "
-                f"{name_modes(part.lost_modes)}. Change B or x1."
+                tr(
+                    "x1 cannot be reached from x0: the input cannot move {lost_modes}. "
+                    "Change B or x1.",
+                    lost_modes=name_modes(part.lost_modes),
+                )
             )
     if not part.rank:
         return Steering(T, 0.0, 0.0, lambda times: np.zeros((len(times), inputs.shape[1])))
@@ -143,8 +155,11 @@ def _sound_horizon(A: Array, B: Array, T: float) -> Horizon:
     horizon = Horizon(A, B, T)
     if horizon.noise > 1e-5:
         raise SimlabError(
-            f"B barely controls A within T = {T:g}: the Gramian is singular to rounding. "
-            "Lengthen T or add an input."
+            tr(
+                "B barely controls A within T = {t:g}: the Gramian is singular to rounding. "
+                "Lengthen T or add an input.",
+                t=T,
+            )
         )
     return horizon
 
@@ -182,8 +197,12 @@ class _Varying:
         miss = np.linalg.norm(drift + self.gramian @ adjoint - end)
         if len(root) < states and miss > 1e-8 * (np.linalg.norm(end) + np.linalg.norm(drift)):
             raise SimlabError(
-                f"x1 cannot be reached from x0: to within rounding, the Gramian has rank "
-                f"{len(root)} of {states}. Change B, x1 or T."
+                tr(
+                    "x1 cannot be reached from x0: to within rounding, the Gramian has rank "
+                    "{count} of {states}. Change B, x1 or T.",
+                    count=len(root),
+                    states=states,
+                )
             )
 
         def control(times: Array) -> Array:

@@ -15,8 +15,9 @@ from typing import NamedTuple
 import numpy as np
 
 from simlab.control.flow import Exponential, driven
-from simlab.core.arrays import Array
-from simlab.core.errors import SimlabError
+from simlab.core.values.arrays import Array
+from simlab.core.values.errors import SimlabError
+from simlab.core.values.messages import tr
 
 _MILD_GROWTH = 4.0  # e-foldings over the horizon that do no harm
 _MOST_CELLS = 100_000
@@ -58,8 +59,12 @@ def time_grid(A: Array, T: float, cells: int = 64, per_half_turn: int = 10) -> A
     cells = max(cells, int(per_half_turn * T * np.abs(poles.imag).max() / np.pi))
     if cells > _MOST_CELLS:
         raise SimlabError(
-            f"A oscillates over {_MOST_CELLS // per_half_turn // 2} times within {T:.3g} s, "
-            "too often to follow. Shorten the time or the distance, or raise the bound on u."
+            tr(
+                "A oscillates over {most_cells} times within {t:.3g} s, too often to follow. "
+                "Shorten the time or the distance, or raise the bound on u.",
+                most_cells=_MOST_CELLS // per_half_turn // 2,
+                t=T,
+            )
         )
     grid = np.linspace(0, T, cells + 1)
     fastest = np.abs(poles.real).max()

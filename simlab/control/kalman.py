@@ -11,7 +11,8 @@ from numpy.typing import ArrayLike
 
 from simlab.control import arguments
 from simlab.control.modes import ROUNDING, balance, eigenvalues, modes, name_modes
-from simlab.core.arrays import Array
+from simlab.core.values.arrays import Array
+from simlab.core.values.messages import tr
 
 
 @dataclass(frozen=True)
@@ -31,15 +32,20 @@ class Controllability:
         return all(mode.real < 0 for mode in self.lost_modes)
 
     def __str__(self) -> str:
-        rank = f"rank {self.rank} of {self.states}"
+        rank = tr("rank {rank} of {states}", rank=self.rank, states=self.states)
         if self.controllable:
-            return f"Controllable ({rank}): the input can move every mode."
+            return tr("Controllable ({rank}): the input can move every mode.", rank=rank)
         verdict = (
-            "Not controllable, but stabilisable"
+            tr("Not controllable, but stabilisable")
             if self.stabilizable
-            else "Neither controllable nor stabilisable"
+            else tr("Neither controllable nor stabilisable")
         )
-        return f"{verdict} ({rank}): the input cannot move {name_modes(self.lost_modes)}."
+        return tr(
+            "{verdict} ({rank}): the input cannot move {lost_modes}.",
+            verdict=verdict,
+            rank=rank,
+            lost_modes=name_modes(self.lost_modes),
+        )
 
 
 @dataclass(frozen=True, eq=False)

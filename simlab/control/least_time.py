@@ -11,14 +11,15 @@ from simlab.control.direct import Discretiser
 from simlab.control.flow import driven
 from simlab.control.kalman import Movable, movable_part
 from simlab.control.modes import name_modes
-from simlab.control.rescue import can_hold_back, growing_modes
+from simlab.control.null_controllability import can_hold_back, growing_modes
 from simlab.control.search import Method, NotConverged, Schedule, Trial, find_least_time, land
 from simlab.control.shooting import Shooter
-from simlab.core.arrays import Array
-from simlab.core.errors import SimlabError, unknown
+from simlab.core.values.arrays import Array
+from simlab.core.values.errors import SimlabError, quoted, unknown
+from simlab.core.values.messages import tr
 
 _METHODS: dict[str, Callable[[], Method]] = {"shooting": Shooter, "direct": Discretiser}
-_OPEN_LOOP = " The system magnifies rounding so much that only feedback could follow this plan."
+_OPEN_LOOP = tr(" The system magnifies rounding so much that only feedback could follow this plan.")
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,11 +79,16 @@ class LeastTime:
         count = len(self.switches)
         # From near rest, the motion can be far larger than the start.
         size = np.linalg.norm(self.x([0, self.time / 2]), axis=1).max()
-        return (
-            f"At rest after {self.time:.6g} s and {count} switch{'es' * (count != 1)} "
-            f"({self.method}: {self.iterations} iterations, final miss {self.miss:.1e})."
-            + (_OPEN_LOOP if self.miss > 1e-4 * size else "")
-        )
+        return tr(
+            "At rest after {time:.6g} s and {count} switch{value} ({method}: {iterations} "
+            "iterations, final miss {miss:.1e}).",
+            time=self.time,
+            count=count,
+            value="es" * (count != 1),
+            method=self.method,
+            iterations=self.iterations,
+            miss=self.miss,
+        ) + (_OPEN_LOOP if self.miss > 1e-4 * size else "")
 
 
 def min_time(
@@ -96,7 +102,9 @@ def min_time(
     dynamics, inputs, bounds = arguments.bounded_system(A, B, u_max)
     start = arguments.state("x0", x0, len(dynamics))
     if not isinstance(method, str) or method not in _METHODS:
-        raise unknown("method", method, _METHODS, "min_time")
+        raise unknown(
+            tr("no method {method} in min_time.", method=quoted(method)), method, _METHODS
+        )
     if not start.any():
 
         def at_rest(times: Array) -> Array:
@@ -105,7 +113,7 @@ def min_time(
         return LeastTime(method, np.zeros(1), np.zeros((0, len(bounds))), 0.0, 0, at_rest, at_rest)
 
     part = movable_part(dynamics, inputs * bounds)
-    _require_rescue(part, start)
+    _require_null_controllable(part, start)
     solver, problem = _METHODS[method](), (part.A, part.B, part.project @ start)
     try:
         with np.errstate(all="ignore"):  # whatever overflows fails the checks in `land`
@@ -114,7 +122,12 @@ def min_time(
     except (NotConverged, np.linalg.LinAlgError) as failure:
         (other,) = set(_METHODS) - {method}
         raise SimlabError(
-            f'method "{method}" did not converge: {failure}. Try "{other}", or a nearer x0.'
+            tr(
+                'method "{method}" did not converge: {failure}. Try "{other}", or a nearer x0.',
+                method=method,
+                failure=failure,
+                other=other,
+            )
         ) from None
 
     schedule = Schedule(schedule.edges, schedule.levels * bounds)
@@ -127,16 +140,22 @@ def min_time(
     )
 
 
-def _require_rescue(part: Movable, start: Array) -> None:
+def _require_null_controllable(part: Movable, start: Array) -> None:
     if not part.holds(start):
         raise SimlabError(
-            f"x0 cannot be brought to rest: the input cannot move {name_modes(part.lost_modes)}. "
-            "Change B, or start in the controllable subspace."
+            tr(
+                "x0 cannot be brought to rest: the input cannot move {lost_modes}. "
+                "Change B, or start in the controllable subspace.",
+                lost_modes=name_modes(part.lost_modes),
+            )
         )
     if not can_hold_back(part, start):
         raise SimlabError(
-            "x0 cannot be brought to rest: from so far out the input cannot hold back "
-            f"{name_modes(growing_modes(part))}. Raise u_max or start nearer."
+            tr(
+                "x0 cannot be brought to rest: from so far out the input cannot hold back {part}. "
+                "Raise u_max or start nearer.",
+                part=name_modes(growing_modes(part)),
+            )
         )
 
 

@@ -11,7 +11,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from simlab.core.arrays import Array
+from simlab.core.values.arrays import Array
+from simlab.core.values.messages import tr
 
 ROUNDING = 2e-14
 _WAYPOINTS = np.array([0.29, 0.53, 0.83])  # uneven, so as not to land on other eigenvalues
@@ -93,7 +94,7 @@ def spell(values: Iterable[complex]) -> str:
             words.append(real)
     for word, count in Counter(words).items():
         if count > 2:
-            words[words.index(word)] = f"{word} ({count} times)"
+            words[words.index(word)] = tr("{word} ({count} times)", word=word, count=count)
             words = [it for it in words if it != word]
     return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
 
@@ -101,4 +102,4 @@ def spell(values: Iterable[complex]) -> str:
 def name_modes(values: Iterable[complex]) -> str:
     """Such as "the mode at 1" or "the modes at 0 and ±2i"."""
     spelled = spell(values)
-    return f"the mode{'s' * (' and ' in spelled)} at {spelled}"
+    return tr("the mode{value} at {spelled}", value="s" * (" and " in spelled), spelled=spelled)

@@ -13,8 +13,9 @@ from simlab.control.arguments import Varying
 from simlab.control.flow import integrate
 from simlab.control.kalman import movable_part
 from simlab.control.modes import name_modes, spell
-from simlab.core.arrays import Array
-from simlab.core.errors import SimlabError
+from simlab.core.values.arrays import Array
+from simlab.core.values.errors import SimlabError
+from simlab.core.values.messages import tr
 
 
 class Regulator(NamedTuple):
@@ -25,7 +26,9 @@ class Regulator(NamedTuple):
     poles: NDArray[np.complex128]
 
     def __str__(self) -> str:
-        return f"The feedback u = −Kx of least cost puts the poles at {spell(self.poles)}."
+        return tr(
+            "The feedback u = −Kx of least cost puts the poles at {poles}.", poles=spell(self.poles)
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,9 +63,11 @@ class Riccati:
 
     def __str__(self) -> str:
         worst = np.linalg.eigvalsh(self.P(0.0))[-1]
-        return (
-            f"The feedback u = −K(t)x of least cost over {self.time:.6g} s; "
-            f"a start of length 1 costs at most {worst:.6g}."
+        return tr(
+            "The feedback u = −K(t)x of least cost over {time:.6g} s; a start of length 1 costs "
+            "at most {worst:.6g}.",
+            time=self.time,
+            worst=worst,
         )
 
 
@@ -96,21 +101,30 @@ def lqr(A: ArrayLike, B: ArrayLike, Q: ArrayLike, R: ArrayLike) -> Regulator:
         P = solve_sylvester((A - B @ K).T, A - B @ K, -Q - spent)
         P = (P + P.T) / 2
     raise SimlabError(
-        "Q and R give a Riccati equation too ill-conditioned to solve. Bring them closer in size."
+        tr(
+            "Q and R give a Riccati equation too ill-conditioned to solve. "
+            "Bring them closer in size."
+        )
     )
 
 
 def _require_solvable(A: Array, B: Array, Q: Array) -> None:
     if stuck := [mode for mode in movable_part(A, B).lost_modes if mode.real >= 0]:
         raise SimlabError(
-            f"(A, B) is not stabilisable: {name_modes(stuck)} cannot be moved. Change B."
+            tr(
+                "(A, B) is not stabilisable: {stuck} cannot be moved. Change B.",
+                stuck=name_modes(stuck),
+            )
         )
     values, vectors = np.linalg.eigh(Q)
     weighted = vectors * (values > 1e-14 * values[-1])
     if unseen := [mode for mode in movable_part(A.T, weighted).lost_modes if mode.real >= 0]:
         raise SimlabError(
-            f"Q leaves {name_modes(unseen)} undetectable, so the least cost does not stabilise. "
-            "Weight more of the states."
+            tr(
+                "Q leaves {unseen} undetectable, so the least cost does not stabilise. "
+                "Weight more of the states.",
+                unseen=name_modes(unseen),
+            )
         )
 
 

@@ -16,9 +16,10 @@ from simlab.control.flow import driven, finite
 from simlab.control.gramians import constant_gramian
 from simlab.control.horizon import time_grid
 from simlab.control.kalman import movable_part
-from simlab.control.rescue import part_off_growth
-from simlab.core.arrays import Array
-from simlab.core.errors import SimlabError
+from simlab.control.null_controllability import part_off_growth
+from simlab.core.values.arrays import Array
+from simlab.core.values.errors import SimlabError
+from simlab.core.values.messages import tr
 
 _SIDES = 256  # of an ellipse, and about the most of half a polygon
 _FADED = 20.0  # e-foldings after which later time adds nothing that could be seen
@@ -48,11 +49,16 @@ class Region:
 
     def __str__(self) -> str:
         if not self.bounded:
-            return "An unbounded convex region, cut off for drawing."
+            return tr("An unbounded convex region, cut off for drawing.")
         (left, bottom), (right, top) = self.boundary.min(axis=0), self.boundary.max(axis=0)
-        return (
-            f"A convex region of area {self.area:.4g}, "
-            f"from {left:.4g} to {right:.4g} across and from {bottom:.4g} to {top:.4g} up."
+        return tr(
+            "A convex region of area {area:.4g}, from {left:.4g} to {right:.4g} across and from "
+            "{bottom:.4g} to {top:.4g} up.",
+            area=self.area,
+            left=left,
+            right=right,
+            bottom=bottom,
+            top=top,
         )
 
 
@@ -126,7 +132,9 @@ def null_controllable_set(
 def plane_points(points: ArrayLike) -> Array:
     array = arguments.numbers("points", points)
     if array.shape[-1:] != (2,):
-        raise SimlabError(f"points is {arguments.shape_of(array)}. Give two numbers for each.")
+        raise SimlabError(
+            tr("points is {array}. Give two numbers for each.", array=arguments.shape_of(array))
+        )
     return array
 
 
@@ -134,8 +142,10 @@ def _plane(states: Sequence[int], count: int) -> Array:
     """The two rows that pick `states` out of a state."""
     chosen = arguments.numbers("states", states)
     if chosen.shape != (2,) or len(set(chosen) & set(range(count))) != 2:
-        remedy = f"from 0 to {count - 1}" if count > 1 else "but A has only one"
-        raise SimlabError(f"states must be the indices of two different states, {remedy}.")
+        remedy = tr("from 0 to {count}", count=count - 1) if count > 1 else tr("but A has only one")
+        raise SimlabError(
+            tr("states must be the indices of two different states, {remedy}.", remedy=remedy)
+        )
     return np.eye(count)[chosen.astype(int)]
 
 

@@ -10,8 +10,9 @@ from typing import Protocol
 import numpy as np
 
 from simlab.control.horizon import Horizon
-from simlab.core.arrays import Array
-from simlab.core.errors import SimlabError
+from simlab.core.values.arrays import Array
+from simlab.core.values.errors import SimlabError
+from simlab.core.values.messages import tr
 
 _MOST_TRIALS = 200
 _LONGEST_LEAP = np.log(4.0)
@@ -22,7 +23,7 @@ _ARRIVED = 1e-12  # a whitened miss that is only rounding
 class NotConverged(SimlabError):
     """A least-time method could not vouch for an answer."""
 
-    def __init__(self, cause: str = "it stalled") -> None:
+    def __init__(self, cause: str = tr("it stalled")) -> None:
         super().__init__(cause)
 
 
@@ -116,7 +117,7 @@ def land(A: Array, B: Array, x0: Array, trial: Trial, tolerance: float) -> Sched
     """
     T, noise = trial.horizon.T, trial.horizon.noise
     if noise > 1e-6:
-        raise NotConverged("the system is too nearly uncontrollable")
+        raise NotConverged(tr("the system is too nearly uncontrollable"))
     # As late as the method could not tell from T, given how well it knows the reach.
     latest = T * (1 + min(np.sqrt(tolerance), 100 * tolerance / (trial.log_slope + 1e-300)))
     found, candidates = trial.schedule, []
@@ -133,7 +134,7 @@ def land(A: Array, B: Array, x0: Array, trial: Trial, tolerance: float) -> Sched
         miss = float(np.linalg.norm(horizon.gap_to_rest(x0) - fallback.effect(horizon)))
         if miss <= 1e-8 + 10 * noise and max(latest, T * (1 + 1e-6)) >= horizon.T:
             return fallback
-    raise NotConverged("its control misses the target")
+    raise NotConverged(tr("its control misses the target"))
 
 
 def _simplified(schedule: Schedule) -> list[Schedule]:

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from simlab.control.horizon import Horizon, Kernel
 from simlab.control.search import Schedule, Trial
-from simlab.core.arrays import Array
+from simlab.core.values.arrays import Array
 
 Indices = NDArray[np.intp]
 

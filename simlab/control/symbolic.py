@@ -11,7 +11,8 @@ from typing import Any
 import numpy as np
 
 from simlab.control import arguments
-from simlab.core.errors import SimlabError
+from simlab.core.values.errors import SimlabError
+from simlab.core.values.messages import tr
 
 _DIGITS = 150
 _POINTS = 4
@@ -30,8 +31,15 @@ class RankTest:
         return self.rank == self.states
 
     def __str__(self) -> str:
-        verdict = "Controllable on every" if self.controllable else "Not controllable on any"
-        return f"{verdict} interval: [B₀, B₁, …] has rank {self.rank} of {self.states}."
+        verdict = (
+            tr("Controllable on every") if self.controllable else tr("Not controllable on any")
+        )
+        return tr(
+            "{verdict} interval: [B₀, B₁, …] has rank {rank} of {states}.",
+            verdict=verdict,
+            rank=self.rank,
+            states=self.states,
+        )
 
 
 def rank_test(A: Any, B: Any, t: Any) -> RankTest:
@@ -39,7 +47,7 @@ def rank_test(A: Any, B: Any, t: Any) -> RankTest:
     import sympy
 
     if not isinstance(t, sympy.Symbol):
-        raise SimlabError('t must be the symbol for time. Make it with sympy.Symbol("t").')
+        raise SimlabError(tr('t must be the symbol for time. Make it with sympy.Symbol("t").'))
     entries_A, entries_B = _expressions("A", A, t), _expressions("B", B, t)
     shaped_A, shaped_B = arguments.system(np.zeros(entries_A.shape), np.zeros(entries_B.shape))
     dynamics = sympy.Matrix(entries_A.reshape(shaped_A.shape))
@@ -60,23 +68,33 @@ def _expressions(name: str, value: Any, t: Any) -> Any:
     try:
         entries = np.array(value.tolist() if hasattr(value, "tolist") else value, dtype=object)
     except ValueError:
-        raise SimlabError(f"{name} has rows of unequal length. Check its entries.") from None
+        raise SimlabError(
+            tr("{name} has rows of unequal length. Check its entries.", name=name)
+        ) from None
     for index, entry in np.ndenumerate(entries):
         if not isinstance(entry, sympy.Expr):
             if not isinstance(entry, Real):
                 raise SimlabError(
-                    f"{name} must hold numbers and sympy expressions, in rows of equal length. "
-                    "Text is not read: build it from symbols."
+                    tr(
+                        "{name} must hold numbers and sympy expressions, in rows of equal length. "
+                        "Text is not read: build it from symbols.",
+                        name=name,
+                    )
                 )
             entry = sympy.S.One * entry
         if entry.has(sympy.nan, sympy.oo, -sympy.oo, sympy.zoo):
-            raise SimlabError(f"{name} holds NaN or infinity. Use finite numbers.")
+            raise SimlabError(tr("{name} holds NaN or infinity. Use finite numbers.", name=name))
         if entry.has(AppliedUndef) or any(part.has(t) for part in entry.atoms(*rough)):
             raise SimlabError(
-                f"{name} must be a known, analytic function of t. Use gramian_test for others."
+                tr(
+                    "{name} must be a known, analytic function of t. Use gramian_test for others.",
+                    name=name,
+                )
             )
         if any(symbol.name == t.name and symbol != t for symbol in entry.free_symbols):
-            raise SimlabError(f"{name} holds another symbol named like t. Use one and the same.")
+            raise SimlabError(
+                tr("{name} holds another symbol named like t. Use one and the same.", name=name)
+            )
         # As typed, so that 0.1 + 0.2 is 0.3.
         exact = {x: sympy.Rational(f"{float(x):.15g}") for x in entry.atoms(sympy.Float)}
         entries[index] = entry.xreplace(exact)
@@ -107,5 +125,5 @@ def _generic_rank(matrix: Any) -> int:
         if matrix.rows in ranks:
             break
     if not ranks:
-        raise SimlabError("A and B have no finite value for 0 < t < 1. Shift the time.")
+        raise SimlabError(tr("A and B have no finite value for 0 < t < 1. Shift the time."))
     return max(ranks)

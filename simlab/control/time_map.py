@@ -13,8 +13,9 @@ from simlab.control.flow import Exponential, driven
 from simlab.control.horizon import time_grid
 from simlab.control.kalman import movable_part
 from simlab.control.regions import plane_points
-from simlab.core.arrays import Array
-from simlab.core.errors import SimlabError
+from simlab.core.values.arrays import Array
+from simlab.core.values.errors import SimlabError
+from simlab.core.values.messages import tr
 
 _DIRECTIONS = 160  # for each input
 _CORNER = 40  # more of them, crowded where a switch comes very early
@@ -33,10 +34,12 @@ def min_time_map(A: ArrayLike, B: ArrayLike, points: ArrayLike, u_max: ArrayLike
     dynamics, inputs, bounds = arguments.bounded_system(A, B, u_max)
     where = plane_points(points)
     if len(dynamics) != 2:
-        raise SimlabError(f"A must be 2×2 for a map, but has {len(dynamics)} rows. Use min_time.")
+        raise SimlabError(
+            tr("A must be 2×2 for a map, but has {count} rows. Use min_time.", count=len(dynamics))
+        )
     part = movable_part(dynamics, inputs * bounds)
     if part.lost_modes:
-        raise SimlabError("B does not control both states, so there is no map. Use min_time.")
+        raise SimlabError(tr("B does not control both states, so there is no map. Use min_time."))
 
     # With the rightmost mode last and on its own, the other one cannot drown it in rounding.
     form, basis = schur(part.A)
@@ -70,7 +73,7 @@ def _times_within_growth(A: Array, B: Array, starts: Array) -> Array:
     while (left := np.isinf(times)).any() and longest > T:
         if too_long <= T:
             raise SimlabError(
-                "points lie too many switches from rest for a map. Bring them nearer."
+                tr("points lie too many switches from rest for a map. Bring them nearer.")
             )
         T = min(4 * T, longest, too_long)
         times[left] = _times_within(A, B, starts[left], T)

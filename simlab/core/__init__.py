@@ -1,1 +1,1 @@
-"""Parameters, derivation, compiling, integration and history: what every model stands on."""
+"""What every model stands on. Each package imports only from those after it in the manual."""

@@ -9,10 +9,10 @@ from typing import Any
 
 import tomli_w
 
-from simlab.core.errors import SimlabError, folded, quoted, unknown
-from simlab.core.numbers import read_number
-
-FORMAT = 1
+from simlab.core.values.errors import SimlabError, folded, quoted, unknown
+from simlab.core.values.messages import tr
+from simlab.core.values.numbers import read_number
+from simlab.files.formats import FORMAT
 
 _STRING_COMMENT_OR_WORD = re.compile(
     r"""(?s)\"{3}(?:\\.|[^\\])*?(?:\"{3}|\Z)|'{3}.*?(?:'{3}|\Z)|"(?:\\.|[^"\\\n])*"?|'[^'\n]*'?"""
@@ -33,7 +33,7 @@ def _as_strict_toml(text: str) -> str:
 
 
 class _WrongKey(SimlabError):
-    def __init__(self, message: object, key: str) -> None:
+    def __init__(self, message: str, key: str) -> None:
         super().__init__(message)
         self.key = key
 
@@ -41,14 +41,21 @@ class _WrongKey(SimlabError):
 def spelt(table: Any, known: Iterable[str], where: str = "") -> dict[str, Any]:
     """A table with its keys spelt as in `known`. They may be in any case that leaves no doubt."""
     if not isinstance(table, dict):
-        raise SimlabError(f"{quoted(table)} is not a table. Write {{ key = value, … }}.")
+        raise SimlabError(
+            tr("{table} is not a table. Write {{ key = value, … }}.", table=quoted(table))
+        )
     names, found = list(known), {}
     for key, entry in table.items():
         alike = [key] if key in names else [it for it in names if folded(it) == folded(key)]
         if len(alike) != 1:
-            raise _WrongKey(unknown("key", key, names, where), key)
+            cause = (
+                tr("no key {key} in {where}.", key=quoted(key), where=where)
+                if where
+                else tr("no key {key}.", key=quoted(key))
+            )
+            raise _WrongKey(unknown(cause, key, names).message, key)
         if alike[0] in found:
-            raise _WrongKey(f"{alike[0]} is given twice. Remove one.", key)
+            raise _WrongKey(tr("{alike} is given twice. Remove one.", alike=alike[0]), key)
         found[alike[0]] = entry
     return found
 
@@ -67,7 +74,9 @@ class Document:
     def table(self, value: Any, known: Iterable[str] | None, *path: str) -> dict[str, Any]:
         """The table `value`, found at `path`, with its keys spelt as in `known` (None for any)."""
         if not isinstance(value, dict):
-            raise self.error(f"{'.'.join(path)} must be a table of key = value pairs.", *path)
+            raise self.error(
+                tr("{names} must be a table of key = value pairs.", names=".".join(path)), *path
+            )
         if known is None:
             return value
         try:
@@ -119,19 +128,31 @@ class Document:
         match = re.fullmatch(r"(.*) \(at (?:line (\d+), column \d+|end of document)\)", str(error))
         if not match:
             return SimlabError(
-                f"{self.origin}: a value is too long or nested too deep. Shorten it."
+                tr(
+                    "{origin}: a value is too long or nested too deep. Shorten it.",
+                    origin=self.origin,
+                )
             )
         lines = self.text.rstrip().split("\n")
         number = min(int(match[2] or len(lines)), len(lines))
         line = lines[number - 1].strip()
         if re.search("[“”‘’]", line):
-            remedy = 'Use straight quotes (").'
+            remedy = tr('Use straight quotes (").')
         elif "overwrite" in match[1] or "twice" in match[1]:
-            remedy = "Give each key once."
+            remedy = tr("Give each key once.")
         else:
-            remedy = 'Write key = value, with text in quotes, as in theta0 = "90deg".'
+            remedy = tr('Write key = value, with text in quotes, as in theta0 = "90deg".')
         cause = match[1][0].lower() + match[1][1:100]
-        return SimlabError(f"{self.origin}, line {number}: {cause} in {quoted(line)}. {remedy}")
+        return SimlabError(
+            tr(
+                "{origin}, line {number}: {cause} in {line}. {remedy}",
+                origin=self.origin,
+                number=number,
+                cause=cause,
+                line=quoted(line),
+                remedy=remedy,
+            )
+        )
 
     def _check_format(self) -> None:
         for key in (it for it in self.data if folded(it) == "format"):
@@ -139,11 +160,21 @@ class Document:
                 version = read_number(self.data[key])
                 if version > FORMAT:
                     raise SimlabError(
-                        f"this file is of format {version:g}, and this Simlab reads up to "
-                        f"{FORMAT}: update Simlab."
+                        tr(
+                            "this file is of format {version:g}, and this Simlab reads up to "
+                            "{format}: update Simlab.",
+                            version=version,
+                            format=FORMAT,
+                        )
                     )
                 if version not in range(1, FORMAT + 1):
-                    raise SimlabError(f"there is no format {version:g}. Write format = {FORMAT}.")
+                    raise SimlabError(
+                        tr(
+                            "there is no format {version:g}. Write format = {format}.",
+                            version=version,
+                            format=FORMAT,
+                        )
+                    )
 
 
 def pairs(table: Mapping[str, Any]) -> str:

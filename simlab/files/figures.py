@@ -11,10 +11,11 @@ from typing import Any
 
 import numpy as np
 
-from simlab.core.arrays import Array
-from simlab.core.atomic import atomic_file
-from simlab.core.charts import Axis, Chart, Field, Report, Series, Table, shown_table
-from simlab.core.palette import ON_LIGHT, RAMP, Hue, Rgb
+from simlab.core.platform.atomic import atomic_file
+from simlab.core.values.arrays import Array
+from simlab.core.values.messages import tr
+from simlab.core.values.palette import ON_LIGHT, RAMP, Hue, Rgb
+from simlab.core.values.reports import Axis, Chart, Field, Report, Series, Table, shown_table
 
 FIGURE_SUFFIXES = (".png", ".svg", ".pdf")
 
@@ -134,9 +135,9 @@ def _draw_chart(axes: Any, chart: Chart) -> None:
         axes.set_aspect("equal", "box" if chart.x.limits or chart.field else "datalim")
     named = [it for it in (*axes.lines, *axes.patches) if not it.get_label().startswith("_")]
     if named:
-        place = {"loc": "upper left", "bbox_to_anchor": (1.01, 1), "borderaxespad": 0}
+        place = {"loc": tr("upper left"), "bbox_to_anchor": (1.01, 1), "borderaxespad": 0}
         if chart.field and not chart.field.classes:
-            place = {"loc": "upper center", "bbox_to_anchor": (0.5, -0.14), "ncols": 3}
+            place = {"loc": tr("upper center"), "bbox_to_anchor": (0.5, -0.14), "ncols": 3}
         axes.legend(handles=named[:14], frameon=False, fontsize=8, **place)
 
 

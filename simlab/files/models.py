@@ -7,9 +7,10 @@ from dataclasses import replace
 from pathlib import PurePath
 from typing import Any
 
-from simlab.core.errors import SimlabError, quoted, unknown
-from simlab.core.expressions import Literal, Name
-from simlab.core.model import Model
+from simlab.core.values.errors import SimlabError, quoted, unknown
+from simlab.core.values.expressions import Literal, Name
+from simlab.core.values.formulas import ZERO, Formula, names_in
+from simlab.core.values.messages import tr
 from simlab.files.models_values import ModelDocument, plain
 from simlab.models.common import GRAVITY
 from simlab.models.custom import model_of
@@ -23,8 +24,8 @@ from simlab.models.custom.description import (
     Point,
     Quantity,
 )
-from simlab.models.custom.formulas import ZERO, Formula, names_in
 from simlab.models.custom.names import slug
+from simlab.models.model import Model
 
 MAX_CHARACTERS = 50_000
 MOST = {
@@ -54,8 +55,13 @@ def read_model(text: str, origin: str, name: str = "") -> Model:
     """
     if len(text) > MAX_CHARACTERS:
         line = text.count("\n", 0, MAX_CHARACTERS) + 1
-        cause = f"a model file may have {MAX_CHARACTERS} characters. Shorten it."
-        raise SimlabError(f"{origin}, line {line}: {cause}")
+        cause = tr(
+            "a model file may have {max_characters} characters. Shorten it.",
+            max_characters=MAX_CHARACTERS,
+        )
+        raise SimlabError(
+            tr("{origin}, line {line}: {cause}", origin=origin, line=line, cause=cause)
+        )
     document = ModelDocument(text, origin)
     top = document.table(document.data, _KEYS)
     description = _with_gravity(_describe(document, top, name or PurePath(origin).stem))
@@ -73,7 +79,7 @@ def _describe(document: ModelDocument, top: dict[str, Any], name: str) -> Descri
         for section in ("parameters", "inputs", "coordinates")
     )
     if not coordinates:
-        cause = "the model has no coordinates. Add a [coordinates] table, with x = 0, say."
+        cause = tr("the model has no coordinates. Add a [coordinates] table, with x = 0, say.")
         raise document.error(cause, "coordinates")
     points = tuple(_point(document, *entry) for entry in tables["points"].items())
     quantities = tuple(_quantity(document, *entry) for entry in tables["quantities"].items())
@@ -112,7 +118,9 @@ def _point(document: ModelDocument, key: str, given: Any) -> Point:
     entry = document.table(given, ("x", "y", "mass", "link", "from", "along"), *path)
     name = document.name(*path)
     if "x" not in entry and "y" not in entry:
-        raise document.error(f"the point {name} has no place. Give its x and y.", *path)
+        raise document.error(
+            tr("the point {name} has no place. Give its x and y.", name=name), *path
+        )
     x, y, mass = (document.formula(entry.get(it, 0), *path, it) for it in ("x", "y", "mass"))
     return Point(name, x, y, mass)
 
@@ -123,7 +131,7 @@ def _quantity(document: ModelDocument, key: str, given: Any) -> Quantity:
     entry = document.table(entry, ("value", "unit"), *path)
     name = document.name(*path)
     if "value" not in entry:
-        raise document.error(f'{name} has no value. Add value = "…".', *path)
+        raise document.error(tr('{name} has no value. Add value = "…".', name=name), *path)
     return Quantity(
         name, document.terms(entry["value"], *path, "value"), document.unit(entry, *path)
     )
@@ -137,24 +145,38 @@ def _formulas(
     for key, value in document.table(top.get(section, {}), None, section).items():
         name = plain(key.strip())
         if name not in names:
-            kind = "coordinate" if section == "forces" else "coordinate or input"
-            raise document.error(str(unknown(kind, key, names)), section, key)
+            cause = (
+                tr("no coordinate {key}.", key=quoted(key))
+                if section == "forces"
+                else tr("no coordinate or input {key}.", key=quoted(key))
+            )
+            raise document.error(unknown(cause, key, names).message, section, key)
         found[name] = document.terms(value, section, key)
     return tuple(found.items())
 
 
 def _check_names_differ(model: Description) -> None:
-    meanings = {"t": "the time"}
+    meanings = {"t": tr("the time")}
     claims = [
-        *((it.name, "a coordinate", it.line) for it in model.coordinates),
-        *((it.rate_name, f"the rate of {it.name}", it.line) for it in model.coordinates),
-        *((it.name, "a parameter", it.line) for it in model.parameters),
-        *((it.name, "an input", it.line) for it in model.inputs),
-        *((it.name, "a quantity", it.formula.line) for it in model.quantities),
+        *((it.name, tr("a coordinate"), it.line) for it in model.coordinates),
+        *(
+            (it.rate_name, tr("the rate of {name}", name=it.name), it.line)
+            for it in model.coordinates
+        ),
+        *((it.name, tr("a parameter"), it.line) for it in model.parameters),
+        *((it.name, tr("an input"), it.line) for it in model.inputs),
+        *((it.name, tr("a quantity"), it.formula.line) for it in model.quantities),
     ]
     for name, meaning, line in claims:
         if name in meanings:
-            raise model.error(line, f"{name} is {meanings[name]} already. Choose another name.")
+            raise model.error(
+                line,
+                tr(
+                    "{name} is {meanings} already. Choose another name.",
+                    name=name,
+                    meanings=meanings[name],
+                ),
+            )
         meanings[name] = meaning
 
 
@@ -168,7 +190,7 @@ def _with_gravity(model: Description) -> Description:
     formulas = (*model.formulas(), *(formula for _, formula in model.equilibrium or ()))
     if "g" in model.declared or not any("g" in names_in(it.tree) for it in formulas):
         return model
-    g = Declared("g", GRAVITY["Earth"], "m/s²", help="Acceleration of gravity")
+    g = Declared("g", GRAVITY["Earth"], "m/s²", help=tr("Acceleration of gravity"))
     return replace(model, parameters=(*model.parameters, g))
 
 
@@ -190,15 +212,27 @@ def _linked(document: ModelDocument, top: dict[str, Any], model: Description) ->
         kinds, ends = (_listed(document, entry, *path, it) for it in ("link", "from"))
         for kind in (it.lower() for it in kinds if it.lower() != "none"):
             if kind not in LINKS:
-                raise document.error(str(unknown("link", kind, LINKS)), *path, "link")
+                raise document.error(
+                    unknown(tr("no link {kind}.", kind=quoted(kind)), kind, LINKS).message,
+                    *path,
+                    "link",
+                )
             if kind == "track":
                 links.append(Link(kind, _along(document, entry, model.sliding(point), *path)))
             elif (end := ends.pop(0) if ends else names[index]) in names:
                 links.append(Link(kind, end))
             else:
-                raise document.error(str(unknown("point", end, names)), *path, "from")
+                raise document.error(
+                    unknown(tr("no point {end}.", end=quoted(end)), end, names).message,
+                    *path,
+                    "from",
+                )
         if ends and kinds != ["none"]:
-            cause = f'nothing links {point.name} to {quoted(ends[0])}. Add a link, such as "rod".'
+            cause = tr(
+                'nothing links {name} to {ends}. Add a link, such as "rod".',
+                name=point.name,
+                ends=quoted(ends[0]),
+            )
             raise document.error(cause, *path, "from")
         points.append(replace(point, links=tuple(links)))
     return tuple(points)
@@ -208,17 +242,28 @@ def _listed(document: ModelDocument, entry: dict[str, Any], *path: str) -> list[
     value = entry.get(path[-1], [])
     values = value if isinstance(value, list) else [value]
     if len(values) > _MOST_LINKS:
-        raise document.error(f"a point may have {_MOST_LINKS} links, not {len(values)}.", *path)
+        raise document.error(
+            tr(
+                "a point may have {most_links} links, not {count}.",
+                most_links=_MOST_LINKS,
+                count=len(values),
+            ),
+            *path,
+        )
     return [plain(document.words(it, 40, *path)) for it in values]
 
 
 def _along(document: ModelDocument, entry: dict[str, Any], sliding: list[str], *path: str) -> str:
     if not sliding:
-        raise document.error("no coordinate moves this point, so it has no track.", *path, "link")
+        raise document.error(
+            tr("no coordinate moves this point, so it has no track."), *path, "link"
+        )
     along = plain(document.words(entry.get("along", sliding[-1]), 40, *path, "along"))
     if along not in sliding:
-        cause = unknown("coordinate", along, sliding, "this point's place")
-        raise document.error(str(cause), *path, "along")
+        cause = unknown(
+            tr("no coordinate {along} in this point's place.", along=quoted(along)), along, sliding
+        )
+        raise document.error(cause.message, *path, "along")
     return along
 
 

@@ -6,13 +6,14 @@ import unicodedata
 from contextlib import suppress
 from typing import Any
 
-from simlab.core.errors import SimlabError, quoted
-from simlab.core.expressions import Literal, Name, Node, Operation, parse
-from simlab.core.numbers import read_number
-from simlab.core.parameters import LARGEST
+from simlab.core.values.errors import SimlabError, quoted
+from simlab.core.values.expressions import Literal, Name, Node, Operation, parse
+from simlab.core.values.formulas import Formula, walk
+from simlab.core.values.messages import tr
+from simlab.core.values.numbers import read_number
+from simlab.core.values.parameters import LARGEST
 from simlab.files.document import Document
 from simlab.models.custom.description import Declared
-from simlab.models.custom.formulas import Formula, walk
 
 MAX_NAME = 40
 MAX_TERMS = 50
@@ -35,7 +36,15 @@ class ModelDocument(Document):
         """A table whose keys are the user's own."""
         table = self.table(top.get(section, {}), None, section)
         if len(table) > most:
-            raise self.error(f"a model may have {most} {section}, not {len(table)}.", section)
+            raise self.error(
+                tr(
+                    "a model may have {most} {section}, not {count}.",
+                    most=most,
+                    section=section,
+                    count=len(table),
+                ),
+                section,
+            )
         return table
 
     def name(self, section: str, key: str) -> str:
@@ -44,8 +53,12 @@ class ModelDocument(Document):
             if len(name) <= MAX_NAME and parse(name) == Name(name):
                 return name
         raise self.error(
-            f"{quoted(key)} cannot be a name. Begin with a letter, and use up to {MAX_NAME} "
-            "letters, digits and _.",
+            tr(
+                "{key} cannot be a name. Begin with a letter, and use up to {max_name} letters, "
+                "digits and _.",
+                key=quoted(key),
+                max_name=MAX_NAME,
+            ),
             section,
             key,
         )
@@ -53,10 +66,13 @@ class ModelDocument(Document):
     def words(self, value: Any, most: int, *path: str) -> str:
         """Text for one line of the window."""
         if isinstance(value, dict | list):
-            raise self.error(f"{path[-1]} must be text in quotes.", *path)
+            raise self.error(tr("{path} must be text in quotes.", path=path[-1]), *path)
         text = " ".join("".join(it if it.isprintable() else " " for it in str(value)).split())
         if len(text) > most:
-            raise self.error(f"{path[-1]} may have {most} characters. Shorten it.", *path)
+            raise self.error(
+                tr("{path} may have {most} characters. Shorten it.", path=path[-1], most=most),
+                *path,
+            )
         return text
 
     def unit(self, entry: dict[str, Any], *path: str) -> str:
@@ -64,17 +80,21 @@ class ModelDocument(Document):
         for typed, shown in _UNIT_SPELLINGS.items():
             unit = unit.replace(typed, shown)
         if re.match(r"(deg(rees?)?|°)(/|$)", unit.lower()):
-            cause = 'angles are in radians. Write unit = "rad", and a value such as "30deg".'
+            cause = tr('angles are in radians. Write unit = "rad", and a value such as "30deg".')
             raise self.error(cause, *path, "unit")
         if odd := re.search(r'[\[\],;"$\\]', unit):
-            raise self.error(f"a unit cannot have {odd[0]} in it. Write one such as N/m.", *path)
+            raise self.error(
+                tr("a unit cannot have {odd} in it. Write one such as N/m.", odd=odd[0]), *path
+            )
         return unit
 
     def number(self, value: Any, unit: str, *path: str) -> float:
         with self.at(*path):
             number = read_number(value, unit)
             if abs(number) > LARGEST:
-                raise SimlabError(f"a value may be ±{LARGEST:g} at most. Use larger units.")
+                raise SimlabError(
+                    tr("a value may be ±{largest:g} at most. Use larger units.", largest=LARGEST)
+                )
         return number
 
     def declared(self, section: str, key: str, given: Any) -> Declared:
@@ -85,7 +105,7 @@ class ModelDocument(Document):
         entry = self.table(given if isinstance(given, dict) else {main: given}, keys, *path)
         name, unit = self.name(*path), self.unit(entry, *path)
         if section == "parameters" and main not in entry:
-            raise self.error(f"{name} has no value. Add value = 1, say.", *path)
+            raise self.error(tr("{name} has no value. Add value = 1, say.", name=name), *path)
         if not unit and re.search(r"(deg|°)\s*$", str(entry.get(main, "")), re.IGNORECASE):
             unit = "rad"
         if not unit and name == "g" and not is_coordinate:
@@ -97,9 +117,16 @@ class ModelDocument(Document):
             for it in ("min", "max")
         )
         if low is not None and high is not None and low >= high:
-            raise self.error(f"the min of {name} must be below its max.", *path)
+            raise self.error(tr("the min of {name} must be below its max.", name=name), *path)
         if (low is not None and value < low) or (high is not None and value > high):
-            raise self.error(f"{name} is {value:g}, beyond its min or max. Change one.", *path)
+            raise self.error(
+                tr(
+                    "{name} is {value:g}, beyond its min or max. Change one.",
+                    name=name,
+                    value=value,
+                ),
+                *path,
+            )
         help = self.words(entry.get("help", ""), 200, *path, "help")
         return Declared(name, value, unit, low, high, help, self.line(*path), rate)
 
@@ -112,7 +139,14 @@ class ModelDocument(Document):
         if not isinstance(value, list):
             return self.formula(value, *path)
         if len(value) > MAX_TERMS:
-            raise self.error(f"a list may have {MAX_TERMS} terms, not {len(value)}.", *path)
+            raise self.error(
+                tr(
+                    "a list may have {max_terms} terms, not {count}.",
+                    max_terms=MAX_TERMS,
+                    count=len(value),
+                ),
+                *path,
+            )
         trees = tuple(self.formula(it, *path).tree for it in value)
         return Formula(Operation("+", trees or (Literal(0.0),)), self.line(*path))
 
@@ -122,5 +156,7 @@ def _tree(value: Any) -> Node:
         return Literal(read_number(value))
     tree = parse(plain(value))
     if any(isinstance(it, Literal) and not math.isfinite(it.value) for it in walk(tree)):
-        raise SimlabError(f"a number in {quoted(value)} is too large. Use larger units.")
+        raise SimlabError(
+            tr("a number in {value} is too large. Use larger units.", value=quoted(value))
+        )
     return tree

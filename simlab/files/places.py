@@ -7,7 +7,8 @@ from pathlib import Path
 
 import platformdirs
 
-from simlab.core.errors import SimlabError
+from simlab.core.values.errors import SimlabError
+from simlab.core.values.messages import tr
 
 _WINDOWS_DEVICES = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?", re.IGNORECASE)
 
@@ -45,7 +46,11 @@ def made(folder: Path) -> Path:
         folder.mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise SimlabError(
-            f"cannot make {folder}: {error.strerror}. Set SIMLAB_HOME to a folder you can write to."
+            tr(
+                "cannot make {folder}: {strerror}. Set SIMLAB_HOME to a folder you can write to.",
+                folder=folder,
+                strerror=error.strerror,
+            )
         ) from None
     return folder
 

@@ -1,18 +1,19 @@
 """Results as files: a run's signals with the setup that repeats them, and figures."""
 
 import os
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Collection, Mapping
 from pathlib import Path
 
-from simlab.core.arrays import Array
-from simlab.core.atomic import atomic_file
-from simlab.core.charts import Axis, Chart, Report, Series, signal_axis
-from simlab.core.errors import SimlabError
-from simlab.core.numbers import format_number, shown_unit, with_unit
-from simlab.core.palette import nth_hue
-from simlab.core.parameters import Number, Numbers
-from simlab.core.system import System
-from simlab.core.trace import Trace
+from simlab.core.engine.trace import Trace
+from simlab.core.mechanics.signals import signal_axis
+from simlab.core.mechanics.system import System
+from simlab.core.platform.atomic import atomic_file
+from simlab.core.values.arrays import Array
+from simlab.core.values.errors import SimlabError
+from simlab.core.values.numbers import format_number, shown_unit, with_unit
+from simlab.core.values.palette import nth_hue
+from simlab.core.values.parameters import Number, Numbers
+from simlab.core.values.reports import Axis, Chart, Report, Series
 from simlab.files.places import free_path
 from simlab.files.setups import Setup, setup_text
 from simlab.files.tables import trace_csv, write_csv
@@ -22,7 +23,7 @@ _MOST_SERIES = 6
 _EXPORTED = "# The setup of the CSV beside it. Exporting that CSV again replaces this file.\n"
 
 
-def write_trace(path: Path, trace: Trace, setup: Setup, progress: Callable[[float], None]) -> None:
+def write_trace(path: Path, trace: Trace, setup: Setup) -> None:
     # Never over another setup: that may be the very file that was run.
     text, beside = setup_text(setup, for_export=True), path.with_suffix(".toml")
     if not _is_replaceable(beside):
@@ -32,7 +33,7 @@ def write_trace(path: Path, trace: Trace, setup: Setup, progress: Callable[[floa
     with atomic_file(beside) as file:  # nested, so that neither is replaced unless both fit
         file.write((_EXPORTED + text).encode("utf-8"))
         file.flush()
-        write_csv(path, trace_csv(trace, progress))
+        write_csv(path, trace_csv(trace))
 
 
 def _is_replaceable(path: Path) -> bool:

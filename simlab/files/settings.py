@@ -2,10 +2,12 @@
 
 from contextlib import suppress
 
-from simlab.core.atomic import write_text
-from simlab.core.errors import SimlabError
-from simlab.core.parameters import Choice, Configurable, Count, Number
-from simlab.files.document import FORMAT, Document, pairs
+from simlab.core.platform.atomic import write_text
+from simlab.core.values.errors import SimlabError
+from simlab.core.values.messages import tr
+from simlab.core.values.parameters import Choice, Configurable, Count, Number
+from simlab.files.document import Document, pairs
+from simlab.files.formats import FORMAT
 from simlab.files.places import made, state_folder
 from simlab.files.text import read_text
 
@@ -13,9 +15,9 @@ from simlab.files.text import read_text
 class Settings(Configurable):
     name = "settings"
 
-    theme = Choice("dark", ("dark", "light"), help="Colours of the window")
-    text_size = Number(1, "", (0.8, 2.5), help="Size of the text and the controls")
-    scene = Count(1, "", (1, 9), help="Key of the scene that was open last")
+    theme = Choice("dark", ("dark", "light"), help=tr("Colours of the window"))
+    text_size = Number(1, "", (0.8, 2.5), help=tr("Size of the text and the controls"))
+    scene = Count(1, "", (1, 9), help=tr("Key of the scene that was open last"))
 
     @classmethod
     def load(cls) -> "Settings":

@@ -12,17 +12,29 @@ from typing import Any
 import numpy as np
 import tomli_w
 
-from simlab.core.commands import Act, Change, Command, Experiment, Set, Snapshot, tick_at, time_of
-from simlab.core.errors import SimlabError, folded, quoted, unknown
-from simlab.core.model import Measure, Model
-from simlab.core.numbers import read_number
-from simlab.core.parameters import Listed, Numeric, Parameter, Values
-from simlab.core.signals import Signal
-from simlab.core.system import System
-from simlab.files.document import FORMAT, Document, inline, pairs, spelt
+from simlab.core.engine.commands import (
+    Act,
+    Change,
+    Command,
+    Experiment,
+    Set,
+    Snapshot,
+    tick_at,
+    time_of,
+)
+from simlab.core.mechanics.signals import Signal
+from simlab.core.mechanics.system import System
+from simlab.core.values.errors import SimlabError, folded, quoted, unknown
+from simlab.core.values.messages import tr
+from simlab.core.values.numbers import read_number
+from simlab.core.values.parameters import Listed, Numeric, Parameter, Values
+from simlab.files.document import Document, inline, pairs, spelt
+from simlab.files.formats import FORMAT
 from simlab.files.places import gallery, user_path
 from simlab.files.text import MAX_BYTES, read_text
 from simlab.models.catalogue import MODELS, model_named
+from simlab.models.model import Model
+from simlab.studies.study import Measure
 
 _KEYS = ("format", "scene", "model", "preset", "locked", "hidden", "until")
 _TABLES = ("parameters", "snapshot", "changes")
@@ -63,19 +75,25 @@ class Setup:
     def check_free(self, values: Values) -> None:
         for name in values:
             if self.model.system.parameter(name).name in self.fixed:
-                raise SimlabError(f"{name} is locked in this setup. Leave it as it is.")
+                raise SimlabError(
+                    tr("{name} is locked in this setup. Leave it as it is.", name=name)
+                )
 
     def check_kept(self, before: System, after: System) -> None:
         """One value can move another, as a list sets the number of links."""
         for it in map(before.parameter, self.fixed):
             if it.compact(before.values[it.name]) != it.compact(after.values[it.name]):
-                raise SimlabError(f"that would change {it.name}, which is locked in this setup.")
+                raise SimlabError(
+                    tr("that would change {name}, which is locked in this setup.", name=it.name)
+                )
 
     def check_open(self) -> None:
         if self.hidden:
             raise SimlabError(
-                "studies are off while the setup hides parameters, which they would give away. "
-                "Measure with the plots and tools instead."
+                tr(
+                    "studies are off while the setup hides parameters, which they would give "
+                    "away. Measure with the plots and tools instead."
+                )
             )
 
     def with_values(self, values: Values) -> "Setup":
@@ -92,14 +110,18 @@ class Setup:
 
     def with_preset(self, preset: str) -> "Setup":
         if self.fixed:
-            raise SimlabError("this setup locks parameters, so presets are off. Close it first.")
+            raise SimlabError(
+                tr("this setup locks parameters, so presets are off. Close it first.")
+            )
         return replace(self, experiment=Experiment(self.model.build(preset)), until=None)
 
 
 def open_setup(source: str | os.PathLike[str]) -> Setup:
     """The setup of a scene's name, a setup file, a model file or a name in the gallery."""
     if not isinstance(source, str | os.PathLike):
-        raise SimlabError(f"{quoted(source)} is no scene or file. Give a name such as pendulum.")
+        raise SimlabError(
+            tr("{source} is no scene or file. Give a name such as pendulum.", source=quoted(source))
+        )
     path = user_path(os.fspath(source))
     if isinstance(source, str) and folded(source) in MODELS:
         return Setup.of(model_named(source))
@@ -113,11 +135,17 @@ def _meant_by(name: str, path: Path) -> Path:
     models = gallery()
     if path.suffix:
         if name.removesuffix(".toml") in models:
-            raise SimlabError(f"there is no {name} here. For the gallery's, write {path.stem}.")
+            raise SimlabError(
+                tr(
+                    "there is no {name} here. For the gallery's, write {stem}.",
+                    name=name,
+                    stem=path.stem,
+                )
+            )
         return path
     if folded(name) not in models:
         meant = [it for it in [f"{name}.toml"] if os.path.lexists(it)]
-        raise unknown("scene", name, meant or [*MODELS, *models])
+        raise unknown(tr("no scene {name}.", name=quoted(name)), name, meant or [*MODELS, *models])
     return models[folded(name)]
 
 
@@ -130,12 +158,16 @@ def read_setup(text: str, origin: str, path: Path | None = None) -> Setup:
     top = document.table(document.data, _KEYS + _TABLES)
     _check_nothing_withheld(document, top)
     if "model" in top:
-        model = read_model(str(top["model"]), f"the model in {origin}", str(top.get("scene", "")))
+        model = read_model(
+            str(top["model"]), tr("the model in {origin}", origin=origin), str(top.get("scene", ""))
+        )
     elif "scene" in top:
         with document.at("scene"):
             model = model_named(top["scene"])
     else:
-        raise document.error('no scene is named. Add a line such as scene = "pendulum" at the top.')
+        raise document.error(
+            tr('no scene is named. Add a line such as scene = "pendulum" at the top.')
+        )
     with document.at("preset"):
         system = model.build(top.get("preset"))
     system = _with_parameters(document, system, top.get("parameters", {}))
@@ -153,7 +185,9 @@ def _check_nothing_withheld(document: Document, top: Values) -> None:
     places = {("model",): top.get("model")} | {("parameters", k): v for k, v in parameters.items()}
     for path, value in places.items():
         if value == _WITHHELD:
-            cause = f"an export leaves out the hidden {path[-1]}. Open the exercise itself."
+            cause = tr(
+                "an export leaves out the hidden {path}. Open the exercise itself.", path=path[-1]
+            )
             raise document.error(cause, *path)
 
 
@@ -172,7 +206,14 @@ def _with_parameters(document: Document, system: System, table: Any) -> System:
 def _time(value: Any, first_tick: int) -> float:
     t, first = read_number(value, "s"), time_of(first_tick)
     if not first <= t <= _LATEST:
-        raise SimlabError(f"a time must be from {first:g} to {_LATEST:g} s, not {t:g}.")
+        raise SimlabError(
+            tr(
+                "a time must be from {first:g} to {latest:g} s, not {t:g}.",
+                first=first,
+                latest=_LATEST,
+                t=t,
+            )
+        )
     return t
 
 
@@ -195,7 +236,7 @@ def _snapshot(document: Document, system: System, table: Any) -> Snapshot:
                 parts = np.reshape(state, (-1, system.state_size))
                 if all(system.admits(time_of(tick), it) for it in parts):
                     return Snapshot(tick, state)
-        raise SimlabError("the snapshot does not fit the parameters. Delete [snapshot].")
+        raise SimlabError(tr("the snapshot does not fit the parameters. Delete [snapshot]."))
 
 
 def _commands(document: Document, system: System, first: int, entries: Any) -> tuple[Command, ...]:
@@ -205,7 +246,7 @@ def _commands(document: Document, system: System, first: int, entries: Any) -> t
         with _in_change(document, number):
             table = spelt(entry, ("t", "set", "do", "with"))
             if "t" not in table or ("set" in table) == ("do" in table):
-                raise SimlabError("it needs t, and either set or do. Add what is missing.")
+                raise SimlabError(tr("it needs t, and either set or do. Add what is missing."))
             timed.append((tick_at(_time(table["t"], first)), number, table))
     commands = []
     for tick, number, table in sorted(timed):
@@ -227,7 +268,9 @@ def _in_change(document: Document, number: int) -> Iterator[None]:
     try:
         yield
     except SimlabError as error:
-        raise document.error(f"in change {number}, {error}", "changes") from None
+        raise document.error(
+            tr("in change {number}, {error}", number=number, error=error), "changes"
+        ) from None
 
 
 def setup_text(setup: Setup, for_export: bool = False) -> str:
@@ -270,8 +313,11 @@ def setup_text(setup: Setup, for_export: bool = False) -> str:
     text = "".join(parts)
     if len(text.encode("utf-8")) > MAX_BYTES:
         raise SimlabError(
-            f"this run's changes fill more than the {MAX_BYTES // 10**6} MB of a setup. "
-            "Save it without them, or restart it."
+            tr(
+                "this run's changes fill more than the {max_bytes} MB of a setup. "
+                "Save it without them, or restart it.",
+                max_bytes=MAX_BYTES // 10**6,
+            )
         )
     return text
 

@@ -2,14 +2,16 @@
 
 import csv
 import io
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
 
-from simlab.core.atomic import atomic_file
-from simlab.core.charts import Chart, Report, Table, heading
-from simlab.core.trace import Trace
+from simlab.core.engine.cancelling import progress
+from simlab.core.engine.trace import Trace
+from simlab.core.platform.atomic import atomic_file
+from simlab.core.values.messages import tr
+from simlab.core.values.reports import Chart, Report, Table, heading
 
 _CELLS_AT_ONCE = 20_000
 
@@ -31,7 +33,7 @@ def table_csv(table: Table) -> Iterator[str]:
     yield _lines([table.header, *table.rows])
 
 
-def trace_csv(trace: Trace, progress: Callable[[float], None] = lambda done: None) -> Iterator[str]:
+def trace_csv(trace: Trace) -> Iterator[str]:
     """The CSV in pieces, so that a long one is never in memory whole."""
     yield _lines([[heading(name, unit) for name, unit in trace.units.items()]])
     count, done = len(trace["t"]), 0
@@ -44,7 +46,7 @@ def trace_csv(trace: Trace, progress: Callable[[float], None] = lambda done: Non
 
 def points_csv(charts: Sequence[Chart]) -> Iterator[str]:
     """Every point of every chart, a row each; `value` is that of a map's cell."""
-    yield _lines([["chart", "series", "x", "y", "value", "x quantity", "y quantity"]])
+    yield _lines([["chart", "series", "x", "y", "value", tr("x quantity"), tr("y quantity")]])
     for chart in charts:
         axes = [heading(it.label, it.unit) for it in (chart.x, chart.y)]
         for number, series in enumerate(chart.series, 1):

@@ -11,8 +11,9 @@ import re
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from simlab.core.errors import SimlabError, quoted, unknown
-from simlab.core.numbers import read_number
+from simlab.core.values.errors import SimlabError, quoted, unknown
+from simlab.core.values.messages import tr
+from simlab.core.values.numbers import read_number
 from simlab.files.places import user_path
 from simlab.files.text import read_text
 from simlab.models.arm.design import Design
@@ -68,9 +69,18 @@ def read_waypoints(path: Path) -> tuple[Waypoint, ...]:
             waypoints.append(_waypoint(cells, layout, decimal_comma=separator != ","))
             Design.waypoints.entries(waypoints)
     except (SimlabError, csv.Error) as error:
-        raise SimlabError(f"{path.name}, line {reader.line_num}: {error}") from None
+        raise SimlabError(
+            tr(
+                "{name}, line {line_num}: {error}",
+                name=path.name,
+                line_num=reader.line_num,
+                error=error,
+            )
+        ) from None
     if not waypoints:
-        raise SimlabError(f"{path.name} has no waypoints. Give a row of x, y and action for each.")
+        raise SimlabError(
+            tr("{name} has no waypoints. Give a row of x, y and action for each.", name=path.name)
+        )
     return tuple(waypoints)
 
 
@@ -103,7 +113,7 @@ def _layout_of(cells: list[str]) -> _Layout | None:
     (x, x_unit), (y, y_unit) = found["x"], found["y"]
     for unit in (x_unit, y_unit):
         if unit and unit not in _PER_METRE:
-            raise unknown("unit", unit, _PER_METRE)
+            raise unknown(tr("no unit {unit}.", unit=quoted(unit)), unit, _PER_METRE)
     named = (i for i, cell in enumerate(cells) if re.search("a[ck]tion|grip|grab|tool", cell))
     after = max(x, y) + 1
     action = next(named, None if any(cells[after : after + 1]) else after)
@@ -114,7 +124,7 @@ def _plain_layout(cells: list[str]) -> _Layout:
     """Without headings: x, y and action, after any names or empty columns."""
     x = next(i for i, cell in enumerate(cells) if _is_number(cell) or _FAILED_CELL.fullmatch(cell))
     if x + 3 < len(cells) and all(map(_is_number, cells[x : x + 4])):
-        raise SimlabError("this row has too many numbers. Head the columns x, y and action.")
+        raise SimlabError(tr("this row has too many numbers. Head the columns x, y and action."))
     return _Layout(x, x + 1, x + 2)
 
 
@@ -125,9 +135,15 @@ def _waypoint(cells: list[str], layout: _Layout, decimal_comma: bool) -> Waypoin
     point = []
     for name, column, per_metre in zip("xy", layout[:2], layout.per_metre, strict=True):
         if not (text := cell(column)):
-            raise SimlabError(f"{name} is missing. Give both x and y.")
+            raise SimlabError(tr("{name} is missing. Give both x and y.", name=name))
         if _FAILED_CELL.fullmatch(text):
-            raise SimlabError(f"{name} is the error {text.upper()}. Mend it in the spreadsheet.")
+            raise SimlabError(
+                tr(
+                    "{name} is the error {text}. Mend it in the spreadsheet.",
+                    name=name,
+                    text=text.upper(),
+                )
+            )
         if decimal_comma and "." not in text:
             text = text.replace(",", ".")
         point.append(Design.waypoints.read_one(read_number(text, "m") / per_metre, place=name))
@@ -135,5 +151,7 @@ def _waypoint(cells: list[str], layout: _Layout, decimal_comma: bool) -> Waypoin
     if layout.action is None:  # its heading is not known, but its words are
         word = next((it for it in cells if it in ACTIONS), "")
     if word not in _WORDS:
-        raise SimlabError(f"{quoted(word)} is not an action. Write grab, release or nothing.")
+        raise SimlabError(
+            tr("{word} is not an action. Write grab, release or nothing.", word=quoted(word))
+        )
     return (*point, _WORDS[word])

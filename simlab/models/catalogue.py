@@ -1,9 +1,10 @@
 """The built-in models, in the order of their keys."""
 
-from simlab.core.errors import folded, unknown
-from simlab.core.model import Model
+from simlab.core.values.errors import folded, quoted, unknown
+from simlab.core.values.messages import tr
 from simlab.models.arm import ARM
 from simlab.models.balance import BALANCE
+from simlab.models.model import Model
 from simlab.models.oscillator import OSCILLATOR
 from simlab.models.pendulum import DAMPED, PENDULUM
 
@@ -12,5 +13,5 @@ MODELS = {model.name: model for model in (PENDULUM, DAMPED, OSCILLATOR, ARM, BAL
 
 def model_named(name: object) -> Model:
     if (key := folded(name)) not in MODELS:
-        raise unknown("scene", name, MODELS)
+        raise unknown(tr("no scene {name}.", name=quoted(name)), name, MODELS)
     return MODELS[key]

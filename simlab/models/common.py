@@ -2,9 +2,10 @@
 
 from collections.abc import Callable
 
-from simlab.core.arrays import Array
-from simlab.core.parameters import Number
-from simlab.core.signals import Rows, Signal
+from simlab.core.mechanics.signals import Rows, Signal
+from simlab.core.values.arrays import Array
+from simlab.core.values.messages import tr
+from simlab.core.values.parameters import Number
 
 Column = Callable[[Rows], Array]
 
@@ -17,8 +18,8 @@ def gravity(least: float = 0.0) -> Number:
         "m/s²",
         (least, 1000),
         span=(least, 30),
-        help="Acceleration of gravity",
-        label="Gravity",
+        help=tr("Acceleration of gravity"),
+        label=tr("Gravity"),
         landmarks=GRAVITY,
     )
 
@@ -40,12 +41,14 @@ def energy_signals(
         return energy(rows) + heat(rows) - work(rows) - reference(rows)
 
     return {
-        "kinetic": Signal("Kinetic", "J", lambda it: it.once(kinetic), "orange", reveals=reveals),
-        "potential": Signal(
-            "Potential", "J", lambda it: it.once(potential), "blue", reveals=reveals
+        "kinetic": Signal(
+            tr("Kinetic"), "J", lambda it: it.once(kinetic), "orange", reveals=reveals
         ),
-        "heat": Signal("Heat", "J", heat, "pink", reveals=reveals),
-        "work": Signal("Work done", "J", work, "green", reveals=reveals),
-        "drift": Signal("Drift", "J", drift, "grey", reveals=reveals),
-        "energy": Signal("Total energy", "J", energy, "ink", reveals=reveals),
+        "potential": Signal(
+            tr("Potential"), "J", lambda it: it.once(potential), "blue", reveals=reveals
+        ),
+        "heat": Signal(tr("Heat"), "J", heat, "pink", reveals=reveals),
+        "work": Signal(tr("Work done"), "J", work, "green", reveals=reveals),
+        "drift": Signal(tr("Drift"), "J", drift, "grey", reveals=reveals),
+        "energy": Signal(tr("Total energy"), "J", energy, "ink", reveals=reveals),
     }

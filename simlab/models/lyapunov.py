@@ -10,15 +10,16 @@ from dataclasses import replace
 
 import numpy as np
 
-from simlab.core.arrays import Array
-from simlab.core.charts import Axis, Chart, Report, Series, Table
-from simlab.core.errors import SimlabError
-from simlab.core.model import Measure, Study
-from simlab.core.numbers import format_number, format_quantity
-from simlab.core.pairing import paired
-from simlab.core.parameters import Number
+from simlab.core.engine.pairing import paired
+from simlab.core.values.arrays import Array
+from simlab.core.values.errors import SimlabError
+from simlab.core.values.messages import tr
+from simlab.core.values.numbers import format_number, format_quantity
+from simlab.core.values.parameters import Number
+from simlab.core.values.reports import Axis, Chart, Report, Series, Table
 from simlab.models.runner import Runner, Work, finish, part
 from simlab.models.twin import Phased
+from simlab.studies.study import Measure, Study
 
 _GAP = 1e-8  # of the size of the state
 _LOOSEST = 1e-11  # tolerance: the gap must stand well clear of the integrator's error
@@ -65,7 +66,13 @@ class _Pair:
         if abs(growth) > _MOST_GROWTH:
             self._interval = (end - self._t) / 4
             if self._t + self._interval == self._t:
-                raise SimlabError(f"stopped at t = {end:.3f} s: {system.diagnose(end, state)}")
+                raise SimlabError(
+                    tr(
+                        "stopped at t = {end:.3f} s: {end2}",
+                        end=end,
+                        end2=system.diagnose(end, state),
+                    )
+                )
             return
         if abs(growth) < _MOST_GROWTH / 4:
             self._interval = max(self._interval, 2 * (end - self._t))
@@ -77,11 +84,11 @@ class _Pair:
 
 class Lyapunov(Study):
     name = "lyapunov"
-    title = "Lyapunov exponent"
-    help = "How fast neighbouring motions part: above 0 is chaos"
+    title = tr("Lyapunov exponent")
+    help = tr("How fast neighbouring motions part: above 0 is chaos")
 
     duration = Number(
-        500, "s", (0.1, 1e6), span=(10, 1e4), log=True, help="How long the motion is followed"
+        500, "s", (0.1, 1e6), span=(10, 1e4), log=True, help=tr("How long the motion is followed")
     )
 
     def run(self, system: Phased) -> Iterator[Report | float]:
@@ -100,28 +107,30 @@ class Lyapunov(Study):
         return np.linspace(0, self.duration, _POINTS + 1)[1:]
 
     def _report(self, t: Array, growth: Array) -> Report:
-        exponent, time = float(growth[-1] / t[-1]), Axis("Time", "s", (0, self.duration))
+        exponent, time = float(growth[-1] / t[-1]), Axis(tr("Time"), "s", (0, self.duration))
         tenths = np.diff(growth[len(t) // 10 - 1 :: len(t) // 10], prepend=0) / (t[-1] / 10)
         error = float(tenths.std(ddof=1)) / math.sqrt(10)
         result = f"λ = {format_number(exponent, 3)} ± {format_quantity(error, '/s', 2)}."
         ends = np.array([0, t[-1]])
         convergence = (
             Series("", np.array([0, self.duration]), np.zeros(2), "grey", "faint"),
-            Series("Estimate so far", t, growth / t, "red"),
-            Series("Last estimate", ends, np.full(2, exponent), "ink", "dashed"),
+            Series(tr("Estimate so far"), t, growth / t, "red"),
+            Series(tr("Last estimate"), ends, np.full(2, exponent), "ink", "dashed"),
         )
         stretching = (
-            Series("Measured", t, growth, "red"),
+            Series(tr("Measured"), t, growth, "red"),
             Series("λ·t", ends, exponent * ends, "ink", "dashed"),
         )
         return Report(
             self.title,
             (
-                Chart("Convergence", time, Axis("Exponent λ", "1/s"), convergence),
-                Chart("Growth of a small gap", time, Axis("ln(gap / first gap)"), stretching),
+                Chart(tr("Convergence"), time, Axis(tr("Exponent λ"), "1/s"), convergence),
+                Chart(
+                    tr("Growth of a small gap"), time, Axis(tr("ln(gap / first gap)")), stretching
+                ),
             ),
             Table(
-                ("exponent [1/s]", "standard error [1/s]", "duration [s]"),
+                ("exponent [1/s]", tr("standard error [1/s]"), "duration [s]"),
                 ((exponent, error, float(t[-1])),),
             ),
             (f"{result} {_verdict(exponent, growth[-1] - growth[len(t) // 2 - 1])}",),
@@ -131,11 +140,16 @@ class Lyapunov(Study):
 
 def _verdict(exponent: float, late_growth: float) -> str:
     if abs(late_growth) < _CLEAR or late_growth * exponent <= 0:
-        return "No exponential growth is seen in this time: the motion looks regular."
+        return tr("No exponential growth is seen in this time: the motion looks regular.")
     doubling = format_quantity(math.log(2) / abs(exponent), "s", 3)
     if exponent > 0:
-        return f"The motion is chaotic: a small error doubles every {doubling}."
-    return f"Neighbouring motions come together: a small error halves every {doubling}."
+        return tr(
+            "The motion is chaotic: a small error doubles every {doubling}.", doubling=doubling
+        )
+    return tr(
+        "Neighbouring motions come together: a small error halves every {doubling}.",
+        doubling=doubling,
+    )
 
 
 def _exponent(system: Phased) -> float:
@@ -145,4 +159,4 @@ def _exponent(system: Phased) -> float:
     return pair.growth / study.duration
 
 
-LYAPUNOV = Measure("1/s", "Largest Lyapunov exponent, over 500 s", _exponent)
+LYAPUNOV = Measure("1/s", tr("Largest Lyapunov exponent, over 500 s"), _exponent)

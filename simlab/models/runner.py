@@ -5,11 +5,12 @@ from typing import TypeVar
 
 import numpy as np
 
-from simlab.core.arrays import Array
-from simlab.core.errors import SimlabError
-from simlab.core.integrator import Dynamics, Integrator, Stop
-from simlab.core.stopping import checkpoint
-from simlab.core.system import System
+from simlab.core.engine.cancelling import checkpoint
+from simlab.core.engine.integrator import Dynamics, Integrator, Stop
+from simlab.core.mechanics.system import System
+from simlab.core.values.arrays import Array
+from simlab.core.values.errors import SimlabError
+from simlab.core.values.messages import tr
 
 T = TypeVar("T")
 Work = Generator[float, None, T]  # yields the fraction done, and returns its result
@@ -60,8 +61,10 @@ class Runner:
                 last_result = integrator.steps
             if stop == Stop.FAILED or integrator.steps - last_result > _HOPELESS_STEPS:
                 cause = self._system.diagnose(integrator.t, integrator.state)
-                raise SimlabError(f"stopped at t = {integrator.t:.3f} s: {cause}")
-            if stop != Stop.TIRED:
+                raise SimlabError(
+                    tr("stopped at t = {t:.3f} s: {cause}", t=integrator.t, cause=cause)
+                )
+            if stop != Stop.STEP_LIMIT:
                 return out[:filled]
             yield filled / len(times)
 

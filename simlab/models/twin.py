@@ -9,10 +9,11 @@ from functools import cached_property
 
 import numpy as np
 
-from simlab.core.arrays import Array
-from simlab.core.parameters import Flag, Number
-from simlab.core.signals import Rows, Signal
-from simlab.core.system import Companion, System
+from simlab.core.mechanics.signals import Rows, Signal
+from simlab.core.mechanics.system import Companion, System
+from simlab.core.values.arrays import Array
+from simlab.core.values.messages import tr
+from simlab.core.values.parameters import Flag, Number
 
 
 def twin_offset(unit: str = "") -> Number:
@@ -22,8 +23,8 @@ def twin_offset(unit: str = "") -> Number:
         (1e-14, 1),
         span=(1e-12, 1),
         log=True,
-        group="Twin",
-        help="How far the twin starts away, in the first coordinate",
+        group=tr("Twin"),
+        help=tr("How far the twin starts away, in the first coordinate"),
     )
 
 
@@ -56,7 +57,7 @@ class Phased(System):
 class Twinned(Phased):
     """Adds the twin, and while it is on, the signal `distance`."""
 
-    twin = Flag(False, group="Twin", help="Run a copy alongside that starts a hair away")
+    twin = Flag(False, group=tr("Twin"), help=tr("Run a copy alongside that starts a hair away"))
     twin_offset = twin_offset()
 
     @cached_property
@@ -74,7 +75,7 @@ class Twinned(Phased):
         return self.companion.system.signals | self.twin_signals()
 
     def twin_signals(self) -> dict[str, Signal]:
-        return {"distance": Signal("Distance to the twin", "", self._distance, "red")}
+        return {"distance": Signal(tr("Distance to the twin"), "", self._distance, "red")}
 
     def _distance(self, rows: Rows) -> Array:
         """Euclidean, over the coordinates and their rates in SI units."""

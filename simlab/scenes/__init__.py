@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from simlab.core.model import Model
+from simlab.models.model import Model
 from simlab.scenes.arm import ArmScene
 from simlab.scenes.balance import BalanceScene
 from simlab.scenes.damped import DampedScene

@@ -6,9 +6,10 @@ from typing import ClassVar, TypeVar
 
 import numpy as np
 
-from simlab.core.arrays import Array
-from simlab.core.palette import Hue, nth_hue
-from simlab.core.signals import Rows
+from simlab.core.mechanics.signals import Rows
+from simlab.core.values.arrays import Array
+from simlab.core.values.messages import tr
+from simlab.core.values.palette import Hue, nth_hue
 from simlab.models.pendulum.system import Bobs, Pendulum
 from simlab.scenes.drawing import (
     draw_bob,
@@ -37,32 +38,32 @@ class ChainScene(Scene[P]):
 
     @property
     def hint(self) -> str:
-        if self.bench.playing:
+        if self.player.playing:
             return self.invitation
-        return "Paused: drag a bob to place it at rest, then press Space."
+        return tr("Paused: drag a bob to place it at rest, then press Space.")
 
     @property
     def invitation(self) -> str:
         """The hint while it plays."""
         raise NotImplementedError
 
-    @key("up", "Add a link", repeats=True)
+    @key("up", tr("Add a link"), repeats=True)
     def add_link(self) -> None:
-        self.bench.set({"order": min(self.system.order + 1, Pendulum.order.limits[1])})
+        self.player.set({"order": min(self.system.order + 1, Pendulum.order.limits[1])})
 
-    @key("down", "Remove a link", repeats=True)
+    @key("down", tr("Remove a link"), repeats=True)
     def remove_link(self) -> None:
-        self.bench.set({"order": max(self.system.order - 1, 1)})
+        self.player.set({"order": max(self.system.order - 1, 1)})
 
-    @key("a", "Push left", held=True)
+    @key("a", tr("Push left"), held=True)
     def push_left(self, pressed: bool) -> None:
-        self.bench.act("push", -pressed)
+        self.player.act("push", -pressed)
 
-    @key("d", "Push right", held=True)
+    @key("d", tr("Push right"), held=True)
     def push_right(self, pressed: bool) -> None:
-        self.bench.act("push", pressed)
+        self.player.act("push", pressed)
 
-    @key("t", "Trail", state="shows_trail")
+    @key("t", tr("Trail"), state="shows_trail")
     def toggle_trail(self) -> None:
         self.shows_trail = not self.shows_trail
 
@@ -117,7 +118,7 @@ class ChainScene(Scene[P]):
             self._draw_companion(canvas, self.joints(state[self.system.state_size :]))
         if self.shows_trail:
             hue = nth_hue(n - 1 if n <= _COLOURED_LINKS else 0)
-            draw_trail(canvas, camera, self.bench.simulation, (f"x{n}", f"y{n}"), joints[-1], hue)
+            draw_trail(canvas, camera, self.player.simulation, (f"x{n}", f"y{n}"), joints[-1], hue)
         held, x, y = self.system.hand(state)
         if held:
             canvas.line([joints[min(held, n)], camera.at(x, y)], canvas.theme.muted, 1.2, dash=6)

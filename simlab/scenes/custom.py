@@ -6,9 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from simlab.core.arrays import Array
-from simlab.core.palette import Hue, nth_hue
-from simlab.core.parameters import Parameter
+from simlab.core.values.arrays import Array
+from simlab.core.values.messages import tr
+from simlab.core.values.palette import Hue, nth_hue
+from simlab.core.values.parameters import Parameter
 from simlab.models.custom.description import ORIGIN, Description
 from simlab.models.custom.geometry import motion_at, places_at, track
 from simlab.models.custom.linear import regulator_gain
@@ -53,22 +54,22 @@ class CustomScene(Scene[CustomSystem]):
 
     @cached_property
     def _framing(self) -> Framing:
-        return Framing(self.system, self.t, self.bench.simulation.state)
+        return Framing(self.system, self.t, self.player.simulation.state)
 
     # Beside the stage.
 
     @property
     def hint(self) -> str:
         if not self._movers:
-            return "No coordinate moves a point, so the plots show the motion."
+            return tr("No coordinate moves a point, so the plots show the motion.")
         if self.has_twin:
             return TWIN_HINT
         only = self.model.drawn[self._movers[0]].name if len(self._movers) == 1 else ""
-        name = f"the {label(only)}" if len(only) > 2 else "a point"
-        if not self.bench.playing:
-            return f"Paused: drag {name} to place it at rest, then press Space."
-        more = " L turns a regulator on and off." if self.can_regulate else ""
-        return f"Drag {name}, then drop it or throw it.{more}"
+        name = tr("the {only}", only=label(only)) if len(only) > 2 else tr("a point")
+        if not self.player.playing:
+            return tr("Paused: drag {name} to place it at rest, then press Space.", name=name)
+        more = tr(" L turns a regulator on and off.") if self.can_regulate else ""
+        return tr("Drag {name}, then drop it or throw it.{more}", name=name, more=more)
 
     @property
     def plots(self) -> Sequence[Plot]:
@@ -79,11 +80,11 @@ class CustomScene(Scene[CustomSystem]):
         plots = [Plot(", ".join(map(label, names)), names) for names in groups]
         if len(self.model.coordinates) == 1:
             position, rate = self.model.phase_names
-            plots.append(Plot("Phase plane", (rate,), position, seconds=30))
+            plots.append(Plot(tr("Phase plane"), (rate,), position, seconds=30))
         if self.system.companion:
             distance = self._own("distance")
-            plots[1:] = [Plot("Distance to the twin", distance, log=True, seconds=30)]
-        return [*plots, Plot("Energy", self._own("kinetic", "potential", "energy"))]
+            plots[1:] = [Plot(tr("Distance to the twin"), distance, log=True, seconds=30)]
+        return [*plots, Plot(tr("Energy"), self._own("kinetic", "potential", "energy"))]
 
     def _own(self, *signals: str) -> tuple[str, ...]:
         return tuple(map(self.system.own_signal, signals))
@@ -106,13 +107,13 @@ class CustomScene(Scene[CustomSystem]):
     def can_push(self) -> bool:
         return bool(self._movers)
 
-    @key("a", "Push left", held=True, when="can_push")
+    @key("a", tr("Push left"), held=True, when="can_push")
     def push_left(self, pressed: bool) -> None:
-        self.bench.act("push", self._movers[self._chosen] + 1, -pressed)
+        self.player.act("push", self._movers[self._chosen] + 1, -pressed)
 
-    @key("d", "Push right", held=True, when="can_push")
+    @key("d", tr("Push right"), held=True, when="can_push")
     def push_right(self, pressed: bool) -> None:
-        self.bench.act("push", self._movers[self._chosen] + 1, pressed)
+        self.player.act("push", self._movers[self._chosen] + 1, pressed)
 
     @property
     def can_regulate(self) -> bool:
@@ -122,25 +123,25 @@ class CustomScene(Scene[CustomSystem]):
     def regulates(self) -> bool:
         return self.system.feedback is not None
 
-    @key("l", "Regulator (LQR)", state="regulates", when="can_regulate")
+    @key("l", tr("Regulator (LQR)"), state="regulates", when="can_regulate")
     def toggle_regulator(self) -> None:
         name = self.system.own("gain")
         gain = self.system.schema[name].default if self.regulates else regulator_gain(self.system)
-        self.bench.set({name: gain})
+        self.player.set({name: gain})
 
     @property
     def has_twin(self) -> bool:
         return self.system.companion is not None
 
-    @key("w", "Twin", state="has_twin")
+    @key("w", tr("Twin"), state="has_twin")
     def toggle_twin(self) -> None:
-        self.bench.set({self.system.own("twin"): not self.has_twin})
+        self.player.set({self.system.own("twin"): not self.has_twin})
 
-    @key("t", "Trail", state="shows_trail")
+    @key("t", tr("Trail"), state="shows_trail")
     def toggle_trail(self) -> None:
         self.shows_trail = not self.shows_trail
 
-    @key("n", "Names of the points", state="shows_names")
+    @key("n", tr("Names of the points"), state="shows_names")
     def toggle_names(self) -> None:
         self.shows_names = not self.shows_names
 
@@ -171,7 +172,7 @@ class CustomScene(Scene[CustomSystem]):
 
     def _radii(self) -> Array:
         masses = np.abs(self.system.masses)
-        if self.bench.setup.hidden or not masses.any():
+        if self.player.setup.hidden or not masses.any():
             return np.full(len(masses), float(_RADIUS))
         return _RADIUS * np.clip(np.cbrt(masses / np.median(masses[masses > 0])), 0.6, 1.7)
 
@@ -191,7 +192,7 @@ class CustomScene(Scene[CustomSystem]):
     def draw(self, gui: Gui) -> None:
         canvas, system, state = gui.canvas, self.system, self.state
         if gui.dragged != "stage":  # a view that followed the hand would run away from it
-            self._framing.follow(system, self.t, state, gently=self.bench.playing)
+            self._framing.follow(system, self.t, state, gently=self.player.playing)
         camera, points = self.camera, self.points(state)
         draw_grid(canvas, self.stage, camera)
         self._draw_tracks(canvas, state)
@@ -216,7 +217,7 @@ class CustomScene(Scene[CustomSystem]):
                 canvas.line(self.camera.points(curve), canvas.theme.faded("grey", 0.55), 4)
 
     def _draw_trails(self, canvas: Canvas, points: Array) -> None:
-        simulation = self.bench.simulation
+        simulation = self.player.simulation
         for index in self._movers[-_MOST_TRAILS:]:
             point = self.model.drawn[index]
             x, y, *_ = point.names if point.name else self.model.phase_names[::2] * 2

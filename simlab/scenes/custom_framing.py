@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from simlab.core.arrays import Array
+from simlab.core.values.arrays import Array
 from simlab.models.custom.description import ORIGIN
 from simlab.models.custom.geometry import forecast, places_at, track
 from simlab.models.custom.system import CustomSystem

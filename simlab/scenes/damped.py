@@ -6,8 +6,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from simlab.core.commands import TICKS_PER_SECOND, time_of
-from simlab.core.numbers import format_number, format_quantity
+from simlab.core.engine.commands import TICKS_PER_SECOND, time_of
+from simlab.core.values.messages import tr
+from simlab.core.values.numbers import format_number, format_quantity
 from simlab.models.pendulum.damped import DampedPendulum
 from simlab.models.pendulum.decay import decrement_between
 from simlab.models.pendulum.linear import quality, ratio_from_decrement
@@ -32,32 +33,32 @@ class DampedScene(ChainScene[DampedPendulum]):
     @property
     def invitation(self) -> str:
         if self.system.drive:
-            return "The green arrow is the drive. Try its frequency, or the Resonance study."
+            return tr("The green arrow is the drive. Try its frequency, or the Resonance study.")
         if self.system.ghost and any(self.system.damping):
-            return "Drag the bob and let go. The hollow ghost has no damping."
-        return "Set a start angle, and read the period after one whole swing."
+            return tr("Drag the bob and let go. The hollow ghost has no damping.")
+        return tr("Set a start angle, and read the period after one whole swing.")
 
     @property
     def plots(self) -> Sequence[Plot]:
         return (
-            Plot("Angle", ("theta1", "ghost_theta1"), seconds=20),
-            Plot("Phase portrait", ("omega1",), x="theta1", seconds=40),
-            Plot("Energy", self._energies, seconds=20),
+            Plot(tr("Angle"), ("theta1", "ghost_theta1"), seconds=20),
+            Plot(tr("Phase portrait"), ("omega1",), x="theta1", seconds=40),
+            Plot(tr("Energy"), self._energies, seconds=20),
         )
 
-    @key("w", "Drive", state="is_driven")
+    @key("w", tr("Drive"), state="is_driven")
     def toggle_drive(self) -> None:
-        self.bench.set({"drive": 0 if self.system.drive else moderate_drive(self.system)})
+        self.player.set({"drive": 0 if self.system.drive else moderate_drive(self.system)})
 
     @property
     def is_driven(self) -> bool:
         return self.system.drive > 0
 
-    @key("q", "Decay and Q", state="shows_decay")
+    @key("q", tr("Decay and Q"), state="shows_decay")
     def toggle_decay(self) -> None:
         self.shows_decay = not self.shows_decay
         if self.shows_decay and not self._has_theory:
-            self.say("The decay is measured for one link with no drive.")
+            self.say(tr("The decay is measured for one link with no drive."))
 
     # The read-outs.
 
@@ -73,14 +74,20 @@ class DampedScene(ChainScene[DampedPendulum]):
         exact = elliptic_period(system.length[0], system.g, amplitude)
         # The rows stay put as links are added, so that the panel does not move under the mouse.
         found = [
-            Readout("Regime", theory.regime, reveals=_THEORY),
-            Readout("Amplitude", _shown(amplitude, "rad", 4)),
-            Readout("Measured period", _shown(period, "s")),
+            Readout(tr("Regime"), theory.regime, reveals=_THEORY),
+            Readout(tr("Amplitude"), _shown(amplitude, "rad", 4)),
+            Readout(tr("Measured period"), _shown(period, "s")),
             Readout(
-                "Exact, undamped", _shown(exact if self._has_theory else math.nan, "s"), None, _PACE
+                tr("Exact, undamped"),
+                _shown(exact if self._has_theory else math.nan, "s"),
+                None,
+                _PACE,
             ),
             Readout(
-                "2π√(l/g)" if single else "Slowest mode", _shown(theory.period, "s"), None, _PACE
+                "2π√(l/g)" if single else tr("Slowest mode"),
+                _shown(theory.period, "s"),
+                None,
+                _PACE,
             ),
         ]
         if self.shows_decay:
@@ -112,7 +119,7 @@ class DampedScene(ChainScene[DampedPendulum]):
 
     def _last_swing(self) -> list[Turn]:
         """The three turning points of the last whole swing that nothing disturbed, or none."""
-        system, simulation = self.system, self.bench.simulation
+        system, simulation = self.system, self.player.simulation
         usual = system.small_swings.period
         if not usual > _QUICKEST or system.hand(simulation.state)[0]:
             return []

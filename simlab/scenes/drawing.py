@@ -6,9 +6,9 @@ from collections.abc import Sequence
 import numpy as np
 from pygame import FRect as Rect
 
-from simlab.core.arrays import Array
-from simlab.core.numbers import format_quantity
-from simlab.core.simulation import Simulation
+from simlab.core.engine.simulation import Simulation
+from simlab.core.values.arrays import Array
+from simlab.core.values.numbers import format_quantity
 from simlab.ui.camera import Camera, round_step
 from simlab.ui.canvas import SMALL, Canvas, Point, Points
 from simlab.ui.theme import Colour

@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 from typing import Any
 
-from simlab.core.errors import SimlabError
-from simlab.core.numbers import format_quantity
-from simlab.core.parameters import Parameter
+from simlab.core.values.errors import SimlabError
+from simlab.core.values.messages import tr
+from simlab.core.values.numbers import format_quantity
+from simlab.core.values.parameters import Parameter
 from simlab.models.pendulum.modes import start_in_mode
 from simlab.models.pendulum.twinned import TwinnedPendulum
 from simlab.scenes.chain import ChainScene
@@ -21,18 +22,18 @@ class PendulumScene(ChainScene[TwinnedPendulum]):
     def invitation(self) -> str:
         if self.system.twin:
             return TWIN_HINT
-        return "Drag a bob, then drop it or throw it. ↑ and ↓ add and remove links."
+        return tr("Drag a bob, then drop it or throw it. ↑ and ↓ add and remove links.")
 
     @property
     def plots(self) -> Sequence[Plot]:
         if self.system.twin:
             return (
-                Plot("Angle", ("twin_theta1", "theta1"), seconds=20),
-                Plot("Distance to the twin", ("distance",), log=True, seconds=20),
+                Plot(tr("Angle"), ("twin_theta1", "theta1"), seconds=20),
+                Plot(tr("Distance to the twin"), ("distance",), log=True, seconds=20),
             )
         return (
-            Plot("Angle", ("theta1", "theta2", "theta3")),
-            Plot("Energy", ("kinetic", "potential", "energy")),
+            Plot(tr("Angle"), ("theta1", "theta2", "theta3")),
+            Plot(tr("Energy"), ("kinetic", "potential", "energy")),
         )
 
     def readouts(self) -> Sequence[Readout]:
@@ -43,21 +44,24 @@ class PendulumScene(ChainScene[TwinnedPendulum]):
         """The twin has its own switch among the controls."""
         return {"twin": False, "twin_offset": self.system.twin}.get(parameter.name, True)
 
-    @key("w", "Twin", state="system.twin")
+    @key("w", tr("Twin"), state="system.twin")
     def toggle_twin(self) -> None:
-        self.bench.set({"twin": not self.system.twin})
+        self.player.set({"twin": not self.system.twin})
 
-    @key("m", "Start in the next mode")
+    @key("m", tr("Start in the next mode"))
     def next_mode(self) -> None:
         system = self.system
         if self.hides("mass", "length"):
             raise SimlabError(
-                "the modes would give away what this setup hides. Drag a bob instead."
+                tr("the modes would give away what this setup hides. Drag a bob instead.")
             )
         starts = [tuple(start_in_mode(system, i + 1)["theta0"]) for i in range(system.order)]
         present = starts.index(system.theta0) + 1 if system.theta0 in starts else 0
         mode = present % system.order + 1
-        self.bench.set(start_in_mode(system, mode))
-        self.bench.playing = True
+        self.player.set(start_in_mode(system, mode))
+        self.player.playing = True
         frequency = format_quantity(system.small_swings.frequencies[mode - 1], "Hz")
-        self.say(f"Mode {mode} of {system.order}" + ("" if self.hides("g") else f": {frequency}"))
+        self.say(
+            tr("Mode {mode} of {order}", mode=mode, order=system.order)
+            + ("" if self.hides("g") else f": {frequency}")
+        )

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from simlab.core.arrays import Array
+from simlab.core.values.arrays import Array
 from simlab.scenes.scene import Body
 
 

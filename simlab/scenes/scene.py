@@ -7,12 +7,12 @@ from typing import Any, ClassVar, Generic, TypeVar
 
 from pygame import FRect as Rect
 
-from simlab.core.arrays import Array
-from simlab.core.numbers import format_quantity
-from simlab.core.palette import Hue
-from simlab.core.parameters import Parameter
-from simlab.core.system import System
-from simlab.scenes.bench import Bench
+from simlab.core.mechanics.system import System
+from simlab.core.values.arrays import Array
+from simlab.core.values.numbers import format_quantity
+from simlab.core.values.palette import Hue
+from simlab.core.values.parameters import Parameter
+from simlab.scenes.player import Player
 from simlab.ui.camera import Camera
 from simlab.ui.canvas import Point
 from simlab.ui.gui import Gesture, Gui
@@ -49,7 +49,7 @@ class Body:
 
 
 class Scene(Generic[S]):
-    """Draws a system, and turns gestures into commands on `bench`. Drawing changes nothing.
+    """Draws a system, and turns gestures into commands on `player`. Drawing changes nothing.
 
     Methods marked with `@key` become keys, buttons in the panel and lines of help. The shell keeps
     the letters C, E, F, G, K, O, P, R, V and X for itself.
@@ -60,8 +60,8 @@ class Scene(Generic[S]):
     angles_from_above: ClassVar[bool] = False  # where the protractor's zero is
     file_suffixes: ClassVar[tuple[str, ...]] = ()  # of the files that `open_file` takes
 
-    def __init__(self, bench: Bench) -> None:
-        self.bench = bench
+    def __init__(self, player: Player) -> None:
+        self.player = player
         # The shell sets these.
         self.stage = Rect(0, 0, 800, 600)
         self.zoom, self.pan = 1.0, (0.0, 0.0)
@@ -118,15 +118,15 @@ class Scene(Generic[S]):
 
     @property
     def system(self) -> S:
-        return self.bench.simulation.system  # type: ignore[return-value]
+        return self.player.simulation.system  # type: ignore[return-value]
 
     @property
     def state(self) -> Array:
-        return self.bench.shown_state
+        return self.player.shown_state
 
     @property
     def t(self) -> float:
-        return self.bench.simulation.t
+        return self.player.simulation.t
 
     @property
     def camera(self) -> Camera:
@@ -138,9 +138,11 @@ class Scene(Generic[S]):
 
     def hides(self, *parameters: str) -> bool:
         """Whether the setup hides any of these, so that nothing drawn may give them away."""
-        return any(it in self.bench.setup.hidden for it in parameters)
+        return any(it in self.player.setup.hidden for it in parameters)
 
     def readout(self, name: str, digits: int = 4) -> Readout:
         signal = self.system.signals[name]
-        text = format_quantity(signal.shown(self.bench.simulation.value(name)), signal.unit, digits)
+        text = format_quantity(
+            signal.shown(self.player.simulation.value(name)), signal.unit, digits
+        )
         return Readout(signal.label, text, signal.hue, signal.reveals)

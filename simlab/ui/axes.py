@@ -4,9 +4,9 @@ import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from simlab.core.arrays import Array
-from simlab.core.charts import Axis, Limits
-from simlab.core.numbers import format_number
+from simlab.core.values.arrays import Array
+from simlab.core.values.numbers import format_number
+from simlab.core.values.reports import Axis, Limits
 from simlab.ui import raster
 from simlab.ui.camera import round_step
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from pygame import FRect as Rect
 
-from simlab.core.arrays import Array
+from simlab.core.values.arrays import Array
 from simlab.ui.canvas import Point, Points
 
 

@@ -12,7 +12,7 @@ import numpy as np
 import pygame
 from pygame import FRect as Rect
 
-from simlab.core.palette import Rgb
+from simlab.core.values.palette import Rgb
 from simlab.ui import fonts, raster
 from simlab.ui.theme import Colour, Theme
 

@@ -9,9 +9,9 @@ import numpy as np
 import pygame
 from pygame import FRect as Rect
 
-from simlab.core.arrays import Array
-from simlab.core.charts import Axis, Chart, Field, Series
-from simlab.core.palette import RAMP, Hue
+from simlab.core.values.arrays import Array
+from simlab.core.values.palette import RAMP, Hue
+from simlab.core.values.reports import Axis, Chart, Field, Series
 from simlab.ui import raster
 from simlab.ui.axes import Scale, fitted_range, mode_of
 from simlab.ui.canvas import SMALL, Canvas, Point

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pygame
 
-from simlab.core.palette import Rgb
+from simlab.core.values.palette import Rgb
 
 _MOST_LETTERS = 400  # more than a line can show
 

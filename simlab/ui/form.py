@@ -7,7 +7,8 @@ from typing import Any
 
 from pygame import FRect as Rect
 
-from simlab.core.parameters import (
+from simlab.core.values.messages import tr
+from simlab.core.values.parameters import (
     Choice,
     Configurable,
     Flag,
@@ -87,10 +88,17 @@ class Form:
             self.link = number % (count + 1)
 
         def entries() -> list[Binding]:
-            names = [f"All {item}s", *(f"{item.capitalize()} {i + 1}" for i in range(count))]
+            names = [
+                tr("All {item}s", item=item),
+                *(f"{item.capitalize()} {i + 1}" for i in range(count)),
+            ]
             return [Binding("", name, partial(choose, i)) for i, name in enumerate(names)]
 
-        label = f"Edit {item} {link} ▾" if link else f"Edit all {item}s ▾"
+        label = (
+            tr("Edit {item} {link} ▾", item=item, link=link)
+            if link
+            else tr("Edit all {item}s ▾", item=item)
+        )
         middle = rect.inflate(-60, 0)
         menu = partial(self._show, Menu(middle.bottomleft, entries))
         button(gui, middle, label, menu, f"which {item} {parameter.group}".strip(), size=12)

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 import pygame
 from pygame import FRect as Rect
 
-from simlab.core.errors import SimlabError
+from simlab.core.values.errors import SimlabError
 from simlab.ui.canvas import Canvas, Point
 from simlab.ui.editor import Editor
 from simlab.ui.keys import key_names

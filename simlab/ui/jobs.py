@@ -8,30 +8,26 @@ from typing import Any, Generic, TypeVar
 
 import pygame
 
+from simlab.core.engine.cancelling import Task
+
 T = TypeVar("T")
-Progress = Callable[[float], None]
 
 JOB_ENDED = pygame.event.custom_type()  # wakes a window that is at rest
 
 
-class Cancelled(Exception):
-    pass
+class Job(Task):
+    """A task that runs `work()` at once, in a thread of its own."""
 
-
-class Job:
-    """Runs `work(progress)` at once. A call of `progress` is where a cancelled job ends."""
-
-    def __init__(self, work: Callable[[Progress], Any], wakes: bool = False) -> None:
-        self.fraction = 0.0
-        self.cancelled = False
+    def __init__(self, work: Callable[[], Any], wakes: bool = False) -> None:
+        super().__init__()
         self._result: Any = None
         self._error: Exception | None = None
         self._ended = threading.Event()
-        threading.Thread(target=self._run, args=(work, wakes), daemon=True).start()
+        threading.Thread(target=self._work, args=(work, wakes), daemon=True).start()
 
-    def _run(self, work: Callable[[Progress], Any], wakes: bool) -> None:
+    def _work(self, work: Callable[[], Any], wakes: bool) -> None:
         try:
-            self._result = work(self._progress)
+            self._result = self.run(work)
         except Exception as error:  # raised again in the window's thread, by `outcome`
             self._error = error
         finally:
@@ -39,11 +35,6 @@ class Job:
         if wakes:
             with suppress(pygame.error):  # the window has closed
                 pygame.event.post(pygame.event.Event(JOB_ENDED))
-
-    def _progress(self, fraction: float) -> None:
-        self.fraction = fraction
-        if self.cancelled:
-            raise Cancelled
 
     def wait(self, seconds: float | None = 0) -> bool:
         """Whether it has ended, after waiting for at most so long."""
@@ -57,7 +48,7 @@ class Job:
 
 
 class Latest(Generic[T]):
-    """`work(progress, *question)` for the latest question, one job at a time.
+    """`work(*question)` for the latest question, one job at a time.
 
     `answer` is the last that was finished, and `answered` is the question that it belongs to.
     """
@@ -87,13 +78,13 @@ class Latest(Generic[T]):
         """Stop the work. The next question starts it anew, even if it is the same."""
         if self._job:
             self.forget()
-            self._job.cancelled = True
+            self._job.cancel()
 
     def forget(self) -> None:
         self._asked = None
 
-    def _run(self, question: tuple[object, ...], progress: Progress) -> tuple[object, T]:
-        return question, self._work(progress, *question)
+    def _run(self, question: tuple[object, ...]) -> tuple[object, T]:
+        return question, self._work(*question)
 
     def _collect(self, patience: float) -> None:
         if self._job and self._job.wait(patience):

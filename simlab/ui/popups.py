@@ -6,6 +6,7 @@ from functools import partial
 
 from pygame import FRect as Rect
 
+from simlab.core.values.messages import tr
 from simlab.ui.canvas import LARGE, SMALL, Point
 from simlab.ui.gui import Gui, Region
 from simlab.ui.keys import Binding
@@ -44,7 +45,7 @@ class Popup:
         at = (rect.left + 20, rect.top + 26)
         canvas.text(title, at, size=LARGE, bold=True, room=rect.width - 70)
         corner = Rect(rect.right - 40, rect.top + 12, 28, 28)
-        button(gui, corner, "✕", self.close, "Close", "Close (Esc)", flat=True)
+        button(gui, corner, "✕", self.close, tr("Close"), tr("Close (Esc)"), flat=True)
         return Rect(rect.left + 20, rect.top + 50, rect.width - 40, rect.height - 66)
 
 

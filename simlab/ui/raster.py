@@ -6,8 +6,8 @@ These kernels keep the GIL. They are brief, and taking it back from a busy worke
 import math
 from typing import Any
 
-from simlab.core.arrays import Array
-from simlab.core.kernels import helper, kernel
+from simlab.core.compiler.kernels import helper, kernel
+from simlab.core.values.arrays import Array
 
 LINEAR, LOGARITHMIC, WRAPPED = range(3)  # how an axis takes its values
 

@@ -8,8 +8,9 @@ from typing import Any
 
 from pygame import FRect as Rect
 
-from simlab.core.numbers import format_number, shown_unit, with_unit
-from simlab.core.parameters import (
+from simlab.core.values.messages import tr
+from simlab.core.values.numbers import format_number, shown_unit, with_unit
+from simlab.core.values.parameters import (
     Count,
     Matrix,
     Numbers,
@@ -98,7 +99,15 @@ class Row:
         if slides:
             notches = [parameter.fraction_of(it) for it in parameter.landmarks.values()]
             fraction = parameter.fraction_of(sum(numbers) / max(len(numbers), 1))
-            slider(gui, track, f"{name} slider", fraction, change and slide, settle, notches)
+            slider(
+                gui,
+                track,
+                tr("{name} slider", name=name),
+                fraction,
+                change and slide,
+                settle,
+                notches,
+            )
 
 
 def _slid_to(parameter: Numeric[Any], fraction: float) -> float:
@@ -137,7 +146,7 @@ def draw_matrix(gui: Gui, column: Column, parameter: Matrix, rows: Any, change: 
 
     label = f"{parameter.label} [{unit}]" if unit else parameter.label
     box = draw_label(gui, column.take(22, 4), parameter, label, change is None, _FIELD_WIDTH + 20)
-    tip = "Type or paste all of it, as [0 1; -1 0] or [[0, 1], [-1, 0]]"
+    tip = tr("Type or paste all of it, as [0 1; -1 0] or [[0, 1], [-1, 0]]")
     commit = change and commit_whole
     field(gui, box, parameter.name, whole_text(3), commit, tip, partial(whole_text, 12), SMALL)
     width = min(column.width / max(len(rows[0]), 1), 90) if rows else 0
@@ -162,6 +171,10 @@ def draw_matrix(gui: Gui, column: Column, parameter: Matrix, rows: Any, change: 
     if len(rows) > _MOST_ROWS:
         at = column.take(16).midright
         gui.canvas.text(
-            f"and {len(rows) - _MOST_ROWS} more", at, gui.canvas.theme.muted, SMALL, "right"
+            tr("and {count} more", count=len(rows) - _MOST_ROWS),
+            at,
+            gui.canvas.theme.muted,
+            SMALL,
+            "right",
         )
     column.take(6)

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from pygame import FRect as Rect
 
-from simlab.core.charts import Table, shown_table
+from simlab.core.values.reports import Table, shown_table
 from simlab.ui.gui import Gui
 from simlab.ui.widgets import Scroll
 

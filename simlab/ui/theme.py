@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from simlab.core.palette import ON_DARK, ON_LIGHT, Hue, Rgb
+from simlab.core.values.palette import ON_DARK, ON_LIGHT, Hue, Rgb
 
 Colour = Rgb | Hue
 

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from simlab.api.arm import Arm
-from simlab.core.errors import SimlabError
+from simlab.core.values.errors import SimlabError
 
 # Angles in degrees, payload and base mass; then centre of gravity, torques, stable, overloaded.
 # From lever sums and from MuJoCo.

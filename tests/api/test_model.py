@@ -3,7 +3,7 @@ from dataclasses import replace
 import pytest
 
 from simlab.api.model import load_model
-from simlab.core.errors import SimlabError
+from simlab.core.values.errors import SimlabError
 from simlab.files.places import assets
 from simlab.files.setups import open_setup, setup_text
 

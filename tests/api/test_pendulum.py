@@ -49,9 +49,9 @@ def test_show_animation_plays_the_last_solution_to_its_end(monkeypatch):
 
     def watched(shell, *arguments):
         frame(shell, *arguments)
-        bench = shell.tabs.desk.bench
-        if not bench.playing or bench.simulation.t > 1:
-            seen.append(bench.simulation.value("theta2"))
+        player = shell.tabs.current.player
+        if not player.playing or player.simulation.t > 1:
+            seen.append(player.simulation.value("theta2"))
             pygame.event.post(pygame.event.Event(pygame.QUIT))
 
     monkeypatch.setattr(Shell, "frame", watched)

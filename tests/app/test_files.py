@@ -103,7 +103,7 @@ def test_undo_brings_back_the_work_that_a_file_took_the_place_of(launch, tmp_pat
     ui.key("ctrl+n", "ctrl+z", "ctrl+z")
     assert (ui.system.mass, ui.simulation.state.tolist()) == ((3,), state)
     ui.key("ctrl+y")
-    assert (ui.system.g, ui.bench.setup.hidden) == (3.456, ("g",))
+    assert (ui.system.g, ui.player.setup.hidden) == (3.456, ("g",))
 
 
 def test_a_bad_file_leaves_the_scene_running(launch, tmp_path):
@@ -159,8 +159,8 @@ def test_the_last_state_the_theme_and_the_text_size_come_back(launch, ending):
         ui.post(pygame.QUIT)
     else:
         ui.play(3.2)
-        ui.shell._memory._job.wait(None)
-        ui.shell._memory = None  # nothing more is written
+        ui.shell._autosave._job.wait(None)
+        ui.shell._autosave = None  # nothing more is written
     ui = launch(remembers=True)
     assert (ui.system.name, ui.system.mass, ui.simulation.state.tolist()) == ("damped", (3,), state)
     assert (ui.shell.settings.theme, ui.window.canvas.scale) == ("light", 1.15)

@@ -51,7 +51,7 @@ def test_any_signal_against_another_on_a_log_scale(launch):
     ui.click("plot 1 menu")
     for entry in ("Kinetic", "Log scale", "Against: Time…", "y₁"):
         ui.click(entry)
-    chart = ui.desk.plots.charts()[0]
+    chart = ui.tab.plots.charts()[0]
     assert (chart.x.caption, chart.y.caption, chart.y.log) == ("y₁ [m]", "Kinetic [J]", True)
     assert chart.series[0].y == pytest.approx(9.81 * (0.5 - chart.series[0].x), abs=1e-8)
 
@@ -61,7 +61,7 @@ def test_a_kept_run_stays_in_the_plot_beside_the_next(launch):
     ui.play(1)
     ui.key("k")
     ui.enter("theta0", "0.5 rad")
-    kept, live = ui.desk.plots.charts()[0].series
+    kept, live = ui.tab.plots.charts()[0].series
     assert (kept.label, kept.y[0], live.y[0]) == ("Kept run", 1, 0.5)
 
 
@@ -83,4 +83,4 @@ def test_help_is_made_from_the_bindings(launch):
     ui.key("f1")
     assert {"Add a link", "Step back", "Ctrl+S", "Protractor"} <= set(ui.texts())
     ui.click("Add a link")
-    assert ui.system.order == 4 and not ui.shell.host.popup
+    assert ui.system.order == 4 and not ui.shell.services.popup

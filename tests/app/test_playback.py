@@ -40,7 +40,7 @@ def test_frame_rate_speed_and_stalls_change_no_number(launch, keys, frame):
     ui = launch("pendulum", size=(640, 400))
     ui.key(*keys)
     ui.enter("time", "1.5")
-    while ui.bench.playing:
+    while ui.player.playing:
         ui.frames(1, frame)
     assert ui.simulation.t == 1.5
     assert ui.simulation.value("theta3") == simlab.run("pendulum", until=1.5)["theta3"][-1]
@@ -57,7 +57,7 @@ def test_a_stiff_system_slows_the_clock_and_says_so(launch):
 def test_a_failed_step_pauses_at_the_last_good_state(launch):
     ui = launch("pendulum", length=1e-4, mass=1e-6, damping=1e6)
     ui.play(0.2)
-    assert not ui.bench.playing and "Stopped at t = " in ui.message
+    assert not ui.player.playing and "Stopped at t = " in ui.message
     assert all(map(math.isfinite, ui.simulation.state))
     ui.enter("damping", "0")
     ui.enter("length", "1")
@@ -75,7 +75,7 @@ def test_scrubbing_stepping_marks_and_playing_on(launch):
     end, state = ui.simulation.tick, ui.simulation.state.tolist()
     track = ui.region("timeline")
     ui.click((track.left + 9, track.centery))
-    assert ui.simulation.t < 0.1 and ui.system.g == 9.81 and not ui.bench.playing
+    assert ui.simulation.t < 0.1 and ui.system.g == 9.81 and not ui.player.playing
     ui.key("pgdn")
     assert (ui.simulation.tick, ui.system.g) == (changed, 1.62)
     ui.key("left", "left", "right")
@@ -105,8 +105,8 @@ def test_restart_keeps_the_parameters(launch):
 
 @pytest.mark.parametrize(("keys", "shown"), [("e", "Kinetic energy"), ("x1", "Released from rest")])
 def test_work_cut_short_by_a_switch_of_scene_is_done_on_return(launch, monkeypatch, keys, shown):
-    ui, gate, report = launch("damped"), threading.Event(), Job._progress
-    monkeypatch.setattr(Job, "_progress", lambda job, done: gate.wait() and report(job, done))
+    ui, gate, report = launch("damped"), threading.Event(), Job.run
+    monkeypatch.setattr(Job, "run", lambda job, work: gate.wait() and report(job, work))
     ui.key(*keys, "1")
     gate.set()
     assert ui.system.name == "pendulum"
@@ -142,6 +142,6 @@ def test_a_fault_in_a_scene_keeps_the_window_and_names_the_log(launch, home):
     assert "simlab.log" in ui.message
     assert "ZeroDivisionError" in (home / ".state" / "simlab.log").read_text(encoding="utf-8")
     del ui.scene.draw
-    ui.shell.host.faults.clear()
+    ui.shell.services.faults.clear()
     ui.click("tab damped")
-    assert ui.shell.tabs.desks["pendulum"].bench.simulation.t == 0.05
+    assert ui.shell.tabs.opened["pendulum"].player.simulation.t == 0.05

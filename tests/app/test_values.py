@@ -140,7 +140,7 @@ def test_the_arrows_are_the_derivatives_of_the_motion(launch, scene, preset, tip
     ui.play(10.5 if scene == "arm" else 0.3)  # by then the arm has the block
     ui.key("space", "v", "f")
     for tick in range(ui.simulation.tick - 2, ui.simulation.tick + 1):
-        ui.bench.seek(tick)
+        ui.player.seek(tick)
         tips.append(ui.scene.bodies()[-1])
     before, here, after = (np.array(it.position) for it in tips)
     force = tip_mass(ui.system) * (after - 2 * here + before) / 0.005**2

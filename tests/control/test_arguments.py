@@ -9,7 +9,7 @@ import pytest
 import sympy
 
 from simlab import control
-from simlab.core.errors import SimlabError
+from simlab.core.values.errors import SimlabError
 
 t = sympy.Symbol("t")
 GOOD = {

@@ -5,7 +5,7 @@ from scipy.integrate import quad_vec
 from scipy.linalg import expm, solve_continuous_lyapunov
 
 from simlab import control
-from simlab.core.errors import SimlabError
+from simlab.core.values.errors import SimlabError
 from tests.control.systems import (
     CART,
     OSCILLATOR,

@@ -5,7 +5,7 @@ from hypothesis import given
 from scipy.integrate import quad
 
 from simlab import control
-from simlab.core.errors import SimlabError
+from simlab.core.values.errors import SimlabError
 from tests.control.systems import CART, OSCILLATOR, STIFF, chain, final, random_system, seeds
 
 

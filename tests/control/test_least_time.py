@@ -5,7 +5,7 @@ from scipy.linalg import block_diag, expm
 
 from simlab import control
 from simlab.control import direct, shooting
-from simlab.core.errors import SimlabError
+from simlab.core.values.errors import SimlabError
 from tests.control.systems import (
     CART,
     OSCILLATOR,

@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 
 from simlab import control
-from simlab.core.errors import SimlabError
+from simlab.core.values.errors import SimlabError
 from tests.control.systems import CART, OSCILLATOR, chain, final, random_system, seeds
 
 CART_GAIN = [-3.162277660168421, -4.30334977500221, -40.496488599476585, -8.389891761688217]

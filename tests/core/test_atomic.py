@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from simlab import SimlabError
-from simlab.core.atomic import write_text
+from simlab.core.platform.atomic import write_text
 
 
 @pytest.fixture

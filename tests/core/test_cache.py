@@ -10,10 +10,14 @@ import pytest
 ROOT = Path(__file__).parents[2]
 
 FILES = {
-    "factor.py": "from simlab.core.kernels import helper\n@helper\ndef factor(): return 2.0\n",
+    "factor.py": """
+from simlab.core.compiler.kernels import helper
+@helper
+def factor(): return 2.0
+""",
     "equations.py": """
 import sympy
-from simlab.core import codegen
+from simlab.core.compiler import codegen
 def source():
     x = sympy.Symbol("x")
     return codegen.HEADER + codegen.function("slope", [x], [(x**3).diff(x)])
@@ -21,8 +25,8 @@ def source():
     "main.py": """
 import sys
 from factor import factor
-from simlab.core.generated import derived
-from simlab.core.kernels import kernel
+from simlab.core.compiler.generated import derived
+from simlab.core.compiler.kernels import kernel
 code = derived("equations")
 @kernel("f8(f8)")
 def answer(x): return factor() * code.slope(x)

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from simlab import SimlabError
-from simlab.core.numbers import format_quantity, read_number, split_list, split_matrix
+from simlab.core.values.numbers import format_quantity, read_number, split_list, split_matrix
 
 
 @pytest.mark.parametrize(

@@ -4,8 +4,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from simlab.core.integrator import Integrator
-from simlab.core.pairing import paired
+from simlab.core.engine.integrator import Integrator
+from simlab.core.engine.pairing import paired
 from simlab.models.pendulum.system import Pendulum
 
 

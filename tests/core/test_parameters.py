@@ -1,7 +1,7 @@
 import pytest
 
 from simlab import SimlabError
-from simlab.core.parameters import Number
+from simlab.core.values.parameters import Number
 from simlab.models.pendulum.system import Pendulum
 
 

@@ -4,11 +4,11 @@ import sympy
 from numpy.polynomial.polynomial import polyder, polyval
 from sympy import Matrix, atan, cos, cosh, log, sin, sinh, sqrt, tan
 
-from simlab.core import codegen, recurrences
-from simlab.core.cache import digest
-from simlab.core.generated import Generated
-from simlab.core.integrator import run_callback
-from simlab.core.steps import TAYLOR_ORDER
+from simlab.core.compiler import codegen, recurrences
+from simlab.core.compiler.cache import digest
+from simlab.core.compiler.generated import Generated
+from simlab.core.compiler.taylor import TAYLOR_ORDER
+from simlab.core.engine.integrator import run_callback
 
 t, x, v, y, w, z, held, p, a, b, c = sympy.symbols("t x v y w z held p a b c", real=True)
 HALF = sympy.S.Half

@@ -5,8 +5,8 @@ import math
 import numpy as np
 import pytest
 
-from simlab.core.integrator import Dynamics, Integrator, Stop
-from simlab.core.kernels import callback
+from simlab.core.compiler.kernels import callback
+from simlab.core.engine.integrator import Dynamics, Integrator, Stop
 
 
 @callback

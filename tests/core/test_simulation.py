@@ -4,11 +4,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from simlab import SimlabError
-from simlab.core import simulation as simulation_module
-from simlab.core.commands import Act, Experiment, Set
-from simlab.core.history import KEPT_TICKS
-from simlab.core.motion import sample_times, simulate
-from simlab.core.simulation import Simulation
+from simlab.core.engine import simulation as simulation_module
+from simlab.core.engine.commands import Act, Experiment, Set
+from simlab.core.engine.history import KEPT_TICKS
+from simlab.core.engine.motion import sample_times, simulate
+from simlab.core.engine.simulation import Simulation
 from simlab.models.pendulum import DAMPED, PENDULUM
 
 coordinates = st.floats(-4, 4)

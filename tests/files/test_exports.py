@@ -3,11 +3,11 @@ from xml.etree import ElementTree
 
 import numpy as np
 
-from simlab.core.charts import Axis, Chart, Field, Report, Series, Table
-from simlab.core.system import Equation
+from simlab.core.mechanics.system import Equation
+from simlab.core.values.reports import Axis, Chart, Field, Report, Series, Table
 from simlab.files.figures import write_figure
-from simlab.files.formulas import broken, latex_document
 from simlab.files.tables import points_csv, table_csv, write_csv
+from simlab.files.typesetting import broken, latex_document
 
 HOSTILE = '=1+1, "$x^$" <script>'
 

@@ -12,7 +12,7 @@ from pytest import approx
 from scipy.linalg import expm
 
 import simlab
-from simlab.core.charts import heading
+from simlab.core.values.reports import heading
 from simlab.files.settings import Settings
 from simlab.files.setups import open_setup, read_setup, setup_text
 from simlab.files.waypoints import read_waypoints

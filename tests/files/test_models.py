@@ -8,10 +8,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from pytest import approx
 
-from simlab.core.errors import SimlabError
+from simlab.core.values.errors import SimlabError
+from simlab.core.values.formulas import FUNCTIONS
 from simlab.files.models import is_model, read_model
 from simlab.models.custom.description import Link
-from simlab.models.custom.formulas import FUNCTIONS
 from simlab.models.custom.scope import Scope
 
 TEXT = """format = 1

@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 
 import simlab
 from simlab import SimlabError
-from simlab.core.atomic import write_text
-from simlab.core.commands import Act, Command, Experiment, Set
-from simlab.core.simulation import Simulation
+from simlab.core.engine.commands import Act, Command, Experiment, Set
+from simlab.core.engine.simulation import Simulation
+from simlab.core.platform.atomic import write_text
 from simlab.files.places import file_stem
 from simlab.files.setups import Setup, open_setup, read_setup, setup_text
 from simlab.models.pendulum import PENDULUM

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from simlab.core.errors import SimlabError
+from simlab.core.values.errors import SimlabError
 from simlab.files.waypoints import read_waypoints
 
 JOB = ((2.5, 0, 1), (-4, 3.125, 0), (1, 2, -1))

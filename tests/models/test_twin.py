@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from simlab.core.commands import Act, Command, Experiment
-from simlab.core.motion import simulate
+from simlab.core.engine.commands import Act, Command, Experiment
+from simlab.core.engine.motion import simulate
 from simlab.models.pendulum import PENDULUM
 
 TIMES = np.linspace(0, 3, 31)

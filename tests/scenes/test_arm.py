@@ -146,10 +146,10 @@ def test_a_job_is_placed_with_the_mouse_and_played(launch):
     assert np.array(app.system.waypoints) == pytest.approx(
         np.array([(2, 2, 1), (2.5, 5, -1), (2.5, 0, 1)]), abs=0.05
     )
-    assert not app.bench.playing and "PASS" in app.texts()
+    assert not app.player.playing and "PASS" in app.texts()
     app.key("esc")
     app.move((500, 300))  # which a job ignores
-    app.bench.speed = 16
+    app.player.speed = 16
     app.play(app.system.job.duration / 16 + 0.1)
     labels = [it.label for it in app.simulation.marks]
     assert labels == ["Grabbed", "Released", "Grabbed", "Job done"]
@@ -181,7 +181,7 @@ def test_the_verdict_opens_from_the_job_and_exports_as_a_pdf(launch, home):
 def test_jumping_to_the_first_violation_and_the_worst_pose(launch, speed):
     app = launch("arm", preset="pick-and-place", speed=speed)
     app.click("job First violation")
-    assert TIPPING in app.texts() and not app.bench.playing
+    assert TIPPING in app.texts() and not app.player.playing
     assert abs(app.simulation.value("zmp")) == pytest.approx(1.5, abs=0.02)
     app.key("u")
     least = app.system.trial.verdict.least_margin

@@ -149,7 +149,7 @@ def test_the_plane_shows_any_two_states_and_takes_a_start(launch):
     ui.click("across")
     assert ui.scene.phase.axes == (1, 2) and shows(ui, "Gramian ellipse")
     ui.click(ui.scene.phase.frame.at(0.1, -0.05))
-    assert ui.system.x0 == pytest.approx([0, 0.1, -0.05, 0], abs=2e-3) and ui.bench.playing
+    assert ui.system.x0 == pytest.approx([0, 0.1, -0.05, 0], abs=2e-3) and ui.player.playing
     ui.key("t")
     assert "Gramian ellipse" not in ui.texts()
 
@@ -159,7 +159,7 @@ def test_a_start_outside_the_rescue_region_runs_away(launch):
     assert shows(ui, "this one can.") and shows(ui, "Can be rescued")
     ui.click(ui.scene.phase.frame.at(1.8, 0))
     assert shows(ui, "this one cannot.")
-    ui.bench.speed = 16
+    ui.player.speed = 16
     ui.play(1.5)
     assert "Ran away: the force was at its limit" in ui.texts()
 
@@ -173,10 +173,10 @@ def test_the_smallest_and_largest_plants_are_drawn_and_compared(launch, states):
     assert shows(ui, f"rank {states} of {states}")
     ui.key("s")
     ui.wait()
-    assert all(math.isfinite(row[1]) for row in ui.desk.view.report.table.rows)
+    assert all(math.isfinite(row[1]) for row in ui.tab.view.report.table.rows)
 
 
 def test_a_hidden_plant_is_not_given_away(launch):
     ui = launch("balance", preset="oscillator")
-    ui.bench.setup = replace(ui.bench.setup, hidden=("A",))
+    ui.player.setup = replace(ui.player.setup, hidden=("A",))
     assert not any(it in words(ui) for it in ("rank", "Gain", "open loop", "Gramian"))

@@ -90,7 +90,7 @@ def test_keys_push_the_crane_and_close_its_loop(launch):
 
 def test_the_view_follows_a_planet_that_escapes(launch):
     app = launch(gallery("kepler-orbit"), preset="escape")
-    app.bench.seek(20_000)
+    app.player.seek(20_000)
     app.frames(2)
     assert app.simulation.value("r") > 50
     assert app.scene.stage.collidepoint(on_screen(app)[1])

@@ -65,7 +65,7 @@ def test_a_click_on_the_portrait_starts_there(launch):
     window.key("x")
     window.click("Phase portrait")
     window.wait()
-    top, chart = window.desk.view.report.charts[0].y.limits[1], window.region("chart 1")
+    top, chart = window.tab.view.report.charts[0].y.limits[1], window.region("chart 1")
     window.click((chart.centerx + chart.width / 8, chart.centery - chart.height / 4))
     assert window.simulation.state[:2] == pytest.approx([math.pi / 2, top / 2], rel=0.02)
 

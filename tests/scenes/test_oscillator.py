@@ -136,7 +136,7 @@ def test_a_damped_game_with_a_change_on_the_way_replays_bit_for_bit(launch, tmp_
     window.play(15)
     assert arrivals(window)
     path = tmp_path / "game.toml"
-    path.write_text(setup_text(window.bench.whole_run()), encoding="utf-8")
+    path.write_text(setup_text(window.player.whole_run()), encoding="utf-8")
     seen, replayed = window.simulation.trace(), simlab.run(path, until=None, every=0.005)
     for name in ("t", "x", "v", "u"):
         assert np.array_equal(seen[name], replayed[name])
@@ -146,10 +146,10 @@ def test_a_damped_game_with_a_change_on_the_way_replays_bit_for_bit(launch, tmp_
 def test_a_click_in_a_study_starts_the_mass_there(launch, name):
     window = launch("oscillator", rest_length=2)
     window.click("Explore")
-    window.click(OSCILLATOR.study(name).title)
+    window.click(OSCILLATOR.study(name, OSCILLATOR.build()).title)
     window.wait()
     window.click("chart 1")
-    assert window.desk.view is None
+    assert window.tab.view is None
     assert (window.system.x0, window.system.v0) == pytest.approx((2, 0), abs=0.05)
 
 
@@ -158,10 +158,10 @@ def test_the_wheel_computes_the_map_anew(launch):
     window.click("Explore")
     window.click("Map of least time")
     window.wait()
-    width = np.ptp(window.desk.view.report.charts[0].field.x)
+    width = np.ptp(window.tab.view.report.charts[0].field.x)
     window.wheel("chart 1", 2)
     window.wait()
-    assert np.ptp(window.desk.view.report.charts[0].field.x) == pytest.approx(0.64 * width, 1e-3)
+    assert np.ptp(window.tab.view.report.charts[0].field.x) == pytest.approx(0.64 * width, 1e-3)
 
 
 def test_the_plane_is_large_in_a_small_window(launch):

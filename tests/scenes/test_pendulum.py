@@ -8,7 +8,7 @@ def open_study(window, title):
     window.key("x")
     window.click(title)
     window.wait()
-    return window.desk.view
+    return window.tab.view
 
 
 def bob(window, number):
@@ -21,7 +21,7 @@ def test_the_twin_brings_its_log_plot_and_its_offset(launch):
     window.key("w")
     assert window.simulation.value("distance") == pytest.approx(1e-3)
     assert "Distance to the twin" in window.texts()
-    assert window.desk.plots.charts()[1].y.log
+    assert window.tab.plots.charts()[1].y.log
     window.play(12)
     assert window.simulation.value("distance") > 0.1
     window.click("Twin")
@@ -69,7 +69,7 @@ def test_a_click_on_a_shape_starts_that_mode(launch):
     open_study(window, "Normal modes")
     chart = window.region("chart 1")
     window.click((chart.right - 20, chart.centery))
-    assert window.desk.view is None
+    assert window.tab.view is None
     assert np.sign(window.system.theta0).tolist() == [1, -1, 1]
 
 
@@ -81,6 +81,6 @@ def test_a_click_on_the_section_adds_an_orbit(launch):
     window.wait()
     window.click("chart 1")
     window.wait()
-    orbits = [it for it in window.desk.view.report.charts[0].series if it.style == "dots"]
+    orbits = [it for it in window.tab.view.report.charts[0].series if it.style == "dots"]
     assert len(orbits) == 2
     assert (orbits[1].x[0], orbits[1].y[0]) == pytest.approx((0, 0), abs=0.05)

@@ -11,7 +11,7 @@ from matplotlib import font_manager, ft2font
 from pygame import FRect as Rect
 
 import simlab
-from simlab.core.charts import Axis, Chart, Field, Series
+from simlab.core.values.reports import Axis, Chart, Field, Series
 from simlab.ui.axes import Scale
 from simlab.ui.canvas import SMALL, Canvas
 from simlab.ui.charts import Frame, draw_chart

@@ -3,11 +3,13 @@
 import math
 from collections.abc import Callable
 
-from simlab.core.model import Measure, Model
+from simlab.core.values.messages import tr
 from simlab.models.arm.readings import LOAD_PARAMETERS
 from simlab.models.arm.studies import VerdictStudy, WorkspaceStudy
 from simlab.models.arm.system import Arm
 from simlab.models.arm.verdict import Verdict
+from simlab.models.model import Model
+from simlab.studies.study import Measure
 
 
 def _judged(unit: str, help: str, read: Callable[[Verdict], float | None]) -> Measure:
@@ -52,19 +54,27 @@ ARM = Model(
         },
     },
     measures={
-        "passed": _judged("", "1 if the arm can do its job, and 0 if not", lambda it: it.passed),
-        "duration": _judged("s", "Time that the job takes", lambda it: it.duration),
-        "peak_torque": _judged("N·m", "Peak torque at the shoulder", lambda it: it.peak_torques[0]),
-        "least_margin": _judged("m", "Least tipping margin", lambda it: it.least_margin),
-        "least_safety": _judged("", "Least safety factor on tipping", lambda it: it.least_safety),
+        "passed": _judged(
+            "", tr("1 if the arm can do its job, and 0 if not"), lambda it: it.passed
+        ),
+        "duration": _judged("s", tr("Time that the job takes"), lambda it: it.duration),
+        "peak_torque": _judged(
+            "N·m", tr("Peak torque at the shoulder"), lambda it: it.peak_torques[0]
+        ),
+        "least_margin": _judged("m", tr("Least tipping margin"), lambda it: it.least_margin),
+        "least_safety": _judged(
+            "", tr("Least safety factor on tipping"), lambda it: it.least_safety
+        ),
         "least_counterweight": _judged(
-            "kg", "Counterweight that stops the tipping", lambda it: it.least_counterweight
+            "kg", tr("Counterweight that stops the tipping"), lambda it: it.least_counterweight
         ),
         "least_base_width": _judged(
-            "m", "Base width that stops the tipping", lambda it: it.least_base_width
+            "m", tr("Base width that stops the tipping"), lambda it: it.least_base_width
         ),
         "greatest_payload": _judged(
-            "kg", "Payload with which a failing job's loads pass", lambda it: it.greatest_payload
+            "kg",
+            tr("Payload with which a failing job's loads pass"),
+            lambda it: it.greatest_payload,
         ),
     },
     studies=(VerdictStudy, WorkspaceStudy),

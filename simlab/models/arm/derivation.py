@@ -3,10 +3,18 @@
 import sympy
 from sympy import Matrix
 
-from simlab.core import codegen
-from simlab.core.codegen import Expr
-from simlab.core.lagrange import TIME, Coordinate, Mechanics, equation, symbols, time_derivative
-from simlab.core.system import Equation
+from simlab.core.compiler import codegen
+from simlab.core.compiler.codegen import Expr
+from simlab.core.mechanics.lagrange import (
+    TIME,
+    Coordinate,
+    Mechanics,
+    equation,
+    symbols,
+    time_derivative,
+)
+from simlab.core.mechanics.system import Equation
+from simlab.core.values.messages import tr
 
 G, MASS, LENGTH = symbols("g", "m_i", "l_i")
 HEADING = Coordinate.named(r"\varphi", "i")  # from the upward vertical, toward +x
@@ -86,21 +94,21 @@ def equations() -> list[Equation]:
     fx, fy, _ = _needed_forces()
     (progress,) = symbols("s")
     return [
-        equation("Lagrangian of link i, by its centre and its heading", "L_i", ROD.lagrangian),
-        equation("Force that moves it", "F^x_i", fx),
+        equation(tr("Lagrangian of link i, by its centre and its heading"), "L_i", ROD.lagrangian),
+        equation(tr("Force that moves it"), "F^x_i", fx),
         equation("", "F^y_i", fy),
-        equation("Moment that moves it, about the shoulder", "M_i", _holding_moment()),
+        equation(tr("Moment that moves it, about the shoulder"), "M_i", _holding_moment()),
         equation(
-            "Torque at joint j, which is at (X, Y)",
+            tr("Torque at joint j, which is at (X, Y)"),
             r"\tau_j",
             r"\sum_{i \geq j} \left(M_i - X_j F^y_i + Y_j F^x_i\right)",
         ),
         equation(
-            "Zero-moment point, the base and its counterweight included",
+            tr("Zero-moment point, the base and its counterweight included"),
             r"x_{\mathrm{ZMP}}",
             r"\sum_i M_i \, / \sum_i F^y_i",
         ),
-        equation("A joint follows its command c", JOINT.acceleration, FOLLOWER.forcing[0]),
-        equation("In a job, it runs along a curve", JOINT.position, _stroke(progress)),
+        equation(tr("A joint follows its command c"), JOINT.acceleration, FOLLOWER.forcing[0]),
+        equation(tr("In a job, it runs along a curve"), JOINT.position, _stroke(progress)),
         equation("", progress, _least_jerk()),
     ]

@@ -12,10 +12,11 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from simlab.core.errors import SimlabError, quoted
-from simlab.core.numbers import split_matrix
-from simlab.core.parameters import Count, Flag, Matrix, Number, Numbers
-from simlab.core.system import System
+from simlab.core.mechanics.system import System
+from simlab.core.values.errors import SimlabError, quoted
+from simlab.core.values.messages import tr
+from simlab.core.values.numbers import split_matrix
+from simlab.core.values.parameters import Count, Flag, Matrix, Number, Numbers
 from simlab.models.arm.fabrik import MOST_LINKS
 from simlab.models.arm.job import ACTIONS, MOVE, Job, job_of
 from simlab.models.arm.linkage import Linkage, Point, linkage_of
@@ -47,18 +48,21 @@ def _action(value: Any) -> float:
         if word in (name, f"{number:g}"):
             return number
     raise SimlabError(
-        f"a waypoint's action is move (0), grab (1) or release (-1), not {quoted(value)}."
+        tr(
+            "a waypoint's action is move (0), grab (1) or release (-1), not {value}.",
+            value=quoted(value),
+        )
     )
 
 
 class Design(System):
     payload = Number(
-        40, "kg", _MASS, span=(0.1, 400), log=True, help="Mass of the block, carried at the tip"
+        40, "kg", _MASS, span=(0.1, 400), log=True, help=tr("Mass of the block, carried at the tip")
     )
-    loaded = Flag(False, label="Holding the block", help="Whether the block is in hand")
-    guard = Flag(False, help="Stop at the edge of the safe region while following a target")
+    loaded = Flag(False, label=tr("Holding the block"), help=tr("Whether the block is in hand"))
+    guard = Flag(False, help=tr("Stop at the edge of the safe region while following a target"))
 
-    links = Count(3, "", (2, MOST_LINKS), group="Links", help="Number of links")
+    links = Count(3, "", (2, MOST_LINKS), group=tr("Links"), help=tr("Number of links"))
     lengths = Numbers(
         (5, 4, 2.4),
         "m",
@@ -66,9 +70,9 @@ class Design(System):
         span=(0.1, 10),
         log=True,
         per="links",
-        group="Links",
-        label="Length",
-        help="Length of each link, from the shoulder out",
+        group=tr("Links"),
+        label=tr("Length"),
+        help=tr("Length of each link, from the shoulder out"),
     )
     masses = Numbers(
         5,
@@ -77,9 +81,9 @@ class Design(System):
         span=(0.1, 100),
         log=True,
         per="links",
-        group="Links",
-        label="Mass",
-        help="Mass of each link, a uniform rod",
+        group=tr("Links"),
+        label=tr("Mass"),
+        help=tr("Mass of each link, a uniform rod"),
     )
     limits = Matrix(
         (("-90deg", "90deg"), ("-150deg", "150deg"), ("-120deg", "120deg")),
@@ -88,8 +92,8 @@ class Design(System):
         per="links",
         columns=("low", "high"),
         item="joint",
-        group="Joints",
-        help="Least and greatest angle of each joint",
+        group=tr("Joints"),
+        help=tr("Least and greatest angle of each joint"),
     )
     torque_limit = Numbers(
         4500,
@@ -99,13 +103,19 @@ class Design(System):
         log=True,
         per="links",
         item="joint",
-        group="Joints",
-        label="Torque rating",
-        help="Greatest torque that each joint may bear",
+        group=tr("Joints"),
+        label=tr("Torque rating"),
+        help=tr("Greatest torque that each joint may bear"),
     )
 
     base_width = Number(
-        3, "m", (1e-3, 1e4), span=(0.1, 20), log=True, group="Base", help="Width of the base"
+        3,
+        "m",
+        (1e-3, 1e4),
+        span=(0.1, 20),
+        log=True,
+        group=tr("Base"),
+        help=tr("Width of the base"),
     )
     base_mass = Number(
         60,
@@ -113,20 +123,20 @@ class Design(System):
         _MASS,
         span=(0.5, 2000),
         log=True,
-        group="Base",
-        help="Mass of the base, at the origin",
+        group=tr("Base"),
+        help=tr("Mass of the base, at the origin"),
     )
     counterweight = Number(
-        0, "kg", _MASS, span=(0, 500), group="Base", help="A point mass on the base"
+        0, "kg", _MASS, span=(0, 500), group=tr("Base"), help=tr("A point mass on the base")
     )
     counterweight_x = Number(
         -1,
         "m",
         (-1e4, 1e4),
         span=(-3, 3),
-        group="Base",
-        label="Counterweight at",
-        help="Where the counterweight stands; beyond the base, it stands at the edge",
+        group=tr("Base"),
+        label=tr("Counterweight at"),
+        help=tr("Where the counterweight stands; beyond the base, it stands at the edge"),
     )
 
     target = Numbers(
@@ -135,8 +145,8 @@ class Design(System):
         (-FARTHEST, FARTHEST),
         span=(-12, 12),
         parts=("x", "y"),
-        group="Job",
-        help="Where the tip is to go, when there are no waypoints",
+        group=tr("Job"),
+        help=tr("Where the tip is to go, when there are no waypoints"),
     )
     waypoints = Waypoints(
         (),
@@ -147,8 +157,8 @@ class Design(System):
         item="waypoint",
         most=200,
         starts=True,
-        group="Job",
-        help="The job: rows of x, y and an action, which is move (0), grab (1) or release (−1)",
+        group=tr("Job"),
+        help=tr("The job: rows of x, y and an action, which is move (0), grab (1) or release (−1)"),
     )
     speed = Number(
         2,
@@ -157,8 +167,8 @@ class Design(System):
         span=(0.05, 10),
         log=True,
         starts=True,
-        group="Job",
-        help="Top speed of the tip, and of every joint, in a job",
+        group=tr("Job"),
+        help=tr("Top speed of the tip, and of every joint, in a job"),
     )
     acceleration = Number(
         1,
@@ -167,16 +177,21 @@ class Design(System):
         span=(0.1, 20),
         log=True,
         starts=True,
-        group="Job",
-        help="Greatest acceleration of the tip, and of every link, in a job",
+        group=tr("Job"),
+        help=tr("Greatest acceleration of the tip, and of every link, in a job"),
     )
 
     def check(self) -> None:
         for joint, (low, high) in enumerate(self.limits, 1):
             if low > high:
                 raise SimlabError(
-                    f"limits must be (low, high), but joint {joint} has "
-                    f"({math.degrees(low):g}°, {math.degrees(high):g}°). Swap them."
+                    tr(
+                        "limits must be (low, high), but joint {joint} has ({low:g}°, {high:g}°). "
+                        "Swap them.",
+                        joint=joint,
+                        low=math.degrees(low),
+                        high=math.degrees(high),
+                    )
                 )
         _ = self.linkage  # which must have a pose above the ground
 
@@ -201,5 +216,5 @@ class Design(System):
 
     def joint_name(self, index: int) -> str:
         if self.links <= 3:
-            return ("Shoulder", "Elbow", "Wrist")[index]
-        return f"Joint {index + 1}"
+            return (tr("Shoulder"), tr("Elbow"), tr("Wrist"))[index]
+        return tr("Joint {index}", index=index + 1)

@@ -9,8 +9,8 @@ import math
 
 import numpy as np
 
-from simlab.core.arrays import Array
-from simlab.core.kernels import Pointer, helper, kernel, pointer
+from simlab.core.compiler.kernels import Pointer, helper, kernel, pointer
+from simlab.core.values.arrays import Array
 
 MOST_LINKS = 8
 MET = 1e-10  # a miss below this ends the search

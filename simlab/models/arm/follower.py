@@ -10,10 +10,10 @@ import math
 
 import numpy as np
 
-from simlab.core.arrays import Array
-from simlab.core.kernels import Pointer, callback, pointer
+from simlab.core.compiler.kernels import Pointer, callback, pointer
+from simlab.core.values.arrays import Array
+from simlab.models.arm.constraints import Constraints, ground
 from simlab.models.arm.design import FARTHEST
-from simlab.models.arm.fences import Fences, ground
 from simlab.models.arm.linkage import Linkage, Point
 from simlab.models.arm.loads import code
 from simlab.models.arm.routes import farthest, route
@@ -50,7 +50,7 @@ class Follower:
     """Works in place on one state. `guard` is the safe region, if the arm is to stay inside it."""
 
     def __init__(
-        self, linkage: Linkage, state: Array, loaded: bool, guard: Fences | None = None
+        self, linkage: Linkage, state: Array, loaded: bool, guard: Constraints | None = None
     ) -> None:
         self.linkage, self.guard = linkage, guard
         self.lag = LOADED_LAG if loaded else EMPTY_LAG
@@ -85,8 +85,8 @@ class Follower:
         self.rest_at(self.linkage.clip(self.angle))
         pace = speed / self.tail[RATE]
         end = self.linkage.clip(self.angle + pace)
-        fences = ground(self.linkage)
-        if fences.allow(end) and fences.clear(self.angle, end, pace)[0]:
+        constraints = ground(self.linkage)
+        if constraints.allow(end) and constraints.clear(self.angle, end, pace)[0]:
             self.speed[:] = speed
             self.command[:] = self.via[:] = self.goal[:] = end
         self.tail[TARGET_X], self.tail[TARGET_Y] = self.linkage.joints(self.goal)[-1]
@@ -98,7 +98,7 @@ class Follower:
         self.tail[TARGET_X], self.tail[TARGET_Y], self.tail[BUSY] = *target, 1
         found = not afresh and self._plan(self._goal_for(target, travel))
         if not found and not self._plan(self._goal_for(target, math.inf)):
-            self.via[:] = self.goal[:] = farthest(self._fences(), self.command, self.goal)
+            self.via[:] = self.goal[:] = farthest(self._constraints(), self.command, self.goal)
         self._slow_down(t, math.inf if self._swings_from(before) else self._way_to(self.goal))
         self._slow_down(t, self._way_to(self.via))
         self.steer(t)
@@ -132,16 +132,19 @@ class Follower:
 
     def _advance(self, wanted_rate: float) -> None:
         steps = self.command + _STEPS_TO_VIA * (self.via - self.command)
-        choices, fences = np.vstack([self.goal, self.via, steps, self.command]), self._fences()
+        choices, constraints = (
+            np.vstack([self.goal, self.via, steps, self.command]),
+            self._constraints(),
+        )
         # An arm that cannot slow down just yet, without overshooting, keeps its command meanwhile.
         for rate in sorted({wanted_rate, min(wanted_rate, self.tail[RATE])}, reverse=True):
             for some in (choices[:1], choices[1:]):
-                clear = fences.clear(self.angle, some, self.speed / rate)
+                clear = constraints.clear(self.angle, some, self.speed / rate)
                 if clear.any():
                     self.command[:], self.tail[RATE] = some[clear.argmax()], rate
                     return
 
-    def _fences(self) -> Fences:
+    def _constraints(self) -> Constraints:
         """An arm that is outside the safe region already must be free to come back."""
         if self.guard and self.guard.allow(np.array([self.angle, self.command, self.goal])).all():
             return self.guard
@@ -149,7 +152,7 @@ class Follower:
 
     def _plan(self, goal: Array) -> bool:
         self.goal[:] = goal
-        way = route(self._fences(), self.command, self.goal)
+        way = route(self._constraints(), self.command, self.goal)
         self.via[:] = way[0] if way else self.command
         return bool(way)
 

@@ -10,9 +10,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from simlab.core.arrays import Array
-from simlab.core.integrator import Dynamics
-from simlab.core.numbers import format_number
+from simlab.core.engine.integrator import Dynamics
+from simlab.core.values.arrays import Array
+from simlab.core.values.messages import tr
+from simlab.core.values.numbers import format_number
 from simlab.models.arm import strokes
 from simlab.models.arm.linkage import Indices, Linkage, Mask, Point
 from simlab.models.arm.loads import Efforts, G, code, efforts
@@ -76,7 +77,7 @@ class Job:
             self._travel(index, (x, y), speed, acceleration)
             if action != MOVE:
                 (self._grab if action == GRAB else self._release)(index)
-        self._rest(len(waypoints) - 1, _DWELL, "Job done")
+        self._rest(len(waypoints) - 1, _DWELL, tr("Job done"))
         self.duration = self.strokes[-1].begin
         self.begins, self._durations, self._controls, self._leads_to, self._holds = (
             np.array(column) for column in list(zip(*self.strokes, strict=True))[:5]
@@ -94,7 +95,13 @@ class Job:
 
     def _fault(self, index: int, text: str) -> None:
         place = _written((self.waypoints[index][0], self.waypoints[index][1]))
-        self.problems.append(Problem(self.duration, index, f"Waypoint {index + 1} {place} {text}."))
+        self.problems.append(
+            Problem(
+                self.duration,
+                index,
+                tr("Waypoint {index} {place} {text}.", index=index + 1, place=place, text=text),
+            )
+        )
 
     def _travel(self, index: int, point: Point, speed: float, acceleration: float) -> None:
         pose = self.linkage.solve(point)
@@ -103,9 +110,13 @@ class Job:
             for it in way:
                 self._add(index, it, strokes.duration_of(self.linkage, it, speed, acceleration))
             if not way:
-                self._fault(index, "cannot be approached from the one before it: add one between")
+                self._fault(
+                    index, tr("cannot be approached from the one before it: add one between")
+                )
         if not pose.reached:
-            self._fault(index, f"is out of reach, by {format_number(pose.error, 3)} m")
+            self._fault(
+                index, tr("is out of reach, by {error} m", error=format_number(pose.error, 3))
+            )
 
     def _tip(self) -> Point:
         x, y = self.linkage.joints(self._pose)[-1].tolist()
@@ -114,20 +125,22 @@ class Job:
     def _grab(self, index: int) -> None:
         block = self.resting_place
         if block is None:
-            self._fault(index, "has nothing to grab: the block is in hand already")
+            self._fault(index, tr("has nothing to grab: the block is in hand already"))
         elif math.dist(self._tip(), block) > GRIP * self.linkage.reach:
-            self._fault(index, f"grabs nothing: the block lies at {_written(block)}")
+            self._fault(
+                index, tr("grabs nothing: the block lies at {block}", block=_written(block))
+            )
         else:
             self._holding = True
-            self._rest(index, _DWELL, "Grabbed")
+            self._rest(index, _DWELL, tr("Grabbed"))
 
     def _release(self, index: int) -> None:
         if not self._holding:
-            self._fault(index, "has nothing to release: grab the block first")
+            self._fault(index, tr("has nothing to release: grab the block first"))
             return
         self._holding = False
         self._drops.append((self.duration, self._tip()))
-        self._rest(index, max(_DWELL, math.sqrt(2 * self._tip()[1] / G)), "Released")
+        self._rest(index, max(_DWELL, math.sqrt(2 * self._tip()[1] / G)), tr("Released"))
 
     @property
     def resting_place(self) -> Point | None:

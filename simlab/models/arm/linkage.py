@@ -7,8 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from simlab.core.arrays import Array
-from simlab.core.errors import SimlabError
+from simlab.core.values.arrays import Array
+from simlab.core.values.errors import SimlabError
+from simlab.core.values.messages import tr
 from simlab.models.arm import fabrik
 
 Point = tuple[float, float]
@@ -73,7 +74,9 @@ class Linkage:
         poses = self.scattered(4096)
         pose = poses[self.joints(poses)[:, 1:, 1].min(axis=1).argmax()]
         if not self.above_ground(pose):
-            raise SimlabError("these limits leave the arm no pose above the ground. Widen them.")
+            raise SimlabError(
+                tr("these limits leave the arm no pose above the ground. Widen them.")
+            )
         return pose
 
     @cached_property

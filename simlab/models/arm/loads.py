@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from simlab.core.arrays import Array
-from simlab.core.generated import derived
+from simlab.core.compiler.generated import derived
+from simlab.core.values.arrays import Array
 from simlab.models.arm.linkage import Linkage, Mask
 
 code = derived("simlab.models.arm.derivation")

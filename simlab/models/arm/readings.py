@@ -5,10 +5,11 @@ from functools import cached_property
 
 import numpy as np
 
-from simlab.core.arrays import Array
-from simlab.core.numbers import subscript
-from simlab.core.palette import Hue, nth_hue
-from simlab.core.signals import Rows, Signal
+from simlab.core.mechanics.signals import Rows, Signal
+from simlab.core.values.arrays import Array
+from simlab.core.values.messages import tr
+from simlab.core.values.numbers import subscript
+from simlab.core.values.palette import Hue, nth_hue
 from simlab.models.arm.design import Design
 from simlab.models.arm.follower import ANGLE, COMMAND, PLAYING, RATE, ROWS, SPEED, TAIL, TARGET_X
 from simlab.models.arm.linkage import Mask
@@ -98,25 +99,25 @@ def signals(design: Design, readings: Callable[[Rows], Readings]) -> dict[str, S
         motion[f"omega{number}"] = signal(f"ω{index}", "rad/s", lambda it: it.speeds, hue, i, ())
         torques[f"torque{number}"] = signal(name, "N·m", lambda it: it.static.torques, hue, i)
         torques[f"dynamic_torque{number}"] = signal(
-            f"{name}, moving", "N·m", lambda it: it.dynamic.torques, hue, i
+            tr("{name}, moving", name=name), "N·m", lambda it: it.dynamic.torques, hue, i
         )
     places = {
-        "x": signal("Tip x", "m", lambda it: it.joints[:, -1], "blue", 0, ()),
-        "y": signal("Tip y", "m", lambda it: it.joints[:, -1], "orange", 1, ()),
-        "target_x": signal("Target x", "m", lambda it: it.targets, "grey", 0, _AIMS),
-        "target_y": signal("Target y", "m", lambda it: it.targets, "grey", 1, _AIMS),
-        "holding": signal("Holding", "", lambda it: it.holding, "orange", None, ()),
+        "x": signal(tr("Tip x"), "m", lambda it: it.joints[:, -1], "blue", 0, ()),
+        "y": signal(tr("Tip y"), "m", lambda it: it.joints[:, -1], "orange", 1, ()),
+        "target_x": signal(tr("Target x"), "m", lambda it: it.targets, "grey", 0, _AIMS),
+        "target_y": signal(tr("Target y"), "m", lambda it: it.targets, "grey", 1, _AIMS),
+        "holding": signal(tr("Holding"), "", lambda it: it.holding, "orange", None, ()),
     }
     balance = {
-        "cog_x": signal("Centre of gravity", "m", lambda it: it.static.cog, "yellow", 0),
-        "cog_y": signal("Centre of gravity y", "m", lambda it: it.static.cog, "yellow", 1),
-        "zmp": signal("Zero-moment point", "m", lambda it: it.dynamic.zmp, "violet"),
+        "cog_x": signal(tr("Centre of gravity"), "m", lambda it: it.static.cog, "yellow", 0),
+        "cog_y": signal(tr("Centre of gravity y"), "m", lambda it: it.static.cog, "yellow", 1),
+        "zmp": signal(tr("Zero-moment point"), "m", lambda it: it.dynamic.zmp, "violet"),
         "margin": signal(
-            "Tipping margin", "m", lambda it: it.static.margin, "green", None, _OF_MARGIN
+            tr("Tipping margin"), "m", lambda it: it.static.margin, "green", None, _OF_MARGIN
         ),
-        "safety": signal("Safety factor", "", lambda it: it.static.safety, "green"),
-        "capacity": signal("Could lift here", "kg", lambda it: it.static.capacity(), "orange"),
-        "overloaded": signal("Overloaded", "", lambda it: it.overloaded, "red"),
-        "tipping": signal("Tipping", "", lambda it: it.tipping, "red"),
+        "safety": signal(tr("Safety factor"), "", lambda it: it.static.safety, "green"),
+        "capacity": signal(tr("Could lift here"), "kg", lambda it: it.static.capacity(), "orange"),
+        "overloaded": signal(tr("Overloaded"), "", lambda it: it.overloaded, "red"),
+        "tipping": signal(tr("Tipping"), "", lambda it: it.tipping, "red"),
     }
     return motion | places | torques | balance

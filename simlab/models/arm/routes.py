@@ -1,12 +1,12 @@
-"""A way from one pose to another inside the fences, in straight moves of the joints."""
+"""A way from one pose to another inside the constraints, in straight moves of the joints."""
 
 import heapq
 from functools import lru_cache
 
 import numpy as np
 
-from simlab.core.arrays import Array
-from simlab.models.arm.fences import Fences
+from simlab.core.values.arrays import Array
+from simlab.models.arm.constraints import Constraints
 from simlab.models.arm.linkage import Indices, Mask
 
 _LIFTS = 0.5 ** np.arange(16, -1, -1.0)[:, np.newaxis]
@@ -14,67 +14,70 @@ _STOPS = 96
 _SHARES = np.linspace(1, 0, 257)[:, np.newaxis] ** 2
 
 
-def route(fences: Fences, start: Array, goal: Array) -> list[Array]:
+def route(constraints: Constraints, start: Array, goal: Array) -> list[Array]:
     """The poses to pass through, `goal` last; or none, if no way is found."""
     unwinding: list[Array] = []
-    if way := _detour(fences, start, goal):
+    if way := _detour(constraints, start, goal):
         return way
-    roadmap = _roadmap(fences)
-    last_legs = fences.clear(roadmap.stops, goal)
-    for _ in range(4 * fences.linkage.links if last_legs.any() else 0):
+    roadmap = _roadmap(constraints)
+    last_legs = constraints.clear(roadmap.stops, goal)
+    for _ in range(4 * constraints.linkage.links if last_legs.any() else 0):
         if way := roadmap.search(start, goal, last_legs):
             return unwinding + way
-        if (looser := _unwound(fences, start)) is None:
+        if (looser := _unwound(constraints, start)) is None:
             break
         unwinding.append(start := looser)
     return []
 
 
-def _detour(fences: Fences, start: Array, goal: Array) -> list[Array]:
+def _detour(constraints: Constraints, start: Array, goal: Array) -> list[Array]:
     """Straight there, or by one pose beside the middle: more upright, or with one joint turned."""
-    if fences.clear(start, goal)[0]:
+    if constraints.clear(start, goal)[0]:
         return [goal]
-    linkage, middle = fences.linkage, (start + goal) / 2
+    linkage, middle = constraints.linkage, (start + goal) / 2
     turns = np.abs(goal - start).max() * np.vstack([np.eye(linkage.links), -np.eye(linkage.links)])
     for offsets in (_LIFTS * (linkage.home - middle), np.vstack([turns / 4, turns])):
         vias = linkage.clip(middle + offsets)
-        vias = vias[fences.clear(start, vias)]
-        vias = vias[fences.clear(vias, goal)]
+        vias = vias[constraints.clear(start, vias)]
+        vias = vias[constraints.clear(vias, goal)]
         if len(vias):
             return [vias[:2][-1], goal]  # the least lift would graze the ground
     return []
 
 
-def _unwound(fences: Fences, pose: Array) -> Array | None:
+def _unwound(constraints: Constraints, pose: Array) -> Array | None:
     """Out of a coil that no stop can be seen from: the longest clear turn of one joint homeward."""
-    turns = np.vstack([np.diag(fences.linkage.home - pose) / it for it in (1, 2, 4, 8)])
-    gains = np.abs(turns).sum(axis=1) * fences.clear(pose, pose + turns)
+    turns = np.vstack([np.diag(constraints.linkage.home - pose) / it for it in (1, 2, 4, 8)])
+    gains = np.abs(turns).sum(axis=1) * constraints.clear(pose, pose + turns)
     return pose + turns[gains.argmax()] if gains.max() > 0.01 else None
 
 
-def farthest(fences: Fences, start: Array, goal: Array) -> Array:
-    """How far the straight move gets before it meets a fence."""
+def farthest(constraints: Constraints, start: Array, goal: Array) -> Array:
+    """How far the straight move gets before it meets a constraint."""
     poses = start + _SHARES * (goal - start)
-    blocked = np.flatnonzero(~fences.allow(poses, spare=1e-3))
+    blocked = np.flatnonzero(~constraints.allow(poses, spare=1e-3))
     return poses[min(blocked[-1] + 1, len(poses) - 1)] if len(blocked) else start
 
 
 class _Roadmap:
-    """Fixed stops inside the fences, so that a search from one of them goes on the same way."""
+    """Fixed stops within the constraints, so that a search from one goes on the same way."""
 
-    def __init__(self, fences: Fences) -> None:
-        linkage = fences.linkage
+    def __init__(self, constraints: Constraints) -> None:
+        linkage = constraints.linkage
         poses = linkage.scattered(40 * _STOPS)
         # Half of them zigzag up the axis, which is the way to the other side that leans least.
         leans = linkage.joints(poses)[:, 1:, 0]
         narrow = np.argsort(np.abs(leans[:, -1]) + np.abs(leans.mean(axis=1)), kind="stable")
-        inside = fences.allow(poses)
+        inside = constraints.allow(poses)
         chosen = [poses[narrow[inside[narrow]][: _STOPS // 2]], poses[inside][: _STOPS // 2]]
-        self._fences, self.stops = fences, np.unique(np.vstack([linkage.home, *chosen]), axis=0)
+        self._constraints, self.stops = (
+            constraints,
+            np.unique(np.vstack([linkage.home, *chosen]), axis=0),
+        )
         self._neighbours: dict[int, Indices] = {}
 
     def _visible(self, pose: Array) -> Indices:
-        return np.flatnonzero(self._fences.clear(pose, self.stops))
+        return np.flatnonzero(self._constraints.clear(pose, self.stops))
 
     def search(self, start: Array, goal: Array, last_legs: Mask) -> list[Array]:
         """A*, by distance in the joint angles. `last_legs` are the stops that see the goal."""

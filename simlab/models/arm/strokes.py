@@ -9,9 +9,9 @@ from itertools import chain
 
 import numpy as np
 
-from simlab.core.arrays import Array
-from simlab.core.kernels import Pointer, callback, pointer
-from simlab.models.arm.fences import ground
+from simlab.core.compiler.kernels import Pointer, callback, pointer
+from simlab.core.values.arrays import Array
+from simlab.models.arm.constraints import ground
 from simlab.models.arm.linkage import Linkage
 from simlab.models.arm.loads import G, code, efforts
 from simlab.models.arm.routes import route

@@ -5,51 +5,66 @@ from dataclasses import replace
 
 import numpy as np
 
-from simlab.core.arrays import Array
-from simlab.core.charts import Axis, Chart, Report, Series, Table
-from simlab.core.model import Pick, Study
-from simlab.core.numbers import format_number, format_quantity
-from simlab.core.palette import nth_hue
-from simlab.core.parameters import Count
+from simlab.core.values.arrays import Array
+from simlab.core.values.messages import tr
+from simlab.core.values.numbers import format_number, format_quantity
+from simlab.core.values.palette import nth_hue
+from simlab.core.values.parameters import Count
+from simlab.core.values.reports import Axis, Chart, Report, Series, Table
 from simlab.models.arm.system import Arm
 from simlab.models.arm.verdict import ASSUMPTIONS
 from simlab.models.arm.workspace import ASSUMED_POSE, Workspace
+from simlab.studies.study import Pick, Study
 
 _MOST_PROBLEMS = 10  # so that the verdict stays on one page
 
 
 class VerdictStudy(Study):
     name = "verdict"
-    title = "Verdict"
-    help = "Whether the arm can do its job, and what would mend it"
+    title = tr("Verdict")
+    help = tr("Whether the arm can do its job, and what would mend it")
 
     def run(self, system: Arm) -> Iterator[Report | float]:
         verdict = system.trial.verdict
         problems = list(verdict.problems)
         if len(problems) > _MOST_PROBLEMS:
             hidden = len(problems) - _MOST_PROBLEMS
-            problems[_MOST_PROBLEMS // 2 : -_MOST_PROBLEMS // 2] = [f"… and {hidden} more."]
+            problems[_MOST_PROBLEMS // 2 : -_MOST_PROBLEMS // 2] = [
+                tr("… and {hidden} more.", hidden=hidden)
+            ]
         margin, safety = format_quantity(verdict.least_margin, "m", 3), verdict.least_safety
         outcome, able = ("PASS", "can") if verdict.passed else ("FAIL", "cannot")
         notes = (
-            f"{outcome}: the arm {able} do this job.",
+            tr("{outcome}: the arm {able} do this job.", outcome=outcome, able=able),
             *problems,
             *verdict.remedies,
-            f"Least tipping margin {margin}; least safety factor {format_number(safety, 3)}.",
+            tr(
+                "Least tipping margin {margin}; least safety factor {safety}.",
+                margin=margin,
+                safety=format_number(safety, 3),
+            ),
             _described(system),
             ASSUMPTIONS,
         )
         charts = (_worst_pose(system), *(_histories(system) if len(system.waypoints) > 1 else ()))
-        yield Report(f"Verdict on the arm: {outcome}", charts, _joints(system), notes)
+        yield Report(
+            tr("Verdict on the arm: {outcome}", outcome=outcome),
+            charts,
+            _joints(system),
+            notes,
+            passed=verdict.passed,
+        )
 
 
 class WorkspaceStudy(Study):
     name = "workspace"
-    title = "Safe workspace"
-    help = "Where the payload can be held, and the greatest payload at each reach"
-    hint = "Click the map to hold the payload there."
+    title = tr("Safe workspace")
+    help = tr("Where the payload can be held, and the greatest payload at each reach")
+    hint = tr("Click the map to hold the payload there.")
 
-    rows = Count(100, "", (8, 400), log=True, label="Detail", help="Rows of cells in the map")
+    rows = Count(
+        100, "", (8, 400), log=True, label=tr("Detail"), help=tr("Rows of cells in the map")
+    )
 
     def run(self, system: Arm) -> Iterator[Report | float]:
         for rows in sorted({min(24, self.rows), self.rows}):
@@ -57,7 +72,7 @@ class WorkspaceStudy(Study):
             yield Report(
                 self.title,
                 (workspace.map(), workspace.load_chart()),
-                notes=(f"The arm is {ASSUMED_POSE}.", ASSUMPTIONS),
+                notes=(tr("The arm is {assumed_pose}.", assumed_pose=ASSUMED_POSE), ASSUMPTIONS),
                 progress=rows / self.rows,
             )
 
@@ -71,19 +86,32 @@ def _described(arm: Arm) -> str:
 
     payload = amount(arm.payload, "kg")
     if len(arm.waypoints) > 1:
-        job = (
-            f"{payload} through {len(arm.waypoints)} waypoints in {arm.job.duration:.1f} s, at up "
-            f"to {amount(arm.speed, 'm/s')} and {amount(arm.acceleration, 'm/s²')}"
+        job = tr(
+            "{payload} through {count} waypoints in {duration:.1f} s, at up to {speed} and "
+            "{acceleration}",
+            payload=payload,
+            count=len(arm.waypoints),
+            duration=arm.job.duration,
+            speed=amount(arm.speed, "m/s"),
+            acceleration=amount(arm.acceleration, "m/s²"),
         )
     else:
         x, y = (format_number(it) for it in arm.job.waypoints[0][:2])
-        job = f"hold {payload} at ({x}, {y}) m"
-    ballast = "no counterweight"
+        job = tr("hold {payload} at ({x}, {y}) m", payload=payload, x=x, y=y)
+    ballast = tr("no counterweight")
     if arm.counterweight:
         place = amount(arm.build.ballast_x, "m")
-        ballast = f"a counterweight of {amount(arm.counterweight, 'kg')} at x = {place}"
-    base = f"{amount(arm.base_width, 'm')} wide, {amount(arm.base_mass, 'kg')}"
-    return f"Job: {job}. Base: {base}, {ballast}."
+        ballast = tr(
+            "a counterweight of {counterweight} at x = {place}",
+            counterweight=amount(arm.counterweight, "kg"),
+            place=place,
+        )
+    base = tr(
+        "{base_width} wide, {base_mass}",
+        base_width=amount(arm.base_width, "m"),
+        base_mass=amount(arm.base_mass, "kg"),
+    )
+    return tr("Job: {job}. Base: {base}, {ballast}.", job=job, base=base, ballast=ballast)
 
 
 def _joints(arm: Arm) -> Table:
@@ -92,7 +120,7 @@ def _joints(arm: Arm) -> Table:
         (arm.joint_name(i), length, mass, peak, rating, round(100 * peak / rating, 1))
         for i, (length, mass, peak, rating) in enumerate(zip(*columns, strict=True))
     )
-    header = ("joint", "link [m]", "mass [kg]", "peak torque [N·m]", "rating [N·m]", "used [%]")
+    header = ("joint", "link [m]", "mass [kg]", tr("peak torque [N·m]"), "rating [N·m]", "used [%]")
     return Table(header, rows)
 
 
@@ -102,18 +130,18 @@ def _worst_pose(arm: Arm) -> Chart:
     worst = joints[trial.t.searchsorted(trial.worst_time)]
     waypoints = np.array(arm.job.waypoints)
     series = (
-        Series("Worst pose", worst[:, 0], worst[:, 1], "ink"),
+        Series(tr("Worst pose"), worst[:, 0], worst[:, 1], "ink"),
         Series("", worst[:, 0], worst[:, 1], "ink", "marks"),
-        Series("Path of the tip", joints[:, -1, 0], joints[:, -1, 1], "blue", "dashed"),
-        Series("Waypoints", waypoints[:, 0], waypoints[:, 1], "blue", "crosses"),
-        Series("Edges of the base", np.array([-edge, edge]), np.zeros(2), "red", "marks"),
+        Series(tr("Path of the tip"), joints[:, -1, 0], joints[:, -1, 1], "blue", "dashed"),
+        Series(tr("Waypoints"), waypoints[:, 0], waypoints[:, 1], "blue", "crosses"),
+        Series(tr("Edges of the base"), np.array([-edge, edge]), np.zeros(2), "red", "marks"),
     )
     chart = Workspace(arm, 80).map()
     return replace(chart, series=series)
 
 
 def _histories(arm: Arm) -> tuple[Chart, Chart]:
-    trial, time = arm.trial, Axis("Time", "s")
+    trial, time = arm.trial, Axis(tr("Time"), "s")
     t, edge = trial.t, arm.base_width / 2
 
     def bounds(label: str, level: float) -> Series:
@@ -124,11 +152,16 @@ def _histories(arm: Arm) -> tuple[Chart, Chart]:
     torques = [Series(arm.joint_name(i), t, it, nth_hue(i)) for i, it in enumerate(shares.T)]
     moving, stopped = trial.both(trial.loads.zmp)
     balance = (
-        Series("Centre of gravity", t, stopped, "yellow"),
-        Series("Zero-moment point", t, moving, "violet"),
-        bounds("Edges of the base", edge),
+        Series(tr("Centre of gravity"), t, stopped, "yellow"),
+        Series(tr("Zero-moment point"), t, moving, "violet"),
+        bounds(tr("Edges of the base"), edge),
     )
     return (
-        Chart("Joint torques", time, Axis("Of rating", "%"), (*torques, bounds("Rating", 100))),
-        Chart("Balance", time, Axis("x", "m"), balance),
+        Chart(
+            tr("Joint torques"),
+            time,
+            Axis(tr("Of rating"), "%"),
+            (*torques, bounds(tr("Rating"), 100)),
+        ),
+        Chart(tr("Balance"), time, Axis("x", "m"), balance),
     )

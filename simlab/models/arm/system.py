@@ -6,12 +6,13 @@ from typing import Self
 
 import numpy as np
 
-from simlab.core.arrays import Array
-from simlab.core.commands import tick_at, time_of
-from simlab.core.integrator import Dynamics
-from simlab.core.signals import Rows, Signal
-from simlab.core.system import Equation, action
-from simlab.models.arm import fabrik, fences, follower, strokes
+from simlab.core.engine.commands import tick_at, time_of
+from simlab.core.engine.integrator import Dynamics
+from simlab.core.mechanics.signals import Rows, Signal
+from simlab.core.mechanics.system import Equation, action
+from simlab.core.values.arrays import Array
+from simlab.core.values.messages import tr
+from simlab.models.arm import constraints, fabrik, follower, strokes
 from simlab.models.arm.design import FARTHEST, Design
 from simlab.models.arm.follower import ALERTS, BUSY, PLAYING, RATE, ROWS, TAIL, Follower
 from simlab.models.arm.loads import BY_TIPPING, BY_TORQUE
@@ -23,11 +24,11 @@ class Arm(Design):
     """The state's PLAYING is the number of the job's present stroke, from 1, or 0 for none."""
 
     name = "arm"
-    title = "Arm"
+    title = tr("Arm")
 
     @classmethod
     def prepare(cls) -> None:
-        for compiled in (fabrik.solve, fences.check_moves, strokes.rates):
+        for compiled in (fabrik.solve, constraints.check_moves, strokes.rates):
             compiled.prepare()
 
     @cached_property
@@ -35,8 +36,8 @@ class Arm(Design):
         return Trial(self)
 
     @cached_property
-    def _safe_region(self) -> fences.Fences:
-        return fences.safe_region(self.linkage, self.build, self.payload * self.loaded)
+    def _safe_region(self) -> constraints.Constraints:
+        return constraints.safe_region(self.linkage, self.build, self.payload * self.loaded)
 
     def follower(self, state: Array) -> Follower:
         return Follower(self.linkage, state, self.loaded, self._safe_region if self.guard else None)
@@ -110,7 +111,7 @@ class Arm(Design):
         joints = self.follower(state)
         joints.tail[PLAYING] = 0
         joints.brake()
-        return "Job stopped" if t < self.job.duration else None
+        return tr("Job stopped") if t < self.job.duration else None
 
     @cached_property
     def _following(self) -> Dynamics:
@@ -148,9 +149,9 @@ class Arm(Design):
                 int(OVERLOAD * spent[BY_TORQUE].any() + TIPPING * spent[BY_TIPPING].any()),
             )
         news = [event] if event else []
-        for bit, name in ((OVERLOAD, "Overload"), (TIPPING, "Tipping")):
+        for bit, name in ((OVERLOAD, tr("Overload")), (TIPPING, tr("Tipping"))):
             if (alerts ^ int(joints.tail[ALERTS])) & bit:
-                news.append(name if alerts & bit else f"{name} ends")
+                news.append(name if alerts & bit else tr("{name} ends", name=name))
         joints.tail[ALERTS] = alerts
         return ", ".join(news) or None
 
@@ -176,6 +177,6 @@ class Arm(Design):
     @cached_property
     def signals(self) -> dict[str, Signal]:
         passed = Signal(
-            "Job passes", "", lambda rows: np.full(len(rows.t), 1.0 * self.trial.passed)
+            tr("Job passes"), "", lambda rows: np.full(len(rows.t), 1.0 * self.trial.passed)
         )
         return signals(self, self.readings) | {"passed": passed}

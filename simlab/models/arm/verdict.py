@@ -7,15 +7,16 @@ from functools import cached_property
 
 import numpy as np
 
-from simlab.core.arrays import Array
-from simlab.core.numbers import format_quantity
+from simlab.core.values.arrays import Array
+from simlab.core.values.messages import tr
+from simlab.core.values.numbers import format_quantity
 from simlab.models.arm.design import Design
 from simlab.models.arm.linkage import Mask
 from simlab.models.arm.loads import Loads
 
 OVERLOAD, TIPPING = 1, 2  # the bits of an alert
 
-ASSUMPTIONS = (
+ASSUMPTIONS = tr(
     "Assumes a planar arm of rigid, uniform links, a point payload, and a base that stands free "
     "on level ground without sliding. No wind, friction or safety allowance."
 )
@@ -42,10 +43,14 @@ class Verdict:
     @property
     def remedies(self) -> tuple[str, ...]:
         offers = (
-            ("A counterweight of at least {} stops the tipping.", self.least_counterweight, "kg"),
-            ("A base at least {} wide stops the tipping.", self.least_base_width, "m"),
             (
-                "A payload of at most {} keeps every load within bounds.",
+                tr("A counterweight of at least {{}} stops the tipping."),
+                self.least_counterweight,
+                "kg",
+            ),
+            (tr("A base at least {{}} wide stops the tipping."), self.least_base_width, "m"),
+            (
+                tr("A payload of at most {{}} keeps every load within bounds."),
                 self.greatest_payload,
                 "kg",
             ),
@@ -58,7 +63,11 @@ class Verdict:
 
     def __str__(self) -> str:
         peaks = ", ".join(format_quantity(it, "N·m") for it in self.peak_torques)
-        figures = f"Peak torques: {peaks}. Least margin: {format_quantity(self.least_margin, 'm')}."
+        figures = tr(
+            "Peak torques: {peaks}. Least margin: {least_margin}.",
+            peaks=peaks,
+            least_margin=format_quantity(self.least_margin, "m"),
+        )
         head = "PASS" if self.passed else "FAIL"
         return "\n".join([head, *self.problems, figures, *self.remedies, ASSUMPTIONS])
 
@@ -138,14 +147,23 @@ class Trial:
             if (peak := torques[:, joint].max()) > rating:
                 need = format_quantity(_rounded(peak, math.ceil), "N·m")
                 found.append(
-                    f"{self.design.joint_name(joint)} overloaded{self._when(torques[:, joint])}: "
-                    f"it needs a rating of {need}, and has {format_quantity(rating, 'N·m')}."
+                    tr(
+                        "{joint} overloaded{torques}: it needs a rating of {need}, and has "
+                        "{rating}.",
+                        joint=self.design.joint_name(joint),
+                        torques=self._when(torques[:, joint]),
+                        need=need,
+                        rating=format_quantity(rating, "N·m"),
+                    )
                 )
         if self.loads.tipping.any():
             beyond = -self.loads.margin
-            how = f"it balances {format_quantity(beyond.max(), 'm', 3)} beyond the base's edge"
-            how = how if beyond.max() < math.inf else "the base is lifted off the ground"
-            found.append(f"It tips{self._when(beyond)}: {how}.")
+            how = tr(
+                "it balances {beyond} beyond the base's edge",
+                beyond=format_quantity(beyond.max(), "m", 3),
+            )
+            how = how if beyond.max() < math.inf else tr("the base is lifted off the ground")
+            found.append(tr("It tips{beyond}: {how}.", beyond=self._when(beyond), how=how))
         return found
 
     def _when(self, badness: Array) -> str:
@@ -154,8 +172,12 @@ class Trial:
         t = self._peak_time(badness)
         stroke = self.job.strokes[int(self.job.index_at(t))]
         number = stroke.waypoint + 1
-        where = f"on the way to waypoint {number}" if stroke.moves else f"at waypoint {number}"
-        return f", worst at {t:.2f} s, {where}"
+        where = (
+            tr("on the way to waypoint {number}", number=number)
+            if stroke.moves
+            else tr("at waypoint {number}", number=number)
+        )
+        return tr(", worst at {t:.2f} s, {where}", t=t, where=where)
 
     def _least_to_stand(self, name: str) -> float | None:
         """More of either never hurts, since the counterweight stays on the base."""

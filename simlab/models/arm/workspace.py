@@ -4,22 +4,23 @@ from functools import cached_property, lru_cache
 
 import numpy as np
 
-from simlab.core.arrays import Array
-from simlab.core.charts import Axis, Chart, Field, Series
-from simlab.core.palette import Hue
+from simlab.core.values.arrays import Array
+from simlab.core.values.messages import tr
+from simlab.core.values.palette import Hue
+from simlab.core.values.reports import Axis, Chart, Field, Series
 from simlab.models.arm.design import Design
 from simlab.models.arm.linkage import REACHED, Linkage
 from simlab.models.arm.loads import BY_TIPPING, BY_TORQUE, Efforts, Loads, efforts
 
 # In the order of an alert's bits.
 ZONES: tuple[tuple[str, Hue], ...] = (
-    ("Safe", "green"),
-    ("Overloaded", "violet"),
-    ("Tipping", "orange"),
-    ("Overloaded and tipping", "red"),
-    ("Out of reach", "grey"),
+    (tr("Safe"), "green"),
+    (tr("Overloaded"), "violet"),
+    (tr("Tipping"), "orange"),
+    (tr("Overloaded and tipping"), "red"),
+    (tr("Out of reach"), "grey"),
 )
-ASSUMED_POSE = "at rest and evenly arched, elbow up where it can be, as at a job's waypoints"
+ASSUMED_POSE = tr("at rest and evenly arched, elbow up where it can be, as at a job's waypoints")
 
 _RESTARTS = 10
 
@@ -61,20 +62,20 @@ class Workspace:
 
     def map(self) -> Chart:
         x, y = (-self.reach, self.reach), (0.0, self.reach)
-        title = f"Safe workspace with {self.design.payload:g} kg"
-        zones = Field(self.zones, x, y, Axis("Zone"), ZONES)
+        title = tr("Safe workspace with {payload:g} kg", payload=self.design.payload)
+        zones = Field(self.zones, x, y, Axis(tr("Zone")), ZONES)
         return Chart(title, Axis("x", "m", x), Axis("y", "m", y), field=zones, equal=True)
 
-    def load_chart(self, title: str = "Load chart, at any height") -> Chart:
+    def load_chart(self, title: str = tr("Load chart, at any height")) -> Chart:
         x, payload = self.cells[0, :, 0], self.design.payload
         by_torque, by_tipping = self.ratings(BY_TORQUE), self.ratings(BY_TIPPING)
         rated = np.minimum(by_torque, by_tipping)
         usual = rated[np.isfinite(rated)]
         top = max(2 * payload, 1.5 * np.percentile(usual, 75) if len(usual) else 0) or 1.0
         series = (
-            Series("Torque", x, np.minimum(by_torque, 10 * top), ZONES[1][1]),
-            Series("Tipping", x, np.minimum(by_tipping, 10 * top), ZONES[2][1]),
-            Series("Payload", x[[0, -1]], np.full(2, payload), "ink", "dashed"),
+            Series(tr("Torque"), x, np.minimum(by_torque, 10 * top), ZONES[1][1]),
+            Series(tr("Tipping"), x, np.minimum(by_tipping, 10 * top), ZONES[2][1]),
+            Series(tr("Payload"), x[[0, -1]], np.full(2, payload), "ink", "dashed"),
         )
-        reach = Axis("Reach x", "m", (-self.reach, self.reach))
-        return Chart(title, reach, Axis("Payload", "kg", (0, top)), series)
+        reach = Axis(tr("Reach x"), "m", (-self.reach, self.reach))
+        return Chart(title, reach, Axis(tr("Payload"), "kg", (0, top)), series)

@@ -3,11 +3,13 @@
 import math
 
 from simlab import control
-from simlab.core.commands import Experiment
-from simlab.core.model import Measure, Model
-from simlab.core.motion import sample_times, simulate
+from simlab.core.engine.commands import Experiment
+from simlab.core.engine.motion import sample_times, simulate
+from simlab.core.values.messages import tr
 from simlab.models.balance.compare import Compare
 from simlab.models.balance.system import Balance
+from simlab.models.model import Model
+from simlab.studies.study import Measure
 
 _WATCHED = 20.0  # s
 
@@ -46,15 +48,19 @@ BALANCE = _BalanceModel(
     measures={
         "decay": Measure(
             "1/s",
-            "Decay rate of the slowest closed-loop pole; below 0 it grows",
+            tr("Decay rate of the slowest closed-loop pole; below 0 it grows"),
             lambda it: -max(pole.real for pole in it.design.poles),
         ),
         "rank": Measure(
             "",
-            "How many states the input can steer",
+            tr("How many states the input can steer"),
             lambda it: control.controllability(it.linear.A, it.linear.B).rank,
         ),
-        "fall_time": Measure("s", f"When it falls or runs away, within {_WATCHED:g} s", _fall_time),
+        "fall_time": Measure(
+            "s",
+            tr("When it falls or runs away, within {watched:g} s", watched=_WATCHED),
+            _fall_time,
+        ),
     },
     studies=(Compare,),
 )

@@ -2,6 +2,8 @@
 
 from enum import IntEnum
 
+from simlab.core.values.messages import tr
+
 
 class Cause(IntEnum):
     NONE = 0
@@ -15,12 +17,12 @@ class Cause(IntEnum):
 
 
 _WORDS: dict[float, str] = {
-    Cause.NO_CONTROLLER: "there was no controller",
-    Cause.NO_DESIGN: "no gain could be designed",
-    Cause.UNSTABLE: "the closed loop is not stable",
-    Cause.SHORT_HORIZON: "this horizon gives no stable loop",
-    Cause.LIMIT: "the force was at its limit",
-    Cause.TRACK: "the cart ran out of track",
+    Cause.NO_CONTROLLER: tr("there was no controller"),
+    Cause.NO_DESIGN: tr("no gain could be designed"),
+    Cause.UNSTABLE: tr("the closed loop is not stable"),
+    Cause.SHORT_HORIZON: tr("this horizon gives no stable loop"),
+    Cause.LIMIT: tr("the force was at its limit"),
+    Cause.TRACK: tr("the cart ran out of track"),
 }
 
 

@@ -10,21 +10,22 @@ import numpy as np
 from simlab import control
 from simlab.control.flow import driven
 from simlab.control.horizon import separate
-from simlab.core.arrays import Array
-from simlab.core.charts import Axis, Chart, Report, Series, Table, heading
-from simlab.core.commands import Experiment
-from simlab.core.errors import SimlabError
-from simlab.core.model import Study
-from simlab.core.motion import Motion
-from simlab.core.palette import Hue
-from simlab.core.parameters import Count, Number
-from simlab.core.signals import Rows
+from simlab.core.engine.commands import Experiment
+from simlab.core.engine.motion import Motion
+from simlab.core.mechanics.signals import Rows
+from simlab.core.values.arrays import Array
+from simlab.core.values.errors import SimlabError
+from simlab.core.values.messages import tr
+from simlab.core.values.palette import Hue
+from simlab.core.values.parameters import Count, Number
+from simlab.core.values.reports import Axis, Chart, Report, Series, Table, heading
 from simlab.models.balance.design import BADLY_SCALED
 from simlab.models.balance.loop import EFFORT
 from simlab.models.balance.parameters import MOST_STATES
 from simlab.models.balance.signals import inputs_of, variables_of
 from simlab.models.balance.system import AT_REST, Balance
 from simlab.models.runner import Work
+from simlab.studies.study import Study
 
 _HUES: dict[str, Hue] = {
     "Least time": "orange",
@@ -52,8 +53,10 @@ class _Run:
 
 class Compare(Study):
     name = "compare"
-    title = "Compare controllers"
-    help = "Least time, least energy, LQR and placed poles from one start: time, energy, peak force"
+    title = tr("Compare controllers")
+    help = tr(
+        "Least time, least energy, LQR and placed poles from one start: time, energy, peak force"
+    )
 
     duration = Number(
         0,
@@ -61,25 +64,31 @@ class Compare(Study):
         (0, 1e3),
         span=(0, 20),
         landmarks={"auto": 0},
-        help="The time allowed for least energy; 0 is twice the least time",
+        help=tr("The time allowed for least energy; 0 is twice the least time"),
     )
     settled = Number(
         0.02,
         "",
         (1e-4, 0.5),
         log=True,
-        label="Settled within",
-        help="Feedback has arrived once |x| stays below this share of its start",
+        label=tr("Settled within"),
+        help=tr("Feedback has arrived once |x| stays below this share of its start"),
     )
-    state = Count(1, "", (1, MOST_STATES), label="State to plot", help="Its place in the state")
+    state = Count(
+        1, "", (1, MOST_STATES), label=tr("State to plot"), help=tr("Its place in the state")
+    )
 
     def run(self, system: Balance) -> Iterator[Report | float]:
         linear = system.replace(system.linearised() | {"ghost": False})
         if max(map(abs, linear.x0)) < AT_REST:
-            raise SimlabError("the start is already at rest. Choose another start to compare from.")
+            raise SimlabError(
+                tr("the start is already at rest. Choose another start to compare from.")
+            )
         runs: dict[str, _Run] = {}
         refusals: dict[str, str] = {}
-        for index, name in enumerate(("LQR", "Placed poles", "Least time", "Least energy")):
+        for index, name in enumerate(
+            ("LQR", tr("Placed poles"), tr("Least time"), tr("Least energy"))
+        ):
             try:
                 if name == "Least time":
                     runs[name] = _least_time(linear)
@@ -100,17 +109,26 @@ class Compare(Study):
         for name in _HUES:
             if run := runs.get(name):
                 off_track = system.on_cart and np.abs(run.x[:, 0] + system.goal).max() > system.edge
-                outcome = run.outcome + "; leaves the track" * bool(off_track)
+                outcome = run.outcome + tr("; leaves the track") * bool(off_track)
                 rows.append((name, run.time, run.energy, run.peak, outcome))
             else:
-                outcome = "not possible" if name in refusals else "working…"
+                outcome = tr("not possible") if name in refusals else "working…"
                 rows.append((name, math.nan, math.nan, math.nan, outcome))
         units = ("N²·s", "N") if system.on_cart else ("", "")
-        header = ("method", "time [s]", *map(heading, ("energy", "peak force"), units), "outcome")
+        header = (
+            "method",
+            "time [s]",
+            *map(heading, ("energy", tr("peak force")), units),
+            "outcome",
+        )
         notes = [
-            f"All four run on the {'linearised cart' if system.on_cart else 'same plant'}. Energy "
-            "is ∫|u|² dt. The two plans arrive exactly; feedback never does, so its time is that "
-            f"to stay within {100 * self.settled:.3g}% of the start's size.",
+            tr(
+                "All four run on the {value}. Energy is ∫|u|² dt. "
+                "The two plans arrive exactly; feedback never does, so its time is that to stay "
+                "within {settled:.3g}% of the start's size.",
+                value="linearised cart" if system.on_cart else "same plant",
+                settled=100 * self.settled,
+            ),
             *(f"{name}: {refusals[name]}" for name in _HUES if name in refusals),
         ]
         ordered = {name: runs[name] for name in _HUES if name in runs}
@@ -131,7 +149,7 @@ class Compare(Study):
                 Series(name, it.t[it.t <= end], column(it)[it.t <= end], _HUES[name])
                 for name, it in runs.items()
             )
-            return Chart(title, Axis("Time", "s", (0, end)), axis, tuple(series))
+            return Chart(title, Axis(tr("Time"), "s", (0, end)), axis, tuple(series))
 
         index = min(self.state, system.size) - 1
         shown, force = (
@@ -140,8 +158,8 @@ class Compare(Study):
         )
         offset = system.goal if index == 0 else 0
         return (
-            chart("State", Axis(shown.label, shown.unit), lambda it: it.x[:, index] + offset),
-            chart("Input", Axis(force.label, force.unit), lambda it: it.u[:, 0]),
+            chart(tr("State"), Axis(shown.label, shown.unit), lambda it: it.x[:, index] + offset),
+            chart(tr("Input"), Axis(force.label, force.unit), lambda it: it.u[:, 0]),
         )
 
 
@@ -158,7 +176,7 @@ def _least_time(system: Balance) -> _Run:
     # Each switch is sampled from both sides, so that it is drawn as a step.
     t = np.unique([*np.linspace(0, plan.time, _SAMPLES), *plan.edges, *plan.edges * (1 - 1e-9)])
     count = len(plan.switches)
-    outcome = f"at rest after {count} switch{'es' * (count != 1)}"
+    outcome = tr("at rest after {count} switch{value}", count=count, value="es" * (count != 1))
     return _Run(
         t, _steered(system, t, plan.u), plan.u(t), plan.time, plan.energy, plan.peak, outcome
     )
@@ -168,7 +186,7 @@ def _least_time(system: Balance) -> _Run:
 def _least_energy(system: Balance, duration: float) -> _Run:
     plan = control.hum(system.linear.A, system.linear.B, system.x0, [0] * system.size, duration)
     t = np.linspace(0, duration, _SAMPLES)
-    outcome = "at rest" + ", but over the limit" * (plan.peak > system.limit)
+    outcome = tr("at rest") + tr(", but over the limit") * (plan.peak > system.limit)
     return _Run(
         t, _steered(system, t, plan.u), plan.u(t), duration, plan.energy, plan.peak, outcome
     )
@@ -221,9 +239,9 @@ def _feedback(system: Balance, settled: float, done: float) -> Work[_Run]:
     sizes, peak = np.linalg.norm(x, axis=1), float(np.abs(u).max())
     last = np.flatnonzero(sizes > near)[-1]
     if motion.marks or last >= 0.9 * len(t):
-        outcome = motion.marks[0].label.lower() if motion.marks else "does not settle"
+        outcome = motion.marks[0].label.lower() if motion.marks else tr("does not settle")
         shown = np.maximum.accumulate(sizes) < 10 * sizes[0]
         return _Run(t[shown], x[shown], u[shown], math.nan, math.nan, peak, outcome)
     arrival = float(np.interp(near, sizes[[last + 1, last]], t[[last + 1, last]]))
-    outcome = "settles" + ", at the limit for a while" * (peak >= system.limit)
+    outcome = "settles" + tr(", at the limit for a while") * (peak >= system.limit)
     return _Run(t, x, u, arrival, float(states[-1, system.size + EFFORT]), peak, outcome)

@@ -5,10 +5,11 @@ from functools import cache
 import sympy
 from sympy.simplify.fu import TR8
 
-from simlab.core import codegen
-from simlab.core.codegen import Expr
-from simlab.core.lagrange import Coordinate, Mechanics, equation, symbols, time_derivative
-from simlab.core.system import Equation
+from simlab.core.compiler import codegen
+from simlab.core.compiler.codegen import Expr
+from simlab.core.mechanics.lagrange import Coordinate, Mechanics, equation, symbols, time_derivative
+from simlab.core.mechanics.system import Equation
+from simlab.core.values.messages import tr
 
 ORDERS = (1, 2, 3)
 
@@ -68,6 +69,6 @@ def equations(order: int) -> list[Equation]:
     left = mass * sympy.Matrix([it.acceleration for it in cart.coordinates])
     right = slopes * sympy.Matrix([*cart.state, FORCE])
     return cart.equations() + [
-        equation("" if index else "Linearised at the upright", *sides)
+        equation("" if index else tr("Linearised at the upright"), *sides)
         for index, sides in enumerate(zip(left, right, strict=True))
     ]

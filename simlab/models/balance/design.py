@@ -7,19 +7,22 @@ import numpy as np
 
 from simlab import control
 from simlab.control.kalman import movable_part
-from simlab.core.arrays import Array
-from simlab.core.errors import SimlabError
+from simlab.core.values.arrays import Array
+from simlab.core.values.errors import SimlabError
+from simlab.core.values.messages import tr
 from simlab.models.balance.poles import AUTO, Poles, parsed, rounded
 from simlab.models.balance.schedule import gain_schedule
 
 CONTROLLERS = {
     "lqr": "LQR",
-    "poles": "Placed poles",
-    "gramian": "Gramian feedback",
-    "riccati": "Finite-horizon Riccati",
-    "none": "No controller",
+    "poles": tr("Placed poles"),
+    "gramian": tr("Gramian feedback"),
+    "riccati": tr("Finite-horizon Riccati"),
+    "none": tr("No controller"),
 }
-BADLY_SCALED = "A and B are too badly scaled to design for. Choose units that bring them near 1."
+BADLY_SCALED = tr(
+    "A and B are too badly scaled to design for. Choose units that bring them near 1."
+)
 
 Cells = tuple[tuple[float, ...], ...]
 

@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 
-from simlab.core.arrays import Array
-from simlab.core.integrator import Dynamics
-from simlab.core.kernels import Callback, Pointer, call, callback, helper, pointer
+from simlab.core.compiler.kernels import Callback, Pointer, call, callback, helper, pointer
+from simlab.core.engine.integrator import Dynamics
+from simlab.core.values.arrays import Array
 
 # What follows the plant's own variables in a state. All but EFFORT, which is ∫|u|² dt, are held.
 # The horizon under way began at BEGUN. PUSH acts on BODY: 0 is the cart, and 1 the first bob.

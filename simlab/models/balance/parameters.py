@@ -5,9 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from simlab.core.errors import SimlabError
-from simlab.core.parameters import Choice, Count, Flag, Matrix, Number, Numbers
-from simlab.core.system import System
+from simlab.core.mechanics.system import System
+from simlab.core.values.errors import SimlabError
+from simlab.core.values.messages import tr
+from simlab.core.values.parameters import Choice, Count, Flag, Matrix, Number, Numbers
 from simlab.models.balance.design import CONTROLLERS, Cells
 from simlab.models.balance.poles import AUTO, PoleList, parsed
 from simlab.models.common import gravity
@@ -36,7 +37,7 @@ def _weight(default: float, help: str, least: float = 0.0) -> Number:
 
 
 def _per_link(default: Any, unit: str, limits: tuple[float, float], **options: Any) -> Numbers:
-    return Numbers(default, unit, limits, per="order", group="Cart and links", **options)
+    return Numbers(default, unit, limits, per="order", group=tr("Cart and links"), **options)
 
 
 class BalanceParameters(System):
@@ -44,24 +45,40 @@ class BalanceParameters(System):
         "cart",
         ("cart", "linear"),
         starts=True,
-        help="The pendulum on its cart, or your own ẋ = Ax + Bu. Giving A or B chooses linear",
+        help=tr("The pendulum on its cart, or your own ẋ = Ax + Bu. Giving A or B chooses linear"),
     )
-    order = Count(1, "", (1, 3), label="Links", help="Number of links on the cart")
+    order = Count(1, "", (1, 3), label=tr("Links"), help=tr("Number of links on the cart"))
     A = Matrix(
         [[0, 1], [0, 0]],
         "",
         _ENTRIES,
         starts=True,
-        help="Square, with a row for each state. A new size pads or cuts B and the start",
+        help=tr("Square, with a row for each state. A new size pads or cuts B and the start"),
     )
     B = Matrix(
-        [0, 1], "", _ENTRIES, starts=True, help="A row for each state, and a column for each input"
+        [0, 1],
+        "",
+        _ENTRIES,
+        starts=True,
+        help=tr("A row for each state, and a column for each input"),
     )
     x0 = Numbers(
-        [2, 1], "", _ENTRIES, item="state", starts=True, label="Start", help="The state at t = 0"
+        [2, 1],
+        "",
+        _ENTRIES,
+        item="state",
+        starts=True,
+        label=tr("Start"),
+        help=tr("The state at t = 0"),
     )
     max_force = Number(
-        40, "N", (1e-3, 1e4), span=(1, 200), log=True, label="Force limit", help="Bound on |u|"
+        40,
+        "N",
+        (1e-3, 1e4),
+        span=(1, 200),
+        log=True,
+        label=tr("Force limit"),
+        help=tr("Bound on |u|"),
     )
     u_max = Number(
         1,
@@ -69,13 +86,13 @@ class BalanceParameters(System):
         (1e-6, 1e6),
         span=(0.1, 100),
         log=True,
-        label="Input limit",
-        help="Bound on each |uᵢ|",
+        label=tr("Input limit"),
+        help=tr("Bound on each |uᵢ|"),
     )
-    controller = Choice("lqr", tuple(CONTROLLERS), help="How the gain K of u = −Kx is designed")
-    position_weight = _weight(10, "Cost of the cart's squared distance from the set point")
-    angle_weight = _weight(100, "Cost of each link's squared angle")
-    speed_weight = _weight(1, "Cost of each squared velocity and angular rate")
+    controller = Choice("lqr", tuple(CONTROLLERS), help=tr("How the gain K of u = −Kx is designed"))
+    position_weight = _weight(10, tr("Cost of the cart's squared distance from the set point"))
+    angle_weight = _weight(100, tr("Cost of each link's squared angle"))
+    speed_weight = _weight(1, tr("Cost of each squared velocity and angular rate"))
     state_weight = Numbers(
         1,
         "",
@@ -84,19 +101,31 @@ class BalanceParameters(System):
         log=True,
         per="states",
         item="state",
-        help="Cost of each squared state: the diagonal of Q",
+        help=tr("Cost of each squared state: the diagonal of Q"),
     )
-    input_weight = _weight(1, "Cost of each squared input: R", least=1e-6)
-    poles = PoleList(AUTO, help="The poles to place, one for each state; auto suggests some")
+    input_weight = _weight(1, tr("Cost of each squared input: R"), least=1e-6)
+    poles = PoleList(AUTO, help=tr("The poles to place, one for each state; auto suggests some"))
     decay_rate = Number(
-        0.5, "1/s", (1e-3, 1e3), span=(0.1, 10), log=True, help="Least decay under Gramian feedback"
+        0.5,
+        "1/s",
+        (1e-3, 1e3),
+        span=(0.1, 10),
+        log=True,
+        help=tr("Least decay under Gramian feedback"),
     )
     horizon = Number(
-        5, "s", (0.1, 1e3), span=(0.2, 20), log=True, help="Riccati horizon; a new one follows each"
+        5,
+        "s",
+        (0.1, 1e3),
+        span=(0.2, 20),
+        log=True,
+        help=tr("Riccati horizon; a new one follows each"),
     )
-    final_weight = _weight(10, "Cost of the state at the horizon, as a multiple of Q")
+    final_weight = _weight(10, tr("Cost of the state at the horizon, as a multiple of Q"))
     ghost = Flag(
-        True, label="Linear prediction", help="Run the linear loop alongside, with no limit on u"
+        True,
+        label=tr("Linear prediction"),
+        help=tr("Run the linear loop alongside, with no limit on u"),
     )
 
     theta0 = Numbers(
@@ -106,44 +135,65 @@ class BalanceParameters(System):
         span=(-math.pi / 4, math.pi / 4),
         per="order",
         starts=True,
-        group="Start and goal",
-        label="Start angle",
-        help="Angle of each link at the start, from the upward vertical",
+        group=tr("Start and goal"),
+        label=tr("Start angle"),
+        help=tr("Angle of each link at the start, from the upward vertical"),
     )
     set_point = Number(
         0,
         "m",
         (-500, 500),
         span=(-2, 2),
-        group="Start and goal",
-        help="Where the cart should stand. It starts at 0, the middle of the track",
+        group=tr("Start and goal"),
+        help=tr("Where the cart should stand. It starts at 0, the middle of the track"),
     )
     track = Number(
-        3, "m", (0.1, 1e3), span=(1, 20), log=True, group="Cart and links", help="The cart's travel"
+        3,
+        "m",
+        (0.1, 1e3),
+        span=(1, 20),
+        log=True,
+        group=tr("Cart and links"),
+        help=tr("The cart's travel"),
     )
     cart_mass = Number(
-        1, "kg", (0.01, 1e3), span=(0.1, 10), log=True, group="Cart and links", help="Without links"
+        1,
+        "kg",
+        (0.01, 1e3),
+        span=(0.1, 10),
+        log=True,
+        group=tr("Cart and links"),
+        help=tr("Without links"),
     )
     friction = Number(
-        0, "N·s/m", (0, 100), span=(0, 5), group="Cart and links", help="Viscous drag on the cart"
+        0,
+        "N·s/m",
+        (0, 100),
+        span=(0, 5),
+        group=tr("Cart and links"),
+        help=tr("Viscous drag on the cart"),
     )
     g = gravity()
-    g.group = "Cart and links"
-    length = _per_link(0.8, "m", (0.01, 100), span=(0.1, 3), log=True, help="Length of each rod")
-    mass = _per_link(0.2, "kg", (1e-3, 100), span=(0.02, 5), log=True, help="Mass of each bob")
+    g.group = tr("Cart and links")
+    length = _per_link(
+        0.8, "m", (0.01, 100), span=(0.1, 3), log=True, help=tr("Length of each rod")
+    )
+    mass = _per_link(0.2, "kg", (1e-3, 100), span=(0.02, 5), log=True, help=tr("Mass of each bob"))
     damping = _per_link(
-        0, "N·m·s", (0, 1), span=(0, 0.2), help="Viscous torque for each unit of a link's rate"
+        0, "N·m·s", (0, 1), span=(0, 0.2), help=tr("Viscous torque for each unit of a link's rate")
     )
 
-    states = Count(2, "", (1, MOST_STATES), starts=True, group="Size", help="Rows of A and of B")
-    inputs = Count(1, "", (1, MOST_INPUTS), starts=True, group="Size", help="Columns of B")
+    states = Count(
+        2, "", (1, MOST_STATES), starts=True, group=tr("Size"), help=tr("Rows of A and of B")
+    )
+    inputs = Count(1, "", (1, MOST_INPUTS), starts=True, group=tr("Size"), help=tr("Columns of B"))
     reach_time = Number(
         2,
         "s",
         (1e-3, 1e3),
         span=(0.1, 20),
         log=True,
-        help="The time for which the reachable set and the Gramian ellipse are drawn",
+        help=tr("The time for which the reachable set and the Gramian ellipse are drawn"),
     )
 
     @property
@@ -174,7 +224,11 @@ class BalanceParameters(System):
             values["inputs"] = len(values["B"][0])
         if len(changes.get("x0", [0])) not in (1, n):
             raise SimlabError(
-                f"x0 has {len(changes['x0'])} entries, but A has {n} states. Give one for each."
+                tr(
+                    "x0 has {count} entries, but A has {n} states. Give one for each.",
+                    count=len(changes["x0"]),
+                    n=n,
+                )
             )
         start = values["x0"] * n if len(changes.get("x0", ())) == 1 else values["x0"]
         (values["x0"],) = _resized((start,), 1, n)
@@ -184,8 +238,12 @@ class BalanceParameters(System):
         if self.poles != AUTO and (count := len(parsed(self.poles))) != self.size:
             if "poles" in changes:
                 raise SimlabError(
-                    f"poles has {count}, but the plant has {self.size} states. "
-                    "Give one for each; a complex pair counts as two."
+                    tr(
+                        "poles has {count}, but the plant has {size} states. "
+                        "Give one for each; a complex pair counts as two.",
+                        count=count,
+                        size=self.size,
+                    )
                 )
             values["poles"] = AUTO
 
@@ -196,11 +254,21 @@ def _shape(cells: Cells) -> str:
 
 def _count_states(a: Cells, asked: int | None) -> int:
     if not a or len(a) != len(a[0]):
-        raise SimlabError(f"A must be square, but it is {_shape(a)}. Write it as [0 1; -1 0].")
+        raise SimlabError(
+            tr("A must be square, but it is {a}. Write it as [0 1; -1 0].", a=_shape(a))
+        )
     if len(a) > MOST_STATES:
-        raise SimlabError(f"A may have {MOST_STATES} states, but it is {_shape(a)}. Use fewer.")
+        raise SimlabError(
+            tr(
+                "A may have {most_states} states, but it is {a}. Use fewer.",
+                most_states=MOST_STATES,
+                a=_shape(a),
+            )
+        )
     if asked not in (None, len(a)):
-        raise SimlabError(f"A is {_shape(a)}, but states is {asked}. Leave states out.")
+        raise SimlabError(
+            tr("A is {a}, but states is {asked}. Leave states out.", a=_shape(a), asked=asked)
+        )
     return len(a)
 
 
@@ -210,13 +278,26 @@ def _input_matrix(b: Cells, states: int, asked: int | None) -> Cells:
         b = tuple(zip(*b, strict=True))
     if len(b) != states:
         raise SimlabError(
-            f"B must have {states} row{'s' * (states > 1)} like A, but it is {_shape(b)}. "
-            "Give a row for each state, or change A first."
+            tr(
+                "B must have {states} row{value} like A, but it is {b}. "
+                "Give a row for each state, or change A first.",
+                states=states,
+                value="s" * (states > 1),
+                b=_shape(b),
+            )
         )
     if len(b[0]) > MOST_INPUTS:
-        raise SimlabError(f"B may have {MOST_INPUTS} columns, but it is {_shape(b)}. Use fewer.")
+        raise SimlabError(
+            tr(
+                "B may have {most_inputs} columns, but it is {b}. Use fewer.",
+                most_inputs=MOST_INPUTS,
+                b=_shape(b),
+            )
+        )
     if asked not in (None, len(b[0])):
-        raise SimlabError(f"B is {_shape(b)}, but inputs is {asked}. Leave inputs out.")
+        raise SimlabError(
+            tr("B is {b}, but inputs is {asked}. Leave inputs out.", b=_shape(b), asked=asked)
+        )
     return b
 
 

@@ -7,8 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from simlab.core.errors import SimlabError, quoted
-from simlab.core.parameters import Parameter
+from simlab.core.values.errors import SimlabError, quoted
+from simlab.core.values.messages import tr
+from simlab.core.values.parameters import Parameter
 
 AUTO = "auto"
 FARTHEST = 1e6  # 1/s
@@ -32,7 +33,7 @@ class PoleList(Parameter[str]):
         return AUTO if text in (AUTO, "") else written(parsed(text)) or AUTO
 
     def allowed(self) -> str:
-        return f"{AUTO}, or a list such as -1±2i, -3"
+        return tr("{auto}, or a list such as -1±2i, -3", auto=AUTO)
 
 
 def parsed(text: str) -> Poles:
@@ -43,12 +44,20 @@ def parsed(text: str) -> Poles:
     unlisted: list[complex] = []  # conjugates that were brought along
     for word in filter(None, re.split(r"[\s,;]+", body)):
         if not (match := _POLE.fullmatch(word)):
-            raise SimlabError(f"poles: {quoted(word)} is not a pole. Write them as -1±2i, -3.")
+            raise SimlabError(
+                tr("poles: {word} is not a pole. Write them as -1±2i, -3.", word=quoted(word))
+            )
         real, sign, swing, unit = match.groups()
         pole = complex(float(real or 0), float(swing or 1) if unit else 0)
         pole = pole.conjugate() if sign == "-" else pole
         if not max(abs(pole.real), abs(pole.imag)) <= FARTHEST:
-            raise SimlabError(f"poles must lie within ±{FARTHEST:g}, but one is {quoted(word)}.")
+            raise SimlabError(
+                tr(
+                    "poles must lie within ±{farthest:g}, but one is {word}.",
+                    farthest=FARTHEST,
+                    word=quoted(word),
+                )
+            )
         if sign != "±" and pole in unlisted:
             unlisted.remove(pole)
         elif pole.imag or sign == "±":

@@ -9,8 +9,9 @@ import math
 
 import numpy as np
 
-from simlab.core.arrays import Array
-from simlab.core.errors import SimlabError
+from simlab.core.values.arrays import Array
+from simlab.core.values.errors import SimlabError
+from simlab.core.values.messages import tr
 
 _FINEST = 6  # 2⁶ knots for each doubling of the time to go
 
@@ -27,7 +28,9 @@ def gain_schedule(
             return times, gains
     except np.linalg.LinAlgError:
         pass
-    raise SimlabError("the cost overflows within the horizon. Shorten it, or weight every state.")
+    raise SimlabError(
+        tr("the cost overflows within the horizon. Shorten it, or weight every state.")
+    )
 
 
 def _costs(A: Array, S: Array, Q: Array, horizon: float, terminal: Array) -> tuple[Array, Array]:

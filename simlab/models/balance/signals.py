@@ -3,9 +3,10 @@
 import math
 from typing import TYPE_CHECKING
 
-from simlab.core.numbers import subscript
-from simlab.core.palette import Hue, nth_hue
-from simlab.core.signals import Signal, stored
+from simlab.core.mechanics.signals import Signal, stored
+from simlab.core.values.messages import tr
+from simlab.core.values.numbers import subscript
+from simlab.core.values.palette import Hue, nth_hue
 from simlab.models.balance.loop import EFFORT
 from simlab.models.common import Column
 
@@ -40,7 +41,7 @@ def inputs_of(system: "Balance") -> dict[str, Signal]:
         return lambda rows: rows.once(system.forces)[:, index]
 
     if system.on_cart:
-        return {"u": Signal("Force", "N", column(0), "yellow", reveals=("max_force",))}
+        return {"u": Signal(tr("Force"), "N", column(0), "yellow", reveals=("max_force",))}
     numbers = range(1, system.inputs + 1)
     names = {f"u{it}": f"u{subscript(it)}" for it in numbers} if numbers[1:] else {"u": "u"}
     return {
@@ -53,11 +54,11 @@ def signals_of(system: "Balance") -> dict[str, Signal]:
     variables, unit = variables_of(system), "N²·s" if system.on_cart else ""
     found = variables | inputs_of(system)
     found["effort"] = Signal(
-        "Energy ∫u² dt", unit, stored(system.size + EFFORT), reveals=("max_force", "u_max")
+        tr("Energy ∫u² dt"), unit, stored(system.size + EFFORT), reveals=("max_force", "u_max")
     )
     if system.on_cart:
         found["goal"] = Signal(
-            "Set point", "m", lambda rows: 0 * rows.t + system.goal, reveals=("set_point",)
+            tr("Set point"), "m", lambda rows: 0 * rows.t + system.goal, reveals=("set_point",)
         )
 
     def predicted(index: int, bound: float) -> Column:
@@ -67,5 +68,7 @@ def signals_of(system: "Balance") -> dict[str, Signal]:
     for index, (name, it) in enumerate(variables.items() if system.ghost else ()):
         if not (system.on_cart and index % 2):
             column = predicted(index, math.pi if it.wraps else 2 * system.edge)
-            found[f"{name}_linear"] = Signal(f"{it.label} linear", it.unit, column, "grey")
+            found[f"{name}_linear"] = Signal(
+                tr("{label} linear", label=it.label), it.unit, column, "grey"
+            )
     return found

@@ -13,13 +13,14 @@ from typing import Self
 
 import numpy as np
 
-from simlab.core import pairing
-from simlab.core.arrays import Array
-from simlab.core.generated import derived
-from simlab.core.integrator import Dynamics
-from simlab.core.parameters import LARGEST
-from simlab.core.signals import Rows, Signal
-from simlab.core.system import Companion, Equation, System, action
+from simlab.core.compiler.generated import derived
+from simlab.core.engine import pairing
+from simlab.core.engine.integrator import Dynamics
+from simlab.core.mechanics.signals import Rows, Signal
+from simlab.core.mechanics.system import Companion, Equation, System, action
+from simlab.core.values.arrays import Array
+from simlab.core.values.messages import tr
+from simlab.core.values.parameters import LARGEST
 from simlab.models.balance import loop
 from simlab.models.balance.causes import Cause, in_words
 from simlab.models.balance.design import Design, Plant, Request, designed
@@ -52,7 +53,7 @@ class _Prediction(System):
 
 class Balance(BalanceParameters):
     name = "balance"
-    title = "Balance"
+    title = tr("Balance")
 
     @classmethod
     def prepare(cls) -> None:
@@ -236,7 +237,7 @@ class Balance(BalanceParameters):
         state[self.size + BEGUN :: self.state_size] = t
 
     def diagnose(self, t: float, state: Array) -> str:
-        return "the loop is too fast to follow. Choose slower poles, or milder weights."
+        return tr("the loop is too fast to follow. Choose slower poles, or milder weights.")
 
     # What goes wrong, and why.
 
@@ -249,7 +250,7 @@ class Balance(BalanceParameters):
             self._note(t, state, Cause.LIMIT, ongoing=not rising)
         elif rising:
             self._note(t, state, Cause.TRACK, ongoing=self.at_limit(t, state))
-            return "Hit the end of the track"
+            return tr("Hit the end of the track")
         return None
 
     def _lean(self, state: Array) -> float:
@@ -294,7 +295,7 @@ class Balance(BalanceParameters):
         tail = self.tail(state)
         begins = force and not tail[PUSH]
         tail[BODY], tail[PUSH] = min(max(round(body), 0), self.order), force
-        return "Pushed" if begins else None
+        return tr("Pushed") if begins else None
 
     @action
     def release(self, t: float, state: Array) -> None:
@@ -309,7 +310,7 @@ class Balance(BalanceParameters):
         self.tail(state)[BEGUN:] = 0
         self.tail(state)[BEGUN] = t
         self._look_over(t, state)
-        return "Stood up" if self.on_cart else "Put back"
+        return tr("Stood up") if self.on_cart else tr("Put back")
 
     # What can be seen.
 

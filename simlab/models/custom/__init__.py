@@ -1,11 +1,11 @@
 """Models that users write: from a checked description to a `Model` like any other."""
 
-from simlab.core.model import Model
 from simlab.models.custom.description import Description
 from simlab.models.custom.linear import Linearisation
 from simlab.models.custom.measures import measures_of
 from simlab.models.custom.system import system_class
 from simlab.models.lyapunov import Lyapunov
+from simlab.models.model import Model
 
 
 def model_of(description: Description, source: str) -> Model:

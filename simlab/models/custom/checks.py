@@ -3,10 +3,9 @@
 from collections.abc import Collection
 from graphlib import CycleError, TopologicalSorter
 
-from simlab.core.errors import quoted, unknown
-from simlab.core.expressions import Call, Name, Node, Operation
-from simlab.models.custom.description import Description
-from simlab.models.custom.formulas import (
+from simlab.core.values.errors import quoted, unknown
+from simlab.core.values.expressions import Call, Name, Node, Operation
+from simlab.core.values.formulas import (
     CONSTANTS,
     FUNCTIONS,
     ZERO,
@@ -15,6 +14,8 @@ from simlab.models.custom.formulas import (
     names_in,
     walk,
 )
+from simlab.core.values.messages import tr
+from simlab.models.custom.description import Description
 from simlab.models.custom.scope import Scope, Undefined
 
 MAX_EXPONENT = 100
@@ -37,23 +38,38 @@ def check(model: Description) -> None:
             _check_exponents(model, formula, scope)
             scope.value(formula)
     except Undefined as fault:
-        raise model.error(fault.line, f"at the start, {fault.advice}") from None
+        raise model.error(fault.line, tr("at the start, {advice}", advice=fault.advice)) from None
 
 
 def _check_words(model: Description, formula: Formula, known: Collection[str]) -> None:
     for node in walk(formula.tree):
         match node:
             case Name(text) if text not in known and text in FUNCTIONS:
-                cause = f"{text} is a function. Write {text}(…)."
+                cause = tr("{text} is a function. Write {text}(…).", text=text)
             case Name(text) if text not in known:
-                cause = str(unknown("symbol", text, known))
+                cause = unknown(tr("no symbol {text}.", text=quoted(text)), text, known).message
             case Call(name, _) if name not in FUNCTIONS and name in known:
-                cause = f"{quoted(name)} is not a function. To multiply, write {name}*(…)."
+                cause = tr(
+                    "{name} is not a function. To multiply, write {name2}*(…).",
+                    name=quoted(name),
+                    name2=name,
+                )
             case Call(name, _) if name not in FUNCTIONS:
-                cause = str(unknown("function", name, FUNCTIONS))
+                cause = unknown(
+                    tr("no function {name}.", name=quoted(name)), name, FUNCTIONS
+                ).message
             case Call(name, arguments) if len(arguments) != (arity := FUNCTIONS[name].arity):
-                wanted = "1 value" if arity == 1 else f"{arity} values, with a comma between"
-                cause = f"{name} takes {wanted}, not {len(arguments)}."
+                wanted = (
+                    tr("1 value")
+                    if arity == 1
+                    else tr("{arity} values, with a comma between", arity=arity)
+                )
+                cause = tr(
+                    "{name} takes {wanted}, not {count}.",
+                    name=name,
+                    wanted=wanted,
+                    count=len(arguments),
+                )
             case _:
                 continue
         raise model.error(formula.line, cause)
@@ -74,8 +90,14 @@ def _check_sizes(model: Description, formulas: list[Formula]) -> None:
         if parts > MAX_PARTS or levels > MAX_LEVELS:
             raise model.error(
                 formula.line,
-                f"written out in full, a formula may have {MAX_PARTS} parts in {MAX_LEVELS} "
-                f"levels, but this has {parts} in {levels}. Simplify it.",
+                tr(
+                    "written out in full, a formula may have {max_parts} parts in {max_levels} "
+                    "levels, but this has {parts} in {levels}. Simplify it.",
+                    max_parts=MAX_PARTS,
+                    max_levels=MAX_LEVELS,
+                    parts=parts,
+                    levels=levels,
+                ),
             )
         return parts, levels + 1
 
@@ -84,7 +106,11 @@ def _check_sizes(model: Description, formulas: list[Formula]) -> None:
         order = [it for it in TopologicalSorter(uses).static_order() if it in uses]
     except CycleError as cycle:
         ring = cycle.args[1][::-1]
-        cause = f"{ring[0]} is defined by itself ({' → '.join(ring[:6])}). Break the circle."
+        cause = tr(
+            "{ring} is defined by itself ({names}). Break the circle.",
+            ring=ring[0],
+            names=" → ".join(ring[:6]),
+        )
         raise model.error(model.definitions[ring[0]].line, cause) from None
     for name in order:
         sizes[name] = checked(model.definitions[name])
@@ -102,12 +128,18 @@ def _check_roles(model: Description) -> None:
 
     shapes = [part for it in model.points for part in (it.x, it.y, it.mass)]
     for formula in shapes:
-        forbid(formula, rates, "a point cannot depend on a rate, such as {}. Use [energy] for it.")
+        forbid(
+            formula,
+            rates,
+            tr("a point cannot depend on a rate, such as {{}}. Use [energy] for it."),
+        )
     for formula in (*shapes, model.kinetic, model.potential, model.gravity):
-        forbid(formula, inputs, "the input {} can act only through [forces] or the dissipation.")
+        forbid(
+            formula, inputs, tr("the input {{}} can act only through [forces] or the dissipation.")
+        )
     for _, formula in model.equilibrium or ():
         varying = {"t", *model.phase_names, *inputs, *model.velocities}
-        forbid(formula, varying, "the equilibrium can depend on parameters only, not on {}.")
+        forbid(formula, varying, tr("the equilibrium can depend on parameters only, not on {{}}."))
 
 
 def _check_inertia(model: Description) -> None:
@@ -119,8 +151,12 @@ def _check_inertia(model: Description) -> None:
         if it.name not in moved and it.rate_name not in energetic:
             raise model.error(
                 it.line,
-                f"{it.name} has no inertia. Let it move a point that has a mass, "
-                f"or put {it.rate_name} in the kinetic energy.",
+                tr(
+                    "{name} has no inertia. Let it move a point that has a mass, or put "
+                    "{rate_name} in the kinetic energy.",
+                    name=it.name,
+                    rate_name=it.rate_name,
+                ),
             )
 
 
@@ -130,5 +166,9 @@ def _check_exponents(model: Description, formula: Formula, scope: Scope) -> None
             exponent = Formula(node.operands[1], formula.line)
             fixed = model.depends_on(exponent).isdisjoint(model.start_values())
             if fixed and abs(value := scope.value(exponent)) > MAX_EXPONENT:
-                cause = f"an exponent may be ±{MAX_EXPONENT} at most, not {value:g}."
-                raise model.error(formula.line, f"{cause} Use a smaller one.")
+                cause = tr(
+                    "an exponent may be ±{max_exponent} at most, not {value:g}.",
+                    max_exponent=MAX_EXPONENT,
+                    value=value,
+                )
+                raise model.error(formula.line, tr("{cause} Use a smaller one.", cause=cause))

@@ -6,9 +6,9 @@ import sys
 
 import sympy
 
-from simlab.core import codegen, recurrences
-from simlab.core.codegen import Expr
-from simlab.core.lagrange import TIME
+from simlab.core.compiler import codegen, recurrences
+from simlab.core.compiler.codegen import Expr
+from simlab.core.mechanics.lagrange import TIME
 from simlab.models.custom.recipe import Refused
 from simlab.models.custom.symbolic import Symbolic
 

@@ -4,9 +4,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
-from simlab.core.errors import SimlabError
-from simlab.core.expressions import Call, Name, Node
-from simlab.models.custom.formulas import PERIODIC, ZERO, Formula, children, names_in
+from simlab.core.values.errors import SimlabError
+from simlab.core.values.expressions import Call, Name, Node
+from simlab.core.values.formulas import PERIODIC, ZERO, Formula, children, names_in
+from simlab.core.values.messages import tr
 
 ORIGIN = "origin"
 LINKS = ("rod", "spring", "string", "track")
@@ -80,7 +81,9 @@ class Description:
     equilibrium_line: int
 
     def error(self, line: int, cause: str) -> SimlabError:
-        return SimlabError(f"{self.origin}, line {line}: {cause}")
+        return SimlabError(
+            tr("{origin}, line {line}: {cause}", origin=self.origin, line=line, cause=cause)
+        )
 
     @cached_property
     def constants(self) -> tuple[Declared, ...]:

@@ -4,9 +4,10 @@ from contextlib import suppress
 
 import numpy as np
 
-from simlab.core.arrays import Array
+from simlab.core.values.arrays import Array
+from simlab.core.values.formulas import OutOfDomain, edges
+from simlab.core.values.messages import tr
 from simlab.models.custom.description import Description
-from simlab.models.custom.formulas import OutOfDomain, edges
 from simlab.models.custom.mechanism import Mechanism
 from simlab.models.custom.scope import Scope, Undefined
 
@@ -30,7 +31,7 @@ def flaw(system: Mechanism, t: float, state: Array) -> Finding | None:
         return finding
     if np.isfinite([*system.free.rates_at(t, state), *system.balance(t, state)]).all():
         return None
-    vague = "a force or an energy is not a finite number. Start a little way off."
+    vague = tr("a force or an energy is not a finite number. Start a little way off.")
     return _at_an_edge(scope, scope, 0.0) or (model.coordinates[0].line, vague)
 
 
@@ -49,8 +50,11 @@ def why_stuck(system: Mechanism, t: float, state: Array) -> Finding:
         return finding
     fastest = model.coordinates[int(np.argmax(np.abs(rates[1::2])))]
     return fastest.line, (
-        f"{fastest.name} changes too fast to follow. Look for a force that grows without bound, "
-        "or for a sign() that chatters, which tanh() can replace."
+        tr(
+            "{name} changes too fast to follow. Look for a force that grows without bound, or for "
+            "a sign() that chatters, which tanh() can replace.",
+            name=fastest.name,
+        )
     )
 
 
@@ -66,18 +70,25 @@ def _at_an_edge(start: Scope, now: Scope, share: float) -> Finding | None:
     if not near:
         return None
     _, line, words = min(near)
-    return line, f"{words}. Keep the motion away from there."
+    return line, tr("{words}. Keep the motion away from there.", words=words)
 
 
 def _missing_inertia(model: Description, mass: Array) -> Finding | None:
     """What keeps a mass matrix from being positive definite."""
     for it, inertia in zip(model.coordinates, np.diag(mass), strict=True):
         if inertia < 0:
-            return it.line, f"{it.name} has a negative inertia, {inertia:.3g}. Check the masses."
+            return it.line, tr(
+                "{name} has a negative inertia, {inertia:.3g}. Check the masses.",
+                name=it.name,
+                inertia=inertia,
+            )
         if inertia == 0:
             return it.line, (
-                f"{it.name} has no inertia, so the mass matrix is singular. "
-                "Check the masses, or start elsewhere."
+                tr(
+                    "{name} has no inertia, so the mass matrix is singular. "
+                    "Check the masses, or start elsewhere.",
+                    name=it.name,
+                )
             )
     return _weakest_motion(model, mass, np.diag(mass), 1e-13, "is")
 
@@ -97,7 +108,13 @@ def _weakest_motion(
     shares = np.abs(motions[:, 0]) / np.abs(motions[:, 0]).max()
     moved = [it for it, share in zip(model.coordinates, shares, strict=True) if share > 0.1]
     names = " and ".join(it.name for it in moved)
-    lack = "has no inertia" if len(moved) == 1 else "can move together with no inertia"
+    lack = tr("has no inertia") if len(moved) == 1 else tr("can move together with no inertia")
     return moved[0].line, (
-        f"the mass matrix {verb} singular: {names} {lack}. Add a mass, or choose other coordinates."
+        tr(
+            "the mass matrix {verb} singular: {names} {lack}. "
+            "Add a mass, or choose other coordinates.",
+            verb=verb,
+            names=names,
+            lack=lack,
+        )
     )

@@ -8,9 +8,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from simlab.core.arrays import Array
-from simlab.core.integrator import Dynamics
-from simlab.core.kernels import Callback, Pointer, call, callback, helper, pointer
+from simlab.core.compiler.kernels import Callback, Pointer, call, callback, helper, pointer
+from simlab.core.engine.integrator import Dynamics
+from simlab.core.values.arrays import Array
 
 # The state: q₁, q̇₁, q₂, q̇₂, …, then these. Those from REFERENCE on are held. POINT counts from 1.
 HEAT, WORK, REFERENCE, POINT, GRIP, HAND_X, HAND_Y, PUSH, TAIL = range(9)

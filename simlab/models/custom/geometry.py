@@ -4,10 +4,10 @@ import math
 
 import numpy as np
 
-from simlab.core.arrays import Array
-from simlab.core.integrator import Integrator
-from simlab.core.parameters import Number
-from simlab.core.signals import Rows
+from simlab.core.engine.integrator import Integrator
+from simlab.core.mechanics.signals import Rows
+from simlab.core.values.arrays import Array
+from simlab.core.values.parameters import Number
 from simlab.models.custom.mechanism import Mechanism
 
 _TRACK_SAMPLES = 181

@@ -6,13 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from simlab.control import controllability, lqr
-from simlab.core.arrays import Array
-from simlab.core.charts import Axis, Chart, Report, Series, Table
-from simlab.core.model import Study
-from simlab.core.parameters import Number
+from simlab.core.values.arrays import Array
+from simlab.core.values.messages import tr
+from simlab.core.values.parameters import Number
+from simlab.core.values.reports import Axis, Chart, Report, Series, Table
 from simlab.models.custom import diagnosis
 from simlab.models.custom.forces import TAIL
 from simlab.models.custom.mechanism import Mechanism
+from simlab.studies.study import Study
 
 _TIMES = (0.0, 0.3719, 2.1133, 47.123)  # s: no drive has the same phase at them all
 _BALANCED = 1e-6  # how far, in the coordinates' units, the true equilibrium may lie
@@ -35,7 +36,7 @@ def linearised(system: Mechanism) -> Linear:
     """A and B from sympy's derivatives, with any feedback left out."""
     model, (phase, inputs) = system.description, system.equilibrium
     n, line = len(model.coordinates), model.equilibrium_line
-    diagnosis.check_state(system, 0.0, np.pad(phase, (0, TAIL)), "at the equilibrium")
+    diagnosis.check_state(system, 0.0, np.pad(phase, (0, TAIL)), tr("at the equilibrium"))
     arguments = [*phase, *system.constants[: len(model.parameters)], *inputs]
 
     def slopes(t: float) -> Array:
@@ -44,18 +45,24 @@ def linearised(system: Mechanism) -> Linear:
             cells = system.code().slopes(np.float64(t), *arguments)[:-1]
         whole = np.array(cells, dtype=float).reshape(n, -1)
         if not np.isfinite(whole).all() or not np.linalg.slogdet(whole[:, :n])[0]:
-            raise model.error(line, "the forces have no slope at the equilibrium. Choose another.")
+            raise model.error(
+                line, tr("the forces have no slope at the equilibrium. Choose another.")
+            )
         return np.linalg.solve(whole[:, :n], whole[:, n:])
 
     first, *later = map(slopes, _TIMES)
     if not np.allclose(later, first, rtol=1e-9, atol=1e-12 * np.abs(first).max()):
-        cause = "A and B would change with time, as the model is driven. Set the drive to 0."
+        cause = tr("A and B would change with time, as the model is driven. Set the drive to 0.")
         raise model.error(line, cause)
     sizes = 1 + np.abs([*phase, *inputs])
     for it, row in zip(model.coordinates, first, strict=True):
         if abs(row[0]) > _BALANCED * (np.abs(row[1:]) @ sizes) + 1e-12:
-            cause = f"this is no equilibrium: {it.name} accelerates there, at {row[0]:.3g}."
-            raise model.error(line, f"{cause} Change its values.")
+            cause = tr(
+                "this is no equilibrium: {name} accelerates there, at {row:.3g}.",
+                name=it.name,
+                row=row[0],
+            )
+            raise model.error(line, tr("{cause} Change its values.", cause=cause))
     both = np.zeros((2 * n, 2 * n + len(inputs)))
     both[::2, 1 : 2 * n : 2] = np.eye(n)
     both[1::2] = first[:, 1:] + 0.0  # no −0
@@ -75,32 +82,40 @@ def regulator_gain(system: Mechanism) -> Array:
 
 class Linearisation(Study):
     name = "linear"
-    title = "A and B"
-    help = "The linear model at the equilibrium: its matrices, poles and controllability"
+    title = tr("A and B")
+    help = tr("The linear model at the equilibrium: its matrices, poles and controllability")
 
     def run(self, system: Mechanism) -> Iterator[Report]:
         linear = linearised(system)
         poles = np.asarray(np.linalg.eigvals(linear.A), complex)
-        series = [Series("Open loop", poles.real, poles.imag, "orange", "crosses")]
-        notes = ["Each row gives the rate of one state: A under the states, B under the inputs."]
+        series = [Series(tr("Open loop"), poles.real, poles.imag, "orange", "crosses")]
+        notes = [
+            tr("Each row gives the rate of one state: A under the states, B under the inputs.")
+        ]
         if linear.inputs:
             rank = controllability(*linear).rank
-            notes.append(f"The inputs can steer {rank} of the {len(poles)} states.")
+            notes.append(
+                tr(
+                    "The inputs can steer {rank} of the {count} states.",
+                    rank=rank,
+                    count=len(poles),
+                )
+            )
         if system.feedback is not None:
             closed = np.linalg.eigvals(linear.A - linear.B @ system.setting("gain"))
-            series.append(Series("With the gain", closed.real, closed.imag, "blue", "marks"))
+            series.append(Series(tr("With the gain"), closed.real, closed.imag, "blue", "marks"))
         rows = zip(linear.states, np.hstack([linear.A, linear.B]).tolist(), strict=True)
         yield Report(
-            f"{system.title} at its equilibrium",
+            tr("{title} at its equilibrium", title=system.title),
             (
                 Chart(
-                    "Poles",
-                    Axis("Real", "1/s"),
-                    Axis("Imaginary", "1/s"),
+                    tr("Poles"),
+                    Axis(tr("Real"), "1/s"),
+                    Axis(tr("Imaginary"), "1/s"),
                     tuple(series),
                     equal=True,
                 ),
             ),
-            Table(("rate of", *linear.states, *linear.inputs), tuple((a, *b) for a, b in rows)),
+            Table((tr("rate of"), *linear.states, *linear.inputs), tuple((a, *b) for a, b in rows)),
             tuple(notes),
         )

@@ -5,13 +5,14 @@ from functools import partial
 
 import numpy as np
 
-from simlab.core.commands import Experiment
-from simlab.core.model import Measure
-from simlab.core.motion import simulate
+from simlab.core.engine.commands import Experiment
+from simlab.core.engine.motion import simulate
+from simlab.core.values.messages import tr
 from simlab.models.custom.description import Description
 from simlab.models.custom.mechanism import Mechanism
 from simlab.models.custom.names import spare
 from simlab.models.lyapunov import LYAPUNOV
+from simlab.studies.study import Measure
 
 _SAMPLES_PER_SECOND = 1000
 _SAMPLES = (2000, 200_000)  # at least, and at most
@@ -20,7 +21,9 @@ _SAMPLES = (2000, 200_000)  # at least, and at most
 def measures_of(model: Description) -> dict[str, Measure]:
     names = [*(it.name for it in model.coordinates), *(it.name for it in model.quantities)]
     periods = {
-        f"period_{it}": Measure("s", f"Mean period of {it}, over the duration", partial(period, it))
+        f"period_{it}": Measure(
+            "s", tr("Mean period of {value}, over the duration", value=it), partial(period, it)
+        )
         for it in names
     }
     found = {"period": periods[f"period_{names[0]}"], **periods, "lyapunov": LYAPUNOV}

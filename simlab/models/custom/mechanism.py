@@ -9,12 +9,13 @@ from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
-from simlab.core.arrays import Array
-from simlab.core.errors import SimlabError
-from simlab.core.generated import Generated
-from simlab.core.integrator import Dynamics, run_callback
-from simlab.core.signals import Rows
-from simlab.core.steps import TAYLOR_ORDER
+from simlab.core.compiler.generated import Generated
+from simlab.core.compiler.taylor import TAYLOR_ORDER
+from simlab.core.engine.integrator import Dynamics, run_callback
+from simlab.core.mechanics.signals import Rows
+from simlab.core.values.arrays import Array
+from simlab.core.values.errors import SimlabError
+from simlab.core.values.messages import tr
 from simlab.models.custom import forces, names
 from simlab.models.custom.description import Description
 from simlab.models.custom.forces import REFERENCE, TAIL
@@ -127,8 +128,11 @@ class Mechanism(Twinned):
         model = self.description
         if model.equilibrium is None:
             raise SimlabError(
-                f"{model.origin} names no equilibrium. Add an [equilibrium] table with a value "
-                "for each coordinate that is not 0 there."
+                tr(
+                    "{origin} names no equilibrium. Add an [equilibrium] table with a value for "
+                    "each coordinate that is not 0 there.",
+                    origin=model.origin,
+                )
             )
         scope = self.scope(0.0, self.start_phase)
         try:

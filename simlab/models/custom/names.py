@@ -3,8 +3,9 @@
 import re
 import unicodedata
 
-from simlab.core.numbers import subscript
-from simlab.core.system import Equation
+from simlab.core.mechanics.system import Equation
+from simlab.core.values.messages import tr
+from simlab.core.values.numbers import subscript
 from simlab.models.custom.description import Description
 
 _MACROS = (
@@ -32,7 +33,9 @@ def label(name: str) -> str:
 
 
 def rate_label(name: str) -> str:
-    return f"d{label(name)}/dt" if len(_parts(name)[0]) == 1 else f"{label(name)} rate"
+    return (
+        f"d{label(name)}/dt" if len(_parts(name)[0]) == 1 else tr("{name} rate", name=label(name))
+    )
 
 
 def rate_unit(unit: str) -> str:

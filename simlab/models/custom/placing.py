@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from simlab.core.arrays import Array
+from simlab.core.values.arrays import Array
 from simlab.models.custom.diagnosis import flaw
 from simlab.models.custom.mechanism import Mechanism
 

@@ -12,12 +12,13 @@ from functools import lru_cache
 from graphlib import TopologicalSorter
 from pathlib import Path
 
-from simlab.core.cache import file_digest
-from simlab.core.expressions import Call, Name, Node, Operation
-from simlab.core.generated import Generated
-from simlab.core.processors import python_running
+from simlab.core.compiler.cache import cache_folder, file_digest
+from simlab.core.compiler.generated import Generated
+from simlab.core.platform.processors import python_running
+from simlab.core.values.expressions import Call, Name, Node, Operation
+from simlab.core.values.formulas import ZERO, Formula, names_in
+from simlab.core.values.messages import tr
 from simlab.models.custom.description import Description
-from simlab.models.custom.formulas import ZERO, Formula, names_in
 
 MAX_SECONDS = 20.0
 
@@ -99,7 +100,7 @@ def code_for(recipe: Recipe, job: str) -> Generated:
 def _derive(recipe: Recipe, job: str) -> str:
     try:
         child = subprocess.run(
-            **python_running("simlab.models.custom.derivation"),
+            **python_running("simlab.models.custom.derivation", cache_folder()),
             input=pickle.dumps((recipe, job, MAX_SECONDS)),
             capture_output=True,
             timeout=MAX_SECONDS,
@@ -107,13 +108,24 @@ def _derive(recipe: Recipe, job: str) -> str:
         )
     except subprocess.TimeoutExpired:
         raise Refused(
-            f"deriving the equations takes more than {MAX_SECONDS:g} s. "
-            "Use fewer coordinates or simpler formulas, or close other programs."
+            tr(
+                "deriving the equations takes more than {max_seconds:g} s. "
+                "Use fewer coordinates or simpler formulas, or close other programs.",
+                max_seconds=MAX_SECONDS,
+            )
         ) from None
     except OSError as error:
-        raise Refused(f"cannot start Python to derive the equations: {error.strerror}.") from None
+        raise Refused(
+            tr("cannot start Python to derive the equations: {strerror}.", strerror=error.strerror)
+        ) from None
     answer = child.stdout.decode("utf-8", "replace")
     if child.returncode:
         last_words = child.stderr.decode("utf-8", "replace").strip().rpartition("\n")[2][:200]
-        raise Refused(answer or f"sympy cannot derive the equations ({last_words}). Simplify them.")
+        raise Refused(
+            answer
+            or tr(
+                "sympy cannot derive the equations ({last_words}). Simplify them.",
+                last_words=last_words,
+            )
+        )
     return answer

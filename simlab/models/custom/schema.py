@@ -4,7 +4,8 @@ import math
 from copy import copy
 from typing import Any
 
-from simlab.core.parameters import LARGEST, Matrix, Number, Parameter
+from simlab.core.values.messages import tr
+from simlab.core.values.parameters import LARGEST, Matrix, Number, Parameter
 from simlab.models.common import GRAVITY
 from simlab.models.custom.description import Declared, Description
 from simlab.models.custom.names import label, rate_label, rate_unit, spare
@@ -58,8 +59,8 @@ def _constant(it: Declared) -> Number:
         span=(0, 30) if is_gravity and (it.low, it.high) == (None, None) else span,
         log=span[0] > 0 and span[1] > 19 * span[0] and not is_gravity,
         landmarks={name: g for name, g in GRAVITY.items() if is_gravity and low <= g <= high},
-        label="Gravity" if is_gravity else _captioned(it),
-        help=it.help or f"The model's {it.name}",
+        label=tr("Gravity") if is_gravity else _captioned(it),
+        help=it.help or tr("The model's {name}", name=it.name),
     )
 
 
@@ -71,9 +72,9 @@ def _start(it: Declared, turning: bool) -> Number:
         limits(it),
         span=_span(it, -reach, reach),
         starts=True,
-        group="Start",
-        label=f"Start {label(it.name)}",
-        help=f"{it.help or it.name} at t = 0",
+        group=tr("Start"),
+        label=tr("Start {name}", name=label(it.name)),
+        help=tr("{value} at t = 0", value=it.help or it.name),
     )
 
 
@@ -85,9 +86,9 @@ def _start_rate(it: Declared) -> Number:
         (-LARGEST, LARGEST),
         span=(-reach, reach),
         starts=True,
-        group="Start",
-        label=f"Start {rate_label(it.name)}",
-        help=f"The rate of {it.name} at t = 0",
+        group=tr("Start"),
+        label=tr("Start {name}", name=rate_label(it.name)),
+        help=tr("The rate of {name} at t = 0", name=it.name),
     )
 
 
@@ -99,13 +100,13 @@ def _added(model: Description) -> dict[str, Parameter[Any]]:
             "",
             (-LARGEST, LARGEST),
             columns=model.phase_names,
-            group="Feedback",
-            help="K, a row for each input. Unless it is all 0, u = u* − K·(x − x*)",
+            group=tr("Feedback"),
+            help=tr("K, a row for each input. Unless it is all 0, u = u* − K·(x − x*)"),
         )
     added["twin"] = copy(Twinned.twin)
     added["twin_offset"] = twin_offset(model.coordinates[0].unit)
     added["method"] = copy(Pendulum.method)
-    added["method"].help = "Integration method. Where Taylor does not apply, DOP853 stands in"
+    added["method"].help = tr("Integration method. Where Taylor does not apply, DOP853 stands in")
     added["tol"] = copy(Pendulum.tol)
     added["duration"] = Number(
         20,
@@ -113,7 +114,7 @@ def _added(model: Description) -> dict[str, Parameter[Any]]:
         (0.01, 1e4),
         span=(1, 1000),
         log=True,
-        group="Measures",
-        help="How long a run a period is measured over",
+        group=tr("Measures"),
+        help=tr("How long a run a period is measured over"),
     )
     return added

@@ -3,8 +3,9 @@
 import math
 from collections.abc import Mapping
 
+from simlab.core.values.formulas import CONSTANTS, Formula, OutOfDomain, evaluate
+from simlab.core.values.messages import tr
 from simlab.models.custom.description import Description
-from simlab.models.custom.formulas import CONSTANTS, Formula, OutOfDomain, evaluate
 
 
 class Undefined(ArithmeticError):
@@ -13,7 +14,7 @@ class Undefined(ArithmeticError):
     def __init__(self, line: int, cause: str) -> None:
         super().__init__(cause)
         self.line = line
-        self.advice = f"{cause}. Change the formula, or the values in it."
+        self.advice = tr("{cause}. Change the formula, or the values in it.", cause=cause)
 
 
 class Scope(dict[str, float]):

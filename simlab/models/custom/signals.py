@@ -2,9 +2,9 @@
 
 from collections.abc import Callable
 
-from simlab.core.arrays import Array
-from simlab.core.palette import nth_hue
-from simlab.core.signals import Rows, Signal, stored
+from simlab.core.mechanics.signals import Rows, Signal, stored
+from simlab.core.values.arrays import Array
+from simlab.core.values.palette import nth_hue
 from simlab.models.common import Column, energy_signals
 from simlab.models.custom.forces import HEAT, REFERENCE, WORK
 from simlab.models.custom.mechanism import Mechanism

@@ -7,9 +7,9 @@ from typing import Any
 import sympy
 from sympy.simplify.fu import TR8
 
-from simlab.core.codegen import Expr
-from simlab.core.expressions import Call, Literal, Name, Node, Operation
-from simlab.core.lagrange import TIME, Coordinate, Mechanics, time_derivative
+from simlab.core.compiler.codegen import Expr
+from simlab.core.mechanics.lagrange import TIME, Coordinate, Mechanics, time_derivative
+from simlab.core.values.expressions import Call, Literal, Name, Node, Operation
 from simlab.models.custom.recipe import Recipe, Refused
 
 _MOST_BITS = 1000  # in an exact number: a float's range

@@ -6,13 +6,14 @@ from typing import Any, Self
 
 import numpy as np
 
-from simlab.core import pairing
-from simlab.core.arrays import Array
-from simlab.core.errors import SimlabError
-from simlab.core.integrator import Dynamics, advance, run_callback
-from simlab.core.parameters import LARGEST, Values
-from simlab.core.signals import Signal
-from simlab.core.system import Companion, Equation, action
+from simlab.core.engine import pairing
+from simlab.core.engine.integrator import Dynamics, advance, run_callback
+from simlab.core.mechanics.signals import Signal
+from simlab.core.mechanics.system import Companion, Equation, action
+from simlab.core.values.arrays import Array
+from simlab.core.values.errors import SimlabError
+from simlab.core.values.messages import tr
+from simlab.core.values.parameters import LARGEST, Values
 from simlab.models.custom import diagnosis, forces, names
 from simlab.models.custom.description import Description
 from simlab.models.custom.forces import GRIP, HAND_X, HAND_Y, POINT, PUSH, REFERENCE, WORK
@@ -51,14 +52,20 @@ class CustomSystem(Mechanism):
     def check(self) -> None:
         gain, count = self.setting("gain"), len(self.description.inputs)
         if gain is not None and len(gain) != count:
-            raise SimlabError(f"gain needs a row for each input: {count}, not {len(gain)}.")
+            raise SimlabError(
+                tr(
+                    "gain needs a row for each input: {count}, not {count2}.",
+                    count=count,
+                    count2=len(gain),
+                )
+            )
 
     def _tail(self, state: Array) -> Array:
         return state[self.phase_size : self.state_size]
 
     def start(self) -> Array:
         state = self.unchecked_start
-        diagnosis.check_state(self, 0.0, state, "at the start")
+        diagnosis.check_state(self, 0.0, state, tr("at the start"))
         self._account(0.0, state, np.zeros(2))
         return state
 
@@ -72,7 +79,7 @@ class CustomSystem(Mechanism):
         )
 
     def adopt(self, previous: Self, t: float, state: Array) -> Array:
-        diagnosis.check_state(self, t, state, "with that change")
+        diagnosis.check_state(self, t, state, tr("with that change"))
         self._account(t, state, previous.balance(t, state))
         return state
 
@@ -109,7 +116,7 @@ class CustomSystem(Mechanism):
     def signals(self) -> dict[str, Signal]:
         found = signals_of(self)
         if self.companion:
-            distance = Signal("Distance to the twin", "", self._distance, "red")
+            distance = Signal(tr("Distance to the twin"), "", self._distance, "red")
             found[self.own_signal("distance")] = distance
         return found
 
@@ -121,7 +128,7 @@ class CustomSystem(Mechanism):
         tail = self._tail(state)
         grabbed = not tail[GRIP]
         tail[[POINT, GRIP, HAND_X, HAND_Y]] = self._point(point), 1, x, y
-        return "Grabbed" if grabbed else None
+        return tr("Grabbed") if grabbed else None
 
     @action
     def push(self, t: float, state: Array, point: float, direction: float) -> str | None:
@@ -129,7 +136,7 @@ class CustomSystem(Mechanism):
         tail[PUSH] = _PUSH_ACCELERATION * min(max(direction, -1), 1)
         if not tail[GRIP]:
             tail[POINT] = self._point(point) if direction else 0
-        return "Pushed" if direction else None
+        return tr("Pushed") if direction else None
 
     @action
     def place(self, t: float, state: Array, point: float, x: float, y: float) -> str:
@@ -139,7 +146,7 @@ class CustomSystem(Mechanism):
         resting[1 : self.phase_size : 2] = 0
         state[:] = nearest(self, t, resting, self._point(point) - 1, np.array([x, y]))
         self._account(t, state, before)
-        return "Placed"
+        return tr("Placed")
 
     @action
     def release(self, t: float, state: Array) -> None:

@@ -1,9 +1,11 @@
 """The minimum-time oscillator."""
 
-from simlab.core.model import Measure, Model
+from simlab.core.values.messages import tr
+from simlab.models.model import Model
 from simlab.models.oscillator.comparison import Adjoint, Methods
 from simlab.models.oscillator.landscape import Sets, TimeMap
 from simlab.models.oscillator.system import Oscillator
+from simlab.studies.study import Measure
 
 OSCILLATOR = Model(
     Oscillator,
@@ -16,8 +18,8 @@ OSCILLATOR = Model(
         "overdamped": {"damping": 3},
     },
     measures={
-        "time": Measure("s", "Least time to rest", lambda it: it.course.plan.time),
-        "switches": Measure("", "Number of switches", lambda it: it.course.plan.switch_count),
+        "time": Measure("s", tr("Least time to rest"), lambda it: it.course.plan.time),
+        "switches": Measure("", tr("Number of switches"), lambda it: it.course.plan.switch_count),
     },
     studies=(Methods, Adjoint, Sets, TimeMap),
 )

@@ -6,9 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from simlab.core.charts import Axis, Chart, Report, Series, Table
-from simlab.core.errors import SimlabError
-from simlab.core.numbers import format_quantity
+from simlab.core.values.errors import SimlabError
+from simlab.core.values.messages import tr
+from simlab.core.values.numbers import format_quantity
+from simlab.core.values.reports import Axis, Chart, Report, Series, Table
 from simlab.models.oscillator import figures
 from simlab.models.oscillator.course import MOST_ARCS
 from simlab.models.oscillator.figures import PlaneStudy, curve
@@ -23,15 +24,17 @@ from simlab.models.oscillator.system import Oscillator
 from simlab.models.runner import part
 
 _MOST_SWITCHES = 200  # a solve cannot be cancelled, and this many take some seconds
-_HEADER = ("method", "time [s]", "switches", "final miss [m]", "iterations", "cost [ms]")
+_HEADER = ("method", "time [s]", "switches", tr("final miss [m]"), "iterations", "cost [ms]")
 _MARKED = [0, 37, 52, -1]  # the points of an arc that part it in three
-_TIME = Axis("Time", "s")
+_TIME = Axis(tr("Time"), "s")
 
 
 class Methods(PlaneStudy):
     name = "methods"
-    title = "Three methods compared"
-    help = "The exact, shooting and direct solutions overlaid, with the time, miss and cost of each"
+    title = tr("Three methods compared")
+    help = tr(
+        "The exact, shooting and direct solutions overlaid, with the time, miss and cost of each"
+    )
 
     def run(self, system: Oscillator) -> Iterator[Report | float]:
         figures.require_motion(system)
@@ -40,14 +43,16 @@ class Methods(PlaneStudy):
         paths, forces = [figures.switching_curve(system, 2 * extent)], []
         rows: list[tuple[float | str, ...]] = []
         notes = [
-            "Shooting seeks the adjoint; the direct method solves linear programmes on a mesh. "
-            "Each force is then applied under the integrator, to find its final miss."
+            tr(
+                "Shooting seeks the adjoint; the direct method solves linear programmes on a "
+                "mesh. Each force is then applied under the integrator, to find its final miss."
+            )
         ]
         for index, method in enumerate((own, *NUMERICAL)):
             try:
                 solution, cost = _timed(system, method)
             except SimlabError as error:
-                notes.append(f"No answer from {method}: {error}")
+                notes.append(tr("No answer from {method}: {error}", method=method, error=error))
                 continue
             path = yield from part(solution.apply(system), index, 3)
             times, force = solution.steps()
@@ -61,8 +66,8 @@ class Methods(PlaneStudy):
             miss, end = _rough(abs(path[-1, -1])), float(solution.edges[-1])
             rows.append((method, end, len(solution.switches), miss, solution.iterations, cost))
             charts = (
-                figures.plane_chart("Phase plane", paths, extent),
-                Chart("Force", _TIME, Axis("u", "N"), tuple(forces)),
+                figures.plane_chart(tr("Phase plane"), paths, extent),
+                Chart(tr("Force"), _TIME, Axis("u", "N"), tuple(forces)),
             )
             yield Report(self.title, charts, _table(rows), tuple(notes), (index + 1) / 3)
         yield Report(self.title, charts, _table(rows), tuple(notes))
@@ -92,8 +97,8 @@ def _table(rows: list[tuple[float | str, ...]]) -> Table:
 
 class Adjoint(PlaneStudy):
     name = "adjoint"
-    title = "The adjoint and the switches"
-    help = "Pontryagin's adjoint p(t), found by shooting, with the plan's switches on its zeros"
+    title = tr("The adjoint and the switches")
+    help = tr("Pontryagin's adjoint p(t), found by shooting, with the plan's switches on its zeros")
 
     def run(self, system: Oscillator) -> Iterator[Report | float]:
         figures.require_motion(system)
@@ -106,20 +111,22 @@ class Adjoint(PlaneStudy):
             Series("u / max_force", steps, force / system.max_force, "yellow"),
             Series("p₁", times, adjoint[:, 0], "green", "dashed"),
             Series("p₂", times, adjoint[:, 1], "violet"),
-            Series("Switches", switches, np.zeros(len(switches)), "ink", "marks"),
+            Series(tr("Switches"), switches, np.zeros(len(switches)), "ink", "marks"),
         )
         plane = [figures.switching_curve(system, 2 * course.extent), *figures.optimal_path(system)]
-        spacing = "Without a swing p₂ has one zero at most, and so u has one switch at most."
+        spacing = tr("Without a swing p₂ has one zero at most, and so u has one switch at most.")
         if system.plane.zeta < 1:
             interval = format_quantity(course.plan.interval, "s")
-            spacing = f"The zeros of p₂, and so the switches, are {interval} apart."
+            spacing = tr(
+                "The zeros of p₂, and so the switches, are {interval} apart.", interval=interval
+            )
         rows = zip(switches.tolist(), map(_rough, at_switches[:, 1]), strict=True)
         yield Report(
             self.title,
             (
-                figures.plane_chart("Phase plane", plane, course.extent),
-                Chart("Adjoint", _TIME, Axis("p, scaled", "", (-1.15, 1.15)), series),
+                figures.plane_chart(tr("Phase plane"), plane, course.extent),
+                Chart(tr("Adjoint"), _TIME, Axis(tr("p, scaled"), "", (-1.15, 1.15)), series),
             ),
-            Table(("switch [s]", "p₂ there"), tuple(rows)),
-            (f"Pontryagin: ṗ = −Aᵀp, and u = max_force·sign(p₂). {spacing}",),
+            Table(("switch [s]", tr("p₂ there")), tuple(rows)),
+            (tr("Pontryagin: ṗ = −Aᵀp, and u = max_force·sign(p₂). {spacing}", spacing=spacing),),
         )

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from simlab.core.arrays import Array
-from simlab.core.palette import Hue
+from simlab.core.values.arrays import Array
+from simlab.core.values.palette import Hue
 from simlab.models.oscillator.damped import damped_plan
 from simlab.models.oscillator.exact import Plan, exact_plan
 from simlab.models.oscillator.plane import Plane, Points

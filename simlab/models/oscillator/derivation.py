@@ -1,7 +1,7 @@
 """The oscillator's equation of motion, from its Lagrangian."""
 
-from simlab.core import codegen
-from simlab.core.lagrange import Coordinate, Mechanics, symbols
+from simlab.core.compiler import codegen
+from simlab.core.mechanics.lagrange import Coordinate, Mechanics, symbols
 
 X = Coordinate.named("x")
 MASS, STIFFNESS, REST_LENGTH, DAMPING = CONSTANTS = symbols("m", "k", "l", "c")

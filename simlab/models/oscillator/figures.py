@@ -5,12 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from simlab.core.charts import Axis, Chart, Field, Limits, Series
-from simlab.core.errors import SimlabError
-from simlab.core.model import Pick, Study
-from simlab.core.palette import Hue
+from simlab.core.values.errors import SimlabError
+from simlab.core.values.messages import tr
+from simlab.core.values.palette import Hue
+from simlab.core.values.reports import Axis, Chart, Field, Limits, Series
 from simlab.models.oscillator.course import SIGN_HUES, SIGN_LABELS
 from simlab.models.oscillator.system import Oscillator
+from simlab.studies.study import Pick, Study
 
 STRETCH, SPEED = Axis("x − l", "m"), Axis("ẋ / ω", "m")
 
@@ -18,7 +19,7 @@ STRETCH, SPEED = Axis("x − l", "m"), Axis("ẋ / ω", "m")
 class PlaneStudy(Study):
     """Its first chart is the phase plane."""
 
-    hint = "Click in the phase plane to start the mass there."
+    hint = tr("Click in the phase plane to start the mass there.")
 
     def pick(self, system: Oscillator, chart: int, x: float, y: float) -> Pick | None:
         return Pick(system.starting_at(x, y)) if chart == 0 else None
@@ -26,7 +27,9 @@ class PlaneStudy(Study):
 
 def require_motion(system: Oscillator) -> None:
     if not system.course.start:
-        raise SimlabError("the mass starts at rest, so there is nothing to solve. Change x0 or v0.")
+        raise SimlabError(
+            tr("the mass starts at rest, so there is nothing to solve. Change x0 or v0.")
+        )
 
 
 def curve(label: str, points: Any, hue: Hue, style: Any = "line") -> Series:

@@ -7,10 +7,11 @@ from functools import lru_cache
 import numpy as np
 
 from simlab import control
-from simlab.core.charts import Axis, Field, Limits, Report
-from simlab.core.errors import SimlabError
-from simlab.core.numbers import format_quantity
-from simlab.core.parameters import Count, Number, Numbers, Values
+from simlab.core.values.errors import SimlabError
+from simlab.core.values.messages import tr
+from simlab.core.values.numbers import format_quantity
+from simlab.core.values.parameters import Count, Number, Numbers, Values
+from simlab.core.values.reports import Axis, Field, Limits, Report
 from simlab.models.oscillator import figures
 from simlab.models.oscillator.figures import PlaneStudy, curve
 from simlab.models.oscillator.plane import Points
@@ -29,19 +30,19 @@ def within(system: Oscillator, seconds: float) -> Points:
 
 class Sets(PlaneStudy):
     name = "sets"
-    title = "Sets that reach rest within T"
-    help = "The starts that can be brought to rest within T, growing with T"
+    title = tr("Sets that reach rest within T")
+    help = tr("The starts that can be brought to rest within T, growing with T")
 
     time = Number(
         0,
         "s",
         (0, 1e6),
         span=(0, 20),
-        label="Longest T",
+        label=tr("Longest T"),
         landmarks={"auto": 0},
-        help="The last T; 0 takes the least time from the start",
+        help=tr("The last T; 0 takes the least time from the start"),
     )
-    count = Count(8, "", (1, 40), label="Sets", help="How many sets are kept on the way")
+    count = Count(8, "", (1, 40), label=tr("Sets"), help=tr("How many sets are kept on the way"))
 
     def run(self, system: Oscillator) -> Iterator[Report | float]:
         course = system.course
@@ -52,13 +53,13 @@ class Sets(PlaneStudy):
         widest = np.abs(edges[-1]).max()
         radius = 1.08 * widest if widest < 3 * course.extent else 3 * course.extent
         setting = [figures.switching_curve(system, 4 * radius), *figures.optimal_path(system)]
-        note = "The least time from a start is the T at which the edge of the set reaches it."
+        note = tr("The least time from a start is the T at which the edge of the set reaches it.")
         for frame in range(1, _FRAMES + 1):
             done = frame / _FRAMES
             earlier = figures.joined(edges[: math.ceil(done * self.count - 1e-9) - 1])
             series = [
-                curve("Earlier sets", earlier, "green", "faint"),
-                curve("Edge at T", within(system, done * longest), "green"),
+                curve(tr("Earlier sets"), earlier, "green", "faint"),
+                curve(tr("Edge at T"), within(system, done * longest), "green"),
             ]
             title = f"T = {format_quantity(done * longest, 's')}"
             chart = figures.plane_chart(title, series + setting, radius)
@@ -67,21 +68,21 @@ class Sets(PlaneStudy):
 
 class TimeMap(PlaneStudy):
     name = "map"
-    title = "Map of least time"
-    help = "The least time to rest from every point of the phase plane"
-    hint = "Click to start the mass there. The wheel zooms."
+    title = tr("Map of least time")
+    help = tr("The least time to rest from every point of the phase plane")
+    hint = tr("Click to start the mass there. The wheel zooms.")
 
-    cells = Count(301, "", (11, 1001), span=(51, 601), help="Cells along each side")
+    cells = Count(301, "", (11, 1001), span=(51, 601), help=tr("Cells along each side"))
     radius = Number(
         0,
         "m",
         (0, _FARTHEST),
         landmarks={"auto": 0},
         span=(0, 30),
-        help="Half the side of the map; 0 fits the path from the start",
+        help=tr("Half the side of the map; 0 fits the path from the start"),
     )
     centre = Numbers(
-        [0, 0], "m", (-_FARTHEST, _FARTHEST), parts=("x", "y"), help="The middle of the map"
+        [0, 0], "m", (-_FARTHEST, _FARTHEST), parts=("x", "y"), help=tr("The middle of the map")
     )
 
     def run(self, system: Oscillator) -> Iterator[Report | float]:
@@ -90,14 +91,14 @@ class TimeMap(PlaneStudy):
         arcs = system.course.arcs()
         series = [
             figures.switching_curve(system, far, "ink"),
-            curve("Optimal path", arcs.points.ravel(), "pink"),
+            curve(tr("Optimal path"), arcs.points.ravel(), "pink"),
             curve("", arcs.points[:, 0], "ink", "marks"),
         ]
         sizes = sorted({min(self.cells, 61), self.cells})
         for stage, cells in enumerate(sizes, 1):
             yield (stage - 1) / len(sizes)
             field = _field(system, centre, radius, cells)
-            chart = figures.plane_chart("Phase plane", series, radius, centre, field)
+            chart = figures.plane_chart(tr("Phase plane"), series, radius, centre, field)
             yield Report(self.title, (chart,), progress=stage / len(sizes))
 
     def zoom(self, chart: int, x: Limits, y: Limits) -> Values | None:
@@ -113,7 +114,7 @@ def _field(system: Oscillator, centre: complex, radius: float, cells: int) -> Fi
         times = control.min_time_map(*scaled_matrices(system), points / system.reach)
     except SimlabError:
         raise SimlabError(
-            "the map reaches too many switches from rest. Lower its radius, or raise max_force."
+            tr("the map reaches too many switches from rest. Lower its radius, or raise max_force.")
         ) from None
     times[np.isinf(times)] = math.nan
-    return Field(times / system.omega, *figures.window(centre, radius), Axis("Least time", "s"))
+    return Field(times / system.omega, *figures.window(centre, radius), Axis(tr("Least time"), "s"))

@@ -6,8 +6,9 @@ import numpy as np
 
 from simlab import control
 from simlab.control.least_time import LeastTime
-from simlab.core.arrays import Array
-from simlab.core.errors import SimlabError
+from simlab.core.values.arrays import Array
+from simlab.core.values.errors import SimlabError
+from simlab.core.values.messages import tr
 from simlab.models.oscillator.plane import Points
 from simlab.models.oscillator.system import FORCE, RING, Oscillator, V, X
 from simlab.models.runner import Runner, Work, part
@@ -28,8 +29,12 @@ def solve_scaled(system: Oscillator, method: str) -> LeastTime:
 def require_switches(system: Oscillator, most: int) -> None:
     if (count := system.course.plan.switch_count) > most:
         raise SimlabError(
-            f"this start needs {count:,} switches, and the limit here is {most:,}. "
-            "Start nearer, or raise max_force."
+            tr(
+                "this start needs {count:,} switches, and the limit here is {most:,}. "
+                "Start nearer, or raise max_force.",
+                count=count,
+                most=most,
+            )
         )
 
 

@@ -14,13 +14,14 @@ from typing import Self
 
 import numpy as np
 
-from simlab.core.arrays import Array
-from simlab.core.generated import derived
-from simlab.core.integrator import Dynamics
-from simlab.core.kernels import Pointer, callback
-from simlab.core.parameters import LARGEST, Flag, Number
-from simlab.core.signals import Rows, Signal, stored
-from simlab.core.system import Equation, System, action
+from simlab.core.compiler.generated import derived
+from simlab.core.compiler.kernels import Pointer, callback
+from simlab.core.engine.integrator import Dynamics
+from simlab.core.mechanics.signals import Rows, Signal, stored
+from simlab.core.mechanics.system import Equation, System, action
+from simlab.core.values.arrays import Array
+from simlab.core.values.messages import tr
+from simlab.core.values.parameters import LARGEST, Flag, Number
 from simlab.models.common import energy_signals
 from simlab.models.oscillator.course import Course
 from simlab.models.oscillator.plane import Plane, Points
@@ -44,14 +45,19 @@ def _outside_ring(t: float, state: Pointer, constants: Pointer, out: Pointer) ->
 
 class Oscillator(System):
     name = "oscillator"
-    title = "Oscillator"
+    title = tr("Oscillator")
 
-    mass = Number(1, "kg", (1e-3, 1e4), span=(0.1, 10), log=True, help="Moving mass")
-    stiffness = Number(1, "N/m", (1e-3, 1e6), span=(0.1, 10), log=True, help="Spring constant")
-    max_force = Number(1, "N", (1e-3, 1e6), span=(0.1, 10), log=True, help="Bound on the force")
-    damping = Number(0, "N·s/m", (0, 100), span=(0, 3), help="Viscous friction, c")
+    mass = Number(1, "kg", (1e-3, 1e4), span=(0.1, 10), log=True, help=tr("Moving mass"))
+    stiffness = Number(1, "N/m", (1e-3, 1e6), span=(0.1, 10), log=True, help=tr("Spring constant"))
+    max_force = Number(1, "N", (1e-3, 1e6), span=(0.1, 10), log=True, help=tr("Bound on the force"))
+    damping = Number(0, "N·s/m", (0, 100), span=(0, 3), help=tr("Viscous friction, c"))
     rest_length = Number(
-        0, "m", (-1e3, 1e3), span=(-3, 3), group="Start and rest", help="Where the spring is slack"
+        0,
+        "m",
+        (-1e3, 1e3),
+        span=(-3, 3),
+        group=tr("Start and rest"),
+        help=tr("Where the spring is slack"),
     )
     x0 = Number(
         -5,
@@ -59,9 +65,9 @@ class Oscillator(System):
         (-1e4, 1e4),
         span=(-8, 8),
         starts=True,
-        group="Start and rest",
-        label="Start position",
-        help="x at t = 0",
+        group=tr("Start and rest"),
+        label=tr("Start position"),
+        help=tr("x at t = 0"),
     )
     v0 = Number(
         2,
@@ -69,11 +75,11 @@ class Oscillator(System):
         (-1e4, 1e4),
         span=(-8, 8),
         starts=True,
-        group="Start and rest",
-        label="Start velocity",
-        help="ẋ at t = 0",
+        group=tr("Start and rest"),
+        label=tr("Start velocity"),
+        help=tr("ẋ at t = 0"),
     )
-    manual = Flag(False, starts=True, help="Push by hand, against the least time")
+    manual = Flag(False, starts=True, help=tr("Push by hand, against the least time"))
 
     @property
     def omega(self) -> float:
@@ -188,16 +194,16 @@ class Oscillator(System):
         state[ARC] += 1
         if state[ARC] <= course.plan.switch_count:
             state[FORCE] = -state[FORCE]
-            return "Switch"
+            return tr("Switch")
         state[FORCE], state[MISS] = 0.0, abs(self.phase(state[X], state[V]))
         # What is only rounding would ring on for ever. It is kept as MISS, and the mass is stilled.
         if state[MISS] <= _LEFT_OVER * (course.extent + abs(self.rest_length)):
             state[X], state[V] = self.rest_length, 0.0
-        return "At rest"
+        return tr("At rest")
 
     def cross(self, t: float, state: Array, guard: int, rising: bool) -> str:
         self._plan(t, state)
-        return "In the ring"
+        return tr("In the ring")
 
     @action
     def push(self, t: float, state: Array, direction: float) -> None:
@@ -226,9 +232,9 @@ class Oscillator(System):
     @cached_property
     def signals(self) -> dict[str, Signal]:
         return {
-            "x": Signal("Position", "m", stored(X), "green"),
-            "v": Signal("Velocity", "m/s", stored(V), "violet"),
-            "u": Signal("Force", "N", stored(FORCE), "yellow", reveals=("max_force",)),
+            "x": Signal(tr("Position"), "m", stored(X), "green"),
+            "v": Signal(tr("Velocity"), "m/s", stored(V), "violet"),
+            "u": Signal(tr("Force"), "N", stored(FORCE), "yellow", reveals=("max_force",)),
         } | energy_signals(
             lambda rows: rows.once(self._energies)[0],
             lambda rows: rows.once(self._energies)[1],

@@ -1,7 +1,8 @@
 """The n-link pendulum and the damped pendulum."""
 
-from simlab.core.model import Measure, Model
+from simlab.core.values.messages import tr
 from simlab.models.lyapunov import LYAPUNOV, Lyapunov
+from simlab.models.model import Model
 from simlab.models.pendulum.amplitude import PeriodAgainstAmplitude
 from simlab.models.pendulum.damped import DampedPendulum
 from simlab.models.pendulum.decay import DecayStudy, measured_decay
@@ -16,17 +17,21 @@ from simlab.models.pendulum.portrait import Portrait
 from simlab.models.pendulum.resonance import Resonance
 from simlab.models.pendulum.strobe import Strobe
 from simlab.models.pendulum.twinned import TwinnedPendulum
+from simlab.studies.study import Measure
 
 _MEASURES = {
-    "period": Measure("s", "Time of the first link's first whole swing", period),
+    "period": Measure("s", tr("Time of the first link's first whole swing"), period),
     "small_period": Measure(
         "s",
-        "Period of the slowest small swing without damping: 2π√(l/g) for one link",
+        tr("Period of the slowest small swing without damping: 2π√(l/g) for one link"),
         lambda it: it.small_swings.period,
         reveals=("g", "length"),
     ),
     "exact_period": Measure(
-        "s", "Elliptic period of one link without damping", exact_period, reveals=("g", "length")
+        "s",
+        tr("Elliptic period of one link without damping"),
+        exact_period,
+        reveals=("g", "length"),
     ),
     "lyapunov": LYAPUNOV,
 }
@@ -63,15 +68,17 @@ DAMPED = Model(
         **_MEASURES,
         "decrement": Measure(
             "",
-            "Measured logarithmic decrement of one link",
+            tr("Measured logarithmic decrement of one link"),
             lambda it: measured_decay(it).decrement,
         ),
         "damping_ratio": Measure(
-            "", "Measured damping ratio of one link", lambda it: measured_decay(it).damping_ratio
+            "",
+            tr("Measured damping ratio of one link"),
+            lambda it: measured_decay(it).damping_ratio,
         ),
         "quality": Measure(
             "",
-            "Measured quality factor Q of one link",
+            tr("Measured quality factor Q of one link"),
             lambda it: quality(measured_decay(it).damping_ratio),
         ),
     },

@@ -5,41 +5,42 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from simlab.core.arrays import Array
-from simlab.core.charts import Axis, Chart, Report, Series, Table
-from simlab.core.errors import SimlabError
-from simlab.core.model import Pick, Study
-from simlab.core.parameters import Numbers
+from simlab.core.values.arrays import Array
+from simlab.core.values.errors import SimlabError
+from simlab.core.values.messages import tr
+from simlab.core.values.parameters import Numbers
+from simlab.core.values.reports import Axis, Chart, Report, Series, Table
 from simlab.models.pendulum.damped import DampedPendulum
 from simlab.models.pendulum.periods import elliptic_period, first_period
 from simlab.models.pendulum.twinned import PhasedPendulum
 from simlab.models.runner import Work, part
+from simlab.studies.study import Pick, Study
 
 _LIMITS = (1e-4, math.radians(179.99))
 
 
 class PeriodAgainstAmplitude(Study):
     name = "period"
-    title = "Period against amplitude"
-    help = "The measured period beside 2π√(l/g) and the exact elliptic period"
-    hint = "Click to release the pendulum from that amplitude."
+    title = tr("Period against amplitude")
+    help = tr("The measured period beside 2π√(l/g) and the exact elliptic period")
+    hint = tr("Click to release the pendulum from that amplitude.")
 
     amplitudes = Numbers(
-        "[5deg, 30deg, 60deg, 90deg, 135deg, 170deg]",
+        tr("[5deg, 30deg, 60deg, 90deg, 135deg, 170deg]"),
         "rad",
         _LIMITS,
         item="amplitude",
         most=200,
-        help="The angles from which the pendulum is released",
+        help=tr("The angles from which the pendulum is released"),
     )
 
     def check(self) -> None:
         if not self.amplitudes:
-            raise SimlabError("amplitudes is empty. Give some, such as [10deg, 45deg, 90deg].")
+            raise SimlabError(tr("amplitudes is empty. Give some, such as [10deg, 45deg, 90deg]."))
 
     def run(self, system: DampedPendulum) -> Iterator[Report | float]:
         if system.g == 0:
-            raise SimlabError("without gravity nothing swings. Set g above 0.")
+            raise SimlabError(tr("without gravity nothing swings. Set g above 0."))
         link, angles = system.plain({"order": 1, "omega0": 0}), np.array(self.amplitudes)
         length, small = link.length[0], link.small_swings.period
         curve = np.linspace(0, max(angles.max(), math.radians(175)), 400)
@@ -50,8 +51,8 @@ class PeriodAgainstAmplitude(Study):
         measured = yield from part(_periods(link.plain({"damping": 0}), self.amplitudes), 0, 2)
         series = [
             Series("2π√(l/g)", curve[[0, -1]], np.full(2, small), "grey", "dashed"),
-            Series("Exact, 4√(l/g)·K(sin ½θ₀)", curve, exact, "blue"),
-            Series("Measured, no damping", angles, measured, "orange", "marks"),
+            Series(tr("Exact, 4√(l/g)·K(sin ½θ₀)"), curve, exact, "blue"),
+            Series(tr("Measured, no damping"), angles, measured, "orange", "marks"),
         ]
         columns = {
             "amplitude [rad]": angles,
@@ -61,14 +62,14 @@ class PeriodAgainstAmplitude(Study):
         }
         if link.damping[0]:
             damped = yield from part(_periods(link, self.amplitudes), 1, 2)
-            series.append(Series("First swing, damped", angles, damped, "pink", "crosses"))
+            series.append(Series(tr("First swing, damped"), angles, damped, "pink", "crosses"))
             columns["damped [s]"] = damped
-        amplitude = Axis("Amplitude θ₀", "rad", (0, math.pi))
+        amplitude = Axis(tr("Amplitude θ₀"), "rad", (0, math.pi))
         yield Report(
             self.title,
-            (Chart("Released from rest", amplitude, Axis("Period", "s"), tuple(series)),),
+            (Chart(tr("Released from rest"), amplitude, Axis(tr("Period"), "s"), tuple(series)),),
             Table(tuple(columns), tuple(map(tuple, np.transpose([*columns.values()]).tolist()))),
-            ("2π√(l/g) is 1% short at 23°, and 15% short at 90°.", *system.left_out()),
+            (tr("2π√(l/g) is 1% short at 23°, and 15% short at 90°."), *system.left_out()),
         )
 
     def pick(self, system: DampedPendulum, chart: int, x: float, y: float) -> Pick:

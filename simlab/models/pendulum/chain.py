@@ -5,10 +5,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from simlab.core.arrays import Array
-from simlab.core.generated import derived
-from simlab.core.kernels import Pointer, callback, helper, pointer
-from simlab.core.lanes import keep_loops
+from simlab.core.compiler.generated import derived
+from simlab.core.compiler.kernels import Pointer, callback, helper, pointer
+from simlab.core.compiler.simd import keep_loops
+from simlab.core.values.arrays import Array
 
 link = derived("simlab.models.pendulum.derivation")
 

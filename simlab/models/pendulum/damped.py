@@ -7,10 +7,11 @@ import math
 from dataclasses import replace
 from functools import cached_property
 
-from simlab.core.arrays import Array
-from simlab.core.parameters import Flag, Number, Values
-from simlab.core.signals import Signal
-from simlab.core.system import Companion
+from simlab.core.mechanics.signals import Signal
+from simlab.core.mechanics.system import Companion
+from simlab.core.values.arrays import Array
+from simlab.core.values.messages import tr
+from simlab.core.values.parameters import Flag, Number, Values
 from simlab.models.pendulum import chain
 from simlab.models.pendulum.system import dampings, links, start_angles
 from simlab.models.pendulum.twinned import PhasedPendulum
@@ -18,20 +19,20 @@ from simlab.models.pendulum.twinned import PhasedPendulum
 
 class DampedPendulum(PhasedPendulum):
     name = "damped"
-    title = "Damped"
+    title = tr("Damped")
 
     order = links(1)
     damping = replace(dampings(0.25), span=(0, 10))  # critical damping is within the slider's reach
     theta0 = start_angles("75deg")
-    ghost = Flag(True, label="Undamped ghost", help="Run an undamped pendulum alongside")
+    ghost = Flag(True, label=tr("Undamped ghost"), help=tr("Run an undamped pendulum alongside"))
     drive = Number(
         0,
         "N·m",
         (0, 1e6),
         span=(0, 20),
-        group="Drive",
-        label="Torque",
-        help="Amplitude of a sinusoidal torque on the first link",
+        group=tr("Drive"),
+        label=tr("Torque"),
+        help=tr("Amplitude of a sinusoidal torque on the first link"),
     )
     drive_frequency = Number(
         0.5,
@@ -39,9 +40,9 @@ class DampedPendulum(PhasedPendulum):
         (1e-4, 1e3),
         span=(0.05, 5),
         log=True,
-        group="Drive",
-        label="Frequency",
-        help="Frequency of the drive",
+        group=tr("Drive"),
+        label=tr("Frequency"),
+        help=tr("Frequency of the drive"),
     )
 
     @cached_property
@@ -56,9 +57,9 @@ class DampedPendulum(PhasedPendulum):
         return Companion(self.replace({"damping": 0, "ghost": False}), lambda state: state)
 
     def diagnose(self, t: float, state: Array) -> str:
-        return (
-            "a link moves too fast, or is damped too hard, to follow. Lower the damping or the "
-            "drive, or make the masses and lengths more alike."
+        return tr(
+            "a link moves too fast, or is damped too hard, to follow. "
+            "Lower the damping or the drive, or make the masses and lengths more alike."
         )
 
     def to_free_link(self) -> Values:

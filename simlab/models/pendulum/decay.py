@@ -6,15 +6,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from simlab.core.arrays import Array
-from simlab.core.charts import Axis, Chart, Report, Series, Table
-from simlab.core.errors import SimlabError
-from simlab.core.model import Study
+from simlab.core.values.arrays import Array
+from simlab.core.values.errors import SimlabError
+from simlab.core.values.messages import tr
+from simlab.core.values.reports import Axis, Chart, Report, Series, Table
 from simlab.models.pendulum.damped import DampedPendulum
 from simlab.models.pendulum.linear import quality, ratio_from_decrement
 from simlab.models.pendulum.periods import Turn, turning_points
 from simlab.models.pendulum.twinned import PhasedPendulum
 from simlab.models.runner import Runner, Work, finish, part
+from simlab.studies.study import Study
 
 _MOST_TURNS = 121
 _SMALL = 1e-3  # rad: here the sine is the angle, to 2e-7
@@ -72,16 +73,16 @@ def measured_decay(system: PhasedPendulum) -> Decay:
 
 class DecayStudy(Study):
     name = "decay"
-    title = "Decay"
-    help = "The envelope, logarithmic decrement, damping ratio and Q, measured beside theory"
+    title = tr("Decay")
+    help = tr("The envelope, logarithmic decrement, damping ratio and Q, measured beside theory")
 
     def run(self, system: DampedPendulum) -> Iterator[Report | float]:
         link = _free_link(system)
         theory = link.small_swings
         if link.g == 0:
-            raise SimlabError("without gravity nothing swings. Set g above 0.")
+            raise SimlabError(tr("without gravity nothing swings. Set g above 0."))
         if abs(math.sin(link.theta0[0])) < 1e-9 and link.omega0[0] == 0:
-            raise SimlabError("the pendulum starts in balance. Give it a start angle or rate.")
+            raise SimlabError(tr("the pendulum starts in balance. Give it a start angle or rate."))
         decay = yield from part(_measure(link), 0, 2)
         if theory.damping_ratio > 0.9:
             duration = _creep_time(link)
@@ -90,14 +91,19 @@ class DecayStudy(Study):
         t = np.linspace(0, duration, _SAMPLES)
         angle = (yield from part(Runner(link).states(t), 1, 2))[:, 0]
         rows = (
-            ("Decay rate [1/s]", decay.rate, theory.decay_rate),
-            ("Logarithmic decrement δ", decay.decrement, theory.decrement),
-            ("Damping ratio ζ", decay.damping_ratio, theory.damping_ratio),
-            ("Quality factor Q", quality(decay.damping_ratio), quality(theory.damping_ratio)),
+            (tr("Decay rate [1/s]"), decay.rate, theory.decay_rate),
+            (tr("Logarithmic decrement δ"), decay.decrement, theory.decrement),
+            (tr("Damping ratio ζ"), decay.damping_ratio, theory.damping_ratio),
+            (tr("Quality factor Q"), quality(decay.damping_ratio), quality(theory.damping_ratio)),
         )
-        notes = [f"The pendulum is {theory.regime}. {_method(decay)}", *system.left_out()]
+        notes = [
+            tr("The pendulum is {regime}. {decay}", regime=theory.regime, decay=_method(decay)),
+            *system.left_out(),
+        ]
         if theory.regime == "critically damped":
-            notes.append("It dies away as t·exp(−ω₀t), so the measured rate is still short of ω₀.")
+            notes.append(
+                tr("It dies away as t·exp(−ω₀t), so the measured rate is still short of ω₀.")
+            )
         yield Report(
             f"{self.title}: {theory.regime}",
             _charts(link, decay, t, angle),
@@ -109,20 +115,23 @@ class DecayStudy(Study):
 def _method(decay: Decay) -> str:
     if len(decay.turns) < 2:
         if math.isnan(decay.rate):
-            return "It neither swings nor creeps to rest in the time that it is watched."
-        return "It creeps to rest, so ζ comes from the rate of the creep."
+            return tr("It neither swings nor creeps to rest in the time that it is watched.")
+        return tr("It creeps to rest, so ζ comes from the rate of the creep.")
     amplitude = math.degrees(decay.turns[-2].amplitude)
-    return f"Theory is for small swings; the measurement is of a swing of {amplitude:.2g}°."
+    return tr(
+        "Theory is for small swings; the measurement is of a swing of {amplitude:.2g}°.",
+        amplitude=amplitude,
+    )
 
 
 def _charts(link: PhasedPendulum, decay: Decay, t: Array, angle: Array) -> tuple[Chart, ...]:
-    theory, time = link.small_swings, Axis("Time", "s")
+    theory, time = link.small_swings, Axis(tr("Time"), "s")
     angle = angle - math.tau * round(angle[-1] / math.tau)  # about the place where it comes to rest
     swing = [Series("θ₁", t, angle, "blue")]
     if len(decay.turns) < 2:
         size = np.where(angle == 0, np.nan, np.abs(angle))
         slope = size[-1] * np.exp(theory.decay_rate * (t[-1] - t))
-        fading = [Series("|θ₁|", t, size, "blue"), Series("Theory", t, slope, "ink", "dashed")]
+        fading = [Series("|θ₁|", t, size, "blue"), Series(tr("Theory"), t, slope, "ink", "dashed")]
     else:
         when = np.array([turn.t for turn in decay.turns])
         peaks = np.array([math.remainder(turn.angle, math.tau) for turn in decay.turns])
@@ -130,15 +139,15 @@ def _charts(link: PhasedPendulum, decay: Decay, t: Array, angle: Array) -> tuple
         envelope = abs(peaks[0]) * np.exp(-theory.decay_rate * (later - when[0]))
         both = np.r_[later, np.nan, later], np.r_[envelope, np.nan, -envelope]
         swing += [
-            Series("Envelope, theory", *both, "ink", "dashed"),
-            Series("Turning points", when, peaks, "orange", "marks"),
+            Series(tr("Envelope, theory"), *both, "ink", "dashed"),
+            Series(tr("Turning points"), when, peaks, "orange", "marks"),
         ]
         fading = [
-            Series("Theory", later, envelope, "ink", "dashed"),
-            Series("Turning points", when, np.abs(peaks), "orange", "marks"),
+            Series(tr("Theory"), later, envelope, "ink", "dashed"),
+            Series(tr("Turning points"), when, np.abs(peaks), "orange", "marks"),
         ]
-    charts = [Chart("Swing", time, Axis("Angle", "rad"), tuple(swing))]
+    charts = [Chart(tr("Swing"), time, Axis(tr("Angle"), "rad"), tuple(swing))]
     if theory.friction:
-        size_axis = Axis("Amplitude", "rad", log=True)
-        charts.append(Chart("On a log scale", time, size_axis, tuple(fading)))
+        size_axis = Axis(tr("Amplitude"), "rad", log=True)
+        charts.append(Chart(tr("On a log scale"), time, size_axis, tuple(fading)))
     return tuple(charts)

@@ -11,10 +11,18 @@ from functools import cache
 import sympy
 from sympy import Matrix
 
-from simlab.core import codegen
-from simlab.core.codegen import Expr
-from simlab.core.lagrange import Coordinate, Mechanics, equation, latex, symbols, time_derivative
-from simlab.core.system import Equation
+from simlab.core.compiler import codegen
+from simlab.core.compiler.codegen import Expr
+from simlab.core.mechanics.lagrange import (
+    Coordinate,
+    Mechanics,
+    equation,
+    latex,
+    symbols,
+    time_derivative,
+)
+from simlab.core.mechanics.system import Equation
+from simlab.core.values.messages import tr
 
 (G,) = symbols("g")
 WRITTEN_OUT = 3  # longer chains are shown by their general term alone
@@ -188,16 +196,16 @@ def equations(order: int) -> list[Equation]:
     friction = latex(-link.dissipation().diff(link.angle.rate))
     general = [
         equation(
-            "Lagrangian of n links", "L", rf"\sum_i \left({latex(kinetic - potential)}\right)"
+            tr("Lagrangian of n links"), "L", rf"\sum_i \left({latex(kinetic - potential)}\right)"
         ),
-        equation("Torque on rod i: friction, and any drive", link.torque, rf"{friction} + Q_i"),
+        equation(tr("Torque on rod i: friction, and any drive"), link.torque, rf"{friction} + Q_i"),
         equation(
-            "Bob i with slack rods, for w = 1/m (0 at the pivot)", link.free[0], terms.free[0]
+            tr("Bob i with slack rods, for w = 1/m (0 at the pivot)"), link.free[0], terms.free[0]
         ),
         equation("", link.free[1], terms.free[1]),
-        equation("Rod i keeps its length, which gives the tensions T", pull, terms.slack),
+        equation(tr("Rod i keeps its length, which gives the tensions T"), pull, terms.slack),
         equation(
-            "Equation of motion of link i", link.angle.acceleration, terms.angular_acceleration
+            tr("Equation of motion of link i"), link.angle.acceleration, terms.angular_acceleration
         ),
     ]
     return (in_angles(order)[0].equations() if order <= WRITTEN_OUT else []) + general

@@ -13,13 +13,14 @@ from functools import cache
 
 import numpy as np
 
-from simlab.core import lanes
-from simlab.core.arrays import Array
-from simlab.core.errors import SimlabError
-from simlab.core.kernels import Pointer, helper, kernel, pointer
-from simlab.core.lanes import FUSED, WIDTH, as_lanes, beyond, keep_loops, rough_root
-from simlab.core.processors import cores
-from simlab.core.steps import JUDGED_ORDERS, LEEWAY, LONGEST_STEP
+from simlab.core.compiler import simd
+from simlab.core.compiler.kernels import Pointer, helper, kernel, pointer
+from simlab.core.compiler.simd import FUSED, WIDTH, as_lanes, beyond, keep_loops
+from simlab.core.compiler.taylor import JUDGED_ORDERS, step_length
+from simlab.core.platform.processors import cores
+from simlab.core.values.arrays import Array
+from simlab.core.values.errors import SimlabError
+from simlab.core.values.messages import tr
 from simlab.models.pendulum import series
 from simlab.models.pendulum.chain import ORDER
 from simlab.models.pendulum.series import ANGLE, OVER, RATE, TERM, TERMS, expand
@@ -91,7 +92,7 @@ class Ensemble:
     def _work(self, part: slice, until: float) -> float:
         """One slice of the work on these pendulums. Returns the fraction of it that is done."""
         states, times, flips = self.states[part], self.times[part], self.flips[part]
-        table, held = lanes.zeros(len(self._table)), lanes.zeros(_STATE + states.shape[1])
+        table, held = simd.zeros(len(self._table)), simd.zeros(_STATE + states.shape[1])
         table[:] = self._table
         steps = max(_SLICE // self.pendulum.order, 200)
         headway = carry(
@@ -109,7 +110,9 @@ class Ensemble:
         finished = reached.min() >= until
         if not (np.isfinite(states).all() and (finished or headway > steps * _HOPELESS_STEP)):
             t = float(reached.min())
-            raise SimlabError(f"stopped at t = {t:.3f} s: {self.pendulum.diagnose(t, states[0])}")
+            raise SimlabError(
+                tr("stopped at t = {t:.3f} s: {t2}", t=t, t2=self.pendulum.diagnose(t, states[0]))
+            )
         return 1.0 if finished else min(float(reached.mean()) / until, 0.999)
 
 
@@ -117,7 +120,7 @@ class Ensemble:
 def _step(
     n: int, p: Pointer, cells: Pointer, held: Pointer, until: float, tolerance: float
 ) -> None:
-    """One Taylor step in every lane, by the rule of `steps.taylor_step`."""
+    """One Taylor step in every lane."""
     keep_loops()
     size, state = n + 1, beyond(held, _STATE)
     rates, stride = beyond(cells, (TERMS + RATE) * size), TERM * size
@@ -125,12 +128,7 @@ def _step(
         cells[ANGLE * size + i], rates[i] = state[2 * i], state[2 * i + 1]
     expand(n, np.int64(1), size, cells, np.int64(DEGREE), held[_TIME], p)
 
-    h, allowed = LONGEST_STEP, tolerance
-    for k in range(DEGREE, DEGREE - JUDGED_ORDERS, -1):
-        largest = 0.0
-        for i in range(n):
-            largest = max(largest, abs(rates[k * stride + i]))
-        h, allowed = min(h, rough_root(allowed / largest, k)), allowed * LEEWAY
+    h, _ = step_length(rates, stride, n, np.int64(DEGREE), np.int64(JUDGED_ORDERS), tolerance)
     begin = held[_TIME]
     held[_TIME] = end = min(begin + h, until)
     h, reach = end - begin, 0.0

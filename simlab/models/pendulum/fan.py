@@ -5,15 +5,16 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from simlab.core.arrays import Array
-from simlab.core.charts import Axis, Chart, Report, Series
-from simlab.core.model import Study
-from simlab.core.numbers import format_quantity
-from simlab.core.palette import Hue
-from simlab.core.parameters import Count, Number
-from simlab.core.signals import Rows
+from simlab.core.mechanics.signals import Rows
+from simlab.core.values.arrays import Array
+from simlab.core.values.messages import tr
+from simlab.core.values.numbers import format_quantity
+from simlab.core.values.palette import Hue
+from simlab.core.values.parameters import Count, Number
+from simlab.core.values.reports import Axis, Chart, Report, Series
 from simlab.models.pendulum.ensemble import Ensemble
 from simlab.models.pendulum.system import Pendulum
+from simlab.studies.study import Study
 
 FRAMES_PER_SECOND = 60
 
@@ -23,8 +24,8 @@ _DRAWN_RODS = 72  # more would hide the bobs
 
 class Fan(Study):
     name = "fan"
-    title = "Fan"
-    help = "Thousands of pendulums that start almost together, and how fast chaos spreads them"
+    title = tr("Fan")
+    help = tr("Thousands of pendulums that start almost together, and how fast chaos spreads them")
 
     count = Count(
         10_000,
@@ -32,8 +33,8 @@ class Fan(Study):
         (2, 100_000),
         span=(10, 20_000),
         log=True,
-        label="Pendulums",
-        help="Number of pendulums of one or two links; longer ones are fewer in proportion",
+        label=tr("Pendulums"),
+        help=tr("Number of pendulums of one or two links; longer ones are fewer in proportion"),
     )
     spread = Number(
         1e-3,
@@ -41,10 +42,16 @@ class Fan(Study):
         (1e-12, math.tau),
         span=(1e-9, 1),
         log=True,
-        help="Range of the first link's start angles, about its own",
+        help=tr("Range of the first link's start angles, about its own"),
     )
     until = Number(
-        20, "s", (0.1, 600), span=(5, 120), log=True, label="Duration", help="Length of the film"
+        20,
+        "s",
+        (0.1, 600),
+        span=(5, 120),
+        log=True,
+        label=tr("Duration"),
+        help=tr("Length of the film"),
     )
 
     def starts(self, system: Pendulum) -> Array:
@@ -67,7 +74,7 @@ class Fan(Study):
     def _report(self, system: Pendulum, x: Array, y: Array, times: Array, widths: Array) -> Report:
         t, reach = float(times[-1]), 1.05 * sum(system.length)
         stage = Chart(
-            f"{len(x):,} pendulums at t = {t:.1f} s",
+            tr("{count:,} pendulums at t = {t:.1f} s", count=len(x), t=t),
             Axis("x", "m", (-reach, reach)),
             Axis("y", "m", (-reach, reach)),
             _pendulums(x, y),
@@ -75,14 +82,15 @@ class Fan(Study):
         )
         narrowest = max(widths[0], 1e-15 * reach) / 30
         growth = Chart(
-            "Spread of the last bobs",
-            Axis("Time", "s", (0, self.until)),
-            Axis("RMS distance from their centre", "m", (narrowest, 2 * reach), log=True),
+            tr("Spread of the last bobs"),
+            Axis(tr("Time"), "s", (0, self.until)),
+            Axis(tr("RMS distance from their centre"), "m", (narrowest, 2 * reach), log=True),
             (Series("", times, widths, "ink"),),
         )
-        note = (
-            f"The first links start within {format_quantity(self.spread, 'rad')} of each other, "
-            "and the colours keep that order. A straight rise of the spread is exponential growth."
+        note = tr(
+            "The first links start within {spread} of each other, and the colours keep that "
+            "order. A straight rise of the spread is exponential growth.",
+            spread=format_quantity(self.spread, "rad"),
         )
         return Report(self.title, (stage, growth), notes=(note,), progress=t / self.until, moment=t)
 

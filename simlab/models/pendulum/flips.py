@@ -11,14 +11,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from simlab.core.arrays import Array
-from simlab.core.charts import Axis, Chart, Field, Limits, Report, Series, Table
-from simlab.core.errors import SimlabError
-from simlab.core.model import Pick, Study
-from simlab.core.numbers import format_quantity
-from simlab.core.parameters import Count, Number, Numbers, Values
+from simlab.core.values.arrays import Array
+from simlab.core.values.errors import SimlabError
+from simlab.core.values.messages import tr
+from simlab.core.values.numbers import format_quantity
+from simlab.core.values.parameters import Count, Number, Numbers, Values
+from simlab.core.values.reports import Axis, Chart, Field, Limits, Report, Series, Table
 from simlab.models.pendulum.ensemble import Ensemble
 from simlab.models.pendulum.system import Pendulum
+from simlab.studies.study import Pick, Study
 
 _NARROWEST = 1e-9  # rad
 _COARSEST = 16  # pixels across a block of the first picture
@@ -57,23 +58,29 @@ def _angles(link: str) -> Numbers:
         "rad",
         (-math.pi, math.pi),
         parts=("from", "to"),
-        group="Region",
+        group=tr("Region"),
         label=link,
-        help=f"Range of the start angle {link}",
+        help=tr("Range of the start angle {link}", link=link),
     )
 
 
 class Flips(Study):
     name = "flips"
-    title = "Flip-time map"
-    help = "How long a double pendulum takes to swing a link over the top, for every start"
-    hint = "Click to start that pendulum. The wheel zooms."
+    title = tr("Flip-time map")
+    help = tr("How long a double pendulum takes to swing a link over the top, for every start")
+    hint = tr("Click to start that pendulum. The wheel zooms.")
 
     until = Number(
-        10, "s", (0.01, 1000), span=(1, 100), log=True, label="Wait", help="Time to wait for a flip"
+        10,
+        "s",
+        (0.01, 1000),
+        span=(1, 100),
+        log=True,
+        label=tr("Wait"),
+        help=tr("Time to wait for a flip"),
     )
     resolution = Count(
-        512, "", (2, 2048), span=(64, 1024), log=True, help="Number of starts along each side"
+        512, "", (2, 2048), span=(64, 1024), log=True, help=tr("Number of starts along each side")
     )
     theta1 = _angles("θ₁")
     theta2 = _angles("θ₂")
@@ -83,8 +90,14 @@ class Flips(Study):
             low, high = self.values[name]
             if not high - low >= _NARROWEST / 2:
                 raise SimlabError(
-                    f"{name} must rise by at least {_NARROWEST:g} rad, "
-                    f"but it goes from {low:g} to {high:g}."
+                    tr(
+                        "{name} must rise by at least {narrowest:g} rad, but it goes from {low:g} "
+                        "to {high:g}.",
+                        name=name,
+                        narrowest=_NARROWEST,
+                        low=low,
+                        high=high,
+                    )
                 )
 
     @property
@@ -117,27 +130,29 @@ class Flips(Study):
             if not earliest and flipped.any():  # settled once, so that the colours hold still
                 earliest = min(float(np.quantile(times[flipped], 0.1)), 0.999 * self.until)
             chart = self._chart(picture[:side, :side].copy(), earliest or self.until / 10, barrier)
-            header = ("starts", "flipped", "forbidden by energy", "forbidden but flipped")
+            header = ("starts", "flipped", tr("forbidden by energy"), tr("forbidden but flipped"))
             table = Table(header, (tuple(counts.tolist()),))
             yield Report(self.title, (chart,), table, self._notes(system), counts[0] / side**2)
 
     def _chart(self, times: Array, earliest: float, barrier: Barrier) -> Chart:
         x, y = self._view
-        scale = Axis("Time to the first flip", "s", (earliest, self.until), log=True)
+        scale = Axis(tr("Time to the first flip"), "s", (earliest, self.until), log=True)
         return Chart(
-            "Double pendulum, from rest",
-            Axis("Start angle θ₁", "rad", x),
-            Axis("Start angle θ₂", "rad", y),
-            (Series("Inside, energy forbids a flip", *barrier.outline(x, y), "ink", "dashed"),),
+            tr("Double pendulum, from rest"),
+            Axis(tr("Start angle θ₁"), "rad", x),
+            Axis(tr("Start angle θ₂"), "rad", y),
+            (Series(tr("Inside, energy forbids a flip"), *barrier.outline(x, y), "ink", "dashed"),),
             Field(times, x, y, scale),
             equal=0.25 < (x[1] - x[0]) / (y[1] - y[0]) < 4,
         )
 
     def _notes(self, system: Pendulum) -> tuple[str, ...]:
-        notes = [f"Blank starts do not flip within {format_quantity(self.until, 's')}."]
+        notes = [
+            tr("Blank starts do not flip within {until}.", until=format_quantity(self.until, "s"))
+        ]
         if system.order != 2:
-            links = "the first two links" if system.order > 2 else "two such links"
-            notes.append(f"This is the double pendulum of {links}.")
+            links = tr("the first two links") if system.order > 2 else tr("two such links")
+            notes.append(tr("This is the double pendulum of {links}.", links=links))
         return tuple(notes)
 
     def pick(self, system: Pendulum, chart: int, x: float, y: float) -> Pick | None:

@@ -8,7 +8,8 @@ from functools import cached_property
 
 import numpy as np
 
-from simlab.core.arrays import Array
+from simlab.core.values.arrays import Array
+from simlab.core.values.messages import tr
 from simlab.models.pendulum.system import Pendulum
 
 _CRITICAL = 0.005  # how near to 1 a damping ratio counts as critical
@@ -86,7 +87,7 @@ class SmallSwings:
     def regime(self) -> str:
         ratio = self.damping_ratio
         if abs(ratio - 1) <= _CRITICAL:
-            return "critically damped"
+            return tr("critically damped")
         return "overdamped" if ratio > 1 else "underdamped" if ratio else "undamped"
 
     def response(self, rates: Array) -> Array:

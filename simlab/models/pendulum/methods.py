@@ -8,15 +8,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from simlab.core.arrays import Array
-from simlab.core.charts import Axis, Chart, Report, Series, Table
-from simlab.core.errors import SimlabError
-from simlab.core.model import Study
-from simlab.core.palette import Hue
-from simlab.core.parameters import Number
-from simlab.core.signals import Rows
+from simlab.core.mechanics.signals import Rows
+from simlab.core.values.arrays import Array
+from simlab.core.values.errors import SimlabError
+from simlab.core.values.messages import tr
+from simlab.core.values.palette import Hue
+from simlab.core.values.parameters import Number
+from simlab.core.values.reports import Axis, Chart, Report, Series, Table
 from simlab.models.pendulum.system import Pendulum
 from simlab.models.runner import Runner, Work, part
+from simlab.studies.study import Study
 
 _HUES: dict[str, Hue] = {"RK45": "orange", "DOP853": "blue", "Taylor": "green"}
 _METHODS = [method for method in _HUES if method in Pendulum.method.options]
@@ -53,11 +54,11 @@ def _trial(system: Pendulum, times: Array) -> Work[_Trial]:
 
 class Methods(Study):
     name = "integrators"
-    title = "Integrators"
-    help = "RK45 against DOP853 and Taylor series: energy drift and cost at one tolerance"
+    title = tr("Integrators")
+    help = tr("RK45 against DOP853 and Taylor series: energy drift and cost at one tolerance")
 
-    tolerance = Number(1e-8, "", (1e-15, 1e-2), log=True, help="Error allowed in one step")
-    duration = Number(20, "s", (0.01, 1e4), span=(1, 1000), log=True, help="Length of each run")
+    tolerance = Number(1e-8, "", (1e-15, 1e-2), log=True, help=tr("Error allowed in one step"))
+    duration = Number(20, "s", (0.01, 1e4), span=(1, 1000), log=True, help=tr("Length of each run"))
 
     def run(self, system: Pendulum) -> Iterator[Report | float]:
         times = np.linspace(0, self.duration, _SAMPLES + 1)[1:]
@@ -71,7 +72,9 @@ class Methods(Study):
                     trials[method][tolerance] = yield from part(work, index, count)
                 yield (index + 1) / count
             if not any(trials.values()):
-                raise SimlabError(f"every method fails: {system.diagnose(0.0, system.start())}")
+                raise SimlabError(
+                    tr("every method fails: {value}", value=system.diagnose(0.0, system.start()))
+                )
             yield self._report(times, trials, (row + 1) / len(tolerances))
 
     def _report(
@@ -79,7 +82,7 @@ class Methods(Study):
     ) -> Report:
         drifts, costs = [], []
         rows: list[tuple[str, float, float, float]] = []
-        notes = ["Drift is the energy that heat and work do not account for."]
+        notes = [tr("Drift is the energy that heat and work do not account for.")]
         for method, ladder in trials.items():
             hue, rungs = _HUES[method], [ladder[it] for it in sorted(ladder)]
             cost = np.array([1e3 * it.seconds for it in rungs])
@@ -91,16 +94,22 @@ class Methods(Study):
                 rows.append((method, float(trial.drift[-1]), trial.steps, milliseconds))
             else:
                 rows.append((method, math.nan, math.nan, math.nan))
-                notes.append(f"{method} cannot follow this motion at this tolerance.")
+                notes.append(
+                    tr("{method} cannot follow this motion at this tolerance.", method=method)
+                )
         if not any(it.drift[-1] for ladder in trials.values() for it in ladder.values()):
-            notes.append("There is no drift at all to plot.")
-        drift_axis = Axis("Largest energy drift", "J", log=True)
-        cost_axis = Axis("Processor time", "ms", log=True)
+            notes.append(tr("There is no drift at all to plot."))
+        drift_axis = Axis(tr("Largest energy drift"), "J", log=True)
+        cost_axis = Axis(tr("Processor time"), "ms", log=True)
         return Report(
             self.title,
             (
-                Chart("Drift at this tolerance", Axis("Time", "s"), drift_axis, tuple(drifts)),
-                Chart("Cost, for tolerances 1e−4 to 1e−12", cost_axis, drift_axis, tuple(costs)),
+                Chart(
+                    tr("Drift at this tolerance"), Axis(tr("Time"), "s"), drift_axis, tuple(drifts)
+                ),
+                Chart(
+                    tr("Cost, for tolerances 1e−4 to 1e−12"), cost_axis, drift_axis, tuple(costs)
+                ),
             ),
             Table(("method", "drift [J]", "steps", "time [ms]"), tuple(rows)),
             tuple(notes),

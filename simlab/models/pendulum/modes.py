@@ -5,15 +5,16 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from simlab.core.charts import Axis, Chart, Report, Series, Table
-from simlab.core.errors import SimlabError
-from simlab.core.model import Pick, Study
-from simlab.core.numbers import format_quantity, subscript
-from simlab.core.palette import nth_hue
-from simlab.core.parameters import Count, Number, Values
+from simlab.core.values.errors import SimlabError
+from simlab.core.values.messages import tr
+from simlab.core.values.numbers import format_quantity, subscript
+from simlab.core.values.palette import nth_hue
+from simlab.core.values.parameters import Count, Number, Values
+from simlab.core.values.reports import Axis, Chart, Report, Series, Table
 from simlab.models.pendulum.periods import first_period
 from simlab.models.pendulum.twinned import PhasedPendulum
 from simlab.models.runner import Runner, part
+from simlab.studies.study import Pick, Study
 
 AMPLITUDE = math.radians(8)
 
@@ -27,18 +28,18 @@ def start_in_mode(system: PhasedPendulum, mode: int, amplitude: float = AMPLITUD
 
 class NormalModes(Study):
     name = "modes"
-    title = "Normal modes"
-    help = "The shapes in which all links swing at one frequency"
-    hint = "Click a shape to start in that mode."
+    title = tr("Normal modes")
+    help = tr("The shapes in which all links swing at one frequency")
+    hint = tr("Click a shape to start in that mode.")
 
-    mode = Count(1, "", (1, 200), span=(1, 10), help="The mode that is run, from the slowest")
+    mode = Count(1, "", (1, 200), span=(1, 10), help=tr("The mode that is run, from the slowest"))
     amplitude = Number(
-        AMPLITUDE, "rad", (1e-4, math.pi), span=(0.01, 1), help="Largest angle of a link in it"
+        AMPLITUDE, "rad", (1e-4, math.pi), span=(0.01, 1), help=tr("Largest angle of a link in it")
     )
 
     def run(self, system: PhasedPendulum) -> Iterator[Report | float]:
         if system.g == 0:
-            raise SimlabError("without gravity there are no normal modes. Set g above 0.")
+            raise SimlabError(tr("without gravity there are no normal modes. Set g above 0."))
         mode, frequencies = min(self.mode, system.order), system.small_swings.frequencies
         started = system.plain({**start_in_mode(system, mode, self.amplitude), "damping": 0})
         t = np.linspace(0, 3 / frequencies[mode - 1], 400)
@@ -50,17 +51,27 @@ class NormalModes(Study):
             for index, link in enumerate(links)
         )
         notes = [
-            f"Started in mode {mode} at {format_quantity(self.amplitude, 'rad', 3)}, undamped, "
-            f"the first link swings in {format_quantity(measured, 's')}."
+            tr(
+                "Started in mode {mode} at {amplitude}, undamped, the first link swings in "
+                "{measured}.",
+                mode=mode,
+                amplitude=format_quantity(self.amplitude, "rad", 3),
+                measured=format_quantity(measured, "s"),
+            )
         ]
         if self.mode > mode:
-            notes.append(f"There is no mode {self.mode}: a chain has one for each link.")
+            notes.append(
+                tr("There is no mode {mode}: a chain has one for each link.", mode=self.mode)
+            )
         yield Report(
             self.title,
             (
                 _shapes(system, self._drawn(system)),
                 Chart(
-                    f"Started in mode {mode}", Axis("Time", "s"), Axis("Angle", "rad"), (*swings,)
+                    tr("Started in mode {mode}", mode=mode),
+                    Axis(tr("Time"), "s"),
+                    Axis(tr("Angle"), "rad"),
+                    (*swings,),
                 ),
             ),
             _table(system, self.amplitude),
@@ -92,8 +103,8 @@ def _shapes(system: PhasedPendulum, modes: range) -> Chart:
         ]
         if system.order <= 20:
             series.append(Series("", x[1:], height[1:], hue, "marks"))
-    numbers = Axis("Mode", "", (modes[0] - 0.6, modes[-1] + 0.6), whole=True)
-    return Chart("Shapes", numbers, Axis("Height", "m"), tuple(series))
+    numbers = Axis(tr("Mode"), "", (modes[0] - 0.6, modes[-1] + 0.6), whole=True)
+    return Chart(tr("Shapes"), numbers, Axis(tr("Height"), "m"), tuple(series))
 
 
 def _table(system: PhasedPendulum, amplitude: float) -> Table:

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from simlab.core.arrays import Array
-from simlab.core.errors import SimlabError
-from simlab.core.kernels import Pointer, callback
+from simlab.core.compiler.kernels import Pointer, callback
+from simlab.core.values.arrays import Array
+from simlab.core.values.errors import SimlabError
 from simlab.models.pendulum.system import Pendulum
 from simlab.models.runner import Runner, Work, finish
 

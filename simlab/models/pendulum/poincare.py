@@ -12,15 +12,16 @@ from functools import lru_cache
 
 import numpy as np
 
-from simlab.core.arrays import Array
-from simlab.core.charts import Axis, Chart, Report, Series
-from simlab.core.kernels import Pointer, callback
-from simlab.core.model import Pick, Study
-from simlab.core.numbers import format_quantity
-from simlab.core.palette import nth_hue
-from simlab.core.parameters import Count, Matrix, Number
+from simlab.core.compiler.kernels import Pointer, callback
+from simlab.core.values.arrays import Array
+from simlab.core.values.messages import tr
+from simlab.core.values.numbers import format_quantity
+from simlab.core.values.palette import nth_hue
+from simlab.core.values.parameters import Count, Matrix, Number
+from simlab.core.values.reports import Axis, Chart, Report, Series
 from simlab.models.pendulum.twinned import PhasedPendulum
 from simlab.models.runner import Runner, Work, part
+from simlab.studies.study import Pick, Study
 
 _PATIENCE = 100  # turns at the typical rate, to wait for a crossing
 _MOST_STARTS = 100
@@ -114,18 +115,23 @@ def _known_orbits(section: Section, crossings: int) -> dict[tuple[float, ...], A
 
 class Poincare(Study):
     name = "poincare"
-    title = "Poincaré section"
-    help = "Where a double pendulum passes θ₁ = 0: curves are regular motion, and dust is chaos"
-    hint = "Click inside the boundary to add an orbit."
+    title = tr("Poincaré section")
+    help = tr("Where a double pendulum passes θ₁ = 0: curves are regular motion, and dust is chaos")
+    hint = tr("Click inside the boundary to add an orbit.")
 
     energy = Number(
-        15, "J", (1e-9, 1e9), span=(1, 300), log=True, help="Energy above that of hanging at rest"
+        15,
+        "J",
+        (1e-9, 1e9),
+        span=(1, 300),
+        log=True,
+        help=tr("Energy above that of hanging at rest"),
     )
     orbits = Count(
-        24, "", (0, 200), span=(0, 60), help="Number of orbits with evenly spread starts"
+        24, "", (0, 200), span=(0, 60), help=tr("Number of orbits with evenly spread starts")
     )
     crossings = Count(
-        500, "", (1, 20_000), span=(100, 5000), log=True, help="Number of points of each orbit"
+        500, "", (1, 20_000), span=(100, 5000), log=True, help=tr("Number of points of each orbit")
     )
     starts = Matrix(
         (),
@@ -134,8 +140,8 @@ class Poincare(Study):
         columns=("θ₂", "p₂"),
         item="start",
         most=_MOST_STARTS,
-        group="Added orbits",
-        help="Starts of further orbits, in rad and kg·m²/s",
+        group=tr("Added orbits"),
+        help=tr("Starts of further orbits, in rad and kg·m²/s"),
     )
 
     def _section(self, system: PhasedPendulum) -> Section:
@@ -174,19 +180,22 @@ class Poincare(Study):
         angles = section.widest * np.sin(np.linspace(-math.pi / 2, math.pi / 2, 201))
         edge = section.edge(angles)
         boundary = np.r_[angles, np.nan, angles], np.r_[edge, np.nan, -edge]
-        series = [Series("Limit of the energy", *boundary, "grey")]
+        series = [Series(tr("Limit of the energy"), *boundary, "grey")]
         for index, orbit in enumerate(orbits):
             newest = index == len(orbits) - 1 >= self.orbits
             hue = "ink" if newest else nth_hue(index)
             series.append(Series("", orbit[:, 0], orbit[:, 1], hue, "dots"))
         if added := [orbit[0] for orbit in orbits[self.orbits :]]:
             x, y = np.transpose(added)
-            series.append(Series("Added starts", x, y, "ink", "crosses"))
+            series.append(Series(tr("Added starts"), x, y, "ink", "crosses"))
         wide, high = min(1.05 * section.widest, math.pi), 1.05 * float(edge.max())
         chart = Chart(
-            f"θ₁ = 0 and ω₁ > 0, at {format_quantity(self.energy, 'J')} above rest",
+            tr(
+                "θ₁ = 0 and ω₁ > 0, at {energy} above rest",
+                energy=format_quantity(self.energy, "J"),
+            ),
             Axis("θ₂", "rad", (-wide, wide)),
-            Axis("Momentum p₂", "kg·m²/s", (-high, high)),
+            Axis(tr("Momentum p₂"), "kg·m²/s", (-high, high)),
             tuple(series),
         )
         return Report(self.title, (chart,), notes=notes, progress=progress)

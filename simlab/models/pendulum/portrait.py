@@ -6,13 +6,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from simlab.core.arrays import Array
-from simlab.core.charts import Axis, Chart, Report, Series
-from simlab.core.model import Pick, Study
+from simlab.core.values.arrays import Array
+from simlab.core.values.messages import tr
+from simlab.core.values.reports import Axis, Chart, Report, Series
 from simlab.models.pendulum import chain
 from simlab.models.pendulum.damped import DampedPendulum
 from simlab.models.pendulum.twinned import PhasedPendulum
 from simlab.models.runner import Runner, Work, part
+from simlab.studies.study import Pick, Study
 
 _HALF_WIDTH = math.tau  # the chart shows two whole turns
 _ARROWS = (32, 16)  # across and up: the cells are about square in a wide chart
@@ -23,44 +24,48 @@ Curve = tuple[Array, Array]
 
 class Portrait(Study):
     name = "portrait"
-    title = "Phase portrait"
-    help = "The flow in the plane of angle and rate, with the separatrix"
-    hint = "Click to start the pendulum there."
+    title = tr("Phase portrait")
+    help = tr("The flow in the plane of angle and rate, with the separatrix")
+    hint = tr("Click to start the pendulum there.")
 
     def run(self, system: DampedPendulum) -> Iterator[Report | float]:
         link = system.plain({"order": 1})
         theory = link.small_swings
         fastest = math.hypot(link.omega0[0], 2 * theory.rate * math.sin(link.theta0[0] / 2))
         top = max(3.2 * theory.rate, 1.15 * fastest) or 1.0
-        series = [Series("Flow", *_arrows(link, top), "grey", "faint")]
-        notes = ["Without gravity there is no separatrix: every angle is a place of rest."]
+        series = [Series(tr("Flow"), *_arrows(link, top), "grey", "faint")]
+        notes = [tr("Without gravity there is no separatrix: every angle is a place of rest.")]
         if theory.rate:
             turns = np.linspace(-_HALF_WIDTH, _HALF_WIDTH, 401)
             edge = 2 * theory.rate * np.cos(turns / 2)
             eye = _joined([(turns, edge), (turns, -edge)])
-            notes = ["Inside the separatrix the pendulum swings; outside, it goes over the top."]
+            notes = [
+                tr("Inside the separatrix the pendulum swings; outside, it goes over the top.")
+            ]
             if theory.friction:
                 series += [
-                    Series("Undamped separatrix", *eye, "green", "dashed"),
-                    Series("Separatrix", *(yield from part(_watershed(link, top), 0, 2)), "orange"),
+                    Series(tr("Undamped separatrix"), *eye, "green", "dashed"),
+                    Series(
+                        tr("Separatrix"), *(yield from part(_watershed(link, top), 0, 2)), "orange"
+                    ),
                 ]
-                notes = ["The separatrix ends upright. Across it, a start makes one more turn."]
+                notes = [tr("The separatrix ends upright. Across it, a start makes one more turn.")]
             else:
-                series.append(Series("Separatrix", *eye, "orange"))
+                series.append(Series(tr("Separatrix"), *eye, "orange"))
             rests = np.pi * np.arange(-2.0, 3)
             series += [
-                Series("Hanging", rests[::2], np.zeros(3), "ink", "marks"),
-                Series("Upright", rests[1::2], np.zeros(2), "red", "crosses"),
+                Series(tr("Hanging"), rests[::2], np.zeros(3), "ink", "marks"),
+                Series(tr("Upright"), rests[1::2], np.zeros(2), "red", "crosses"),
             ]
         duration = 300 / max(top, theory.friction / 100)
         states = yield from part(Runner(link).states(np.linspace(0, duration, 4000)), 1, 2)
         angle, rate = _folded(states[:, 0], states[:, 1])
         series += [
-            Series("Motion", angle, rate, "blue"),
+            Series(tr("Motion"), angle, rate, "blue"),
             Series("", angle[:1], rate[:1], "blue", "marks"),
         ]
         axes = Axis("θ₁", "rad", (-_HALF_WIDTH, _HALF_WIDTH)), Axis("ω₁", "rad/s", (-top, top))
-        chart = Chart("Angle and rate of the link", *axes, tuple(series))
+        chart = Chart(tr("Angle and rate of the link"), *axes, tuple(series))
         yield Report(self.title, (chart,), notes=(*notes, *system.left_out()))
 
     def pick(self, system: DampedPendulum, chart: int, x: float, y: float) -> Pick:

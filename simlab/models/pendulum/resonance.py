@@ -6,15 +6,16 @@ from collections.abc import Callable, Iterator
 import numpy as np
 from numpy.typing import NDArray
 
-from simlab.core.arrays import Array
-from simlab.core.charts import Axis, Chart, Limits, Report, Series, Table
-from simlab.core.errors import SimlabError
-from simlab.core.model import Pick, Study
-from simlab.core.numbers import format_quantity
-from simlab.core.parameters import Count, Number, Values
+from simlab.core.values.arrays import Array
+from simlab.core.values.errors import SimlabError
+from simlab.core.values.messages import tr
+from simlab.core.values.numbers import format_quantity
+from simlab.core.values.parameters import Count, Number, Values
+from simlab.core.values.reports import Axis, Chart, Limits, Report, Series, Table
 from simlab.models.pendulum.damped import DampedPendulum
 from simlab.models.pendulum.linear import quality
 from simlab.models.runner import Runner, Work, part
+from simlab.studies.study import Pick, Study
 
 _RATIOS = (0.01, 100)
 _SETTLING = 10  # e-folds of the slowest transient
@@ -22,7 +23,7 @@ _MOST_CYCLES = 300
 _SAMPLES = 32  # a cycle
 _STEADY = 0.02  # how nearly the last cycles must agree
 _GENTLE = math.radians(25)  # the peak that a drive of the study's own choosing aims at
-_UP, _DOWN, _THEORY = "Swept up", "Swept down", "Linear theory"
+_UP, _DOWN, _THEORY = tr("Swept up"), tr("Swept down"), tr("Linear theory")
 
 
 def _ratio(default: float, help: str) -> Number:
@@ -31,30 +32,38 @@ def _ratio(default: float, help: str) -> Number:
 
 class Resonance(Study):
     name = "resonance"
-    title = "Resonance"
-    help = "The steady swing against the frequency of the drive, beside the linear theory"
-    hint = "Click to drive the pendulum at that frequency."
+    title = tr("Resonance")
+    help = tr("The steady swing against the frequency of the drive, beside the linear theory")
+    hint = tr("Click to drive the pendulum at that frequency.")
 
-    lowest = _ratio(0.5, "Lowest frequency, as a multiple of the natural one")
-    highest = _ratio(1.5, "Highest frequency, as a multiple of the natural one")
-    points = Count(51, "", (2, 1000), span=(11, 201), help="Number of frequencies")
+    lowest = _ratio(0.5, tr("Lowest frequency, as a multiple of the natural one"))
+    highest = _ratio(1.5, tr("Highest frequency, as a multiple of the natural one"))
+    points = Count(51, "", (2, 1000), span=(11, 201), help=tr("Number of frequencies"))
 
     def check(self) -> None:
         if self.lowest >= self.highest:
             raise SimlabError(
-                f"lowest must be below highest, which is {self.highest:g}, "
-                f"but it is {self.lowest:g}."
+                tr(
+                    "lowest must be below highest, which is {highest:g}, but it is {lowest:g}.",
+                    highest=self.highest,
+                    lowest=self.lowest,
+                )
             )
 
     def run(self, system: DampedPendulum) -> Iterator[Report | float]:
         if system.g == 0:
-            raise SimlabError("without gravity there is no natural frequency. Set g above 0.")
+            raise SimlabError(tr("without gravity there is no natural frequency. Set g above 0."))
         natural, count = 1 / system.small_swings.period, self.points
         low, high = DampedPendulum.drive_frequency.limits
         if not low <= self.lowest * natural < self.highest * natural <= high:
             raise SimlabError(
-                f"the natural frequency is {natural:.3g} Hz, and a drive can only be from "
-                f"{low:g} to {high:g} Hz. Change lowest and highest, the length or g."
+                tr(
+                    "the natural frequency is {natural:.3g} Hz, and a drive can only be from "
+                    "{low:g} to {high:g} Hz. Change lowest and highest, the length or g.",
+                    natural=natural,
+                    low=low,
+                    high=high,
+                )
             )
         driven = system.replace({"drive": moderate_drive(system), "theta0": 0, "omega0": 0})
         ratios, state = np.linspace(self.lowest, self.highest, count), driven.start()
@@ -90,16 +99,23 @@ class Resonance(Study):
             ]
             if not steady.all():
                 x = np.broadcast_to(ratios, steady.shape)[~steady]
-                found.append(Series("Not steady", x, quantity(swings[~steady]), "red", "crosses"))
+                found.append(
+                    Series(tr("Not steady"), x, quantity(swings[~steady]), "red", "crosses")
+                )
             return tuple(found)
 
-        frequency = Axis("Drive frequency / natural frequency", "", (self.lowest, self.highest))
+        frequency = Axis(tr("Drive frequency / natural frequency"), "", (self.lowest, self.highest))
         # Near a sharp resonance the linear theory is far off the scale of any real swing.
         measured = float(np.nanmax(np.abs(swings)))
         top = 1.1 * max(measured, min(float(np.nanmax(np.abs(theory))), 2 * measured))
         return (
-            Chart("Resonance curve", frequency, Axis("Amplitude", "rad", (0, top)), series(np.abs)),
-            Chart("Phase", frequency, Axis("Lag behind the drive", "rad"), series(_lag)),
+            Chart(
+                tr("Resonance curve"),
+                frequency,
+                Axis(tr("Amplitude"), "rad", (0, top)),
+                series(np.abs),
+            ),
+            Chart(tr("Phase"), frequency, Axis(tr("Lag behind the drive"), "rad"), series(_lag)),
         )
 
     def pick(self, system: DampedPendulum, chart: int, x: float, y: float) -> Pick | None:
@@ -160,11 +176,15 @@ def _peaks(natural: float, curves: list[tuple[Array, Array]]) -> Table:
 
 def _notes(system: DampedPendulum, torque: float, steady: bool) -> tuple[str, ...]:
     natural = format_quantity(1 / system.small_swings.period, "Hz")
-    drive = format_quantity(torque, "N·m") + ("" if system.drive else ", as none is set")
+    drive = format_quantity(torque, "N·m") + ("" if system.drive else tr(", as none is set"))
     notes = [
-        f"The natural frequency is {natural}. The drive is {drive}.",
-        "Wide swings are slower, so a strong drive bends the peak to the left.",
+        tr(
+            "The natural frequency is {natural}. The drive is {drive}.",
+            natural=natural,
+            drive=drive,
+        ),
+        tr("Wide swings are slower, so a strong drive bends the peak to the left."),
     ]
     if not steady:
-        notes.append("Some swings never repeat: the damping is too light, or they are chaotic.")
+        notes.append(tr("Some swings never repeat: the damping is too light, or they are chaotic."))
     return tuple(notes)

@@ -17,10 +17,9 @@ the type of the table's pointer, and `span`, the count of links in a load, tell 
 
 import numpy as np
 
-from simlab.core import lanes
-from simlab.core.arrays import Array
-from simlab.core.kernels import Pointer, callback, helper, pointer
-from simlab.core.lanes import (
+from simlab.core.compiler import simd
+from simlab.core.compiler.kernels import Pointer, callback, helper, pointer
+from simlab.core.compiler.simd import (
     FUSED,
     WIDTH,
     Real,
@@ -32,7 +31,8 @@ from simlab.core.lanes import (
     put,
     sincos,
 )
-from simlab.core.steps import TAYLOR_ORDER
+from simlab.core.compiler.taylor import TAYLOR_ORDER
+from simlab.core.values.arrays import Array
 from simlab.models.pendulum import chain
 from simlab.models.pendulum.chain import (
     DAMPED,
@@ -66,7 +66,7 @@ def table(constants: Array, span: int) -> Array:
     fixed[_WEIGHT], fixed[_DIAGONAL] = (1, *w[1:n]), w[:n] + w[1:-1]
     fixed[_LENGTH], fixed[_SHORTNESS] = length[1:-1], 1 / length[1:-1]
     fixed[_DRAG] = damping[1:-1] / length[1:-1]
-    flat = lanes.zeros(rows.size, WIDTH // span)
+    flat = simd.zeros(rows.size, WIDTH // span)
     flat[:] = rows.reshape(-1, 1)
     return flat
 

@@ -5,29 +5,32 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from simlab.core.charts import Axis, Chart, Report, Series
-from simlab.core.errors import SimlabError
-from simlab.core.model import Study
-from simlab.core.parameters import Count
+from simlab.core.values.errors import SimlabError
+from simlab.core.values.messages import tr
+from simlab.core.values.parameters import Count
+from simlab.core.values.reports import Axis, Chart, Report, Series
 from simlab.models.pendulum.damped import DampedPendulum
 from simlab.models.runner import Runner, part
+from simlab.studies.study import Study
 
 _TRANSIENT = 300  # cycles
 
 
 class Strobe(Study):
     name = "poincare"
-    title = "Poincaré section"
-    help = "The driven motion seen once a cycle: a point if it repeats, a fractal if it is chaotic"
+    title = tr("Poincaré section")
+    help = tr(
+        "The driven motion seen once a cycle: a point if it repeats, a fractal if it is chaotic"
+    )
 
     cycles = Count(
-        10_000, "", (10, 1e6), span=(1000, 1e5), log=True, help="Number of cycles of the drive"
+        10_000, "", (10, 1e6), span=(1000, 1e5), log=True, help=tr("Number of cycles of the drive")
     )
 
     def run(self, system: DampedPendulum) -> Iterator[Report | float]:
         if not system.drive:
             raise SimlabError(
-                'this section needs a drive. Set drive above 0, or choose the preset "chaotic".'
+                tr('this section needs a drive. Set drive above 0, or choose the preset "chaotic".')
             )
         runner, points = Runner(system), np.empty((0, 2))
         yield from part(runner.states(np.arange(_TRANSIENT) / system.drive_frequency), 0, math.inf)
@@ -44,13 +47,19 @@ class Strobe(Study):
                 Axis("θ₁", "rad", (-math.pi, math.pi)),
                 Axis("ω₁", "rad/s", (low - margin, high + margin)),
             )
-            every = "every cycle" if distinct == 1 else f"every {distinct} cycles"
+            every = (
+                tr("every cycle")
+                if distinct == 1
+                else tr("every {distinct} cycles", distinct=distinct)
+            )
             yield Report(
                 self.title,
-                (Chart("Once a cycle of the drive", *axes, (seen,)),),
+                (Chart(tr("Once a cycle of the drive"), *axes, (seen,)),),
                 notes=(
-                    f"The motion repeats {every}." if repeats else "The motion does not repeat.",
-                    f"The first {_TRANSIENT} cycles are left out.",
+                    tr("The motion repeats {every}.", every=every)
+                    if repeats
+                    else tr("The motion does not repeat."),
+                    tr("The first {transient} cycles are left out.", transient=_TRANSIENT),
                 ),
                 progress=(index + 1) / 10,
             )

@@ -14,14 +14,15 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from simlab.core.arrays import Array
-from simlab.core.integrator import Dynamics
-from simlab.core.numbers import subscript
-from simlab.core.palette import nth_hue
-from simlab.core.parameters import Choice, Count, Number, Numbers
-from simlab.core.signals import Rows, Signal, stored
-from simlab.core.steps import TAYLOR_ORDER
-from simlab.core.system import Equation, System, action
+from simlab.core.compiler.taylor import TAYLOR_ORDER
+from simlab.core.engine.integrator import Dynamics
+from simlab.core.mechanics.signals import Rows, Signal, stored
+from simlab.core.mechanics.system import Equation, System, action
+from simlab.core.values.arrays import Array
+from simlab.core.values.messages import tr
+from simlab.core.values.numbers import subscript
+from simlab.core.values.palette import nth_hue
+from simlab.core.values.parameters import Choice, Count, Number, Numbers
 from simlab.models.common import Column, energy_signals, gravity
 from simlab.models.pendulum import chain, series
 from simlab.models.pendulum.chain import HAND_X, HAND_Y, HEAT, HELD_BOB, PUSH, REFERENCE, TAIL, WORK
@@ -39,11 +40,11 @@ class Bobs(NamedTuple):
 
 
 def links(default: int) -> Count:
-    return Count(default, "", (1, 200), log=True, help="Number of links", label="Links")
+    return Count(default, "", (1, 200), log=True, help=tr("Number of links"), label=tr("Links"))
 
 
 def dampings(default: float) -> Numbers:
-    help = "Viscous torque on each link for each unit of its absolute rate"
+    help = tr("Viscous torque on each link for each unit of its absolute rate")
     return Numbers(default, "N·m·s", (0, 1e6), span=(0, 2), per="order", help=help)
 
 
@@ -55,21 +56,21 @@ def start_angles(default: str) -> Numbers:
         span=(-math.pi, math.pi),
         per="order",
         starts=True,
-        label="Start angle",
-        help="Angle of each link at the start, from the downward vertical",
+        label=tr("Start angle"),
+        help=tr("Angle of each link at the start, from the downward vertical"),
     )
 
 
 class Pendulum(System):
     name = "pendulum"
-    title = "Pendulum"
+    title = tr("Pendulum")
 
     order = links(3)
     length = Numbers(
-        1, "m", (1e-4, 1e4), span=(0.1, 10), log=True, per="order", help="Length of each rod"
+        1, "m", (1e-4, 1e4), span=(0.1, 10), log=True, per="order", help=tr("Length of each rod")
     )
     mass = Numbers(
-        1, "kg", (1e-6, 1e6), span=(0.1, 10), log=True, per="order", help="Mass of each bob"
+        1, "kg", (1e-6, 1e6), span=(0.1, 10), log=True, per="order", help=tr("Mass of each bob")
     )
     damping = dampings(0)
     g = gravity()
@@ -81,23 +82,23 @@ class Pendulum(System):
         span=(-4 * math.pi, 4 * math.pi),
         per="order",
         starts=True,
-        label="Start rate",
-        help="Angular rate of each link at the start",
+        label=tr("Start rate"),
+        help=tr("Angular rate of each link at the start"),
     )
     method = Choice(
         "Taylor",
         ("Taylor", "DOP853", "RK45"),
-        group="Integrator",
-        help="Integration method. Taylor is the fastest; under a hand it gives way to DOP853",
+        group=tr("Integrator"),
+        help=tr("Integration method. Taylor is the fastest; under a hand it gives way to DOP853"),
     )
     tol = Number(
         1e-11,
         "",
         (1e-15, 1e-2),
         log=True,
-        group="Integrator",
-        label="Tolerance",
-        help="Error allowed in one step",
+        group=tr("Integrator"),
+        label=tr("Tolerance"),
+        help=tr("Error allowed in one step"),
     )
 
     @property
@@ -145,7 +146,7 @@ class Pendulum(System):
         return adopted
 
     def diagnose(self, t: float, state: Array) -> str:
-        return "a link moves too fast to follow. Make the masses and lengths more alike."
+        return tr("a link moves too fast to follow. Make the masses and lengths more alike.")
 
     def equations(self) -> list[Equation]:
         from simlab.models.pendulum.derivation import equations
@@ -163,7 +164,7 @@ class Pendulum(System):
             x, y = x * reach / distance, y * reach / distance
         grabbed = not tail[HELD_BOB]
         tail[HELD_BOB], tail[HAND_X], tail[HAND_Y] = bob, x, y
-        return "Grabbed" if grabbed else None
+        return tr("Grabbed") if grabbed else None
 
     @action
     def place(self, t: float, state: Array, bob: float, x: float, y: float) -> str:
@@ -181,12 +182,12 @@ class Pendulum(System):
         angles[:bob] = np.angle(np.diff(joints))
         state[1 : 2 * self.order : 2] = 0
         self._tail(state)[REFERENCE] += self._energy(state) - before
-        return "Placed"
+        return tr("Placed")
 
     @action
     def push(self, t: float, state: Array, direction: float) -> str | None:
         self._tail(state)[PUSH] = _PUSH_ACCELERATION * min(max(direction, -1), 1)
-        return "Pushed" if direction else None
+        return tr("Pushed") if direction else None
 
     @action
     def release(self, t: float, state: Array) -> None:

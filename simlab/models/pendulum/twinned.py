@@ -5,10 +5,10 @@ from functools import cached_property
 
 import numpy as np
 
-from simlab.core.arrays import Array
-from simlab.core.palette import Hue
-from simlab.core.parameters import LARGEST, Values
-from simlab.core.signals import Signal
+from simlab.core.mechanics.signals import Signal
+from simlab.core.values.arrays import Array
+from simlab.core.values.palette import Hue
+from simlab.core.values.parameters import LARGEST, Values
 from simlab.models.pendulum.chain import HELD_BOB
 from simlab.models.pendulum.linear import SmallSwings
 from simlab.models.pendulum.system import Pendulum

@@ -4,8 +4,9 @@ import math
 
 from pygame import FRect as Rect
 
-from simlab.core.numbers import format_number, format_quantity
-from simlab.core.palette import nth_hue
+from simlab.core.values.messages import tr
+from simlab.core.values.numbers import format_number, format_quantity
+from simlab.core.values.palette import nth_hue
 from simlab.models.arm.readings import Readings
 from simlab.scenes.arm.figure import arc
 from simlab.ui.canvas import LARGE, SMALL, Canvas
@@ -40,7 +41,7 @@ def draw_gauge(canvas: Canvas, column: Column, torque: float, rating: float) -> 
     value = format_number(round(abs(torque), 3 - math.floor(math.log10(rating))))
     canvas.text(value, (x, y - 12), "red" if share > 1 else None, LARGE + 4, "center", True, 92)
     canvas.text("N·m", (x, y + 8), theme.muted, SMALL, "center")
-    canvas.text("Base torque", (x, y + 32), size=12, align="center")
+    canvas.text(tr("Base torque"), (x, y + 32), size=12, align="center")
 
 
 def draw_loads(canvas: Canvas, cards: Column, readings: Readings) -> None:
@@ -50,7 +51,7 @@ def draw_loads(canvas: Canvas, cards: Column, readings: Readings) -> None:
     card = take_card(canvas, cards, 112 + pitch * arm.links)
     column = Column(card.left + 10, card.top + 6, card.width - 20)
     row = column.take(20, 2)
-    canvas.text("Torque [N·m]", row.midleft, size=12, bold=True)
+    canvas.text(tr("Torque [N·m]"), row.midleft, size=12, bold=True)
     canvas.text("static / dynamic", row.midright, canvas.theme.muted, SMALL, "right")
     for i, rating in enumerate(arm.torque_limit):
         torques = abs(static.torques[0, i]), abs(dynamic.torques[0, i])
@@ -58,10 +59,10 @@ def draw_loads(canvas: Canvas, cards: Column, readings: Readings) -> None:
     column.take(4)
     margin = static.margin[0]
     for label, text, colour in (
-        ("Tipping margin", _length(margin), "red" if margin < 0 else None),
-        ("Safety factor", format_number(static.safety[0], 3), "red" if margin < 0 else None),
-        ("▲ Zero-moment point", _length(dynamic.zmp[0]), "violet"),
-        ("Could lift here", format_quantity(static.capacity()[0], "kg", 3), None),
+        (tr("Tipping margin"), _length(margin), "red" if margin < 0 else None),
+        (tr("Safety factor"), format_number(static.safety[0], 3), "red" if margin < 0 else None),
+        (tr("▲ Zero-moment point"), _length(dynamic.zmp[0]), "violet"),
+        (tr("Could lift here"), format_quantity(static.capacity()[0], "kg", 3), None),
     ):
         row = column.take(18)
         canvas.text(label, row.midleft, canvas.theme.muted, 12)
@@ -69,7 +70,7 @@ def draw_loads(canvas: Canvas, cards: Column, readings: Readings) -> None:
 
 
 def _length(metres: float) -> str:
-    return "lifts off" if math.isnan(metres) else format_quantity(round(metres, 4), "m", 3)
+    return tr("lifts off") if math.isnan(metres) else format_quantity(round(metres, 4), "m", 3)
 
 
 def _draw_bars(

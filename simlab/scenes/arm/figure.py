@@ -5,9 +5,9 @@ import math
 import numpy as np
 from pygame import FRect as Rect
 
-from simlab.core.arrays import Array
-from simlab.core.numbers import format_quantity
-from simlab.core.palette import Hue, nth_hue
+from simlab.core.values.arrays import Array
+from simlab.core.values.numbers import format_quantity
+from simlab.core.values.palette import Hue, nth_hue
 from simlab.models.arm.system import Arm
 from simlab.ui.camera import Camera
 from simlab.ui.canvas import SMALL, Canvas, Point

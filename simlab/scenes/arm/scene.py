@@ -10,11 +10,12 @@ from typing import Any
 import numpy as np
 from pygame import FRect as Rect
 
-from simlab.core.commands import TICKS_PER_SECOND, Experiment, Snapshot, time_of
-from simlab.core.numbers import format_quantity
-from simlab.core.parameters import Parameter
-from simlab.core.signals import Rows
-from simlab.core.simulation import Simulation
+from simlab.core.engine.commands import TICKS_PER_SECOND, Experiment, Snapshot, time_of
+from simlab.core.engine.simulation import Simulation
+from simlab.core.mechanics.signals import Rows
+from simlab.core.values.messages import tr
+from simlab.core.values.numbers import format_quantity
+from simlab.core.values.parameters import Parameter
 from simlab.files.waypoints import SUFFIXES, read_waypoints
 from simlab.models.arm.design import FARTHEST
 from simlab.models.arm.readings import LOAD_PARAMETERS, Readings
@@ -23,8 +24,8 @@ from simlab.scenes.arm.cards import draw_gauge, draw_loads
 from simlab.scenes.arm.figure import Figure
 from simlab.scenes.arm.waypoints import Button, WaypointTool, draw_job_card
 from simlab.scenes.arm.zones import Zones
-from simlab.scenes.bench import Bench
 from simlab.scenes.drawing import draw_banner, draw_grid
+from simlab.scenes.player import Player
 from simlab.scenes.rods import joints_as_bodies
 from simlab.scenes.scene import Body, Plot, Readout, Scene
 from simlab.ui.camera import Camera
@@ -52,12 +53,12 @@ class ArmScene(Scene[Arm]):
     angles_from_above = True
     file_suffixes = SUFFIXES
 
-    def __init__(self, bench: Bench) -> None:
-        super().__init__(bench)
+    def __init__(self, player: Player) -> None:
+        super().__init__(player)
         self.pinned = self.shows_loads = self.shows_map = False
         self.tool = WaypointTool(self)
         self._zones: Zones | None = None
-        self._known = (bench.simulation, self.system.target)
+        self._known = (player.simulation, self.system.target)
         self._cards = Scroll("cards")
 
     @property
@@ -65,11 +66,12 @@ class ArmScene(Scene[Arm]):
         if self.tool.in_hand:
             return self.tool.hint
         if self.in_job:
-            return "W edits the job and J plays it again. Right-click to take the arm over."
-        return (
-            f"{'The target is pinned' if self.pinned else 'Move the mouse'}. "
-            f"Click to {'release' if self.system.loaded else 'grab'} the block, "
-            f"right-click to {'free' if self.pinned else 'pin'} the target."
+            return tr("W edits the job and J plays it again. Right-click to take the arm over.")
+        return tr(
+            "{value}. Click to {value2} the block, right-click to {value3} the target.",
+            value="The target is pinned" if self.pinned else "Move the mouse",
+            value2="release" if self.system.loaded else "grab",
+            value3="free" if self.pinned else "pin",
         )
 
     @property
@@ -77,7 +79,7 @@ class ArmScene(Scene[Arm]):
         kind = "dynamic_torque" if self.in_job else "torque"
         torques = tuple(f"{kind}{i + 1}" for i in range(self.system.links))
         balance = ("cog_x", "zmp") if self.in_job else ("cog_x",)
-        return Plot("Torque", torques, seconds=20), Plot("Balance", balance, seconds=20)
+        return Plot(tr("Torque"), torques, seconds=20), Plot(tr("Balance"), balance, seconds=20)
 
     def readouts(self) -> Sequence[Readout]:
         now = self._now()
@@ -102,7 +104,7 @@ class ArmScene(Scene[Arm]):
 
     @property
     def in_job(self) -> bool:
-        return self.system.playing(self.bench.simulation.state)
+        return self.system.playing(self.player.simulation.state)
 
     @property
     def has_job(self) -> bool:
@@ -120,15 +122,18 @@ class ArmScene(Scene[Arm]):
 
     def hover(self, point: Point) -> None:
         """A target that was typed, or picked on a map, is pinned rather than swept away."""
-        (simulation, target), self._known = self._known, (self.bench.simulation, self.system.target)
-        self.pinned |= simulation is self.bench.simulation and target != self.system.target
-        locked = "target" in self.bench.setup.fixed
+        (simulation, target), self._known = (
+            self._known,
+            (self.player.simulation, self.system.target),
+        )
+        self.pinned |= simulation is self.player.simulation and target != self.system.target
+        locked = "target" in self.player.setup.fixed
         if not (self.pinned or locked or self.tool.in_hand or self.in_job):
             self._aim(point)
 
     def _aim(self, point: Point) -> None:
-        self.bench.setup.check_free({"target": None})
-        self.bench.act("aim", *np.clip(self.camera.world(point), -FARTHEST, FARTHEST))
+        self.player.setup.check_free({"target": None})
+        self.player.act("aim", *np.clip(self.camera.world(point), -FARTHEST, FARTHEST))
 
     def press(self, point: Point, button: int) -> Gesture | None:
         if self.tool.in_hand:
@@ -136,105 +141,115 @@ class ArmScene(Scene[Arm]):
         if button == LEFT:
             self.grab()
         elif self.in_job:
-            self.pinned, self.bench.playing = False, True
+            self.pinned, self.player.playing = False, True
             self._aim(point)
         else:
             self._aim(point)
             self.pin()
         return Gesture()
 
-    @key("b", "Grab or release the block")
+    @key("b", tr("Grab or release the block"))
     def grab(self) -> None:
         if self.in_job:
-            self.say("The job has the block. Right-click to take the arm over.")
+            self.say(tr("The job has the block. Right-click to take the arm over."))
         else:
-            self.bench.set({"loaded": not self.system.loaded})
+            self.player.set({"loaded": not self.system.loaded})
 
-    @key("t", "Pin the target", state="pinned")
+    @key("t", tr("Pin the target"), state="pinned")
     def pin(self) -> None:
         """A pinned target is the parameter, so that it is saved and judged."""
         if not self.pinned:
-            self.bench.set({"target": self._readings().targets[0]})
-        self.pinned, self._known = not self.pinned, (self.bench.simulation, self.system.target)
+            self.player.set({"target": self._readings().targets[0]})
+        self.pinned, self._known = not self.pinned, (self.player.simulation, self.system.target)
 
-    @key("l", "Loads", state="shows_loads", when="shows_numbers")
+    @key("l", tr("Loads"), state="shows_loads", when="shows_numbers")
     def toggle_loads(self) -> None:
         self.shows_loads = not self.shows_loads
 
-    @key("m", "Safe workspace", state="shows_map", when="shows_numbers")
+    @key("m", tr("Safe workspace"), state="shows_map", when="shows_numbers")
     def toggle_map(self) -> None:
         self.shows_map = not self.shows_map
 
-    @key("s", "Stop at the safe edge", state="system.guard")
+    @key("s", tr("Stop at the safe edge"), state="system.guard")
     def toggle_guard(self) -> None:
-        self.bench.set({"guard": not self.system.guard})
+        self.player.set({"guard": not self.system.guard})
 
     # Jobs.
 
-    @key("w", "Place waypoints", state="tool.in_hand")
+    @key("w", tr("Place waypoints"), state="tool.in_hand")
     def toggle_tool(self) -> None:
         if self.tool.in_hand:
             self.put_tool_down()
         else:
-            self.bench.setup.check_free({"waypoints": None})
+            self.player.setup.check_free({"waypoints": None})
             self.tool.in_hand = True
 
-    @key("esc", "Put the waypoint tool down", when="tool.in_hand")
+    @key("esc", tr("Put the waypoint tool down"), when="tool.in_hand")
     def put_tool_down(self) -> None:
-        self.tool.in_hand, self.bench.playing = False, True
+        self.tool.in_hand, self.player.playing = False, True
 
-    @key("j", "Play the job", when="has_job")
+    @key("j", tr("Play the job"), when="has_job")
     def play_job(self) -> None:
-        self.bench.restart()
+        self.player.restart()
         self.put_tool_down()
 
-    @key("n", "Go to the first violation", when="judges_job")
+    @key("n", tr("Go to the first violation"), when="judges_job")
     def first_violation(self) -> None:
         if (t := self.system.trial.first_violation) is None:
-            self.say("There is no violation: the arm can do this job.")
+            self.say(tr("There is no violation: the arm can do this job."))
         else:
             self._show_job_at(math.ceil(t * TICKS_PER_SECOND))
 
-    @key("u", "Go to the worst pose", when="judges_job")
+    @key("u", tr("Go to the worst pose"), when="judges_job")
     def worst_pose(self) -> None:
         tick = math.floor(self.system.trial.worst_time * TICKS_PER_SECOND)
         # It may be the very moment of a grab or a release: show the side with the block.
         before, after = self.system.job.holding(np.array([time_of(tick), time_of(tick + 1)]))
         self._show_job_at(tick + int(after and not before))
 
-    @key("d", "Verdict…", when="shows_numbers")
+    @key("d", tr("Verdict…"), when="shows_numbers")
     def open_verdict(self) -> None:
         self.explore("verdict")
 
-    @key("shift+delete", "Clear the job", when="has_job")
+    @key("shift+delete", tr("Clear the job"), when="has_job")
     def clear_job(self) -> None:
-        self.bench.set({"waypoints": ()})
-        self.bench.playing = True
+        self.player.set({"waypoints": ()})
+        self.player.playing = True
 
     def _show_job_at(self, tick: int) -> None:
-        self.bench.restart()
+        self.player.restart()
         if time_of(tick) > _LONGEST_SEEK:
             snapshot = Snapshot(tick, tuple(self.system.state_in_job(time_of(tick)).tolist()))
-            self.bench.simulation = Simulation(Experiment(self.system, (), snapshot))
-        self.bench.seek(tick)
+            self.player.simulation = Simulation(Experiment(self.system, (), snapshot))
+        self.player.seek(tick)
 
     def open_file(self, path: Path) -> None:
-        self.bench.set({"waypoints": read_waypoints(path)})
+        self.player.set({"waypoints": read_waypoints(path)})
         self.put_tool_down()
         faults = [it.text for it in self.system.job.problems[:3]]
-        self.say(" ".join([f"Read {len(self.system.waypoints)} waypoints.", *faults]))
+        self.say(
+            " ".join([tr("Read {count} waypoints.", count=len(self.system.waypoints)), *faults])
+        )
 
     def _job_buttons(self) -> list[Button]:
-        edit = ("Done" if self.tool.in_hand else "Edit", self.toggle_tool, "Place waypoints (W)")
+        edit = (
+            tr("Done") if self.tool.in_hand else tr("Edit"),
+            self.toggle_tool,
+            tr("Place waypoints (W)"),
+        )
         if not self.has_job:
             return [edit]
         return [
-            ("▶ Play", self.play_job, "Play the job from its start (J)"),
+            ("▶ Play", self.play_job, tr("Play the job from its start (J)")),
             edit,
-            ("First violation", self.first_violation, "Pause where it first fails (N)"),
-            ("Worst pose", self.worst_pose, "Pause where the load is greatest (U)"),
-            ("Verdict…", self.open_verdict, "The whole verdict, with remedies, to export (D)"),
-            ("Clear", self.clear_job, "Remove every waypoint (Shift+Delete)"),
+            (tr("First violation"), self.first_violation, tr("Pause where it first fails (N)")),
+            (tr("Worst pose"), self.worst_pose, tr("Pause where the load is greatest (U)")),
+            (
+                tr("Verdict…"),
+                self.open_verdict,
+                tr("The whole verdict, with remedies, to export (D)"),
+            ),
+            (tr("Clear"), self.clear_job, tr("Remove every waypoint (Shift+Delete)")),
         ]
 
     # The picture.

@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 from pygame import FRect as Rect
 
-from simlab.core.numbers import format_quantity
-from simlab.core.palette import Hue
+from simlab.core.values.messages import tr
+from simlab.core.values.numbers import format_quantity
+from simlab.core.values.palette import Hue
 from simlab.models.arm.job import GRAB, MOVE, RELEASE
 from simlab.models.arm.system import Arm
 from simlab.scenes.arm.cards import take_card
@@ -34,7 +35,7 @@ _NEAR = 14  # pixels
 class WaypointTool:
     """A click adds a waypoint, or changes the action of one; a drag moves it."""
 
-    hint = (
+    hint = tr(
         "Click to add a waypoint, and on one for grab or release. "
         "Drag moves it, right-click removes it, Esc plays."
     )
@@ -87,8 +88,8 @@ class WaypointTool:
         return x, max(y, 0.0)
 
     def _store(self, rows: Sequence[Any]) -> None:
-        self._scene.bench.set({"waypoints": rows})
-        self._scene.bench.playing = False  # it waits at the start until the tool is put down
+        self._scene.player.set({"waypoints": rows})
+        self._scene.player.playing = False  # it waits at the start until the tool is put down
 
     def draw_path(self, canvas: Canvas) -> None:
         arm, camera = self._scene.system, self._scene.camera
@@ -119,22 +120,25 @@ class WaypointTool:
 def draw_job_card(gui: Gui, column: Column, arm: Arm, buttons: Sequence[Button]) -> None:
     """Pass or fail, the first reason, and buttons two abreast."""
     canvas, count = gui.canvas, len(arm.waypoints)
-    reasons = arm.trial.problems if count else ("Click the stage to place the first waypoint.",)
+    reasons = arm.trial.problems if count else (tr("Click the stage to place the first waypoint."),)
     lines = canvas.wrap(reasons[0], column.width - 20, SMALL) if reasons else []
     card = take_card(canvas, column, 38 + 15 * len(lines) + 26 * math.ceil(len(buttons) / 2))
     left, y = card.left + 10, card.top + 16
     if count:
-        passed, summary = arm.trial.passed, f"{count} waypoint{'s' * (count > 1)}"
+        passed, summary = (
+            arm.trial.passed,
+            tr("{count} waypoint{value}", count=count, value="s" * (count > 1)),
+        )
         canvas.text(
             "PASS" if passed else "FAIL", (left, y), "green" if passed else "red", bold=True
         )
         summary += f", {format_quantity(arm.job.duration, 's', 3)}"
         canvas.text(summary, (card.right - 10, y), canvas.theme.muted, SMALL, "right")
     else:
-        canvas.text("Job", (left, y), bold=True)
+        canvas.text(tr("Job"), (left, y), bold=True)
     for row, line in enumerate(lines):
         canvas.text(line, (left, y + 19 + 15 * row), size=SMALL)
     pitch, top = (card.width - 16) / 2, y + 16 + 15 * len(lines)
     for k, (label, run, tip) in enumerate(buttons):
         place = Rect(left + pitch * (k % 2), top + 26 * (k // 2), pitch - 4, 22)
-        button(gui, place, label, run, f"job {label}", tip, size=12)
+        button(gui, place, label, run, tr("job {label}", label=label), tip, size=12)

@@ -6,9 +6,10 @@ import numpy as np
 import pygame
 from pygame import FRect as Rect
 
-from simlab.core.arrays import Array
-from simlab.core.charts import Chart
-from simlab.core.numbers import format_quantity
+from simlab.core.values.arrays import Array
+from simlab.core.values.messages import tr
+from simlab.core.values.numbers import format_quantity
+from simlab.core.values.reports import Chart
 from simlab.models.arm.system import Arm
 from simlab.models.arm.workspace import ASSUMED_POSE, ZONES, Workspace
 from simlab.scenes.arm.cards import take_card
@@ -32,7 +33,7 @@ class Zones:
     def __init__(self, arm: Arm, sliding: bool) -> None:
         self.arm, self.sliding = arm, sliding
         self.workspace = Workspace(arm, _ROWS_WHILE_SLIDING if sliding else _ROWS)
-        self._chart: Chart = self.workspace.load_chart("Load chart")
+        self._chart: Chart = self.workspace.load_chart(tr("Load chart"))
 
     def fits(self, arm: Arm, sliding: bool) -> bool:
         same = all(
@@ -54,9 +55,11 @@ class Zones:
     def draw_card(self, gui: Gui, column: Column) -> None:
         """The legend, the pose that is assumed, and the load chart."""
         canvas, theme, left = gui.canvas, gui.canvas.theme, column.left + 10
-        note = canvas.wrap(f"The arm is {ASSUMED_POSE}.", column.width - 20, SMALL)
+        note = canvas.wrap(
+            tr("The arm is {assumed_pose}.", assumed_pose=ASSUMED_POSE), column.width - 20, SMALL
+        )
         card = take_card(canvas, column, 82 + 15 * len(note) + _CHART_HEIGHT)
-        title = f"Safe workspace with {format_quantity(self.arm.payload, 'kg')}"
+        title = tr("Safe workspace with {payload}", payload=format_quantity(self.arm.payload, "kg"))
         canvas.text(title, (left, card.top + 16), size=12, bold=True, room=card.width - 20)
         for (label, hue), colour, (across, down) in zip(ZONES, _colours(theme), _KEYS, strict=True):
             x, y = left + 112 * across, card.top + 35 + 16 * down

@@ -5,8 +5,9 @@ import math
 import numpy as np
 from pygame import FRect as Rect
 
-from simlab.core.arrays import Array
-from simlab.core.numbers import format_quantity
+from simlab.core.values.arrays import Array
+from simlab.core.values.messages import tr
+from simlab.core.values.numbers import format_quantity
 from simlab.models.balance.loop import BODY, PUSH
 from simlab.models.balance.signals import LINK_HUES
 from simlab.models.balance.system import Balance
@@ -83,26 +84,27 @@ class CartView:
 
     def press(self, point: Point) -> Gesture | None:
         scene, body = self._scene, self._handle_at(point)
-        bench, system = scene.bench, scene.system
+        player, system = scene.player, scene.system
         if body is None:
             return None
         if body > system.order:
-            bench.setup.check_free({"set_point": 0})
+            player.setup.check_free({"set_point": 0})
             slip = self.handles()[-1, 0] - point[0]
             return Gesture(
-                lambda to: self.aim_at(scene.camera.world((to[0] + slip, 0))[0], True), bench.settle
+                lambda to: self.aim_at(scene.camera.world((to[0] + slip, 0))[0], True),
+                player.settle,
             )
         weight = self._weight(body)
 
         def push(to: Point) -> None:
             """The force grows as the square of the drag, so that it can be gentle or brutal."""
             drag = (to[0] - point[0]) / _WEIGHT_DRAG
-            bench.act("push", body, weight * drag * min(abs(drag), 10))
-            bench.playing = True
+            player.act("push", body, weight * drag * min(abs(drag), 10))
+            player.playing = True
 
         def let_go() -> None:
-            if scene.system.tail(bench.simulation.state)[PUSH]:
-                bench.act("release")
+            if scene.system.tail(player.simulation.state)[PUSH]:
+                player.act("release")
 
         return Gesture(push, let_go)
 
@@ -112,13 +114,13 @@ class CartView:
         return GRAVITY["Earth"] * (system.mass[body - 1] if body else system.total_mass)
 
     def stand_up(self) -> None:
-        self._scene.bench.act("stand")
-        self._scene.bench.playing = True
+        self._scene.player.act("stand")
+        self._scene.player.playing = True
 
     def aim_at(self, x: float, sliding: bool = False) -> None:
         """Not so near the end that the least overshoot hits it."""
         farthest = 0.9 * self._scene.system.edge
-        self._scene.bench.set({"set_point": round(min(max(x, -farthest), farthest), 3)}, sliding)
+        self._scene.player.set({"set_point": round(min(max(x, -farthest), farthest), 3)}, sliding)
 
     # The drawing.
 
@@ -130,7 +132,7 @@ class CartView:
         self._draw_track(canvas, area, state[0])
         self._draw_set_point(canvas, handles[-1], lit == system.order + 1)
         if system.ghost and not force:
-            self._draw_ghost(canvas, state[system.state_size :])
+            self._draw_prediction(canvas, state[system.state_size :])
         self._draw_cart(canvas, scene.camera.points(self.joints(state)), lit)
         if not scene.hides("max_force"):
             self._draw_gauge(canvas, (area.centerx, area.bottom - 26), handles[0])
@@ -164,9 +166,9 @@ class CartView:
         if lit:
             canvas.disc(handle, 16, "ink", 0.2)
         canvas.polygon([(x, y - 8), (x + 8, y + 6), (x - 8, y + 6)], "ink")
-        canvas.text("set point", (x, y + 18), canvas.theme.muted, SMALL, "center")
+        canvas.text(tr("set point"), (x, y + 18), canvas.theme.muted, SMALL, "center")
 
-    def _draw_ghost(self, canvas: Canvas, state: Array) -> None:
+    def _draw_prediction(self, canvas: Canvas, state: Array) -> None:
         """As long as the prediction is still a picture of a cart."""
         system, faint = self._scene.system, canvas.theme.faded("grey", 0.6)
         if abs(state[0]) > 2 * system.edge or np.abs(state[2 : system.size : 2]).max() > math.pi:
@@ -196,7 +198,7 @@ class CartView:
     def _draw_gauge(self, canvas: Canvas, centre: Point, cart: Array) -> None:
         """The motor's force as a share of its limit: in a bar, and as an arrow on the cart."""
         limit, theme, (x, y) = self._scene.system.limit, canvas.theme, centre
-        share = self._scene.bench.simulation.value("u") / limit
+        share = self._scene.player.simulation.value("u") / limit
         full = abs(share) > 0.999
         colour = theme.rgb("red" if full else "yellow")
         canvas.box(Rect(x - _GAUGE, y - 4, 2 * _GAUGE, 8), theme.control, 4)
@@ -205,7 +207,7 @@ class CartView:
         for side in (-1, 1):
             at, text = (x + side * (_GAUGE + 8), y), format_quantity(side * limit, "N")
             canvas.text(text, at, theme.muted, SMALL, "left" if side > 0 else "right")
-        text = "Motor force: at its limit" if full else "Motor force"
+        text = tr("Motor force: at its limit") if full else tr("Motor force")
         canvas.text(text, (x, y + 16), colour if full else theme.muted, SMALL, "center")
         if abs(share) > 0.005:
             tail = cart[0] + math.copysign(_HALF_WIDTH + 2, share)
@@ -222,13 +224,13 @@ class CartView:
             canvas.text(text, (tip + 6 * side, y), "ink", 12, "left" if side > 0 else "right")
 
     def _draw_news(self, gui: Gui, area: Rect) -> None:
-        scene, marks = self._scene, self._scene.bench.simulation.marks
+        scene, marks = self._scene, self._scene.player.simulation.marks
         if fault := scene.system.fault(scene.state):
             draw_banner(gui.canvas, area, fault)
             place = Rect(area.centerx - 70, area.top + 54, 140, 28)
-            button(gui, place, "Stand it up (U)", self.stand_up, "stand")
+            button(gui, place, tr("Stand it up (U)"), self.stand_up, "stand")
         elif any(it.label.startswith("Hit") and 0 <= scene.t - it.t < _NOTICE for it in marks):
-            draw_banner(gui.canvas, area, "Hit the end of the track", colour="orange")
+            draw_banner(gui.canvas, area, tr("Hit the end of the track"), colour="orange")
 
 
 def _body(hinge: Array) -> Rect:

@@ -7,10 +7,11 @@ from functools import partial
 import numpy as np
 from pygame import FRect as Rect
 
-from simlab.core.arrays import Array
-from simlab.core.charts import Axis, Chart, Limits
-from simlab.core.errors import SimlabError
-from simlab.core.numbers import format_number
+from simlab.core.values.arrays import Array
+from simlab.core.values.errors import SimlabError
+from simlab.core.values.messages import tr
+from simlab.core.values.numbers import format_number
+from simlab.core.values.reports import Axis, Chart, Limits
 from simlab.models.balance.design import CONTROLLERS, lost_modes, wanted_poles
 from simlab.models.balance.loop import BEGUN
 from simlab.models.balance.poles import FARTHEST, Poles, moved, parted, rounded, written
@@ -52,12 +53,12 @@ class ControllerView:
 
     def _press(self, frame: Frame, point: Point, button: int) -> Gesture | None:
         """Dragging a pole of any controller goes on from there with placed poles."""
-        bench, pole = self._scene.bench, self._pole_at(frame, point)
+        player, pole = self._scene.player, self._pole_at(frame, point)
         if button != LEFT or pole is None:
             return None
         movable, lost = parted(self.poles, lost_modes(self._scene.system.linear))
         if pole not in movable:
-            raise SimlabError("the input cannot move this mode. Change A or B to reach it.")
+            raise SimlabError(tr("the input cannot move this mode. Change A or B to reach it."))
         self._held = frame.x.limits, frame.y.limits
 
         def move(to: Point) -> None:
@@ -65,11 +66,11 @@ class ControllerView:
             y = 0 if abs(to[1] - frame.y.place(0)) < _SNAP else y
             target = complex(*np.clip([x, y], -FARTHEST, FARTHEST))
             poles = (*map(rounded, moved(movable, pole, target)), *lost)
-            bench.set({"controller": "poles", "poles": written(poles)}, True)
+            player.set({"controller": "poles", "poles": written(poles)}, True)
 
         def end() -> None:
             self._held = None
-            bench.settle()
+            player.settle()
 
         return Gesture(move, end)
 
@@ -84,10 +85,12 @@ class ControllerView:
         title = CONTROLLERS[system.controller]
         canvas.text(title, column.take(22).midleft, size=15, bold=True, room=column.width)
         if scene.hides(*_PLANT, "poles"):
-            text = "The poles and the gain are hidden in this setup."
+            text = tr("The poles and the gain are hidden in this setup.")
             canvas.paragraph(text, (column.left, column.top), column.width, canvas.theme.muted, 12)
             return
-        refusal = system.design.refusal and f"Running without control: {system.design.refusal}"
+        refusal = system.design.refusal and tr(
+            "Running without control: {refusal}", refusal=system.design.refusal
+        )
         below = _LINE * math.ceil(system.size / _GAINS_ACROSS) * (len(inputs_of(system)) + 1) + 22
         if refusal:
             below = len(canvas.wrap(refusal, column.width, 12)) * 17
@@ -128,7 +131,7 @@ class ControllerView:
 
     def _draw_poles(self, canvas: Canvas, rect: Rect) -> Frame:
         system, (x, y) = self._scene.system, self._held or self._limits()
-        chart = Chart("", Axis("Real part", "1/s", x), Axis("Imaginary part", "1/s", y))
+        chart = Chart("", Axis(tr("Real part"), "1/s", x), Axis(tr("Imaginary part"), "1/s", y))
         frame = draw_chart(canvas, rect, chart)
         self._draw_legend(canvas, (rect.left + 16, rect.top + 12))
         with canvas.clipped(frame.rect):
@@ -146,24 +149,28 @@ class ControllerView:
     def _draw_legend(self, canvas: Canvas, at: Point) -> None:
         (x, y), muted = at, canvas.theme.muted
         draw_symbols(canvas, np.array([at]), "orange", "crosses")
-        x += canvas.text("open loop", (x + 10, y), muted, SMALL) + 28
+        x += canvas.text(tr("open loop"), (x + 10, y), muted, SMALL) + 28
         if self.poles:
             refused = self._scene.system.design.refusal
             canvas.disc((x, y), 4.5, "blue")
-            canvas.text("asked for" if refused else "closed loop", (x + 10, y), muted, SMALL)
+            canvas.text(
+                tr("asked for") if refused else tr("closed loop"), (x + 10, y), muted, SMALL
+            )
 
     def _draw_field(self, gui: Gui, rect: Rect) -> None:
-        bench, poles = self._scene.bench, self.poles
-        commit = None if "poles" in bench.setup.locked else lambda it: bench.set({"poles": it})
-        tip = f"{_spelled(poles)}. Type others, as -1±2i, -3, or auto"
+        player, poles = self._scene.player, self.poles
+        commit = None if "poles" in player.setup.locked else lambda it: player.set({"poles": it})
+        tip = tr("{poles}. Type others, as -1±2i, -3, or auto", poles=_spelled(poles))
         field(gui, rect, "poles", _spelled(poles), commit, tip, partial(written, poles), SMALL)
 
     def _draw_gain(self, canvas: Canvas, column: Column) -> None:
         scene, system, muted = self._scene, self._scene.system, canvas.theme.muted
         elapsed = scene.t - system.tail(scene.state)[BEGUN]
-        gain, caption = system.design.gain(np.array([elapsed]))[0], "Gain K of u = −Kx"
+        gain, caption = system.design.gain(np.array([elapsed]))[0], tr("Gain K of u = −Kx")
         if system.design.varies:
-            caption = f"Gain K(t), {max(system.horizon - elapsed, 0):.1f} s to go"
+            caption = tr(
+                "Gain K(t), {horizon:.1f} s to go", horizon=max(system.horizon - elapsed, 0)
+            )
         canvas.text(caption, column.take(20, 2).midleft, size=12, bold=True, room=column.width)
         labels, width = list(variables_of(system).values()), column.width / _GAINS_ACROSS
         decimals = max(2 - math.floor(math.log10(np.abs(gain).max() or 1)), 2)

@@ -8,9 +8,10 @@ from typing import Any, Generic, TypeVar
 import numpy as np
 
 from simlab import control
-from simlab.core.charts import Series
+from simlab.core.values.messages import tr
+from simlab.core.values.reports import Series
 from simlab.models.balance.design import Plant
-from simlab.ui.jobs import Latest, Progress
+from simlab.ui.jobs import Latest
 
 T = TypeVar("T")
 
@@ -35,7 +36,7 @@ class Finding(Generic[T]):
         parts = slice(1 if self._lags else None)
         return self._latest.answer if self._latest.answered[parts] == question[parts] else None
 
-    def _run(self, progress: Progress, *question: Any) -> T | None:
+    def _run(self, *question: Any) -> T | None:
         # A refusal, or numbers that overflow, leave the question without an answer.
         with np.errstate(all="ignore"), suppress(ValueError):
             return self._work(*question)
@@ -53,7 +54,7 @@ def verdict(plant: Plant) -> Verdict:
     found = control.controllability(plant.A, plant.B)
     steering = str(found).replace("Controllable (", "Controllable, and so stabilisable (")
     return Verdict(
-        steering, f"Left alone: {_lower(control.stability(plant.A))}", found.controllable
+        steering, tr("Left alone: {a}", a=_lower(control.stability(plant.A))), found.controllable
     )
 
 
@@ -62,13 +63,17 @@ def _lower(sentence: object) -> str:
     return f"{first.lower()};{rest}"
 
 
-def rescue(plant: Plant, limit: float, start: tuple[float, ...]) -> str:
+def null_controllability(plant: Plant, limit: float, start: tuple[float, ...]) -> str:
     found = control.null_controllability(plant.A, plant.B, start, limit)
     if found.globally:
-        return "Within the limit, every start can be brought to rest."
-    others = "only nearby starts" if found.locally else "only special starts"
+        return tr("Within the limit, every start can be brought to rest.")
+    others = tr("only nearby starts") if found.locally else tr("only special starts")
     this = "can" if found.from_x0 else "cannot"
-    return f"Within the limit, {others} can be brought to rest; this one {this}."
+    return tr(
+        "Within the limit, {others} can be brought to rest; this one {this}.",
+        others=others,
+        this=this,
+    )
 
 
 def regions(plant: Plant, limit: float, T: float, states: tuple[int, int]) -> tuple[Series, ...]:
@@ -77,15 +82,15 @@ def regions(plant: Plant, limit: float, T: float, states: tuple[int, int]) -> tu
     with suppress(ValueError):
         energy = limit**2 * T * B.shape[1]
         x, y = control.gramian_ellipse(A, B, T, energy, states=states).boundary.T
-        found.append(Series("Gramian ellipse", x, y, "violet", "dashed"))
+        found.append(Series(tr("Gramian ellipse"), x, y, "violet", "dashed"))
     with suppress(ValueError):
         x, y = control.reachable_set(A, B, T, limit, states=states).boundary.T
-        found.append(Series(f"Reachable in {T:.3g} s", x, y, "green"))
+        found.append(Series(tr("Reachable in {t:.3g} s", t=T), x, y, "green"))
     with suppress(ValueError):
         starts = control.null_controllability(A, B, u_max=limit)
         if starts.locally and not starts.globally:
             saved = control.null_controllable_set(A, B, u_max=limit, states=states, extent=_ENDLESS)
             if saved.bounded or saved.area < _ENDLESS**2:  # or else it covers the whole plane
                 x, y = saved.boundary.T
-                found.append(Series("Can be rescued", x, y, "orange"))
+                found.append(Series(tr("Can be rescued"), x, y, "orange"))
     return tuple(found)

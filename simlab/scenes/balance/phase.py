@@ -6,8 +6,9 @@ from functools import partial
 import numpy as np
 from pygame import FRect as Rect
 
-from simlab.core.arrays import Array
-from simlab.core.charts import Axis, Chart, Series
+from simlab.core.values.arrays import Array
+from simlab.core.values.messages import tr
+from simlab.core.values.reports import Axis, Chart, Series
 from simlab.models.balance.signals import inputs_of, variables_of
 from simlab.models.balance.system import Balance
 from simlab.scenes.balance import findings
@@ -32,7 +33,7 @@ class PhaseView:
         self._axes = [0, 1]
         self._held: tuple[object, Array] | None = None  # the view in which a start was chosen
         self._verdict = findings.Finding(findings.verdict)
-        self._rescue = findings.Finding(findings.rescue)
+        self._null_controllability = findings.Finding(findings.null_controllability)
         self._regions = findings.Finding(findings.regions, lags=True)
 
     @property
@@ -66,10 +67,10 @@ class PhaseView:
     # The hand.
 
     def press(self, point: Point) -> Gesture | None:
-        scene, bench, frame = self._scene, self._scene.bench, self.frame
+        scene, player, frame = self._scene, self._scene.player, self.frame
         if not (frame and frame.rect.collidepoint(point)):
             return None
-        bench.setup.check_free({"x0": 0})
+        player.setup.check_free({"x0": 0})
         self._held = self._subject, np.array([frame.x.high, frame.y.high]) * scene.zoom
 
         def choose(at: Point) -> None:
@@ -77,12 +78,12 @@ class PhaseView:
             start = list(scene.system.x0)
             for axis, value in zip(self.axes[: len(start)], frame.values(inside), strict=False):
                 start[axis] = float(f"{np.clip(value, *Balance.x0.limits):.3g}")
-            bench.set({"x0": start}, True)
-            bench.playing = False
+            player.set({"x0": start}, True)
+            player.playing = False
 
         def run() -> None:
-            bench.settle()
-            bench.playing = True
+            player.settle()
+            player.playing = True
 
         choose(point)
         return Gesture(choose, run)
@@ -99,13 +100,13 @@ class PhaseView:
                 sets = (
                     self._regions(system.linear, system.limit, system.reach_time, self.axes) or ()
                 )
-        path = np.array([scene.bench.simulation.recent(it, _TRAIL) for it in self._names])
+        path = np.array([scene.player.simulation.recent(it, _TRAIL) for it in self._names])
         x, y = (
             Axis(system.signals[name].label, limits=(-reach, reach))
             for name, reach in zip(self._names, self._reach(path, sets) / scene.zoom, strict=True)
         )
         rect = Rect(area.left + 4, column.top, area.width - 4, area.bottom - column.top - 3)
-        frame = self.frame = draw_chart(canvas, rect, Chart("", x, y, (*sets, *self._ghost())))
+        frame = self.frame = draw_chart(canvas, rect, Chart("", x, y, (*sets, *self._prediction())))
         with canvas.clipped(frame.rect):
             points = frame.points(*path)
             canvas.line(points, "blue", 2.5)
@@ -119,9 +120,9 @@ class PhaseView:
 
     def _draw_verdict(self, canvas: Canvas, column: Column) -> None:
         system, muted = self._scene.system, canvas.theme.muted
-        verdict, rescue = (
+        verdict, null_controllability = (
             self._verdict(system.linear),
-            self._rescue(system.linear, system.limit, system.x0),
+            self._null_controllability(system.linear, system.limit, system.x0),
         )
         top = column.top
 
@@ -132,17 +133,17 @@ class PhaseView:
         if verdict:
             say(verdict.steering, canvas.theme.text if verdict.controllable else "orange", 13)
             say(verdict.stability)
-        say(rescue or "…")
+        say(null_controllability or "…")
         column.top = max(column.top, top + 52)
 
-    def _ghost(self) -> list[Series]:
+    def _prediction(self) -> list[Series]:
         names, scene = [f"{it}_linear" for it in self._names], self._scene
         if not all(it in scene.system.signals for it in names):
             return []
-        x, y = (scene.bench.simulation.recent(it, _TRAIL) for it in names)
+        x, y = (scene.player.simulation.recent(it, _TRAIL) for it in names)
         # Each change sets the prediction off anew, and far out it is cut off.
         shown = np.maximum(np.abs(x), np.abs(y)) < scene.system.edge
-        return [Series("With no limit", np.where(shown, x, np.nan), y, "grey", "dashed")]
+        return [Series(tr("With no limit"), np.where(shown, x, np.nan), y, "grey", "dashed")]
 
     def _reach(self, path: Array, sets: tuple[Series, ...]) -> Array:
         """Half the width and the height of the view."""
@@ -158,7 +159,7 @@ class PhaseView:
     def _draw_choosers(self, gui: Gui, plane: Rect, labels: tuple[str, str]) -> None:
         for axis, word in enumerate(("across", "up")):
             place = Rect(plane.left if axis else plane.right - 80, plane.bottom + 19, 80, 18)
-            tip = f"Show the next state ({'HJ'[axis]})"
+            tip = tr("Show the next state ({value})", value="HJ"[axis])
             button(
                 gui, place, f"{word}: {labels[axis]}", partial(self.cycle, axis), word, tip, size=12
             )

@@ -5,15 +5,16 @@ from typing import Any
 
 from pygame import FRect as Rect
 
-from simlab.core.numbers import format_quantity
-from simlab.core.parameters import Parameter
+from simlab.core.values.messages import tr
+from simlab.core.values.numbers import format_quantity
+from simlab.core.values.parameters import Parameter
 from simlab.models.balance.design import CONTROLLERS
 from simlab.models.balance.signals import inputs_of, variables_of
 from simlab.models.balance.system import Balance
 from simlab.scenes.balance.cart import CartView
 from simlab.scenes.balance.controller import ControllerView
 from simlab.scenes.balance.phase import PhaseView
-from simlab.scenes.bench import Bench
+from simlab.scenes.player import Player
 from simlab.scenes.scene import Body, Plot, Readout, Scene
 from simlab.ui.camera import Camera
 from simlab.ui.canvas import Point
@@ -30,8 +31,8 @@ class BalanceScene(Scene[Balance]):
     least_stage_height = 360
     angles_from_above = True
 
-    def __init__(self, bench: Bench) -> None:
-        super().__init__(bench)
+    def __init__(self, player: Player) -> None:
+        super().__init__(player)
         self.cart, self.phase = CartView(self), PhaseView(self)
         self.controller = ControllerView(self)
 
@@ -46,21 +47,23 @@ class BalanceScene(Scene[Balance]):
     @property
     def hint(self) -> str:
         if self.on_plane:
-            return (
+            return tr(
                 "Paste A and B in the panel. Click the plane for a start. S compares controllers."
             )
         if self.system.fault(self.state):
-            return "U stands it up again."
-        return "Drag the cart or a bob to push it. Drag the set point, or a pole."
+            return tr("U stands it up again.")
+        return tr("Drag the cart or a bob to push it. Drag the set point, or a pole.")
 
     @property
     def plots(self) -> Sequence[Plot]:
         inputs = tuple(inputs_of(self.system))
         if self.on_plane:
-            return Plot("State", tuple(variables_of(self.system))[:6]), Plot("Input", inputs)
+            return Plot(tr("State"), tuple(variables_of(self.system))[:6]), Plot(
+                tr("Input"), inputs
+            )
         return (
-            Plot("Angle", ("theta1", "theta2", "theta3", "theta1_linear")),
-            Plot("Force", inputs),
+            Plot(tr("Angle"), ("theta1", "theta2", "theta3", "theta1_linear")),
+            Plot(tr("Force"), inputs),
         )
 
     def readouts(self) -> Sequence[Readout]:
@@ -73,7 +76,7 @@ class BalanceScene(Scene[Balance]):
     def _steady(self, name: str) -> Readout:
         """Rounded, so that it comes to rest with the cart."""
         signal = self.system.signals[name]
-        value = round(signal.shown(self.bench.simulation.value(name)), 4)
+        value = round(signal.shown(self.player.simulation.value(name)), 4)
         text = format_quantity(value, signal.unit, 3)
         return Readout(signal.label, text, signal.hue, signal.reveals)
 
@@ -82,68 +85,68 @@ class BalanceScene(Scene[Balance]):
 
     # The keys.
 
-    @key("u", "Stand it up", when="on_cart")
+    @key("u", tr("Stand it up"), when="on_cart")
     def stand_up(self) -> None:
         self.cart.stand_up()
 
-    @key("n", "Next controller")
+    @key("n", tr("Next controller"))
     def next_controller(self) -> None:
         names = list(CONTROLLERS)
-        self.bench.set(
+        self.player.set(
             {"controller": names[(names.index(self.system.controller) + 1) % len(names)]}
         )
 
-    @key("s", "Compare side by side")
+    @key("s", tr("Compare side by side"))
     def compare(self) -> None:
         self.explore("compare")
 
-    @key("m", "Your own A and B", state="on_plane")
+    @key("m", tr("Your own A and B"), state="on_plane")
     def other_plant(self) -> None:
-        self.bench.set({"plant": "linear" if self.on_cart else "cart"})
+        self.player.set({"plant": "linear" if self.on_cart else "cart"})
 
-    @key("l", "Open this cart as A and B", when="on_cart")
+    @key("l", tr("Open this cart as A and B"), when="on_cart")
     def linearise(self) -> None:
-        self.bench.setup.check_open()
-        self.bench.set(self.system.linearised())
+        self.player.setup.check_open()
+        self.player.set(self.system.linearised())
 
-    @key("a", "Push left", held=True)
+    @key("a", tr("Push left"), held=True)
     def push_left(self, pressed: bool) -> None:
         self._push(-pressed)
 
-    @key("d", "Push right", held=True)
+    @key("d", tr("Push right"), held=True)
     def push_right(self, pressed: bool) -> None:
         self._push(pressed)
 
     def _push(self, direction: int) -> None:
         system = self.system
         force = _KEY_PUSH * system.total_mass if self.on_cart else system.limit / 2
-        self.bench.act("push", 0, direction * force)
+        self.player.act("push", 0, direction * force)
 
-    @key("up", "Add a link", when="on_cart")
+    @key("up", tr("Add a link"), when="on_cart")
     def add_link(self) -> None:
-        self.bench.set({"order": min(self.system.order + 1, Balance.order.limits[1])})
+        self.player.set({"order": min(self.system.order + 1, Balance.order.limits[1])})
 
-    @key("down", "Remove a link", when="on_cart")
+    @key("down", tr("Remove a link"), when="on_cart")
     def remove_link(self) -> None:
-        self.bench.set({"order": max(self.system.order - 1, 1)})
+        self.player.set({"order": max(self.system.order - 1, 1)})
 
-    @key("q", "Set point left", repeats=True, when="on_cart")
+    @key("q", tr("Set point left"), repeats=True, when="on_cart")
     def set_point_left(self) -> None:
         self.cart.aim_at(self.system.goal - self.system.track / _SET_POINT_STEPS)
 
-    @key("w", "Set point right", repeats=True, when="on_cart")
+    @key("w", tr("Set point right"), repeats=True, when="on_cart")
     def set_point_right(self) -> None:
         self.cart.aim_at(self.system.goal + self.system.track / _SET_POINT_STEPS)
 
-    @key("h", "Next state across", when="on_plane")
+    @key("h", tr("Next state across"), when="on_plane")
     def next_across(self) -> None:
         self.phase.cycle(0)
 
-    @key("j", "Next state up", when="on_plane")
+    @key("j", tr("Next state up"), when="on_plane")
     def next_up(self) -> None:
         self.phase.cycle(1)
 
-    @key("t", "Reachable sets", state="phase.shows_sets", when="on_plane")
+    @key("t", tr("Reachable sets"), state="phase.shows_sets", when="on_plane")
     def toggle_sets(self) -> None:
         self.phase.shows_sets = not self.phase.shows_sets
 

@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 from pygame import FRect as Rect
 
-from simlab.core.arrays import Array
-from simlab.core.numbers import format_quantity
+from simlab.core.values.arrays import Array
+from simlab.core.values.messages import tr
+from simlab.core.values.numbers import format_quantity
 from simlab.models.oscillator.course import SIGN_HUES, SIGN_LABELS
 from simlab.models.oscillator.figures import SPEED, STRETCH, joined
 from simlab.models.oscillator.landscape import within
@@ -21,7 +22,7 @@ from simlab.ui.camera import Camera, round_step
 from simlab.ui.canvas import SMALL, Canvas, Point
 from simlab.ui.charts import Frame, draw_axes
 
-_ADVICE = {-1: "Above W, hold A", 1: "Below W, hold D"}
+_ADVICE = {-1: tr("Above W, hold A"), 1: tr("Below W, hold D")}
 _SETS = 8  # at most, inside the one through the start
 
 

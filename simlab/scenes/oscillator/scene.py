@@ -5,8 +5,9 @@ from typing import Any
 
 from pygame import FRect as Rect
 
-from simlab.core.numbers import format_number, format_quantity
-from simlab.core.parameters import Parameter
+from simlab.core.values.messages import tr
+from simlab.core.values.numbers import format_number, format_quantity
+from simlab.core.values.parameters import Parameter
 from simlab.models.oscillator.system import MISS, Oscillator
 from simlab.scenes.oscillator.phase import PhasePlane
 from simlab.scenes.oscillator.side import CLOCK_HEIGHT, draw_clock, draw_force, draw_mass
@@ -29,91 +30,97 @@ class OscillatorScene(Scene[Oscillator]):
 
     @property
     def now(self) -> Standing:
-        return Standing(self.system, self.state, self.bench.simulation)
+        return Standing(self.system, self.state, self.player.simulation)
 
     @property
     def hint(self) -> str:
         now = self.now
         if now.is_preview:
-            return "This is the way from the start with the new values. Backspace runs it."
+            return tr("This is the way from the start with the new values. Backspace runs it.")
         if now.ring:
-            return "Hold A or D to push. Reach the ring, and the optimal control finishes for you."
+            return tr(
+                "Hold A or D to push. Reach the ring, and the optimal control finishes for you."
+            )
         if self.system.manual:
-            return "N tries again, a click chooses another start, and B ends the game."
-        return "Click or drag in the phase plane to choose a start. B: try to beat the optimum."
+            return tr("N tries again, a click chooses another start, and B ends the game.")
+        return tr("Click or drag in the phase plane to choose a start. B: try to beat the optimum.")
 
     @property
     def plots(self) -> Sequence[Plot]:
-        return Plot("Position", ("x",)), Plot("Velocity", ("v",))
+        return Plot(tr("Position"), ("x",)), Plot(tr("Velocity"), ("v",))
 
     def readouts(self) -> Sequence[Readout]:
         now, system = self.now, self.system
-        last = Readout("Time left", format_quantity(now.finish - now.clock, "s"))
+        last = Readout(tr("Time left"), format_quantity(now.finish - now.clock, "s"))
         if now.at_rest:
-            last = Readout("Final miss", format_quantity(self.state[MISS], "m", 2))
+            last = Readout(tr("Final miss"), format_quantity(self.state[MISS], "m", 2))
         ratio, reveals = format_number(system.plane.zeta), ("damping", "mass", "stiffness")
-        return [*map(self.readout, "xvu"), last, Readout("Damping ratio", ratio, reveals=reveals)]
+        return [
+            *map(self.readout, "xvu"),
+            last,
+            Readout(tr("Damping ratio"), ratio, reveals=reveals),
+        ]
 
     def shows(self, parameter: Parameter[Any]) -> bool:
         return parameter.name != "manual"  # it is among the controls, with its key
 
     # The keys.
 
-    @key("w", "Switching curve", state="shows_curve")
+    @key("w", tr("Switching curve"), state="shows_curve")
     def toggle_switching_curve(self) -> None:
         self.shows_curve = not self.shows_curve
 
-    @key("t", "Sets that reach rest", state="shows_sets")
+    @key("t", tr("Sets that reach rest"), state="shows_sets")
     def toggle_sets(self) -> None:
         self.shows_sets = not self.shows_sets
 
-    @key("b", "Beat the optimum", state="system.manual")
+    @key("b", tr("Beat the optimum"), state="system.manual")
     def toggle_game(self) -> None:
-        self.bench.set({"manual": not self.system.manual})
+        self.player.set({"manual": not self.system.manual})
         self._await_the_hand()
 
-    @key("n", "Try again", when="system.manual")
+    @key("n", tr("Try again"), when="system.manual")
     def try_again(self) -> None:
-        self.bench.restart()
+        self.player.restart()
         self._await_the_hand()
 
-    @key("a", "Push left", held=True)
+    @key("a", tr("Push left"), held=True)
     def push_left(self, pressed: bool) -> None:
         self._push(-1, pressed)
 
-    @key("d", "Push right", held=True)
+    @key("d", tr("Push right"), held=True)
     def push_right(self, pressed: bool) -> None:
         self._push(1, pressed)
 
     def _await_the_hand(self) -> None:
         """In the game, the clock starts with the first push."""
-        self.bench.playing = not self.system.manual
+        self.player.playing = not self.system.manual
 
     def _push(self, direction: int, pressed: bool) -> None:
         self._pushes = tuple(it for it in self._pushes if it != direction) + (direction,) * pressed
         if pressed and not self.system.manual:
             self.toggle_game()
         if self.now.ring:
-            self.bench.act("push", self._pushes[-1] if self._pushes else 0)
-            self.bench.playing |= pressed
+            self.player.act("push", self._pushes[-1] if self._pushes else 0)
+            self.player.playing |= pressed
 
     # The mouse.
 
     def press(self, point: Point, button: int) -> Gesture | None:
         if button != LEFT or not self._plane.collidepoint(point):
             return None
-        self.bench.setup.check_free({"x0": 0, "v0": 0})
+        self.player.setup.check_free({"x0": 0, "v0": 0})
         self._kept_extent, self._choosing = self._extent, True
 
         def choose(at: Point) -> None:
             inside = Rect(at, (0, 0)).clamp(self._plane).topleft
-            self.bench.set(self.system.starting_at(*self.camera.world(inside)), sliding=True)
-            self.bench.playing = False
+            self.player.set(self.system.starting_at(*self.camera.world(inside)), sliding=True)
+            self.player.playing = False
 
         def run() -> None:
             self._choosing, self._chosen = False, self.system
             self._kept_extent = self._extent
-            self.bench.settle()
+            self.player.settle()
             self._await_the_hand()
 
         choose(point)

@@ -3,8 +3,9 @@
 import numpy as np
 from pygame import FRect as Rect
 
-from simlab.core.charts import Axis, Chart, Series
-from simlab.core.numbers import format_quantity
+from simlab.core.values.messages import tr
+from simlab.core.values.numbers import format_quantity
+from simlab.core.values.reports import Axis, Chart, Series
 from simlab.models.oscillator.course import SIGN_HUES
 from simlab.scenes.drawing import draw_hatching, draw_spring
 from simlab.scenes.oscillator.standing import Standing
@@ -20,12 +21,16 @@ def draw_clock(canvas: Canvas, rect: Rect, now: Standing) -> None:
     plan, muted, left = now.optimum.plan, canvas.theme.muted, rect.left + 4
     clocks = {"Least time": format_quantity(plan.time, "s", 5)}
     count = plan.switch_count
-    remark = f"{count or 'No'} switch{'es' * (count != 1)}"
+    remark = tr("{value} switch{value2}", value=count or "No", value2="es" * (count != 1))
     if now.system.manual and not now.is_preview and plan.time:
         clocks = {"Least time": f"{plan.time:.2f} s", "Your time": f"{now.clock:.2f} s"}
-        remark = f"{now.lost:.2f} s lost so far"
+        remark = tr("{lost:.2f} s lost so far", lost=now.lost)
         if not now.ring:
-            remark = f"{now.lost:.2f} s over the least time ({now.lost / plan.time:.0%})"
+            remark = tr(
+                "{lost:.2f} s over the least time ({lost2:.0%})",
+                lost=now.lost,
+                lost2=now.lost / plan.time,
+            )
     room = rect.width / len(clocks)
     for index, (label, text) in enumerate(clocks.items()):
         x, size = left + index * room, LARGE + 8 if room > 115 else LARGE + 2
@@ -58,7 +63,7 @@ def draw_mass(canvas: Canvas, rect: Rect, now: Standing, extent: float) -> None:
         canvas.arrow((x - 12 * sign, above), (x + 34 * sign, above), SIGN_HUES[sign], 3.5)
         canvas.text("u", (x - 22 * sign, above - 1), SIGN_HUES[sign], align="center")
     elif now.at_rest:
-        canvas.text("at rest", (x, above), theme.muted, align="center")
+        canvas.text(tr("at rest"), (x, above), theme.muted, align="center")
 
 
 def _draw_dashpot(canvas: Canvas, wall: float, face: float, y: float) -> None:
@@ -80,10 +85,10 @@ def draw_force(canvas: Canvas, rect: Rect, now: Standing) -> None:
     begin, end = arcs.edges[0], arcs.edges[-1] or 1.0
     if manual and now.elapsed:
         clock, _, pushes = now.trail
-        series.append(Series("Yours", clock, pushes, "green"))
+        series.append(Series(tr("Yours"), clock, pushes, "green"))
         end = max(end, now.clock)
     end += 0.06 * (end - begin)
-    axes = Axis("Time", "s", (begin, end)), Axis("u", "N", (-1.3 * force, 1.3 * force))
-    frame = draw_chart(canvas, rect, Chart("Optimal force", *axes, tuple(series)), large=True)
+    axes = Axis(tr("Time"), "s", (begin, end)), Axis("u", "N", (-1.3 * force, 1.3 * force))
+    frame = draw_chart(canvas, rect, Chart(tr("Optimal force"), *axes, tuple(series)), large=True)
     if 0 < now.elapsed < end and not now.at_rest:
         canvas.fill(Rect(frame.x.place(now.elapsed), frame.rect.top, 1, frame.rect.height), "ink")

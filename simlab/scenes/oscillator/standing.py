@@ -5,9 +5,9 @@ from functools import cached_property
 
 import numpy as np
 
-from simlab.core.arrays import Array
-from simlab.core.commands import tick_at
-from simlab.core.simulation import Simulation
+from simlab.core.engine.commands import tick_at
+from simlab.core.engine.simulation import Simulation
+from simlab.core.values.arrays import Array
 from simlab.models.oscillator.course import Course
 from simlab.models.oscillator.plane import Points
 from simlab.models.oscillator.system import BEGUN, FORCE, PLANNED, RING, Oscillator, V, X

@@ -3,10 +3,10 @@ import math
 import numpy as np
 import pytest
 
-from simlab.core.commands import Act, Command, Experiment, Set, Snapshot
-from simlab.core.motion import simulate
-from simlab.core.parameters import Count, Number, Numbers
-from simlab.core.simulation import Simulation
+from simlab.core.engine.commands import Act, Command, Experiment, Set, Snapshot
+from simlab.core.engine.motion import simulate
+from simlab.core.engine.simulation import Simulation
+from simlab.core.values.parameters import Count, Number, Numbers
 from simlab.models.arm import ARM
 
 

@@ -3,9 +3,9 @@ import math
 import numpy as np
 import pytest
 
-from simlab.core.commands import Act, Experiment, Set
-from simlab.core.motion import simulate
-from simlab.core.simulation import Simulation
+from simlab.core.engine.commands import Act, Experiment, Set
+from simlab.core.engine.motion import simulate
+from simlab.core.engine.simulation import Simulation
 from simlab.models.arm import ARM
 
 

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 import simlab.api.arm
-from simlab.core.commands import Experiment
-from simlab.core.motion import simulate
+from simlab.core.engine.commands import Experiment
+from simlab.core.engine.motion import simulate
 from simlab.models.arm import ARM
 from simlab.models.arm.loads import Loads, efforts
 

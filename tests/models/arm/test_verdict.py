@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 import simlab.api.arm
-from simlab.core.commands import Experiment
-from simlab.core.motion import simulate
+from simlab.core.engine.commands import Experiment
+from simlab.core.engine.motion import simulate
 from simlab.files.figures import write_figure
 from simlab.models.arm import ARM
 from simlab.models.arm.workspace import Workspace
@@ -99,8 +99,8 @@ def test_the_map_and_the_load_chart_agree_with_solving_each_place():
 @pytest.mark.parametrize("preset", ARM.presets)
 def test_every_preset_has_its_reports(preset):
     arm = ARM.build(preset)
-    *_, verdict = ARM.study("verdict")().run(arm)
-    *_, workspace = ARM.study("workspace")({"rows": 30}).run(arm)
+    *_, verdict = ARM.study("verdict", arm).run(arm)
+    *_, workspace = ARM.study("workspace", arm, {"rows": 30}).run(arm)
     assert verdict.notes[0].startswith("PASS" if arm.trial.passed else "FAIL")
     assert len(verdict.table.rows) == arm.links and "planar" in verdict.notes[-1]
     assert workspace.progress == 1 and (workspace.charts[0].field.values == 0).any()
@@ -108,7 +108,7 @@ def test_every_preset_has_its_reports(preset):
 
 def test_the_verdict_of_a_hopeless_job_is_still_one_page(tmp_path):
     arm = ARM.build("snake").replace({"waypoints": [(20 + k, 5, 0) for k in range(30)]})
-    *_, report = ARM.study("verdict")().run(arm)
+    *_, report = ARM.study("verdict", arm).run(arm)
     write_figure(tmp_path / "verdict.pdf", report)
     assert b"/Count 1 " in (tmp_path / "verdict.pdf").read_bytes() and len(report.notes) < 20
 

@@ -8,8 +8,8 @@ from scipy.integrate import solve_ivp, trapezoid
 from scipy.linalg import expm, solve_continuous_are
 
 import simlab
-from simlab.core.commands import Act, Command, Experiment, Set
-from simlab.core.motion import sample_times, simulate
+from simlab.core.engine.commands import Act, Command, Experiment, Set
+from simlab.core.engine.motion import sample_times, simulate
 from simlab.models.balance import BALANCE
 from simlab.models.balance.system import Balance
 

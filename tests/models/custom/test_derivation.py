@@ -6,11 +6,11 @@ from hypothesis import strategies as st
 from matplotlib.mathtext import MathTextParser
 from pytest import approx
 
-from simlab.core import codegen
-from simlab.core.errors import SimlabError
+from simlab.core.compiler import codegen
+from simlab.core.values.errors import SimlabError
+from simlab.core.values.formulas import FUNCTIONS
 from simlab.files.models import read_model
 from simlab.models.custom import derivation
-from simlab.models.custom.formulas import FUNCTIONS
 from simlab.models.custom.names import named_equations
 from simlab.models.custom.scope import Scope, Undefined
 from simlab.models.custom.symbolic import Symbolic

@@ -9,8 +9,8 @@ from scipy.special import ellipk
 
 from simlab import control
 from simlab.api.model import load_model
-from simlab.core.commands import Experiment
-from simlab.core.motion import simulate
+from simlab.core.engine.commands import Experiment
+from simlab.core.engine.motion import simulate
 from simlab.files.places import assets
 from simlab.files.setups import open_setup
 from simlab.models.pendulum import PENDULUM

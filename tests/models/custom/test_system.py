@@ -13,11 +13,11 @@ from hypothesis import strategies as st
 from matplotlib.mathtext import MathTextParser
 from pytest import approx
 
-from simlab.core.cache import cache_folder
-from simlab.core.commands import Act, Command, Experiment, Set
-from simlab.core.errors import SimlabError
-from simlab.core.motion import simulate
-from simlab.core.simulation import Simulation
+from simlab.core.compiler.cache import cache_folder
+from simlab.core.engine.commands import Act, Command, Experiment, Set
+from simlab.core.engine.motion import simulate
+from simlab.core.engine.simulation import Simulation
+from simlab.core.values.errors import SimlabError
 from simlab.files.models import read_model
 from simlab.files.places import assets
 from simlab.files.setups import Setup, open_setup, read_setup, setup_text
@@ -116,7 +116,7 @@ def test_a_second_start_and_an_unpickled_system_need_no_sympy():
     model.prepare()
     system = model.system({"k": 55})
     script = (
-        "import pickle, sys, numpy, simlab.core.motion as it;"
+        "import pickle, sys, numpy, simlab.core.engine.motion as it;"
         "system = pickle.load(sys.stdin.buffer); system.prepare();"
         "print(repr(float(it.simulate(it.Experiment(system), numpy.array([3.0]))['r'][0])),"
         "'sympy' in sys.modules)"

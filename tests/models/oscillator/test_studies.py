@@ -53,7 +53,7 @@ def test_whole_half_turns_give_discs():
 
 
 def test_the_sets_grow_until_they_reach_the_start():
-    film = list(OSCILLATOR.study("sets")().run(OSCILLATOR.build()))
+    film = list(OSCILLATOR.study("sets", OSCILLATOR.build()).run(OSCILLATOR.build()))
     edges = [series(it.charts[0], "Edge at T") for it in film]
     assert (np.diff([np.hypot(it.x, it.y).mean() for it in edges[::6]]) > 0).all()
     assert np.hypot(edges[-1].x + 5, edges[-1].y - 2).min() < 0.1

@@ -8,9 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import simlab
-from simlab.core.commands import Act, Command, Experiment, Set
-from simlab.core.motion import simulate
-from simlab.core.simulation import Simulation
+from simlab.core.engine.commands import Act, Command, Experiment, Set
+from simlab.core.engine.motion import simulate
+from simlab.core.engine.simulation import Simulation
 from simlab.models.oscillator.system import MISS, Oscillator
 from tests.models.oscillator.proof import REFERENCE
 

@@ -4,7 +4,7 @@ from itertools import islice
 
 import pytest
 
-from simlab.core.errors import SimlabError
+from simlab.core.values.errors import SimlabError
 from simlab.models.pendulum import DAMPED, PENDULUM
 
 STUDIES = [(PENDULUM, name) for name in ("lyapunov", "poincare", "modes", "integrators")]
@@ -24,7 +24,7 @@ EXTREMES = [
 @pytest.mark.parametrize(("model", "name"), STUDIES, ids=lambda it: getattr(it, "name", it))
 def test_a_study_yields_or_explains(model, name, changes):
     try:
-        results = list(islice(model.study(name)().run(model.system(changes)), 12))
+        results = list(islice(model.study(name, model.system()).run(model.system(changes)), 12))
     except SimlabError as error:
         assert str(error).count(". ") >= 1  # a cause, then a remedy
     else:

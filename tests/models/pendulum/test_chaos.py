@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 from scipy.integrate import solve_ivp
 from scipy.special import jn_zeros, roots_laguerre
 
-from simlab.core.commands import Experiment
-from simlab.core.motion import simulate
+from simlab.core.engine.commands import Experiment
+from simlab.core.engine.motion import simulate
 from simlab.models.pendulum import PENDULUM
 from simlab.models.pendulum.methods import Methods
 from simlab.models.pendulum.modes import NormalModes, start_in_mode

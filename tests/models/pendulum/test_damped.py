@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.integrate import solve_ivp
 
-from simlab.core.commands import Experiment
-from simlab.core.motion import simulate
+from simlab.core.engine.commands import Experiment
+from simlab.core.engine.motion import simulate
 from simlab.models.pendulum import DAMPED
 from simlab.models.pendulum.decay import DecayStudy, measured_decay
 from simlab.models.pendulum.portrait import Portrait

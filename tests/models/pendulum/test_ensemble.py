@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 from scipy.integrate import solve_ivp
 
-from simlab.core.commands import Experiment
-from simlab.core.errors import SimlabError
-from simlab.core.motion import simulate
+from simlab.core.engine.commands import Experiment
+from simlab.core.engine.motion import simulate
+from simlab.core.values.errors import SimlabError
 from simlab.models.pendulum.damped import DampedPendulum
 from simlab.models.pendulum.ensemble import Ensemble
 from simlab.models.pendulum.system import Pendulum

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from simlab.core.charts import Report
-from simlab.core.commands import Experiment
-from simlab.core.motion import simulate
+from simlab.core.engine.commands import Experiment
+from simlab.core.engine.motion import simulate
+from simlab.core.values.reports import Report
 from simlab.models.pendulum.fan import Fan
 from simlab.models.pendulum.system import Pendulum
 

@@ -5,10 +5,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from simlab.core.charts import Report
-from simlab.core.commands import Experiment
-from simlab.core.errors import SimlabError
-from simlab.core.motion import simulate
+from simlab.core.engine.commands import Experiment
+from simlab.core.engine.motion import simulate
+from simlab.core.values.errors import SimlabError
+from simlab.core.values.reports import Report
 from simlab.models.pendulum.flips import Barrier, Flips
 from simlab.models.pendulum.system import Pendulum
 
@@ -94,11 +94,11 @@ def test_in_the_window_the_wheel_zooms_and_a_click_starts_a_double_pendulum(laun
     driver = launch("pendulum")
     driver.key("x")
     driver.click(Flips.title)
-    driver.wait(lambda: driver.desk.view.report)
+    driver.wait(lambda: driver.tab.view.report)
     driver.wheel("chart 1", 3)
-    low, high = driver.desk.view.study.theta1
+    low, high = driver.tab.view.study.theta1
     assert high - low == pytest.approx(0.8**3 * math.tau, rel=1e-3)
     driver.click(driver.region("chart 1").move(100, -50))
-    assert driver.desk.view is None
+    assert driver.tab.view is None
     assert driver.system.order == 2
     assert driver.system.theta0[0] == pytest.approx(2 * driver.system.theta0[1], rel=0.05)

@@ -6,9 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.special import ellipk
 
-from simlab.core.commands import Experiment
-from simlab.core.errors import SimlabError
-from simlab.core.motion import simulate
+from simlab.core.engine.commands import Experiment
+from simlab.core.engine.motion import simulate
+from simlab.core.values.errors import SimlabError
 from simlab.models.pendulum import DAMPED
 from simlab.models.pendulum.amplitude import PeriodAgainstAmplitude
 from simlab.models.pendulum.periods import exact_period, period, recorded_turns

@@ -9,11 +9,11 @@ from hypothesis import strategies as st
 from numpy.polynomial.polynomial import polyder, polyval
 from scipy.special import ellipj, ellipk
 
-from simlab.core.commands import Act, Command, Experiment
-from simlab.core.errors import SimlabError
-from simlab.core.integrator import Dynamics, run_callback
-from simlab.core.motion import simulate
-from simlab.core.steps import TAYLOR_ORDER
+from simlab.core.compiler.taylor import TAYLOR_ORDER
+from simlab.core.engine.commands import Act, Command, Experiment
+from simlab.core.engine.integrator import Dynamics, run_callback
+from simlab.core.engine.motion import simulate
+from simlab.core.values.errors import SimlabError
 from simlab.models.pendulum import chain, series
 from simlab.models.pendulum.system import Pendulum
 

@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import simlab
-from simlab.core.commands import Act, Experiment
-from simlab.core.simulation import Simulation
+from simlab.core.engine.commands import Act, Experiment
+from simlab.core.engine.simulation import Simulation
 from simlab.models.pendulum.system import Pendulum
 
 # Final states from scipy's DOP853, confirmed by MuJoCo.

@@ -1,0 +1,105 @@
+"""Everything that belongs to one scene's tab, and stays as it is while another is open."""
+
+import math
+
+from pygame import FRect as Rect
+
+from simlab.app.arrows import draw_arrows
+from simlab.app.plots import Plots
+from simlab.app.services import Services
+from simlab.app.studies import StudyView
+from simlab.app.tools import Instrument
+from simlab.app.views import View
+from simlab.core.values.messages import tr
+from simlab.files.setups import Setup
+from simlab.scenes import scene_for
+from simlab.scenes.player import Player
+from simlab.ui.canvas import Point
+from simlab.ui.form import Form
+from simlab.ui.gui import LEFT, MIDDLE, Gesture, Gui, Region
+from simlab.ui.widgets import Scroll
+
+_ZOOMS = (0.05, 200.0)
+
+
+class Tab:
+    def __init__(self, setup: Setup, services: Services) -> None:
+        self.player = Player(setup)
+        self.scene = scene_for(setup.model)(self.player)
+        self.scene.say, self.scene.explore = services.say, self.open_study
+        self._services = services
+        self.plots = Plots(self.scene, services)
+        self.form, self.scroll = Form(services.show), Scroll("panel")
+        self.shows_panels = self.scene.opens_with_panels
+        self.shows_velocities = self.shows_forces = False
+        self.instrument: Instrument | None = None
+        self.view: View | None = None
+
+    @property
+    def title(self) -> str:
+        return self.player.setup.model.system.title
+
+    @property
+    def hint(self) -> str:
+        if self.plots.cursors.in_hand:
+            return tr(
+                "Cursors: click a plot at two moments; peaks attract them. Esc puts them down."
+            )
+        if self.instrument:
+            return self.instrument.hint
+        undiscovered = not (self.shows_panels or self.scene.opens_with_panels)
+        return self.scene.hint + tr(" Tab opens the panels.") * undiscovered
+
+    def open_study(self, name: str) -> None:
+        self.player.setup.check_open()
+        study = self.player.setup.model.study(name, self.scene.system)
+        self.open_view(StudyView(study, self.scene, self._services))
+
+    def open_view(self, view: View | None) -> None:
+        if self.view:
+            self.view.work.cancel()
+        self.view, self.scroll.offset = view, 0
+        if view:
+            view.close = lambda: self.open_view(None)
+            view.update()
+
+    def draw_stage(self, gui: Gui, rect: Rect) -> None:
+        canvas, scene = gui.canvas, self.scene
+        with canvas.clipped(rect):
+            gui.add(Region(rect, "stage", self._press, self._zoom, self._hover))
+            scene.draw(gui)
+            draw_arrows(canvas, scene, self.shows_velocities, self.shows_forces)
+            if self.instrument:
+                self.instrument.draw(canvas)
+            in_hand = self.instrument or self.plots.cursors.in_hand
+            colour = canvas.theme.rgb("yellow" if in_hand else canvas.theme.muted)
+            lines = canvas.wrap(self.hint, rect.width - 20, 12)
+            for index, line in enumerate(reversed(lines)):
+                at = (rect.centerx, rect.bottom - (9 if lines[1:] else 14) - 14 * index)
+                canvas.text(line, at, colour, 12, "center")
+
+    def _press(self, point: Point, button: int) -> Gesture | None:
+        scene = self.scene
+        if self.instrument and button == LEFT:
+            return self.instrument.press(point)
+        if not self.instrument and button != MIDDLE and (gesture := scene.press(point, button)):
+            return gesture
+        x, y = scene.pan[0] - point[0], scene.pan[1] - point[1]
+
+        def pan(to: Point) -> None:
+            scene.pan = (x + to[0], y + to[1])
+
+        return Gesture(pan) if button == MIDDLE or scene.zoom != 1 else None
+
+    def _hover(self, point: Point) -> None:
+        if self.player.live and not self.instrument:
+            self.scene.hover(point)
+
+    def _zoom(self, point: Point, notches: float) -> None:
+        """About the pointer, so that what is under it stays there."""
+        scene = self.scene
+        under = scene.camera.world(point)
+        zoom = scene.zoom * math.pow(1.15, min(max(notches, -10), 10))
+        scene.zoom = min(max(zoom, _ZOOMS[0]), _ZOOMS[1])
+        x, y = scene.camera.at(*under)
+        scene.pan = (scene.pan[0] + point[0] - x, scene.pan[1] + point[1] - y)

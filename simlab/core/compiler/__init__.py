@@ -1,0 +1,1 @@
+"""From sympy expressions to machine code, and its cache."""

@@ -1,0 +1,125 @@
+"""From sympy expressions to the text of Python functions."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import sympy
+from sympy.printing.numpy import NumPyPrinter
+from sympy.printing.pycode import PythonCodePrinter
+
+Expr = Any
+
+HEADER = """\
+import math
+
+import numpy
+
+from simlab.core.compiler.kernels import callback, helper
+"""
+
+
+class _FullFloats:
+    def _print_Float(self, number: Expr) -> str:
+        return repr(float(number))
+
+    def _print_Integer(self, number: Expr) -> str:
+        return str(number) if abs(number) < 2**31 else repr(float(number))
+
+    def _print_Rational(self, number: Expr) -> str:
+        small = max(abs(number.p), number.q) < 2**31
+        return f"{number.p}/{number.q}" if small else repr(float(number))
+
+
+class _ScalarPrinter(_FullFloats, PythonCodePrinter):
+    pass
+
+
+class _ArrayPrinter(_FullFloats, NumPyPrinter):
+    pass
+
+
+def scalar(expression: Expr, names: Mapping[Expr, str]) -> str:
+    return _ScalarPrinter().doprint(_renamed(expression, names))
+
+
+def _renamed(expression: Expr, names: Mapping[Expr, str]) -> Expr:
+    """Every symbol is renamed, so that no name of a user's ever reaches the source."""
+    symbols = {symbol: sympy.Symbol(name, real=True) for symbol, name in names.items()}
+    return sympy.S(expression).xreplace(symbols)
+
+
+def _body(
+    names: Mapping[Expr, str], results: Sequence[Expr], printer: Any
+) -> tuple[list[str], list[str]]:
+    """Lines that compute the common subexpressions, and the results in terms of them."""
+    expressions = [_renamed(it, names) for it in results]
+    shared, reduced = sympy.cse(expressions, sympy.numbered_symbols("c", real=True))
+    lines = [f"{name} = {printer.doprint(value)}" for name, value in shared]
+    return lines, [printer.doprint(it) for it in reduced]
+
+
+def _define(decorator: str, name: str, arguments: Sequence[str], lines: Sequence[str]) -> str:
+    body = "".join(f"    {line}\n" for line in lines)
+    return f"\n\n{decorator}def {name}({', '.join(arguments)}):\n{body}"
+
+
+def function(
+    name: str, arguments: Sequence[Expr], results: Sequence[Expr], compiled: bool = True
+) -> str:
+    """A function of these symbols: a helper for kernels, or else plain numpy for whole columns."""
+    names = {symbol: f"a{index}" for index, symbol in enumerate(arguments)}
+    lines, values = _body(names, results, _ScalarPrinter() if compiled else _ArrayPrinter())
+    decorator = "@helper\n" if compiled else ""
+    return _define(decorator, name, list(names.values()), [*lines, f"return {', '.join(values)}"])
+
+
+def callback(
+    name: str,
+    t: Expr,
+    state: Sequence[Expr],
+    constants: Sequence[Expr],
+    results: Sequence[Expr],
+    linear: tuple[Sequence[Expr], Expr, Expr] | None = None,
+) -> str:
+    """A callback that writes `results`.
+
+    With `linear` = (x, M, b), the results may use the unknowns x of M·x = b. M is symmetric
+    positive definite, and the unknowns are NaN where it is not.
+    """
+    unknowns, matrix, forcing = linear or ((), sympy.zeros(0), ())
+    n = len(unknowns)
+    names = {t: "t"}
+    for prefix, symbols in (("y", state), ("p", constants), ("x", unknowns)):
+        names |= {symbol: f"{prefix}{index}" for index, symbol in enumerate(symbols)}
+    lines = [f"y{i} = state[{i}]" for i in range(len(state))]
+    lines += [f"p{i} = constants[{i}]" for i in range(len(constants))]
+    if n:
+        cells = [(i, j) for i in range(n) for j in range(i + 1)]
+        shared, values = _body(names, [*(matrix[it] for it in cells), *forcing], _ScalarPrinter())
+        targets = [*(f"m{i}_{j}" for i, j in cells), *(f"x{i}" for i in range(n))]
+        lines += [*shared, *(f"{a} = {b}" for a, b in zip(targets, values, strict=True))]
+        lines += factoring(n) + solving([f"x{i}" for i in range(n)])
+    shared, values = _body(names, results, _ScalarPrinter())
+    lines += [*shared, *(f"out[{i}] = {value}" for i, value in enumerate(values))]
+    return _define("@callback\n", name, ["t", "state", "constants", "out"], lines)
+
+
+def factoring(n: int) -> list[str]:
+    """L·D·Lᵀ, unrolled: from the lower triangle `m`, the factors `l` and the inverse pivots `d`."""
+    lines = []
+    for j in range(n):
+        lines.append(f"d{j} = 1 / m{j}_{j} if m{j}_{j} > 0 else math.nan")
+        for i in range(j + 1, n):
+            lines.append(f"l{i}_{j} = m{i}_{j} * d{j}")
+            lines += [f"m{i}_{k} -= l{i}_{j} * m{k}_{j}" for k in range(j + 1, i + 1)]
+    return lines
+
+
+def solving(x: Sequence[str]) -> list[str]:
+    """After `factoring`, turn the right-hand side in the variables `x` into the answer."""
+    n = len(x)
+    lines = [f"{x[i]} -= l{i}_{j} * {x[j]}" for j in range(n) for i in range(j + 1, n)]
+    for j in reversed(range(n)):
+        known = "".join(f" - l{i}_{j} * {x[i]}" for i in range(j + 1, n))
+        lines.append(f"{x[j]} = {x[j]} * d{j}{known}")
+    return lines

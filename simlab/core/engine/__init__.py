@@ -1,0 +1,1 @@
+"""Carrying a system through time: integrators, events, commands, history and traces."""

@@ -1,0 +1,147 @@
+"""A live run: the sole owner of time, state and history."""
+
+import bisect
+import math
+import time
+from collections.abc import Sequence
+
+import numpy as np
+
+from simlab.core.engine.commands import (
+    TICKS_PER_SECOND,
+    Act,
+    Change,
+    Command,
+    Experiment,
+    Set,
+    Snapshot,
+    time_of,
+)
+from simlab.core.engine.history import History
+from simlab.core.engine.motion import Motion, changed
+from simlab.core.engine.trace import Mark, Segment, Trace
+from simlab.core.mechanics.signals import Rows
+from simlab.core.mechanics.system import System
+from simlab.core.values.arrays import Array
+from simlab.core.values.errors import SimlabError
+
+MAX_COMMANDS = 40_000  # beyond this, the experiment begins at a snapshot instead
+
+_SAME_MARK = 0.5  # s: one drag of a slider is one mark
+_MOST_TICKS_AT_ONCE = 4000
+
+
+class Simulation:
+    """`tick` is the present. Behind the end of the history, playing on replays what is recorded."""
+
+    def __init__(self, experiment: Experiment) -> None:
+        self._origin = Experiment(experiment.system, (), experiment.snapshot)
+        self._commands = list(experiment.commands)
+        self._motion = Motion(experiment)
+        self.history = History(experiment.first_tick)
+        self.marks: list[Mark] = []
+        self.tick = experiment.first_tick
+        self._compute(self.tick, math.inf)
+        if self.history.end == self.tick:
+            raise SimlabError(self.failure or "")
+
+    @property
+    def t(self) -> float:
+        return time_of(self.tick)
+
+    @property
+    def system(self) -> System:
+        return self.history.at(self.tick)[0]
+
+    @property
+    def state(self) -> Array:
+        return self.history.at(self.tick)[1]
+
+    @property
+    def has_future(self) -> bool:
+        """Whether playing on replays something: recorded ticks, or a file's commands."""
+        return self.tick < self.history.end - 1 or bool(self._motion.script)
+
+    @property
+    def failure(self) -> str | None:
+        """Why the run cannot go on from the present tick."""
+        return self._motion.failure if self.tick >= self.history.end - 1 else None
+
+    def seek(self, tick: int, seconds: float = math.inf) -> None:
+        """Go to `tick`, or as near as the history and `seconds` of work allow."""
+        self._compute(tick, time.perf_counter() + seconds)
+        self.tick = min(max(tick, self.history.first), self.history.end - 1)
+
+    def apply(self, change: Change) -> None:
+        """Make a change now. Whatever lay in the future is given up. A bad change does nothing."""
+        outcome = changed(self.system, change, self.t, self.state)
+        if self.has_future and change != Act("release"):
+            self.apply(Act("release"))  # the recorded hand would never let go
+            outcome = changed(self.system, change, self.t, self.state)
+        system, state, label = outcome
+        if isinstance(change, Set):
+            change = change.as_made(self.system, system)
+        self._motion.restart(system, self.t, state)
+        self._motion.script.clear()
+        self.history.truncate(self.tick)
+        self.history.append(system, state[np.newaxis])
+        del self._commands[bisect.bisect_right(self._commands, self.tick, key=lambda it: it.tick) :]
+        del self.marks[bisect.bisect_right(self.marks, self.t, key=lambda it: it.t) :]
+        self._commands.append(Command(self.tick, change))
+        self._note([Mark(self.t, label)] if label else [])
+        self._bound_commands()
+
+    def experiment(self) -> Experiment:
+        """The whole run, future included, in the form that repeats it."""
+        return Experiment(self._origin.system, tuple(self._commands), self._origin.snapshot)
+
+    def present(self) -> Experiment:
+        """An experiment that begins here and now, with no hand on the system."""
+        state = self.state.copy()
+        self.system.release(self.t, state)
+        return Experiment(self.system, (), Snapshot(self.tick, tuple(state.tolist())))
+
+    def recent(self, signal: str, seconds: float) -> Array:
+        """A signal over the last `seconds`, up to the present."""
+        first = self.tick - round(seconds * TICKS_PER_SECOND)
+        return self.history.column(signal, first, self.tick + 1)
+
+    def value(self, signal: str) -> float:
+        return float(self.history.column(signal, self.tick, self.tick + 1)[0])
+
+    def trace(self, hidden: Sequence[str] = ()) -> Trace:
+        """A copy of all that is recorded."""
+        segments = self.history.segments(self.history.first, self.history.end)
+        copies = [Segment(it.system, Rows(it.rows.t, it.rows.states.copy())) for it in segments]
+        return Trace(copies, self.marks, hidden)
+
+    def _compute(self, tick: int, deadline: float) -> None:
+        history, motion = self.history, self._motion
+        while history.end <= tick and not motion.failure:
+            ticks = np.arange(history.end, min(tick + 1, history.end + _MOST_TICKS_AT_ONCE))
+            for segment in motion.sample(ticks / TICKS_PER_SECOND, deadline):
+                history.append(segment.system, segment.rows.states)
+            if time.perf_counter() > deadline:
+                break
+        self._note(motion.marks)
+        motion.marks.clear()
+        oldest = time_of(history.first)
+        del self.marks[: bisect.bisect_left(self.marks, oldest, key=lambda it: it.t)]
+
+    def _note(self, marks: Sequence[Mark]) -> None:
+        for mark in marks:
+            last = self.marks[-1] if self.marks else None
+            if last and last.label == mark.label and mark.t - last.t < _SAME_MARK:
+                self.marks.pop()
+            self.marks.append(mark)
+
+    def _bound_commands(self) -> None:
+        """Begin at a later command, where the integrator restarted, so that nothing differs."""
+        if len(self._commands) <= MAX_COMMANDS:
+            return
+        tick = max(self._commands[MAX_COMMANDS // 4].tick, self.history.first)
+        tick = next(it.tick for it in self._commands if it.tick >= tick)
+        system, state = self.history.at(tick)
+        self._origin = Experiment(system, (), Snapshot(tick, tuple(state.tolist())))
+        self._commands = [it for it in self._commands if it.tick > tick]
+        self.history.first = tick

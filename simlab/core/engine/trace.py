@@ -1,0 +1,90 @@
+"""The record of a run: signals by name, and marks where something happened."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from simlab.core.mechanics.signals import TIME, Rows, Signal
+from simlab.core.mechanics.system import System
+from simlab.core.values.arrays import Array
+from simlab.core.values.errors import SimlabError, quoted, unknown
+from simlab.core.values.messages import tr
+
+
+@dataclass(frozen=True)
+class Mark:
+    t: float
+    label: str
+
+
+@dataclass(frozen=True)
+class Segment:
+    """A stretch of a run under one set of parameters."""
+
+    system: System
+    rows: Rows
+
+    def column(self, name: str) -> Array:
+        """A signal, or NaN where this system lacks it: a link that had not been added yet."""
+        signal = TIME if name == "t" else self.system.signals.get(name)
+        return signal.compute(self.rows) if signal else np.full(len(self.rows.t), np.nan)
+
+
+class _NoSuchSignal(SimlabError, KeyError):
+    """Bad input to a user, and a missing key to whatever takes a trace for a mapping."""
+
+    __str__ = SimlabError.__str__
+
+
+class Trace(Mapping[str, Array]):
+    """`trace["t"]`, `trace["theta1"]`, …: arrays in SI units, computed when first asked for."""
+
+    def __init__(
+        self, segments: Sequence[Segment], marks: Sequence[Mark] = (), hidden: Sequence[str] = ()
+    ) -> None:
+        self._segments = segments
+        self._hidden = frozenset(hidden)
+        self._columns: dict[str, Array] = {}
+        self.marks = tuple(marks)
+
+    @cached_property
+    def signals(self) -> dict[str, Signal]:
+        systems = dict.fromkeys(segment.system for segment in self._segments)
+        found = {"t": TIME}
+        for system in sorted(systems, key=lambda it: -len(it.signals)):
+            found |= system.signals
+        return {name: it for name, it in found.items() if self._hidden.isdisjoint(it.reveals)}
+
+    @property
+    def units(self) -> dict[str, str]:
+        return {name: signal.unit for name, signal in self.signals.items()}
+
+    def pieces(self, most: int) -> Iterator[Segment]:
+        """The run in stretches of at most so many samples, which remember nothing."""
+        for segment in self._segments:
+            t, states = segment.rows.t, segment.rows.states
+            for i in range(0, len(t), most):
+                yield Segment(segment.system, Rows(t[i : i + most], states[i : i + most]))
+
+    def __getitem__(self, name: str) -> Array:
+        if name not in self:
+            raise _NoSuchSignal(
+                unknown(tr("no signal {name}.", name=quoted(name)), name, self.signals).message
+            )
+        if name not in self._columns:
+            self._columns[name] = np.concatenate([it.column(name) for it in self._segments])
+        return self._columns[name]
+
+    def __contains__(self, name: object) -> bool:
+        return isinstance(name, str) and name in self.signals
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.signals)
+
+    def __len__(self) -> int:
+        return len(self.signals)
+
+    def __repr__(self) -> str:
+        return f"<Trace of {len(self['t'])} samples: {', '.join(self)}>"

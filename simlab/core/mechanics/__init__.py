@@ -1,0 +1,1 @@
+"""The description of a system, and what stands on it: energy, the hand, the twin, linearising."""

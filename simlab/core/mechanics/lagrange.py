@@ -1,0 +1,159 @@
+"""From a Lagrangian to M(q)·q̈ = b, to code, and to typeset equations."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import sympy
+from sympy.printing.latex import LatexPrinter
+
+from simlab.core.compiler import codegen
+from simlab.core.compiler.codegen import Expr
+from simlab.core.mechanics.system import Equation
+from simlab.core.values.messages import tr
+
+TIME = sympy.Symbol("t", real=True)
+
+
+def symbols(*names: str) -> list[Expr]:
+    """Real symbols, each named by the way it is typeset."""
+    return [sympy.Symbol(it, real=True) for it in names]
+
+
+@dataclass(frozen=True)
+class Coordinate:
+    position: Expr
+    rate: Expr
+    acceleration: Expr
+
+    @classmethod
+    def named(cls, name: str, index: object = "") -> "Coordinate":
+        tail = f"_{{{index}}}" if index != "" else ""
+        return cls(*symbols(name + tail, rf"\dot{{{name}}}{tail}", rf"\ddot{{{name}}}{tail}"))
+
+
+def time_derivative(expression: Expr, coordinates: Sequence[Coordinate]) -> Expr:
+    """d/dt along the motion, of an expression or a matrix."""
+    total = expression.diff(TIME)
+    for it in coordinates:
+        total += expression.diff(it.position) * it.rate + expression.diff(it.rate) * it.acceleration
+    return total
+
+
+@dataclass(frozen=True)
+class Mechanics:
+    """d/dt ∂L/∂q̇ − ∂L/∂q + ∂D/∂q̇ = Q, with L = kinetic − potential and Rayleigh's D."""
+
+    coordinates: Sequence[Coordinate]
+    kinetic: Expr
+    potential: Expr
+    dissipation: Expr = sympy.S.Zero
+    forces: Mapping[Coordinate, Expr] = field(default_factory=dict)
+
+    @cached_property
+    def lagrangian(self) -> Expr:
+        return sympy.S(self.kinetic - self.potential)
+
+    @cached_property
+    def mass_matrix(self) -> Expr:
+        return sympy.hessian(self.lagrangian, [it.rate for it in self.coordinates])
+
+    @cached_property
+    def forcing(self) -> Expr:
+        """b: every term of the Euler-Lagrange equations that has no acceleration in it."""
+        unaccelerated = {it.acceleration: 0 for it in self.coordinates}
+        return sympy.Matrix(
+            [
+                self.forces.get(it, 0)
+                + self.lagrangian.diff(it.position)
+                - self.dissipation.diff(it.rate)
+                - time_derivative(self.lagrangian.diff(it.rate), self.coordinates).xreplace(
+                    unaccelerated
+                )
+                for it in self.coordinates
+            ]
+        )
+
+    @cached_property
+    def heating(self) -> Expr:
+        return sum(it.rate * self.dissipation.diff(it.rate) for it in self.coordinates)
+
+    @cached_property
+    def power(self) -> Expr:
+        """The rate of work of the applied forces and of whatever depends on time explicitly."""
+        applied = sum(it.rate * force for it, force in self.forces.items())
+        return applied - self.lagrangian.diff(TIME)
+
+    @property
+    def state(self) -> list[Expr]:
+        """q₁, q̇₁, q₂, q̇₂, …"""
+        return [symbol for it in self.coordinates for symbol in (it.position, it.rate)]
+
+    def rates_source(
+        self,
+        name: str,
+        constants: Sequence[Expr],
+        held: Sequence[Expr] = (),
+        integrals: Sequence[Expr] = (),
+        write: Callable[..., str] = codegen.callback,
+    ) -> str:
+        """The callback for the state: `state`, the time integral of each of `integrals`, `held`.
+
+        With `recurrences.series` to `write` it, it gives the Taylor series instead of the rates.
+        """
+        totals = [sympy.Dummy() for _ in integrals]
+        rates = [symbol for it in self.coordinates for symbol in (it.rate, it.acceleration)]
+        unknowns = [it.acceleration for it in self.coordinates]
+        return write(
+            name,
+            TIME,
+            [*self.state, *totals, *held],
+            constants,
+            [*rates, *integrals],
+            (unknowns, self.mass_matrix, self.forcing),
+        )
+
+    def equations(self) -> list[Equation]:
+        found = [
+            equation(tr("Kinetic energy"), "T", self.kinetic),
+            equation(tr("Potential energy"), "V", self.potential),
+            equation(tr("Lagrangian"), "L = T - V", self.lagrangian),
+        ]
+        if self.dissipation != 0:
+            found.append(equation(tr("Dissipation"), "D", self.dissipation))
+        inertia = self.mass_matrix * sympy.Matrix([it.acceleration for it in self.coordinates])
+        for index, (left, right) in enumerate(zip(inertia, self.forcing, strict=True)):
+            found.append(equation("" if index else tr("Equations of motion"), left, right))
+        return found
+
+
+def equation(caption: str, left: Expr, right: Expr) -> Equation:
+    """Each side is an expression, or LaTeX already."""
+    sides = (it if isinstance(it, str) else latex(it) for it in (left, right))
+    return Equation(caption, " = ".join(sides))
+
+
+class _Printer(LatexPrinter):
+    def _as_ordered_terms(self, expr: Expr, order: str | None = None) -> list[Expr]:
+        """x − l, and not −l + x."""
+        terms = super()._as_ordered_terms(expr, order)
+        first = next((i for i, it in enumerate(terms) if not it.could_extract_minus_sign()), 0)
+        return [terms.pop(first), *terms]
+
+
+def latex(expression: Expr) -> str:
+    """As a textbook sets it: m l² θ̇², and no number that a bracket could cancel."""
+    content, rest = sympy.S(expression).as_content_primitive(clear=False)
+    # sympy sorts the factors of a product by their names.
+    ranked = {
+        it: sympy.Symbol(f"{_rank(it.name)}{it.name}", **it.assumptions0)
+        for it in rest.free_symbols
+    }
+    names = {new: sympy.latex(old) for old, new in ranked.items()}
+    return _Printer({"symbol_names": names}).doprint((content * rest).xreplace(ranked))
+
+
+def _rank(name: str) -> int:
+    """Masses, then other constants and positions, then rates, then accelerations."""
+    ranks = ((r"\ddot", 3), (r"\dot", 2), ("m", 0), ("M", 0))
+    return next((rank for start, rank in ranks if name.startswith(start)), 1)

@@ -1,0 +1,66 @@
+"""Named quantities that are computed from states, a whole column at a time."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+from simlab.core.values.arrays import Array
+from simlab.core.values.messages import tr
+from simlab.core.values.palette import Hue
+from simlab.core.values.reports import Axis
+
+T = TypeVar("T")
+
+_QUANTITIES = {
+    "rad": tr("Angle"),
+    "rad/s": tr("Rate"),
+    "m": tr("Distance"),
+    "m/s": tr("Velocity"),
+    "N": tr("Force"),
+    "N·m": tr("Torque"),
+    "J": tr("Energy"),
+}
+
+
+@dataclass(eq=False)
+class Rows:
+    """Times, and the state at each."""
+
+    t: Array
+    states: Array
+    _shared: dict[Any, Any] = field(default_factory=dict)
+
+    def once(self, compute: Callable[["Rows"], T]) -> T:
+        """`compute(self)`, remembered, for work that several signals share."""
+        if compute not in self._shared:
+            self._shared[compute] = compute(self)
+        return self._shared[compute]
+
+
+@dataclass(frozen=True, eq=False)
+class Signal:
+    label: str
+    unit: str
+    compute: Callable[[Rows], Array]
+    hue: Hue = "ink"
+    wraps: bool = False  # an angle that the window shows within ±180°
+    reveals: tuple[str, ...] = ()  # parameters it gives away: it is hidden when they are
+
+    def shown(self, value: float) -> float:
+        return math.remainder(value, math.tau) if self.wraps and math.isfinite(value) else value
+
+
+def stored(index: int) -> Callable[[Rows], Array]:
+    """The signal that is simply one entry of the state."""
+    return lambda rows: rows.states[:, index]
+
+
+TIME = Signal(tr("Time"), "s", lambda rows: rows.t)
+
+
+def signal_axis(signals: Sequence[Signal]) -> Axis:
+    """The axis that these signals, all of one unit, share."""
+    first = signals[0]
+    label = first.label if len(signals) == 1 else _QUANTITIES.get(first.unit, "Value")
+    return Axis(label, first.unit, wraps=all(it.wraps for it in signals))

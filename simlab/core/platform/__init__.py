@@ -1,0 +1,1 @@
+"""What differs between machines: replacing a file, counting cores, collecting garbage."""

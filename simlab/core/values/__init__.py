@@ -1,0 +1,1 @@
+"""Parameters, units, formulas, messages, errors and reports: plain values that all layers share."""

@@ -1,0 +1,82 @@
+"""Sentences for people. Each is written whole, in English, and translated only when it is shown.
+
+    tr("there is no folder {folder}. Make it, or choose another.", folder=path.parent)
+
+A `Message` is that English text, so Python, files and CSV headings get English. It also keeps its
+template and its blanks, from which `translated` says it in the user's language. Joining, slicing or
+formatting one gives a plain string that stays English: use a blank, or `joined`.
+"""
+
+import gettext
+from collections.abc import Iterable, Mapping
+from typing import Any, Self
+
+_catalogue: gettext.NullTranslations = gettext.NullTranslations()
+
+
+class Message(str):
+    id: str  # the template: the same in every language, and whatever fills its blanks
+    blanks: Mapping[str, Any]
+    plural: str = ""  # the template for a `count` other than 1
+
+    def __new__(cls, id: str, blanks: Mapping[str, Any], plural: str = "") -> Self:
+        template = plural if plural and blanks["count"] != 1 else id
+        self = super().__new__(cls, template.format_map(blanks))
+        self.id, self.blanks, self.plural = id, blanks, plural
+        return self
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.id, self.blanks, self.plural)
+
+    def in_language(self) -> str:
+        if self.plural:
+            template = _catalogue.ngettext(self.id, self.plural, self.blanks["count"])
+        else:
+            template = _catalogue.gettext(self.id)
+        return _filled(template, self.blanks)
+
+
+class _Arrangement(Message):
+    """Its template has no words, so it is in no catalogue."""
+
+    def in_language(self) -> str:
+        return _filled(self.id, self.blanks)
+
+
+def tr(template: str, /, **blanks: Any) -> str:
+    """A sentence or a label. The template is a literal, so that the catalogue can collect it."""
+    return Message(template, blanks)
+
+
+def tr_count(singular: str, plural: str, count: int, /, **blanks: Any) -> str:
+    """A sentence whose form depends on a number, which fills the blank `count`."""
+    return Message(singular, {"count": count, **blanks}, plural)
+
+
+def arranged(form: str, /, **blanks: Any) -> str:
+    """Messages and values set out with signs alone, as in "{name} [{unit}]"."""
+    return _Arrangement(form, blanks)
+
+
+def joined(parts: Iterable[object], separator: str = " ") -> str:
+    """Whole sentences, or the items of a list, in a row. Empty ones are left out."""
+    blanks = {f"part{i}": it for i, it in enumerate(parts) if it != ""}
+    return _Arrangement(separator.join(f"{{{name}}}" for name in blanks), blanks)
+
+
+def translated(text: object) -> str:
+    """A message, or an error that has one, in the user's language. Other text is as it was."""
+    text = getattr(text, "message", text)
+    return text.in_language() if isinstance(text, Message) else str(text)
+
+
+def use_catalogue(catalogue: gettext.NullTranslations) -> None:
+    global _catalogue
+    _catalogue = catalogue
+
+
+def _filled(template: str, blanks: Mapping[str, Any]) -> str:
+    worded = {
+        name: translated(it) for name, it in blanks.items() if isinstance(it, str | Exception)
+    }
+    return template.format_map({**blanks, **worded})

@@ -1,0 +1,177 @@
+"""Numbers, lists and matrices as people type them, and as the window shows them."""
+
+import math
+import re
+from functools import lru_cache
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from simlab.core.values.errors import SimlabError, quoted
+from simlab.core.values.expressions import MAX_LENGTH, Call, Literal, Name, Node, Operation, parse
+from simlab.core.values.messages import tr
+
+_DECIMAL_COMMA = re.compile(r"(?<![\d.,])(\d+),(\d+)(?![\d.,])")
+_WITH_UNIT = re.compile(r"[-+]?[\d.,]+(?:e[-+]?\d+)? *(?!deg|pi)([a-z%]+(?:/[a-z]+)?)")
+_SHOWN_IN_DEGREES = {"rad": "°", "rad/s": "°/s", "rad/s²": "°/s²"}
+_SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
+
+
+def read_number(value: Any, unit: str = "", degrees: bool = False) -> float:
+    """A finite number from a number or from text such as `90deg`, `pi/2`, `1e-3` or `0,5`.
+
+    The text may end in `unit`. With `degrees`, a plain number is in degrees, as in the window.
+    """
+    if isinstance(value, np.ndarray) and value.ndim == 0:
+        value = value.item()
+    try:
+        if isinstance(value, str):
+            number = _read_text(value, unit, degrees)
+        elif isinstance(value, Real) and not isinstance(value, bool):
+            number = float(value)
+        else:
+            raise SimlabError(
+                tr("{value} is not a number. Give one such as 1.5 or pi/2.", value=quoted(value))
+            )
+    except (OverflowError, ZeroDivisionError):
+        number = math.inf
+    if not math.isfinite(number):
+        shown = value if isinstance(value, str) else number
+        raise SimlabError(
+            tr("{shown} is not a finite number. Give one such as 1.5.", shown=quoted(shown))
+        )
+    return number
+
+
+def _read_text(text: str, unit: str, degrees: bool) -> float:
+    body = text.strip().lower()
+    if not body:
+        raise SimlabError(tr("the value is empty. Give a number such as 1.5 or pi/2."))
+    if unit == "rad/s":
+        body = re.sub(r"(°|deg)\s*/\s*s$", r"\1", body)
+    if (given := _WITH_UNIT.fullmatch(body[:MAX_LENGTH])) and given[1] != unit.lower():
+        wanted = (
+            tr("in {value}", value=shown_unit(unit)[0] if degrees else unit)
+            if unit
+            else tr("without a unit")
+        )
+        raise SimlabError(
+            tr(
+                "{text} is not a plain number. Give the value {wanted}.",
+                text=quoted(text),
+                wanted=wanted,
+            )
+        )
+    if unit and body.endswith(unit.lower()) and len(body) > len(unit):
+        body, degrees = body.removesuffix(unit.lower()), False
+    tree = parse(_DECIMAL_COMMA.sub(_decimal_point, body))
+    number = _evaluate(tree, text)
+    names_its_unit = re.search("°|deg|pi|π", body)
+    return math.radians(number) if degrees and not names_its_unit else number
+
+
+def _decimal_point(match: re.Match[str]) -> str:
+    whole, fraction = match.groups()
+    if len(fraction) == 3 and len(whole) <= 3 and not whole.startswith("0"):
+        raise SimlabError(
+            tr(
+                '"{match}" can be read in two ways. Write {whole}.{fraction} or {whole}{fraction}.',
+                match=match[0],
+                whole=whole,
+                fraction=fraction,
+            )
+        )
+    return f"{whole}.{fraction}"
+
+
+def _evaluate(node: Node, text: str) -> float:
+    match node:
+        case Literal(value):
+            return value
+        case Name("pi" | "π"):
+            return math.pi
+        case Call("sqrt", (argument,)):
+            radicand = _evaluate(argument, text)
+            return math.sqrt(radicand) if radicand >= 0 else math.nan
+        case Operation("*", (first, *factors)):
+            # A true division, so that pi/3 is the number that Python would give.
+            result = _evaluate(first, text)
+            for factor in factors:
+                if isinstance(factor, Operation) and factor.operator == "invert":
+                    result /= _evaluate(factor.operands[0], text)
+                else:
+                    result *= _evaluate(factor, text)
+            return result
+        case Operation("+", terms):
+            return sum(_evaluate(term, text) for term in terms)
+        case Operation("negate", (operand,)):
+            return -_evaluate(operand, text)
+        case Operation("deg", (operand,)):
+            return math.radians(_evaluate(operand, text))
+        case Operation("^", (base, exponent)):
+            power = _evaluate(base, text) ** _evaluate(exponent, text)
+            return math.nan if isinstance(power, complex) else power
+    raise SimlabError(
+        tr("{text} is not a number. Give one such as 1.5, 90deg or pi/2.", text=quoted(text))
+    )
+
+
+def split_list(text: str) -> list[str]:
+    """The items of `[1, 0.7]`, `1, 0.7`, `[1 0.7]` or `1; 0,7`. A bare `0,7` is one number."""
+    body = text.strip()
+    bracketed = body[:1] + body[-1:] in ("[]", "()") and (body[0] == "[" or "," in body)
+    if bracketed:
+        body = body[1:-1].strip()
+    if not body:
+        return [] if bracketed else [body]
+    if ";" in body:
+        return body.rstrip("; ").split(";")
+    if re.search(r",\s", body):
+        return body.rstrip(", ").split(",")
+    # Spaces separate items, except before a unit and around an operator.
+    words = re.split(r"(?<![-+*/^(\s])\s+(?=[-+−]?(?:[\d.(π]|pi\b))", body)
+    if len(words) > 1:
+        return words
+    return body.split(",") if bracketed or body.count(",") > 1 or "." in body else [body]
+
+
+def split_matrix(text: str) -> list[list[str]]:
+    """The cells of `[0 1; -1 0]`, of nested lists, or of lines pasted from a spreadsheet."""
+    body = text.strip()
+    if re.fullmatch(r"[\[(]\s*[\[(].*[\])]\s*,?\s*[\])]", body, re.DOTALL):
+        rows = re.split(r"[\])]\s*[,;]?\s*[\[(]", body[1:-1].strip().rstrip(", ")[1:-1])
+    else:
+        rows = re.split(r"[;\r\n]+", body.removeprefix("[").removesuffix("]"))
+    return [split_list(f"[{row}]") for row in rows if row.strip()]
+
+
+def shown_unit(unit: str) -> tuple[str, float]:
+    """The unit that the window shows for an SI unit, and the factor that leads to it."""
+    return (_SHOWN_IN_DEGREES[unit], 180 / math.pi) if unit in _SHOWN_IN_DEGREES else (unit, 1.0)
+
+
+@lru_cache(maxsize=1024)  # the same ticks and values, frame after frame
+def format_number(value: float, digits: int = 4) -> str:
+    """A number to `digits` significant figures, with a true minus sign; a dash if there is none."""
+    if math.isnan(value):
+        return "–"
+    if math.isinf(value):
+        return "∞" if value > 0 else "−∞"
+    whole = 10 ** (digits - 1) <= abs(value) < 1e7
+    text = f"{value:.0f}" if whole else f"{value + 0.0:.{digits}g}"
+    return re.sub(r"e\+?(-?)0*", r"e\1", text).replace("-", "−")
+
+
+def format_quantity(value: float, unit: str, digits: int = 4) -> str:
+    """A value with its unit, as the window shows it: angles in degrees."""
+    unit, factor = shown_unit(unit)
+    return with_unit(format_number(value * factor, digits), unit)
+
+
+def with_unit(number: str, unit: str) -> str:
+    return f"{number}{'' if unit.startswith('°') else ' '}{unit}".rstrip()
+
+
+def subscript(index: int) -> str:
+    return str(index).translate(_SUBSCRIPTS)

@@ -1,0 +1,3 @@
+"""The versions of Simlab's files."""
+
+FORMAT = 1

@@ -1,0 +1,61 @@
+"""A system together with what can be asked of it: presets, measures and studies."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from simlab.core.engine import pairing
+from simlab.core.engine.commands import Experiment
+from simlab.core.engine.motion import Motion
+from simlab.core.mechanics.system import System
+from simlab.core.values.errors import folded, quoted, unknown
+from simlab.core.values.messages import tr
+from simlab.core.values.parameters import Values
+from simlab.studies.study import Measure, Study
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    system: type[System]
+    presets: Mapping[str, Values] = field(default_factory=dict)
+    measures: Mapping[str, Measure] = field(default_factory=dict)
+    studies: tuple[type[Study[Any]], ...] = ()
+    source: str | None = None  # the text of the model file, if it came from one
+
+    @property
+    def name(self) -> str:
+        return self.system.name
+
+    def build(self, preset: str | None = None) -> System:
+        """The system at its defaults, or at a preset."""
+        if preset is None:
+            return self.system()
+        if (key := folded(preset)) not in self.presets:
+            raise unknown(
+                tr("no preset {preset} in {name}.", preset=quoted(preset), name=self.name),
+                preset,
+                self.presets,
+            )
+        return self.system(self.presets[key])
+
+    def studies_for(self, system: System) -> dict[str, type[Study[Any]]]:
+        return {it.name: it for it in self.studies}
+
+    def study(self, name: str, system: System, options: Values | None = None) -> Study[Any]:
+        studies = self.studies_for(system)
+        if (key := folded(name)) not in studies:
+            raise unknown(
+                tr("no study {name} in {name2}.", name=quoted(name), name2=self.name), name, studies
+            )
+        return studies[key].of(system, options)
+
+    def prepare(self) -> None:
+        """Derive and compile what the system needs, or load it from the cache."""
+        self.system.prepare()
+        for it in (pairing.rates, pairing.series, pairing.guards):  # for a ghost or a twin
+            it.prepare()
+        motion = Motion(Experiment(self.system()))
+        motion.sample(np.zeros(1))
+        motion.integrator.dynamics.rates_at(0.0, motion.integrator.state)

@@ -1,0 +1,1 @@
+"""Tools for any system that has what they need. They import no model."""
