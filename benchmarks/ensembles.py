@@ -14,10 +14,10 @@ from race import Field, Run, race
 
 from simlab.core.values.arrays import Array
 from simlab.core.values.reports import Report
-from simlab.models.pendulum.ensemble import Ensemble, carry
-from simlab.models.pendulum.fan import FRAMES_PER_SECOND, Fan
+from simlab.models.pendulum.ensemble import ChainEnsemble, carry
 from simlab.models.pendulum.flips import Flips
 from simlab.models.pendulum.system import Pendulum
+from simlab.studies.fan import FRAMES_PER_SECOND, Fan
 
 COUNT, DURATION = 4096, 10.0
 DOUBLE = Pendulum({"order": 2})
@@ -28,9 +28,8 @@ _FEW = 16  # the peers that have no ensembles run this many, one after another
 
 
 def _simlab(tol: float, workers: int) -> Array:
-    ensemble = Ensemble(DOUBLE, STARTS, tol, workers=workers)
-    for _ in ensemble.advance(DURATION):
-        pass
+    ensemble = ChainEnsemble(DOUBLE, DOUBLE.constants, STARTS, tol, workers=workers)
+    ensemble.advance(DURATION)
     return ensemble.states
 
 

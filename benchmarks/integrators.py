@@ -103,7 +103,7 @@ def long_chains() -> list[Verdict]:
     rows, per_link, times = [], {}, np.linspace(0, 10, OUTPUTS)
     for n in (25, 50, 100, 200):
         pendulum, seconds = Pendulum({"order": n, "theta0": np.pi / 2}), np.inf
-        state, out = pendulum.start(), np.empty((OUTPUTS, pendulum.state_size))
+        state, out = pendulum.start(), np.empty((OUTPUTS, pendulum.layout.size))
         for _ in range(10):
             integrator, begun = Integrator(pendulum.dynamics(state), 0, state), process_time()
             integrator.advance(times, out, 10**6)

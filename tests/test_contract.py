@@ -11,7 +11,7 @@ from simlab import SimlabError
 from simlab.cli import main
 from simlab.core.engine.commands import Act, Experiment, Snapshot
 from simlab.core.engine.simulation import Simulation
-from simlab.core.mechanics.system import actions_of
+from simlab.core.mechanics.hybrid import actions_of
 from simlab.core.values.parameters import Choice, Flag, Matrix, Number, Numeric
 from simlab.core.values.reports import Report
 from simlab.files.places import gallery

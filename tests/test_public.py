@@ -18,7 +18,7 @@ import simlab
 from simlab import control
 from simlab.cli.arguments import parser_for
 from simlab.cli.commands import COMMANDS
-from simlab.core.mechanics.system import actions_of
+from simlab.core.mechanics.hybrid import actions_of
 from simlab.core.values.parameters import Choice, Numeric
 from simlab.files.places import gallery
 from simlab.files.setups import open_setup, written_value

@@ -5,10 +5,10 @@ from typing import Any, cast
 
 from simlab.api.running import run_setup
 from simlab.core.engine.trace import Trace
+from simlab.core.mechanics.linear import Linear, linearised
 from simlab.core.values.errors import SimlabError, quoted
 from simlab.core.values.messages import tr
 from simlab.files.setups import Setup, open_setup
-from simlab.models.custom.linear import Linear, linearised
 from simlab.models.custom.system import CustomSystem
 
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from simlab.core.engine.commands import Experiment
-from simlab.core.engine.motion import MAX_DURATION, Motion, check_size, sample_all
+from simlab.core.engine.motion import MAX_DURATION, Motion, check_size
 from simlab.core.mechanics.signals import Rows
 from simlab.core.values.arrays import Array
 from simlab.core.values.errors import SimlabError
@@ -15,7 +15,7 @@ from simlab.core.values.messages import tr
 from simlab.core.values.parameters import Count, Number, Numbers
 from simlab.files.setups import Setup
 from simlab.models.pendulum import PENDULUM
-from simlab.models.pendulum.system import Pendulum as Chain
+from simlab.models.pendulum.system import Chain
 
 _START = Number(0, "s", (-MAX_DURATION, MAX_DURATION), help="").named("start")
 _END = Number(0, "s", (-MAX_DURATION, MAX_DURATION), help="").named("end")
@@ -33,19 +33,19 @@ class Solution:
 
     @property
     def theta(self) -> Array:
-        return self._rows.states[:, 0 : 2 * self._system.order : 2]
+        return self._rows.states[:, self._system.layout.positions]
 
     @property
     def omega(self) -> Array:
-        return self._rows.states[:, 1 : 2 * self._system.order : 2]
+        return self._rows.states[:, self._system.layout.rates]
 
     @property
     def x(self) -> Array:
-        return self._rows.once(self._system.bobs).x
+        return self._rows.once(self._system.places)[..., 0]
 
     @property
     def y(self) -> Array:
-        return self._rows.once(self._system.bobs).y
+        return self._rows.once(self._system.places)[..., 1]
 
     @property
     def kinetic(self) -> Array:
@@ -113,11 +113,10 @@ class Pendulum:
             )
         values = {"theta0": state[::2], "omega0": state[1::2], "method": method, "tol": tol}
         system: Any = self._system.replace({k: v for k, v in values.items() if v is not None})
-        check_size(count, system.state_size)
+        check_size(count, system.layout.size)
         # Nothing here depends on the time itself, so the run can count from 0.
         times = np.linspace(0, end - start, count)
-        parts = [it.rows.states for it in sample_all(Motion(Experiment(system)), times)]
-        rows = Rows(times, parts[0] if len(parts) == 1 else np.concatenate(parts))
+        rows = Rows(times, Motion.alone(system).states(times))
         self._last = Solution(np.linspace(start, end, count), system, rows)
         return self._last
 

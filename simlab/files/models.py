@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import PurePath
 from typing import Any
 
+from simlab.core.mechanics.description import ORIGIN, Link
 from simlab.core.values.errors import SimlabError, quoted, unknown
 from simlab.core.values.expressions import Literal, Name
 from simlab.core.values.formulas import ZERO, Formula, names_in
@@ -17,10 +18,8 @@ from simlab.models.custom import model_of
 from simlab.models.custom.checks import check
 from simlab.models.custom.description import (
     LINKS,
-    ORIGIN,
     Declared,
     Description,
-    Link,
     Point,
     Quantity,
 )

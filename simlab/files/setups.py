@@ -22,14 +22,16 @@ from simlab.core.engine.commands import (
     tick_at,
     time_of,
 )
+from simlab.core.mechanics.layout import Layout
 from simlab.core.mechanics.signals import Signal
 from simlab.core.mechanics.system import System
+from simlab.core.values.arrays import Array
 from simlab.core.values.errors import SimlabError, folded, quoted, unknown
 from simlab.core.values.messages import tr
 from simlab.core.values.numbers import read_number
 from simlab.core.values.parameters import Listed, Numeric, Parameter, Values
 from simlab.files.document import Document, inline, pairs, spelt
-from simlab.files.formats import FORMAT
+from simlab.files.formats import FORMAT, named_states
 from simlab.files.places import gallery, user_path
 from simlab.files.text import MAX_BYTES, read_text
 from simlab.models.catalogue import MODELS, model_named
@@ -38,6 +40,7 @@ from simlab.studies.study import Measure
 
 _KEYS = ("format", "scene", "model", "preset", "locked", "hidden", "until")
 _TABLES = ("parameters", "snapshot", "changes")
+_STATES = ("state", "companion")
 _LATEST = 1e9  # s: a window that is left running passes the limit of one run
 _WITHHELD = "hidden"  # beside an export, in the place of whatever would give a hidden value away
 
@@ -171,7 +174,9 @@ def read_setup(text: str, origin: str, path: Path | None = None) -> Setup:
     with document.at("preset"):
         system = model.build(top.get("preset"))
     system = _with_parameters(document, system, top.get("parameters", {}))
-    snapshot = _snapshot(document, system, top["snapshot"]) if "snapshot" in top else None
+    snapshot = (
+        _snapshot(document, system, top["snapshot"], "model" in top) if "snapshot" in top else None
+    )
     first = snapshot.tick if snapshot else 0
     commands = _commands(document, system, first, top.get("changes", []))
     with document.at("until"):
@@ -226,17 +231,30 @@ def _names(document: Document, system: System, key: str, names: Any) -> tuple[st
         return tuple(system.parameter(str(name)).name for name in _listed(names))
 
 
-def _snapshot(document: Document, system: System, table: Any) -> Snapshot:
-    table = document.table(table, ("t", "state"), "snapshot")
+def _snapshot(document: Document, system: System, table: Any, from_file: bool) -> Snapshot:
+    table = document.table(table, ("t", *_STATES), "snapshot")
     with document.at("snapshot"):
         tick = tick_at(_time(table.get("t", 0), 0))
         with suppress(SimlabError):
-            state = tuple(map(read_number, _listed(table.get("state", []))))
-            if len(state) == system.whole_size:
-                parts = np.reshape(state, (-1, system.state_size))
-                if all(system.admits(time_of(tick), it) for it in parts):
-                    return Snapshot(tick, state)
+            named = [table[it] for it in _STATES if it in table]
+            if isinstance(listed := table.get("state"), list):
+                named = named_states(system, [*map(read_number, listed)], from_file)
+            states = [_state(system.layout, it) for it in named]
+            fits = sum(map(len, states)) == system.whole_size and all(map(len, states))
+            if fits and all(system.admits(time_of(tick), it) for it in states):
+                return Snapshot(tick, tuple(np.concatenate(states).tolist()))
         raise SimlabError(tr("the snapshot does not fit the parameters. Delete [snapshot]."))
+
+
+def _state(layout: Layout, table: Any) -> Array:
+    """Empty, unless the table has just the entries of the layout."""
+    table, state = spelt(table, layout.entries), np.zeros(layout.size)
+    for name, place in layout.entries.items():
+        numbers = [*map(read_number, _listed(table.get(name, [])))]
+        if len(numbers) != np.size(state[place]):
+            return state[:0]
+        state[place] = numbers if isinstance(place, slice) else numbers[0]
+    return state
 
 
 def _commands(document: Document, system: System, first: int, entries: Any) -> tuple[Command, ...]:
@@ -308,8 +326,11 @@ def setup_text(setup: Setup, for_export: bool = False) -> str:
     values = {name: it.compact(system.values[name]) for name, it in system.schema.items()}
     parts.append(f"\n[parameters]\n{pairs(written(values))}")
     if snapshot := experiment.snapshot:
-        state = _WITHHELD if secret else snapshot.state
-        parts.append(f"\n[snapshot]\n{pairs({'t': time_of(snapshot.tick), 'state': state})}")
+        parts.append(f"\n[snapshot]\n{pairs({'t': time_of(snapshot.tick)})}")
+        states = np.reshape(snapshot.state, (-1, system.layout.size))
+        for key, state in zip(_STATES, states, strict=False):
+            named = {name: state[it].tolist() for name, it in system.layout.entries.items()}
+            parts.append(pairs({key: _WITHHELD if secret else named}))
     text = "".join(parts)
     if len(text.encode("utf-8")) > MAX_BYTES:
         raise SimlabError(

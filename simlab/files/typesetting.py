@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from simlab.core.mechanics.system import Equation
+from simlab.core.mechanics.description import Equation
 from simlab.files.figures import matplotlib_turn
 
 Coverage = NDArray[np.uint8]

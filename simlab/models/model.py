@@ -13,6 +13,7 @@ from simlab.core.mechanics.system import System
 from simlab.core.values.errors import folded, quoted, unknown
 from simlab.core.values.messages import tr
 from simlab.core.values.parameters import Values
+from simlab.studies.catalogue import SHARED_STUDIES
 from simlab.studies.study import Measure, Study
 
 
@@ -21,7 +22,7 @@ class Model:
     system: type[System]
     presets: Mapping[str, Values] = field(default_factory=dict)
     measures: Mapping[str, Measure] = field(default_factory=dict)
-    studies: tuple[type[Study[Any]], ...] = ()
+    studies: tuple[type[Study[Any]], ...] = ()  # its own, and any shared ones to list first
     source: str | None = None  # the text of the model file, if it came from one
 
     @property
@@ -41,7 +42,12 @@ class Model:
         return self.system(self.presets[key])
 
     def studies_for(self, system: System) -> dict[str, type[Study[Any]]]:
-        return {it.name: it for it in self.studies}
+        """Its own, and then each of the shared ones that applies."""
+        found: dict[str, type[Study[Any]]] = {}
+        for it in (*self.studies, *SHARED_STUDIES):
+            if it.applies_to(system):
+                found.setdefault(it.name, it)
+        return found
 
     def study(self, name: str, system: System, options: Values | None = None) -> Study[Any]:
         studies = self.studies_for(system)

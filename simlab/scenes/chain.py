@@ -1,16 +1,15 @@
 """What both pendulum scenes share: a chain to grab, to throw, and to add links to as it swings."""
 
 import math
-from collections.abc import Sequence
 from typing import ClassVar, TypeVar
 
 import numpy as np
 
-from simlab.core.mechanics.signals import Rows
+from simlab.core.mechanics.points import places_at
 from simlab.core.values.arrays import Array
 from simlab.core.values.messages import tr
 from simlab.core.values.palette import Hue, nth_hue
-from simlab.models.pendulum.system import Bobs, Pendulum
+from simlab.models.pendulum.system import Chain
 from simlab.scenes.drawing import (
     draw_bob,
     draw_grid,
@@ -20,8 +19,7 @@ from simlab.scenes.drawing import (
     nearest,
 )
 from simlab.scenes.hand import GRIP, grab
-from simlab.scenes.rods import joints_as_bodies
-from simlab.scenes.scene import Body, Scene
+from simlab.scenes.scene import Scene
 from simlab.ui.camera import Camera
 from simlab.ui.canvas import Canvas, Point
 from simlab.ui.gui import LEFT, Gesture, Gui
@@ -29,7 +27,7 @@ from simlab.ui.keys import key
 
 _COLOURED_LINKS = 12  # a longer chain is drawn as a rope
 
-P = TypeVar("P", bound=Pendulum)
+P = TypeVar("P", bound=Chain)
 
 
 class ChainScene(Scene[P]):
@@ -49,7 +47,7 @@ class ChainScene(Scene[P]):
 
     @key("up", tr("Add a link"), repeats=True)
     def add_link(self) -> None:
-        self.player.set({"order": min(self.system.order + 1, Pendulum.order.limits[1])})
+        self.player.set({"order": min(self.system.order + 1, Chain.order.limits[1])})
 
     @key("down", tr("Remove a link"), repeats=True)
     def remove_link(self) -> None:
@@ -83,26 +81,15 @@ class ChainScene(Scene[P]):
             self.stage.inflate(-48, -64).move(0, -12), (-reach, reach), (-reach, reach)
         )
 
-    def _bobs(self, state: Array) -> Bobs:
-        return self.system.bobs(Rows(np.zeros(1), state[np.newaxis]))
-
     def joints(self, state: Array) -> Array:
         """The pivot and then each bob, on screen."""
-        bobs = self._bobs(state)
-        return self.camera.points(np.vstack([(0, 0), np.column_stack([bobs.x[0], bobs.y[0]])]))
+        return self.camera.points(np.vstack([(0, 0), places_at(self.system, self.t, state)[0]]))
 
     def _radii(self) -> Array:
         """Larger for the heavier bobs, but never so large that they hide the rods."""
         mass, rods = np.array(self.system.mass), np.array(self.system.length) * self.camera.scale
         size = np.ones_like(mass) if self.hides("mass") else np.clip(np.cbrt(mass), 0.45, 2)
         return np.clip(np.minimum(size * (7 + rods / 16), 0.4 * rods), 2, 44)
-
-    def bodies(self) -> Sequence[Body]:
-        system, state = self.system, self.state
-        n = system.order
-        alpha = system.dynamics(state).rates_at(self.t, state)[1 : 2 * n : 2]
-        rods = -1j * np.array(system.length) * np.exp(1j * state[: 2 * n : 2])
-        return joints_as_bodies(rods, state[1 : 2 * n : 2], alpha, (0, *system.mass))
 
     def arrow_scales(self) -> tuple[float, float]:
         reach = sum(self.system.length)
@@ -115,7 +102,7 @@ class ChainScene(Scene[P]):
         plumb = [camera.origin, camera.at(0, -sum(self.system.length))]
         canvas.line(plumb, canvas.theme.edge, 1, dash=8)
         if self.system.companion:
-            self._draw_companion(canvas, self.joints(state[self.system.state_size :]))
+            self._draw_companion(canvas, self.joints(self.system.companion_state(state)))
         if self.shows_trail:
             hue = nth_hue(n - 1 if n <= _COLOURED_LINKS else 0)
             draw_trail(canvas, camera, self.player.simulation, (f"x{n}", f"y{n}"), joints[-1], hue)

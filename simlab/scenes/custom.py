@@ -6,13 +6,15 @@ from typing import Any
 
 import numpy as np
 
+from simlab.controllers.design import bryson_gain
+from simlab.core.mechanics.description import ORIGIN, Effect
+from simlab.core.mechanics.points import places_at
 from simlab.core.values.arrays import Array
 from simlab.core.values.messages import tr
 from simlab.core.values.palette import Hue, nth_hue
-from simlab.core.values.parameters import Parameter
-from simlab.models.custom.description import ORIGIN, Description
-from simlab.models.custom.geometry import motion_at, places_at, track
-from simlab.models.custom.linear import regulator_gain
+from simlab.core.values.parameters import Number, Parameter
+from simlab.models.custom.description import Description
+from simlab.models.custom.geometry import track
 from simlab.models.custom.names import label
 from simlab.models.custom.system import CustomSystem
 from simlab.scenes.custom_framing import Framing
@@ -26,7 +28,7 @@ from simlab.scenes.drawing import (
     nearest,
 )
 from simlab.scenes.hand import GRIP, TWIN_HINT, grab
-from simlab.scenes.scene import Body, Plot, Readout, Scene
+from simlab.scenes.scene import Plot, Readout, Scene
 from simlab.ui.camera import Camera
 from simlab.ui.canvas import Canvas, Point
 from simlab.ui.gui import LEFT, Gesture, Gui
@@ -121,12 +123,14 @@ class CustomScene(Scene[CustomSystem]):
 
     @property
     def regulates(self) -> bool:
-        return self.system.feedback is not None
+        return self.system.has(Effect.CONTROL)
 
     @key("l", tr("Regulator (LQR)"), state="regulates", when="can_regulate")
     def toggle_regulator(self) -> None:
-        name = self.system.own("gain")
-        gain = self.system.schema[name].default if self.regulates else regulator_gain(self.system)
+        system, name = self.system, self.system.own("gain")
+        sliders = (system.schema[it.name] for it in system.input_variables)
+        ranges = [np.ptp(it.span) for it in sliders if isinstance(it, Number) and it.span]
+        gain = system.schema[name].default if self.regulates else bryson_gain(system, ranges)
         self.player.set({name: gain})
 
     @property
@@ -161,6 +165,10 @@ class CustomScene(Scene[CustomSystem]):
 
     # The stage.
 
+    def update(self) -> None:
+        if not self.in_gesture:  # a view that followed the hand would run away from it
+            self._framing.follow(self.system, self.t, self.state, gently=self.player.playing)
+
     def fit(self) -> Camera:
         (left, bottom), (right, top) = self._framing.box.tolist()
         room = self.stage.inflate(-64, -84).move(0, -12)  # the hint needs room below
@@ -170,34 +178,28 @@ class CustomScene(Scene[CustomSystem]):
         """Each point, on screen."""
         return self.camera.points(places_at(self.system, self.t, state))
 
+    @property
+    def _masses(self) -> Array:
+        return np.array([it.mass for it in self.system.points])
+
     def _radii(self) -> Array:
-        masses = np.abs(self.system.masses)
+        masses = np.abs(self._masses)
         if self.player.setup.hidden or not masses.any():
             return np.full(len(masses), float(_RADIUS))
         return _RADIUS * np.clip(np.cbrt(masses / np.median(masses[masses > 0])), 0.6, 1.7)
 
-    def bodies(self) -> Sequence[Body]:
-        system, state = self.system, self.state
-        velocities, accelerations = motion_at(system, self.t, state)
-        forces = accelerations * system.masses[:, np.newaxis]
-        rows = np.hstack([places_at(system, self.t, state)[0], velocities, forces]).tolist()
-        moving = [Body((x, y), (vx, vy), (fx, fy)) for x, y, vx, vy, fx, fy in rows]
-        return [Body((0.0, 0.0)), *moving]
-
     def arrow_scales(self) -> tuple[float, float]:
         size, speed = self._framing.size, self._framing.top_speed or 1.0
-        force = (self.system.masses.max() or 1.0) * max(2 * speed**2 / size, 9.81)
+        force = (self._masses.max() or 1.0) * max(2 * speed**2 / size, 9.81)
         return 0.2 * size / speed, 0.15 * size / force
 
     def draw(self, gui: Gui) -> None:
         canvas, system, state = gui.canvas, self.system, self.state
-        if gui.dragged != "stage":  # a view that followed the hand would run away from it
-            self._framing.follow(system, self.t, state, gently=self.player.playing)
         camera, points = self.camera, self.points(state)
         draw_grid(canvas, self.stage, camera)
         self._draw_tracks(canvas, state)
         if system.companion:
-            self._draw_twin(canvas, self.points(state[system.state_size :]))
+            self._draw_twin(canvas, self.points(system.companion_state(state)))
         if self.shows_trail:
             self._draw_trails(canvas, points)
         held, x, y = system.hand(state)

@@ -2,9 +2,10 @@
 
 import numpy as np
 
+from simlab.core.mechanics.description import ORIGIN
+from simlab.core.mechanics.points import places_at
 from simlab.core.values.arrays import Array
-from simlab.models.custom.description import ORIGIN
-from simlab.models.custom.geometry import forecast, places_at, track
+from simlab.models.custom.geometry import forecast, track
 from simlab.models.custom.system import CustomSystem
 
 _FROM_START, _AHEAD = 10.0, 4.0  # s of motion that the view makes room for
@@ -41,7 +42,7 @@ class Framing:
 
     def _adopt(self, system: CustomSystem) -> None:
         """What stays in view, so that a motion that dies away is not followed ever closer."""
-        model, start = system.description, system.unchecked_start
+        model, start = system.description, system.start_phase
         places, self.top_speed = forecast(system, 0.0, start, _FROM_START)
         bounded = {it.name for it in model.coordinates if None not in (it.low, it.high)}
         parts = [places]
@@ -55,7 +56,9 @@ class Framing:
 
     def _look_ahead(self, t: float, state: Array) -> None:
         self._looked = t
-        self._needed = _box(self._home, forecast(self._system, t, state, _AHEAD)[0])
+        self._needed = _box(
+            self._home, forecast(self._system, t, state[self._system.layout.phase], _AHEAD)[0]
+        )
 
 
 def _box(*parts: Array) -> Array:

@@ -7,15 +7,15 @@ from collections.abc import Sequence
 import numpy as np
 
 from simlab.core.engine.commands import TICKS_PER_SECOND, time_of
+from simlab.core.mechanics.oscillations import quality, ratio_from_decrement, small_oscillations
 from simlab.core.values.messages import tr
 from simlab.core.values.numbers import format_number, format_quantity
 from simlab.models.pendulum.damped import DampedPendulum
 from simlab.models.pendulum.decay import decrement_between
-from simlab.models.pendulum.linear import quality, ratio_from_decrement
-from simlab.models.pendulum.periods import Turn, elliptic_period, recorded_turns
-from simlab.models.pendulum.resonance import moderate_drive
+from simlab.models.pendulum.periods import elliptic_period, recorded_turns
 from simlab.scenes.chain import ChainScene
 from simlab.scenes.scene import Plot, Readout
+from simlab.studies.turning import Turn
 from simlab.ui.canvas import Canvas
 from simlab.ui.gui import Gui
 from simlab.ui.keys import key
@@ -48,7 +48,7 @@ class DampedScene(ChainScene[DampedPendulum]):
 
     @key("w", tr("Drive"), state="is_driven")
     def toggle_drive(self) -> None:
-        self.player.set({"drive": 0 if self.system.drive else moderate_drive(self.system)})
+        self.player.set({"drive": 0 if self.system.drive else self.system.moderate_drive})
 
     @property
     def is_driven(self) -> bool:
@@ -70,11 +70,11 @@ class DampedScene(ChainScene[DampedPendulum]):
         system, swing = self.system, self._last_swing()
         period = swing[2].t - swing[0].t if swing else math.nan
         amplitude = swing[1].amplitude if swing else math.nan
-        theory, single = system.small_swings, system.order == 1
+        theory, single = small_oscillations(system), system.order == 1
         exact = elliptic_period(system.length[0], system.g, amplitude)
         # The rows stay put as links are added, so that the panel does not move under the mouse.
         found = [
-            Readout(tr("Regime"), theory.regime, reveals=_THEORY),
+            Readout(tr("Regime"), theory.regime.value, reveals=_THEORY),
             Readout(tr("Amplitude"), _shown(amplitude, "rad", 4)),
             Readout(tr("Measured period"), _shown(period, "s")),
             Readout(
@@ -99,7 +99,7 @@ class DampedScene(ChainScene[DampedPendulum]):
         return ("energy", "heat", "work") if self.system.drive else ("energy", "heat")
 
     def _decay_readouts(self, swing: list[Turn]) -> list[Readout]:
-        theory = self.system.small_swings
+        theory = small_oscillations(self.system)
         # Rounded to what the record can tell, so that an undamped swing shows none.
         decrement = round(decrement_between(*swing[1:]), 6) if swing else math.nan
         ratio = ratio_from_decrement(decrement)
@@ -120,7 +120,7 @@ class DampedScene(ChainScene[DampedPendulum]):
     def _last_swing(self) -> list[Turn]:
         """The three turning points of the last whole swing that nothing disturbed, or none."""
         system, simulation = self.system, self.player.simulation
-        usual = system.small_swings.period
+        usual = small_oscillations(system).period
         if not usual > _QUICKEST or system.hand(simulation.state)[0]:
             return []
         commands = simulation.experiment().commands
@@ -129,7 +129,7 @@ class DampedScene(ChainScene[DampedPendulum]):
         seconds = min(_WATCHED * usual, undisturbed)
         theta, omega = (simulation.recent(it, seconds) for it in ("theta1", "omega1"))
         turns = recorded_turns(np.arange(len(theta)) / TICKS_PER_SECOND, theta, omega, 3)
-        laps = {round(turn.angle / math.tau) for turn in turns}  # going over the top is no swing
+        laps = {round(turn.position / math.tau) for turn in turns}  # going over the top is no swing
         return turns if len(turns) == 3 and len(laps) == 1 else []
 
     # The drawing.

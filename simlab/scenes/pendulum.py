@@ -3,19 +3,20 @@
 from collections.abc import Sequence
 from typing import Any
 
+from simlab.core.mechanics.oscillations import small_oscillations
 from simlab.core.values.errors import SimlabError
 from simlab.core.values.messages import tr
 from simlab.core.values.numbers import format_quantity
 from simlab.core.values.parameters import Parameter
-from simlab.models.pendulum.modes import start_in_mode
-from simlab.models.pendulum.twinned import TwinnedPendulum
+from simlab.models.pendulum.system import Pendulum
 from simlab.scenes.chain import ChainScene
 from simlab.scenes.hand import TWIN_HINT
 from simlab.scenes.scene import Plot, Readout
+from simlab.studies.modes import AMPLITUDE
 from simlab.ui.keys import key
 
 
-class PendulumScene(ChainScene[TwinnedPendulum]):
+class PendulumScene(ChainScene[Pendulum]):
     companion_hue = "red"
 
     @property
@@ -55,12 +56,15 @@ class PendulumScene(ChainScene[TwinnedPendulum]):
             raise SimlabError(
                 tr("the modes would give away what this setup hides. Drag a bob instead.")
             )
-        starts = [tuple(start_in_mode(system, i + 1)["theta0"]) for i in range(system.order)]
-        present = starts.index(system.theta0) + 1 if system.theta0 in starts else 0
+        theory, now = small_oscillations(system), system.starting_at(system.start_phase)
+        starts = [
+            system.starting_at(theory.phase_in(i + 1, AMPLITUDE)) for i in range(system.order)
+        ]
+        present = starts.index(now) + 1 if now in starts else 0
         mode = present % system.order + 1
-        self.player.set(start_in_mode(system, mode))
+        self.player.set(starts[mode - 1])
         self.player.playing = True
-        frequency = format_quantity(system.small_swings.frequencies[mode - 1], "Hz")
+        frequency = format_quantity(theory.frequencies[mode - 1], "Hz")
         self.say(
             tr("Mode {mode} of {order}", mode=mode, order=system.order)
             + ("" if self.hides("g") else f": {frequency}")

@@ -88,7 +88,7 @@ class Player:
         if self.playing and self.pace > 0.9 and simulation.tick > simulation.history.first:
             earlier_system, earlier = simulation.history.at(simulation.tick - 1)
             if earlier_system is system:
-                for part in system.moving_parts(state):
+                for part in system.moving_parts():
                     state[part] += (1 - self._owed) * (earlier[part] - state[part])
         return state
 

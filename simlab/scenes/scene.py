@@ -5,8 +5,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, ClassVar, Generic, TypeVar
 
+import numpy as np
 from pygame import FRect as Rect
 
+from simlab.core.mechanics.points import motion_at
 from simlab.core.mechanics.system import System
 from simlab.core.values.arrays import Array
 from simlab.core.values.numbers import format_quantity
@@ -65,6 +67,7 @@ class Scene(Generic[S]):
         # The shell sets these.
         self.stage = Rect(0, 0, 800, 600)
         self.zoom, self.pan = 1.0, (0.0, 0.0)
+        self.in_gesture = False  # whether a drag on the stage is under way
         self.say: Callable[[str], None] = lambda message: None
         self.explore: Callable[[str], None] = lambda study: None  # opens the study of that name
 
@@ -78,6 +81,9 @@ class Scene(Generic[S]):
     @property
     def plots(self) -> Sequence[Plot]:
         raise NotImplementedError
+
+    def update(self) -> None:
+        """Called before each frame is drawn: the place for whatever follows the motion."""
 
     def fit(self) -> Camera:
         """The view of `self.stage` before any zoom."""
@@ -97,7 +103,14 @@ class Scene(Generic[S]):
         """The mouse moved over the stage, during a live run and with no tool in hand."""
 
     def bodies(self) -> Sequence[Body]:
-        return ()
+        """By default the system's points, after the origin."""
+        if not (points := self.system.points):
+            return ()
+        places, velocities, accelerations = motion_at(self.system, self.t, self.state)
+        forces = accelerations * [[it.mass] for it in points]
+        rows = np.hstack([places, velocities, forces]).tolist()
+        moving = [Body((x, y), (vx, vy), (fx, fy)) for x, y, vx, vy, fx, fy in rows]
+        return [Body((0.0, 0.0)), *moving]
 
     def arrow_scales(self) -> tuple[float, float] | None:
         """Metres of arrow for 1 m/s and for 1 N, if the bodies have arrows."""

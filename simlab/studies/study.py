@@ -75,6 +75,5 @@ class Study(Configurable, Generic[S]):
         if not self.applies_to(system):
             raise SimlabError(tr("this study does not apply with these values. Choose another."))
         for report in self.run(system):
-            progress(report.progress if isinstance(report, Report) else report)
-            if isinstance(report, Report):
-                yield report
+            progress(report.progress)
+            yield report

@@ -8,7 +8,7 @@ from simlab.core.compiler import codegen, recurrences
 from simlab.core.compiler.cache import digest
 from simlab.core.compiler.generated import Generated
 from simlab.core.compiler.taylor import TAYLOR_ORDER
-from simlab.core.engine.integrator import run_callback
+from simlab.core.mechanics.dynamics import run_callback
 
 t, x, v, y, w, z, held, p, a, b, c = sympy.symbols("t x v y w z held p a b c", real=True)
 HALF = sympy.S.Half

@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 
 from simlab.core.compiler.kernels import callback
-from simlab.core.engine.integrator import Dynamics, Integrator, Stop
+from simlab.core.engine.integrator import Integrator, Stop
+from simlab.core.mechanics.dynamics import Dynamics
 
 
 @callback

@@ -35,8 +35,14 @@ def test_a_setup_opens_whole_runs_and_saves_again(path):
     saved, setup = tomllib.loads(path.read_text(encoding="utf-8")), open_setup(path)
     again = tomllib.loads(setup_text(setup))
     assert again.pop("parameters").items() >= saved.pop("parameters").items()
+    assert (saved.pop("format"), again.pop("format")) == (1, 2)
+    assert again.pop("snapshot", {}).get("t") == saved.pop("snapshot", {}).get("t")
     assert again == saved
-    assert read_setup(setup_text(setup), "again").experiment.commands == setup.experiment.commands
+    reread = read_setup(setup_text(setup), "again").experiment
+    assert (reread.commands, reread.snapshot) == (
+        setup.experiment.commands,
+        setup.experiment.snapshot,
+    )
     trace = simlab.run(path)
     assert all(np.isfinite(trace[it]).all() for it in list(trace)[:5])
     # The energy balance closes only if each number of a snapshot is still read as what it was.
@@ -123,7 +129,8 @@ def test_the_settings_and_the_last_state_of_each_scene_come_back(home, launch):
         saved = tomllib.loads((SAVED / "state" / f"last-{slot}.toml").read_text(encoding="utf-8"))
         ui.shell.tabs.switch(slot)
         assert ui.simulation.t == saved["snapshot"]["t"]
-        assert ui.simulation.state[:4].tolist() == saved["snapshot"]["state"][:4]
+        first = ui.simulation.state[ui.system.layout.positions if slot == "arm" else slice(None)]
+        assert first[:3].tolist() == saved["snapshot"]["state"][:3]
 
 
 def test_each_last_state_goes_on_as_it_would_have():

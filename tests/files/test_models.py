@@ -160,7 +160,7 @@ DOUBLING = "[quantities]\na0 = 1\n" + "".join(f'a{i + 1} = "a{i}*a{i}"\n' for i 
         ('"N/m"', '"N],x"', 6, "a unit cannot have ]"),
         ('"spring"', '"sprng"', 17, 'Did you mean "spring"?'),
         ('"spring"', '"spring"\nfrom = "wall"', 18, 'no point "wall"'),
-        ("format = 1", "format = 2", 1, "update Simlab"),
+        ("format = 1", "format = 3", 1, "update Simlab"),
     ],
     ids=lambda it: str(it)[:20],
 )

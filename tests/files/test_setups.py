@@ -53,7 +53,7 @@ def test_a_file_loads_the_same_however_it_was_saved(tmp_path, data):
         ("length", "lenght", 'line 6: no key "lenght" in [parameters]. Did you mean "length"?'),
         ("0.7", "-1", "line 6: length must be above 0 m, but link 2 has -1."),
         ("order = 2", "order = 3", "line 6: length has 2 entries"),
-        ("format = 1", "format = 2", "update Simlab"),
+        ("format = 1", "format = 3", "update Simlab"),
         ('"90°"', "90deg", "line 7: "),
         ('"90°"', "“90°”", "straight quotes"),
         ("order = 2", "order = 2\nOrder = 2", "line 6: order is given twice"),

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from scipy.integrate import solve_ivp
 
-from simlab.models.lyapunov import LYAPUNOV, Lyapunov
 from simlab.models.pendulum import DAMPED, PENDULUM
+from simlab.studies.lyapunov import LYAPUNOV, Lyapunov
 
 
 def report(system, **options):

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from simlab.models.balance.poles import parsed
+from simlab.controllers.poles import parsed
 
 
 def handle(ui, index):

@@ -5,15 +5,14 @@ depends only on the state at the last restart, never on how or when it was sampl
 """
 
 import math
-from dataclasses import dataclass
 from enum import IntEnum
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from simlab.core.compiler import simd
 from simlab.core.compiler.generated import derived
-from simlab.core.compiler.kernels import Callback, Pointer, call, helper, kernel, pointer
+from simlab.core.compiler.kernels import Pointer, call, helper, kernel, pointer
 from simlab.core.compiler.simd import keep_loops
 from simlab.core.engine.steps import (
     BEGIN,
@@ -21,6 +20,7 @@ from simlab.core.engine.steps import (
     CROSSED,
     END,
     HORIZON,
+    LEVEL,
     SCALE,
     STAGES,
     STATE,
@@ -28,10 +28,13 @@ from simlab.core.engine.steps import (
     STEPS,
     TOLERANCE,
     TRIAL,
+    WATCHED,
+    WRAPS,
     evaluate,
     runge_kutta_step,
     taylor_step,
 )
+from simlab.core.mechanics.dynamics import Dynamics
 from simlab.core.values.arrays import Array
 
 tableaux = derived("simlab.core.engine.tableaux")
@@ -39,32 +42,12 @@ tableaux = derived("simlab.core.engine.tableaux")
 _GUARD_SAMPLES = 4  # per step, so that a long step does not hide a pair of crossings
 
 
-@dataclass(frozen=True, eq=False)
-class Dynamics:
-    """A system as the integrator sees it.
+class Plane(NamedTuple):
+    """Where the state's `entry` has this `level`; for an angle, give or take whole turns."""
 
-    A state is `moving` variables and then held ones (inputs, modes), which change only at a
-    restart. Each callback is `(t, state, constants, out)`, and may use its copy of `constants`
-    as scratch space. `rates` writes the derivatives. `guards` writes `guard_count` values whose
-    changes of sign are events. `series`, for the method "Taylor", writes the state's Taylor
-    coefficients as `order` + 1 rows of `moving` numbers.
-    """
-
-    rates: Callback
-    constants: Array
-    moving: int
-    method: str = "DOP853"
-    tolerance: float = 1e-10
-    guards: Callback | None = None
-    guard_count: int = 0
-    series: Callback | None = None
-    order: int = 0
-
-    def rates_at(self, t: float, state: Array) -> Array:
-        """The derivatives of the moving variables."""
-        out = np.zeros(self.moving)
-        run_callback(self.rates.address, t, np.array(state, float), self.constants.copy(), out)
-        return out
+    entry: int
+    level: float = 0.0
+    wraps: bool = False
 
 
 class Stop(IntEnum):
@@ -79,8 +62,14 @@ class Integrator:
     """Carries one state forward. After a crossing or at the horizon, `restart` it."""
 
     def __init__(
-        self, dynamics: Dynamics, t: float, state: Array, horizon: float = math.inf
+        self,
+        dynamics: Dynamics,
+        t: float,
+        state: Array,
+        horizon: float = math.inf,
+        plane: Plane | None = None,
     ) -> None:
+        """A `plane` is one more guard, after those of the dynamics."""
         self.dynamics = dynamics
         taylor = dynamics.method == "Taylor"
         self._tableau = np.zeros((0, 0)) if taylor else getattr(tableaux, dynamics.method)
@@ -92,9 +81,10 @@ class Integrator:
         self._constants[:] = dynamics.constants
         self._clock = np.zeros(CLOCK_SIZE)
         self._clock[TOLERANCE] = dynamics.tolerance
+        self._clock[[WATCHED, LEVEL, WRAPS]] = plane or (-1, 0, 0)
         self._work = simd.zeros(STAGES + stages, len(state))
         self._polynomial = simd.zeros(degree + 1, dynamics.moving)
-        self._guards = np.zeros((2, dynamics.guard_count))
+        self._guards = np.zeros((2, dynamics.guard_count + bool(plane)))
         self.restart(t, state, horizon)
 
     def restart(self, t: float, state: Array, horizon: float = math.inf) -> None:
@@ -142,6 +132,23 @@ class Integrator:
 
 
 @helper
+def _guard_values(
+    guard: int,
+    constants: Pointer,
+    clock: Pointer,
+    t: float,
+    state: Pointer,
+    out: Pointer,
+    count: int,
+) -> None:
+    if guard:
+        call(guard, t, state, constants, out)
+    if clock[WATCHED] >= 0:
+        height = state[int(clock[WATCHED])] - clock[LEVEL]
+        out[count - 1] = math.sin(height / 2) if clock[WRAPS] else height
+
+
+@helper
 def _any_crossed(
     guard: int,
     constants: Pointer,
@@ -161,7 +168,7 @@ def _any_crossed(
     keep_loops()
     after = pointer(before, count)
     evaluate(poly, degree, n, (t - clock[BEGIN]) * clock[SCALE], trial)
-    call(guard, t, trial, constants, after)
+    _guard_values(guard, constants, clock, t, trial, after, count)
     for i in range(count):
         if (before[i] < 0 <= after[i]) or (before[i] > 0 >= after[i]):
             return i
@@ -217,7 +224,7 @@ def advance(
     p, clock, state = pointer(constants, 0), pointer(memory, 0), pointer(work, 0)
     poly, degree, n = pointer(polynomial, 0), polynomial.shape[0] - 1, polynomial.shape[1]
     stages, width, filled = tableau.shape[1], work.shape[1], 0
-    trial, signs = pointer(work, TRIAL * width), pointer(guards, 0)
+    trial, signs, count = pointer(work, TRIAL * width), pointer(guards, 0), guards.shape[1]
     while filled < len(times):
         t = times[filled]
         stopping = clock[CROSSED] >= 0 or clock[END] >= clock[HORIZON]
@@ -236,10 +243,10 @@ def advance(
             return filled, Stop.STEP_LIMIT.value
         max_steps -= 1
         clock[STEPS] += 1
-        if guard and fresh:
-            call(guard, clock[END], state, p, signs)
+        if count and fresh:
+            _guard_values(guard, p, clock, clock[END], state, signs, count)
         if stages:
-            weights, wanted = pointer(tableau, 0), -math.inf if guard else t
+            weights, wanted = pointer(tableau, 0), -math.inf if count else t
             stepped = runge_kutta_step(
                 flow, p, clock, weights, stages, state, width, poly, degree, n, wanted
             )
@@ -247,12 +254,7 @@ def advance(
             stepped = taylor_step(flow, p, clock, state, poly, degree, n)
         if not stepped:
             return filled, Stop.FAILED.value
-        if guard:
-            probe = (guard, p, clock, trial, poly, degree, n, signs, guards.shape[1])
+        if count:
+            probe = (guard, p, clock, trial, poly, degree, n, signs, count)
             _cut_at_crossing(probe, state)
     return filled, Stop.DONE.value
-
-
-@kernel("void(i8, f8, f8[::1], f8[::1], f8[::1])")
-def run_callback(address: int, t: float, state: Array, constants: Array, out: Array) -> None:
-    call(address, t, pointer(state, 0), pointer(constants, 0), pointer(out, 0))

@@ -3,7 +3,7 @@
 import numpy as np
 
 from simlab.core.compiler.kernels import Pointer, call, callback, helper, pointer
-from simlab.core.engine.integrator import Dynamics
+from simlab.core.mechanics.dynamics import Dynamics
 
 # The constants of a pair: this header, then each system's own, then room for one's series.
 (

@@ -4,6 +4,7 @@ import bisect
 import math
 import time
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -78,7 +79,7 @@ class Simulation:
         if self.has_future and change != Act("release"):
             self.apply(Act("release"))  # the recorded hand would never let go
             outcome = changed(self.system, change, self.t, self.state)
-        system, state, label = outcome
+        system, state, event = outcome
         if isinstance(change, Set):
             change = change.as_made(self.system, system)
         self._motion.restart(system, self.t, state)
@@ -88,7 +89,7 @@ class Simulation:
         del self._commands[bisect.bisect_right(self._commands, self.tick, key=lambda it: it.tick) :]
         del self.marks[bisect.bisect_right(self.marks, self.t, key=lambda it: it.t) :]
         self._commands.append(Command(self.tick, change))
-        self._note([Mark(self.t, label)] if label else [])
+        self._note([Mark(self.t, *event)] if event else [])
         self._bound_commands()
 
     def experiment(self) -> Experiment:
@@ -131,7 +132,7 @@ class Simulation:
     def _note(self, marks: Sequence[Mark]) -> None:
         for mark in marks:
             last = self.marks[-1] if self.marks else None
-            if last and last.label == mark.label and mark.t - last.t < _SAME_MARK:
+            if last and last == replace(mark, t=last.t) and mark.t - last.t < _SAME_MARK:
                 self.marks.pop()
             self.marks.append(mark)
 

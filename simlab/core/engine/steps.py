@@ -22,7 +22,7 @@ from simlab.core.compiler.taylor import JUDGED_ORDERS, LONGEST_STEP, step_length
 
 # Entries of `clock`. The polynomial's variable is (t − BEGIN)·SCALE. STEP is 0 after a restart.
 BEGIN, END, SCALE, STEP, HORIZON, TOLERANCE, CROSSED, STEPS = range(8)
-CLOCK_SIZE = 8
+WATCHED, LEVEL, WRAPS, CLOCK_SIZE = range(8, 12)  # the `Plane`, if WATCHED is not −1
 # Rows of `work`.
 STATE, TRIAL, STAGES = range(3)
 

@@ -15,7 +15,10 @@ from simlab.core.values.messages import tr
 
 @dataclass(frozen=True)
 class Mark:
+    """An `Event`, with its time."""
+
     t: float
+    kind: str
     label: str
 
 

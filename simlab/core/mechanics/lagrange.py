@@ -9,7 +9,7 @@ from sympy.printing.latex import LatexPrinter
 
 from simlab.core.compiler import codegen
 from simlab.core.compiler.codegen import Expr
-from simlab.core.mechanics.system import Equation
+from simlab.core.mechanics.description import Equation
 from simlab.core.values.messages import tr
 
 TIME = sympy.Symbol("t", real=True)
@@ -112,6 +112,22 @@ class Mechanics:
             [*rates, *integrals],
             (unknowns, self.mass_matrix, self.forcing),
         )
+
+    def energies_source(self, constants: Sequence[Expr]) -> str:
+        """`energies(*phase, *constants)`: T and V, for whole columns."""
+        arguments, results = [*self.state, *constants], [self.kinetic, self.potential]
+        return codegen.function("energies", arguments, results, compiled=False)
+
+    def slopes_source(self, name: str, constants: Sequence[Expr], inputs: Sequence[Expr]) -> str:
+        """A function of t, the phase and the constants, for `Slopes.of`. Inputs are constants."""
+        still = {it.rate: sympy.S.Zero for it in self.coordinates}
+        at_rest = self.forcing.xreplace(still)  # first, as it leaves far less to differentiate
+        slopes = [
+            self.forcing.diff(it).xreplace(still) if it in still else at_rest.diff(it)
+            for it in (*self.state, *inputs)
+        ]
+        whole = sympy.Matrix.hstack(self.mass_matrix.xreplace(still), at_rest, *slopes)
+        return codegen.function(name, [TIME, *self.state, *constants], list(whole), compiled=False)
 
     def equations(self) -> list[Equation]:
         found = [

@@ -5,6 +5,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
+import numpy as np
+
 from simlab.core.values.arrays import Array
 from simlab.core.values.messages import tr
 from simlab.core.values.palette import Hue
@@ -31,6 +33,11 @@ class Rows:
     states: Array
     _shared: dict[Any, Any] = field(default_factory=dict)
 
+    @classmethod
+    def of(cls, t: float, state: Array) -> "Rows":
+        """One moment."""
+        return cls(np.array([t]), state[np.newaxis])
+
     def once(self, compute: Callable[["Rows"], T]) -> T:
         """`compute(self)`, remembered, for work that several signals share."""
         if compute not in self._shared:
@@ -54,6 +61,12 @@ class Signal:
 def stored(index: int) -> Callable[[Rows], Array]:
     """The signal that is simply one entry of the state."""
     return lambda rows: rows.states[:, index]
+
+
+def column_of(table: Callable[[Rows], Array], *index: int) -> Callable[[Rows], Array]:
+    """The signal that is one column of a table, which its other columns share."""
+    where: Any = (slice(None), *index)
+    return lambda rows: rows.once(table)[where]
 
 
 TIME = Signal(tr("Time"), "s", lambda rows: rows.t)

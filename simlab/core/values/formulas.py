@@ -1,4 +1,4 @@
-"""The functions that a model may use, and what can be learnt from a formula without sympy."""
+"""The functions that people may type, and what can be learnt from a formula without sympy."""
 
 import math
 from collections.abc import Callable, Iterator, Mapping
@@ -22,17 +22,17 @@ FUNCTIONS = {
     "sin": Function(math.sin),
     "cos": Function(math.cos),
     "tan": Function(math.tan),
-    "asin": Function(math.asin, needs=tr("from -1 to 1")),
-    "acos": Function(math.acos, needs=tr("from -1 to 1")),
+    "asin": Function(math.asin, needs=tr("a value from -1 to 1")),
+    "acos": Function(math.acos, needs=tr("a value from -1 to 1")),
     "atan": Function(math.atan),
     "atan2": Function(math.atan2, 2),
     "sinh": Function(math.sinh),
     "cosh": Function(math.cosh),
     "tanh": Function(math.tanh),
     "exp": Function(math.exp),
-    "log": Function(math.log, needs=tr("above 0")),
-    "ln": Function(math.log, needs=tr("above 0")),
-    "sqrt": Function(math.sqrt, needs=tr("of 0 or more")),
+    "log": Function(math.log, needs=tr("a value above 0")),
+    "ln": Function(math.log, needs=tr("a value above 0")),
+    "sqrt": Function(math.sqrt, needs=tr("a value of 0 or more")),
     "abs": Function(abs),
     "sign": Function(lambda x: float(x > 0) - float(x < 0)),
     "min": Function(min, 2),
@@ -97,6 +97,10 @@ def written(node: Node) -> str:
 class OutOfDomain(ArithmeticError):
     """A part of a formula has no real value. The message says which, and why."""
 
+    def __init__(self, message: str) -> None:
+        super().__init__(message)
+        self.message = message
+
 
 def evaluate(node: Node, values: Mapping[str, float]) -> float:
     """A formula's value. NaN stands for a value that is not known, and is passed on."""
@@ -104,7 +108,7 @@ def evaluate(node: Node, values: Mapping[str, float]) -> float:
         return node.value
     if isinstance(node, Name):
         return values[node.text]
-    numbers = [evaluate(it, values) for it in children(node)]
+    numbers = [evaluate(it, values) for it in _operands(node)]
     if any(map(math.isnan, numbers)):
         return math.nan
     try:
@@ -118,6 +122,27 @@ def evaluate(node: Node, values: Mapping[str, float]) -> float:
     return result
 
 
+def _is_divisor(node: Node) -> bool:
+    return isinstance(node, Operation) and node.operator == "invert"
+
+
+def _operands(node: Node) -> Iterator[Node]:
+    """Its children, with each divisor as it stands: pi/3 is the number that Python would give."""
+    return (children(it)[0] if _is_divisor(it) else it for it in children(node))
+
+
+def _product(factors: tuple[Node, ...], numbers: list[float]) -> float:
+    result = 1.0
+    for factor, number in zip(factors, numbers, strict=True):
+        if not _is_divisor(factor):
+            result *= number
+        elif number:
+            result /= number
+        else:
+            raise OutOfDomain(_complaint(factor, [number]))
+    return result
+
+
 def _apply(node: Call | Operation, numbers: list[float]) -> float:
     if isinstance(node, Call):
         return FUNCTIONS[node.function].compute(*numbers)
@@ -125,34 +150,32 @@ def _apply(node: Call | Operation, numbers: list[float]) -> float:
         case "+":
             return sum(numbers)
         case "*":
-            return math.prod(numbers)
+            return _product(node.operands, numbers)
         case "^":
             return math.pow(*numbers)
-        case "invert":
-            return 1 / numbers[0]
         case "negate":
             return -numbers[0]
     return math.radians(numbers[0])
 
 
-def _complaint(node: Call | Operation, numbers: list[float]) -> str:
+def _complaint(node: Node, numbers: list[float]) -> str:
     first = _short(children(node)[0])
     if isinstance(node, Call):
         needs = FUNCTIONS[node.function].needs
         return tr(
-            "{function} needs a value {needs}, but {first} is {numbers:.3g}",
+            "{function} needs {domain}, but {first} is {value:.3g}",
             function=node.function,
-            needs=needs,
+            domain=needs,
             first=first,
-            numbers=numbers[0],
+            value=numbers[0],
         )
     if numbers[0] == 0:
         return tr("it divides by {first}, which is 0", first=first)
     return tr(
-        "the power {numbers:g} needs a base of 0 or more, but {first} is {numbers2:.3g}",
-        numbers=numbers[1],
+        "the power {power:g} needs a base of 0 or more, but {first} is {base:.3g}",
+        power=numbers[1],
         first=first,
-        numbers2=numbers[0],
+        base=numbers[0],
     )
 
 

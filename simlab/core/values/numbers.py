@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 
 from simlab.core.values.errors import SimlabError, quoted
-from simlab.core.values.expressions import MAX_LENGTH, Call, Literal, Name, Node, Operation, parse
+from simlab.core.values.expressions import MAX_LENGTH, Call, Name, Node, parse
+from simlab.core.values.formulas import CONSTANTS, FUNCTIONS, OutOfDomain, evaluate, walk
 from simlab.core.values.messages import tr
 
 _DECIMAL_COMMA = re.compile(r"(?<![\d.,])(\d+),(\d+)(?![\d.,])")
@@ -34,7 +35,7 @@ def read_number(value: Any, unit: str = "", degrees: bool = False) -> float:
             raise SimlabError(
                 tr("{value} is not a number. Give one such as 1.5 or pi/2.", value=quoted(value))
             )
-    except (OverflowError, ZeroDivisionError):
+    except (OverflowError, OutOfDomain):
         number = math.inf
     if not math.isfinite(number):
         shown = value if isinstance(value, str) else number
@@ -51,22 +52,25 @@ def _read_text(text: str, unit: str, degrees: bool) -> float:
     if unit == "rad/s":
         body = re.sub(r"(°|deg)\s*/\s*s$", r"\1", body)
     if (given := _WITH_UNIT.fullmatch(body[:MAX_LENGTH])) and given[1] != unit.lower():
-        wanted = (
-            tr("in {value}", value=shown_unit(unit)[0] if degrees else unit)
-            if unit
-            else tr("without a unit")
-        )
+        if not unit:
+            raise SimlabError(
+                tr(
+                    "{text} is not a plain number. Give the value without a unit.",
+                    text=quoted(text),
+                )
+            )
+        wanted = shown_unit(unit)[0] if degrees else unit
         raise SimlabError(
             tr(
-                "{text} is not a plain number. Give the value {wanted}.",
+                "{text} is not a plain number. Give the value in {unit}.",
                 text=quoted(text),
-                wanted=wanted,
+                unit=wanted,
             )
         )
     if unit and body.endswith(unit.lower()) and len(body) > len(unit):
         body, degrees = body.removesuffix(unit.lower()), False
     tree = parse(_DECIMAL_COMMA.sub(_decimal_point, body))
-    number = _evaluate(tree, text)
+    number = _value_of(tree, text)
     names_its_unit = re.search("°|deg|pi|π", body)
     return math.radians(number) if degrees and not names_its_unit else number
 
@@ -85,36 +89,19 @@ def _decimal_point(match: re.Match[str]) -> str:
     return f"{whole}.{fraction}"
 
 
-def _evaluate(node: Node, text: str) -> float:
-    match node:
-        case Literal(value):
-            return value
-        case Name("pi" | "π"):
-            return math.pi
-        case Call("sqrt", (argument,)):
-            radicand = _evaluate(argument, text)
-            return math.sqrt(radicand) if radicand >= 0 else math.nan
-        case Operation("*", (first, *factors)):
-            # A true division, so that pi/3 is the number that Python would give.
-            result = _evaluate(first, text)
-            for factor in factors:
-                if isinstance(factor, Operation) and factor.operator == "invert":
-                    result /= _evaluate(factor.operands[0], text)
-                else:
-                    result *= _evaluate(factor, text)
-            return result
-        case Operation("+", terms):
-            return sum(_evaluate(term, text) for term in terms)
-        case Operation("negate", (operand,)):
-            return -_evaluate(operand, text)
-        case Operation("deg", (operand,)):
-            return math.radians(_evaluate(operand, text))
-        case Operation("^", (base, exponent)):
-            power = _evaluate(base, text) ** _evaluate(exponent, text)
-            return math.nan if isinstance(power, complex) else power
-    raise SimlabError(
-        tr("{text} is not a number. Give one such as 1.5, 90deg or pi/2.", text=quoted(text))
-    )
+def _value_of(tree: Node, text: str) -> float:
+    for it in walk(tree):
+        if (isinstance(it, Name) and it.text not in CONSTANTS) or (
+            isinstance(it, Call)
+            and (it.function not in FUNCTIONS or FUNCTIONS[it.function].arity != len(it.arguments))
+        ):
+            raise SimlabError(
+                tr(
+                    "{text} is not a number. Give one such as 1.5, 90deg or pi/2.",
+                    text=quoted(text),
+                )
+            )
+    return evaluate(tree, CONSTANTS)
 
 
 def split_list(text: str) -> list[str]:

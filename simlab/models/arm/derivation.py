@@ -5,6 +5,7 @@ from sympy import Matrix
 
 from simlab.core.compiler import codegen
 from simlab.core.compiler.codegen import Expr
+from simlab.core.mechanics.description import Equation
 from simlab.core.mechanics.lagrange import (
     TIME,
     Coordinate,
@@ -13,7 +14,6 @@ from simlab.core.mechanics.lagrange import (
     symbols,
     time_derivative,
 )
-from simlab.core.mechanics.system import Equation
 from simlab.core.values.messages import tr
 
 G, MASS, LENGTH = symbols("g", "m_i", "l_i")

@@ -7,20 +7,19 @@ always safe to keep, and the arm never meets the ground or a limit.
 """
 
 import math
+from functools import cache
 
 import numpy as np
 
 from simlab.core.compiler.kernels import Pointer, callback, pointer
+from simlab.core.mechanics.dynamics import Dynamics
+from simlab.core.mechanics.layout import Layout
 from simlab.core.values.arrays import Array
 from simlab.models.arm.constraints import Constraints, ground
 from simlab.models.arm.design import FARTHEST
 from simlab.models.arm.linkage import Linkage, Point
 from simlab.models.arm.loads import code
 from simlab.models.arm.routes import farthest, route
-
-# The state: these rows, of one number for each joint, and then the tail. Two rows are moving.
-ANGLE, SPEED, COMMAND, VIA, GOAL, ROWS = range(6)
-RATE, TARGET_X, TARGET_Y, SWING_END, BUSY, ALERTS, PLAYING, TAIL = range(8)
 
 EMPTY_LAG, LOADED_LAG = 0.10, 0.35  # s
 
@@ -37,13 +36,27 @@ _SLACK, _FASTEST = 1e-3, 1e9  # rad beyond a limit, and rad/s: far more than any
 _STEPS_TO_VIA = np.array([[1 / 2], [1 / 4], [1 / 16], [1 / 64]])
 
 
+@cache
+def arm_layout(links: int) -> Layout:
+    """`playing` is the number of the job's present stroke, from 1, or 0 for none."""
+    held = ("rate", "swing_end", "busy", "alerts", "playing")
+    return Layout(2 * links, (), held, {"target": 2, "command": links, "via": links, "goal": links})
+
+
+@cache
+def following(links: int) -> Dynamics:
+    at = arm_layout(links)
+    return Dynamics(
+        rates, np.array([links, at.command.start, at.rate], float), at.moving, tolerance=1e-13
+    )
+
+
 @callback
 def rates(t: float, state: Pointer, p: Pointer, out: Pointer) -> None:
-    n = int(p[0])
-    speed, command = pointer(state, SPEED * n), pointer(state, COMMAND * n)
-    for i in range(n):
-        out[i] = speed[i]
-        out[n + i] = code.follow(state[i], speed[i], command[i], state[ROWS * n + RATE])
+    links, command, rate = int(p[0]), pointer(state, int(p[1])), state[int(p[2])]
+    for i in range(links):
+        angle, speed = state[2 * i], state[2 * i + 1]
+        out[2 * i], out[2 * i + 1] = speed, code.follow(angle, speed, command[i], rate)
 
 
 class Follower:
@@ -54,48 +67,51 @@ class Follower:
     ) -> None:
         self.linkage, self.guard = linkage, guard
         self.lag = LOADED_LAG if loaded else EMPTY_LAG
-        rows, self.tail = state[:-TAIL].reshape(ROWS, -1), state[-TAIL:]
-        self.angle, self.speed, self.command, self.via, self.goal = rows
+        self.state, self.at = state, (at := arm_layout(linkage.links))
+        self.angle, self.speed = state[at.positions], state[at.rates]
+        self.command, self.via, self.goal = state[at.command], state[at.via], state[at.goal]
 
     @property
     def target(self) -> Point:
-        return float(self.tail[TARGET_X]), float(self.tail[TARGET_Y])
+        x, y = self.state[self.at.target].tolist()
+        return x, y
 
     def is_sound(self, t: float) -> bool:
         """Whether following or a job could have left the state like this."""
-        tail, poses = self.tail, np.array([self.angle, self.command, self.via, self.goal])
-        in_use = poses[:1] if tail[PLAYING] else poses
+        state, at = self.state, self.at
+        poses = np.array([self.angle, self.command, self.via, self.goal])
+        in_use = poses[:1] if state[at.playing] else poses
         return bool(
             np.abs(poses).max() <= 2 * math.pi
             and np.abs(in_use - self.linkage.clip(in_use)).max() <= _SLACK
             and np.abs(self.speed).max() <= _FASTEST
-            and 0 <= tail[RATE] <= 2 / EMPTY_LAG
+            and 0 <= state[at.rate] <= 2 / EMPTY_LAG
             and np.abs(self.target).max() <= FARTHEST
-            and tail[SWING_END] <= t + 2 * _SWING_TIME
-            and tail[ALERTS] in range(4)
+            and state[at.swing_end] <= t + 2 * _SWING_TIME
+            and state[at.alerts] in range(4)
         )
 
     def rest_at(self, pose: Array) -> None:
         self.angle[:] = self.command[:] = self.via[:] = self.goal[:] = pose
-        self.speed[:], self.tail[RATE] = 0.0, 2 / self.lag
+        self.speed[:], self.state[self.at.rate] = 0.0, 2 / self.lag
 
     def brake(self) -> None:
         """Take over from some other motion: run out if there is room, or else stop dead."""
         speed = self.speed.copy()
         self.rest_at(self.linkage.clip(self.angle))
-        pace = speed / self.tail[RATE]
+        pace = speed / self.state[self.at.rate]
         end = self.linkage.clip(self.angle + pace)
         constraints = ground(self.linkage)
         if constraints.allow(end) and constraints.clear(self.angle, end, pace)[0]:
             self.speed[:] = speed
             self.command[:] = self.via[:] = self.goal[:] = end
-        self.tail[TARGET_X], self.tail[TARGET_Y] = self.linkage.joints(self.goal)[-1]
-        self.tail[BUSY] = 1
+        self.state[self.at.target] = self.linkage.joints(self.goal)[-1]
+        self.state[self.at.busy] = 1
 
     def aim(self, t: float, target: Point, afresh: bool = False) -> None:
         """Go to a pose near the last goal, or with `afresh` to the standard pose."""
         before, travel = self.goal.copy(), math.dist(target, self.target) / self.linkage.reach
-        self.tail[TARGET_X], self.tail[TARGET_Y], self.tail[BUSY] = *target, 1
+        self.state[self.at.target], self.state[self.at.busy] = target, 1
         found = not afresh and self._plan(self._goal_for(target, travel))
         if not found and not self._plan(self._goal_for(target, math.inf)):
             self.via[:] = self.goal[:] = farthest(self._constraints(), self.command, self.goal)
@@ -108,7 +124,7 @@ class Follower:
 
     def _slow_down(self, t: float, way: float) -> None:
         end = t + np.interp(way, _LONG_WAY, (0, _SWING_TIME))
-        self.tail[SWING_END] = max(self.tail[SWING_END], end)
+        self.state[self.at.swing_end] = max(self.state[self.at.swing_end], end)
 
     def _swings_from(self, last_goal: Array) -> bool:
         """Whether the joints are to turn far more than the tip moves."""
@@ -117,18 +133,22 @@ class Follower:
         return bool(turn > 0.3 and turn * self.linkage.reach > 6 * math.dist(*tips))
 
     def steer(self, t: float) -> None:
-        """Advance the command, and clear BUSY once there is nothing left to do."""
-        fading = max(self.tail[SWING_END] - t, 0.0) / _SWING_TIME
+        """Advance the command, and clear `busy` once there is nothing left to do."""
+        fading = max(self.state[self.at.swing_end] - t, 0.0) / _SWING_TIME
         wanted, before = 2 / (self.lag + _SWING_LAG * fading), self.command.copy()
-        if wanted != self.tail[RATE] or (self.command != self.goal).any():
+        if wanted != self.state[self.at.rate] or (self.command != self.goal).any():
             self._advance(wanted)
             if (self.command == self.via).all() and (self.via != self.goal).any():
                 self._plan(self.goal)
                 self._slow_down(t, self._way_to(self.via))
         motion = self._way_to(before) + np.abs(self.speed).max() * self.lag
-        if motion < _AT_REST and (self.command == before).all() and t >= self.tail[SWING_END]:
+        if (
+            motion < _AT_REST
+            and (self.command == before).all()
+            and t >= self.state[self.at.swing_end]
+        ):
             self.rest_at(before)
-            self.tail[BUSY] = 0
+            self.state[self.at.busy] = 0
 
     def _advance(self, wanted_rate: float) -> None:
         steps = self.command + _STEPS_TO_VIA * (self.via - self.command)
@@ -137,11 +157,11 @@ class Follower:
             self._constraints(),
         )
         # An arm that cannot slow down just yet, without overshooting, keeps its command meanwhile.
-        for rate in sorted({wanted_rate, min(wanted_rate, self.tail[RATE])}, reverse=True):
+        for rate in sorted({wanted_rate, min(wanted_rate, self.state[self.at.rate])}, reverse=True):
             for some in (choices[:1], choices[1:]):
                 clear = constraints.clear(self.angle, some, self.speed / rate)
                 if clear.any():
-                    self.command[:], self.tail[RATE] = some[clear.argmax()], rate
+                    self.command[:], self.state[self.at.rate] = some[clear.argmax()], rate
                     return
 
     def _constraints(self) -> Constraints:

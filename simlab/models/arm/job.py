@@ -10,7 +10,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from simlab.core.engine.integrator import Dynamics
+from simlab.core.mechanics.dynamics import Dynamics
+from simlab.core.mechanics.hand import GRABBED
+from simlab.core.mechanics.hybrid import Event
 from simlab.core.values.arrays import Array
 from simlab.core.values.messages import tr
 from simlab.core.values.numbers import format_number
@@ -31,7 +33,7 @@ class Stroke(NamedTuple):
     controls: Array
     waypoint: int  # the index of the one that it leads to, or rests at
     holding: bool
-    event: str = ""  # what happens as it begins
+    event: Event | None = None  # what happens as it begins
 
     @property
     def moves(self) -> bool:
@@ -77,7 +79,7 @@ class Job:
             self._travel(index, (x, y), speed, acceleration)
             if action != MOVE:
                 (self._grab if action == GRAB else self._release)(index)
-        self._rest(len(waypoints) - 1, _DWELL, tr("Job done"))
+        self._rest(len(waypoints) - 1, _DWELL, Event("job_done", tr("Job done")))
         self.duration = self.strokes[-1].begin
         self.begins, self._durations, self._controls, self._leads_to, self._holds = (
             np.array(column) for column in list(zip(*self.strokes, strict=True))[:5]
@@ -86,11 +88,13 @@ class Job:
 
     # Planning.
 
-    def _add(self, index: int, controls: Array, duration: float, event: str = "") -> None:
+    def _add(
+        self, index: int, controls: Array, duration: float, event: Event | None = None
+    ) -> None:
         self.strokes.append(Stroke(self.duration, duration, controls, index, self._holding, event))
         self._pose, self.duration = controls[-1], self.duration + duration
 
-    def _rest(self, index: int, duration: float, event: str = "") -> None:
+    def _rest(self, index: int, duration: float, event: Event | None = None) -> None:
         self._add(index, np.tile(self._pose, (4, 1)), duration, event)
 
     def _fault(self, index: int, text: str) -> None:
@@ -132,7 +136,7 @@ class Job:
             )
         else:
             self._holding = True
-            self._rest(index, _DWELL, tr("Grabbed"))
+            self._rest(index, _DWELL, GRABBED)
 
     def _release(self, index: int) -> None:
         if not self._holding:
@@ -140,7 +144,9 @@ class Job:
             return
         self._holding = False
         self._drops.append((self.duration, self._tip()))
-        self._rest(index, max(_DWELL, math.sqrt(2 * self._tip()[1] / G)), tr("Released"))
+        self._rest(
+            index, max(_DWELL, math.sqrt(2 * self._tip()[1] / G)), Event("released", tr("Released"))
+        )
 
     @property
     def resting_place(self) -> Point | None:

@@ -8,10 +8,8 @@ import numpy as np
 from simlab.core.mechanics.signals import Rows, Signal
 from simlab.core.values.arrays import Array
 from simlab.core.values.messages import tr
-from simlab.core.values.numbers import subscript
 from simlab.core.values.palette import Hue, nth_hue
 from simlab.models.arm.design import Design
-from simlab.models.arm.follower import ANGLE, COMMAND, PLAYING, RATE, ROWS, SPEED, TAIL, TARGET_X
 from simlab.models.arm.linkage import Mask
 from simlab.models.arm.loads import Loads, code, efforts
 
@@ -23,13 +21,13 @@ _OF_MARGIN = (*LOAD_PARAMETERS, "base_width")
 
 class Readings:
     def __init__(self, design: Design, rows: Rows) -> None:
-        self.design, self._tail = design, rows.states[:, -TAIL:]
-        self._rows = rows.states[:, :-TAIL].reshape(-1, ROWS, design.links)
-        self.playing = self._tail[:, PLAYING] != 0
+        self.design, self._states, at = design, rows.states, design.layout
+        self.playing = rows.states[:, at.playing] != 0
         self._job_times = rows.t[self.playing]
         self._any_job = len(self._job_times) > 0
         # The integrator's rounding aside, the angles are within their limits already.
-        self.angles, self.speeds = design.linkage.clip(self._rows[:, ANGLE]), self._rows[:, SPEED]
+        self.angles = design.linkage.clip(rows.states[:, at.positions])
+        self.speeds = rows.states[:, at.rates]
 
     def _or_in_job(self, following: Array, in_job: Callable[[Array], Array]) -> Array:
         if self._any_job:
@@ -43,7 +41,7 @@ class Readings:
 
     @cached_property
     def targets(self) -> Array:
-        targets = self._tail[:, TARGET_X : TARGET_X + 2].copy()
+        targets = self._states[:, self.design.layout.target].copy()
         return self._or_in_job(targets, lambda t: self.design.job.targets(t))
 
     @cached_property
@@ -53,8 +51,9 @@ class Readings:
 
     @cached_property
     def accelerations(self) -> Array:
-        rate = self._tail[:, RATE, np.newaxis]
-        pull = code.follow_columns(self._rows[:, ANGLE], self.speeds, self._rows[:, COMMAND], rate)
+        at = self.design.layout
+        parts = (at.positions, at.rates, at.command, [at.rate])
+        pull = code.follow_columns(*(self._states[:, it] for it in parts))
         return self._or_in_job(pull, lambda t: self.design.job.motion(t)[2])
 
     @cached_property
@@ -92,11 +91,9 @@ def signals(design: Design, readings: Callable[[Rows], Readings]) -> dict[str, S
 
         return Signal(label, unit, compute, hue, reveals=reveals)
 
-    motion, torques = {}, {}
+    torques = {}
     for i in range(design.links):
-        number, index, hue, name = i + 1, subscript(i + 1), nth_hue(i), design.joint_name(i)
-        motion[f"theta{number}"] = signal(f"θ{index}", "rad", lambda it: it.angles, hue, i, ())
-        motion[f"omega{number}"] = signal(f"ω{index}", "rad/s", lambda it: it.speeds, hue, i, ())
+        number, hue, name = i + 1, nth_hue(i), design.joint_name(i)
         torques[f"torque{number}"] = signal(name, "N·m", lambda it: it.static.torques, hue, i)
         torques[f"dynamic_torque{number}"] = signal(
             tr("{name}, moving", name=name), "N·m", lambda it: it.dynamic.torques, hue, i
@@ -120,4 +117,4 @@ def signals(design: Design, readings: Callable[[Rows], Readings]) -> dict[str, S
         "overloaded": signal(tr("Overloaded"), "", lambda it: it.overloaded, "red"),
         "tipping": signal(tr("Tipping"), "", lambda it: it.tipping, "red"),
     }
-    return motion | places | torques | balance
+    return places | torques | balance

@@ -30,8 +30,8 @@ def rates(t: float, state: Pointer, p: Pointer, out: Pointer) -> None:
     """The constants are the number of links, the beginning, the duration and the control poses."""
     n, elapsed, duration, b = int(p[0]), t - p[1], p[2], pointer(p, 3)
     for i in range(n):
-        out[i] = state[n + i]
-        out[n + i] = code.stroke(elapsed, duration, b[i], b[n + i], b[2 * n + i], b[3 * n + i])
+        out[2 * i] = state[2 * i + 1]
+        out[2 * i + 1] = code.stroke(elapsed, duration, b[i], b[n + i], b[2 * n + i], b[3 * n + i])
 
 
 def straight(start: Array, end: Array) -> Array:

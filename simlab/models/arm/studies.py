@@ -19,12 +19,12 @@ from simlab.studies.study import Pick, Study
 _MOST_PROBLEMS = 10  # so that the verdict stays on one page
 
 
-class VerdictStudy(Study):
+class VerdictStudy(Study[Arm]):
     name = "verdict"
     title = tr("Verdict")
     help = tr("Whether the arm can do its job, and what would mend it")
 
-    def run(self, system: Arm) -> Iterator[Report | float]:
+    def run(self, system: Arm) -> Iterator[Report]:
         verdict = system.trial.verdict
         problems = list(verdict.problems)
         if len(problems) > _MOST_PROBLEMS:
@@ -56,7 +56,7 @@ class VerdictStudy(Study):
         )
 
 
-class WorkspaceStudy(Study):
+class WorkspaceStudy(Study[Arm]):
     name = "workspace"
     title = tr("Safe workspace")
     help = tr("Where the payload can be held, and the greatest payload at each reach")
@@ -66,7 +66,7 @@ class WorkspaceStudy(Study):
         100, "", (8, 400), log=True, label=tr("Detail"), help=tr("Rows of cells in the map")
     )
 
-    def run(self, system: Arm) -> Iterator[Report | float]:
+    def run(self, system: Arm) -> Iterator[Report]:
         for rows in sorted({min(24, self.rows), self.rows}):
             workspace = Workspace(system, rows)
             yield Report(

@@ -6,6 +6,7 @@ from simlab import control
 from simlab.core.engine.commands import Experiment
 from simlab.core.engine.motion import sample_times, simulate
 from simlab.core.values.messages import tr
+from simlab.models.balance.causes import FELL, RAN_AWAY
 from simlab.models.balance.compare import Compare
 from simlab.models.balance.system import Balance
 from simlab.models.model import Model
@@ -24,7 +25,7 @@ def _fall_time(system: Balance) -> float:
     if system.fault(system.start()):
         return 0.0
     marks = simulate(Experiment(system), sample_times(0, _WATCHED, 1)).marks
-    return next((it.t for it in marks if it.label.startswith(("Fell", "Ran away"))), math.nan)
+    return next((it.t for it in marks if it.kind in (FELL, RAN_AWAY)), math.nan)
 
 
 BALANCE = _BalanceModel(

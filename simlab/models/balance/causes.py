@@ -1,8 +1,12 @@
-"""Why a pendulum fell, or a state ran away. A state holds the number of its cause."""
+"""What can go wrong, and why. A state holds the number of its cause."""
 
 from enum import IntEnum
 
+from simlab.core.mechanics.hybrid import Event
 from simlab.core.values.messages import tr
+
+FELL, RAN_AWAY = "fell", "ran_away"  # kinds of event
+HIT_THE_END = Event("hit_the_end", tr("Hit the end of the track"))
 
 
 class Cause(IntEnum):
@@ -16,15 +20,18 @@ class Cause(IntEnum):
     TOO_FAR = 7
 
 
-_WORDS: dict[float, str] = {
+REASONS: dict[float, str] = {
     Cause.NO_CONTROLLER: tr("there was no controller"),
     Cause.NO_DESIGN: tr("no gain could be designed"),
     Cause.UNSTABLE: tr("the closed loop is not stable"),
     Cause.SHORT_HORIZON: tr("this horizon gives no stable loop"),
     Cause.LIMIT: tr("the force was at its limit"),
     Cause.TRACK: tr("the cart ran out of track"),
+    Cause.TOO_FAR: tr("it leaned too far for linear control"),
 }
 
 
-def in_words(cause: float) -> str:
-    return _WORDS.get(cause, "it leaned too far for linear control")
+def loss(cause: float, on_cart: bool) -> Event:
+    if on_cart:
+        return Event(FELL, tr("Fell: {cause}", cause=REASONS[cause]))
+    return Event(RAN_AWAY, tr("Ran away: {cause}", cause=REASONS[cause]))

@@ -4,35 +4,38 @@ import math
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from enum import Enum
 
 import numpy as np
 
 from simlab import control
 from simlab.control.flow import driven
 from simlab.control.horizon import separate
+from simlab.controllers.design import BADLY_SCALED
+from simlab.core.engine.cancelling import checkpoint
 from simlab.core.engine.commands import Experiment
 from simlab.core.engine.motion import Motion
 from simlab.core.mechanics.signals import Rows
 from simlab.core.values.arrays import Array
 from simlab.core.values.errors import SimlabError
-from simlab.core.values.messages import tr
+from simlab.core.values.messages import joined, tr, tr_count
 from simlab.core.values.palette import Hue
 from simlab.core.values.parameters import Count, Number
 from simlab.core.values.reports import Axis, Chart, Report, Series, Table, heading
-from simlab.models.balance.design import BADLY_SCALED
-from simlab.models.balance.loop import EFFORT
+from simlab.models.balance.causes import REASONS
 from simlab.models.balance.parameters import MOST_STATES
-from simlab.models.balance.signals import inputs_of, variables_of
 from simlab.models.balance.system import AT_REST, Balance
-from simlab.models.runner import Work
 from simlab.studies.study import Study
 
-_HUES: dict[str, Hue] = {
-    "Least time": "orange",
-    "Least energy": "green",
-    "LQR": "blue",
-    "Placed poles": "pink",
-}
+
+class Way(Enum):
+    LEAST_TIME = tr("Least time")
+    LEAST_ENERGY = tr("Least energy")
+    LQR = tr("LQR")
+    POLES = tr("Placed poles")
+
+
+_HUES: dict[Way, Hue] = dict(zip(Way, ("orange", "green", "blue", "pink"), strict=True))
 _SAMPLES = 2000
 _USUAL_TIME = 5.0  # s, for least energy where there is no least time to go by
 _FADED = 12.0  # e-foldings of the slowest pole, after which no more energy is spent
@@ -51,7 +54,7 @@ class _Run:
     outcome: str
 
 
-class Compare(Study):
+class Compare(Study[Balance]):
     name = "compare"
     title = tr("Compare controllers")
     help = tr(
@@ -78,60 +81,62 @@ class Compare(Study):
         1, "", (1, MOST_STATES), label=tr("State to plot"), help=tr("Its place in the state")
     )
 
-    def run(self, system: Balance) -> Iterator[Report | float]:
-        linear = system.replace(system.linearised() | {"ghost": False})
+    def run(self, system: Balance) -> Iterator[Report]:
+        linear = system.replace({**system.as_linear_plant(), "ghost": False})
         if max(map(abs, linear.x0)) < AT_REST:
             raise SimlabError(
                 tr("the start is already at rest. Choose another start to compare from.")
             )
-        runs: dict[str, _Run] = {}
-        refusals: dict[str, str] = {}
-        for index, name in enumerate(
-            ("LQR", tr("Placed poles"), tr("Least time"), tr("Least energy"))
-        ):
+        runs: dict[Way, _Run] = {}
+        refusals: dict[Way, str] = {}
+        for way in (Way.LQR, Way.POLES, Way.LEAST_TIME, Way.LEAST_ENERGY):
             try:
-                if name == "Least time":
-                    runs[name] = _least_time(linear)
-                elif name == "Least energy":
-                    usual = 2 * runs["Least time"].time if "Least time" in runs else _USUAL_TIME
-                    runs[name] = _least_energy(linear, self.duration or usual)
+                if way is Way.LEAST_TIME:
+                    runs[way] = _least_time(linear)
+                elif way is Way.LEAST_ENERGY:
+                    fastest = runs.get(Way.LEAST_TIME)
+                    usual = 2 * fastest.time if fastest else _USUAL_TIME
+                    runs[way] = _least_energy(linear, self.duration or usual)
                 else:
-                    chosen = linear.replace({"controller": "lqr" if name == "LQR" else "poles"})
-                    runs[name] = yield from _feedback(chosen, self.settled, index / len(_HUES))
+                    chosen = linear.replace({"controller": "lqr" if way is Way.LQR else "poles"})
+                    runs[way] = _feedback(chosen, self.settled)
             except SimlabError as error:
-                refusals[name] = _in_our_terms(str(error), system)
+                refusals[way] = _in_our_terms(str(error), system)
             except ValueError:  # numpy and scipy refuse what has overflowed
-                refusals[name] = BADLY_SCALED
+                refusals[way] = BADLY_SCALED
             yield self._report(system, runs, refusals)
 
-    def _report(self, system: Balance, runs: dict[str, _Run], refusals: dict[str, str]) -> Report:
+    def _report(self, system: Balance, runs: dict[Way, _Run], refusals: dict[Way, str]) -> Report:
         rows = []
-        for name in _HUES:
-            if run := runs.get(name):
-                off_track = system.on_cart and np.abs(run.x[:, 0] + system.goal).max() > system.edge
-                outcome = run.outcome + tr("; leaves the track") * bool(off_track)
-                rows.append((name, run.time, run.energy, run.peak, outcome))
+        for way in Way:
+            if run := runs.get(way):
+                outcome = run.outcome
+                if system.on_cart and np.abs(run.x[:, 0] + system.goal).max() > system.edge:
+                    outcome = tr("{outcome}; leaves the track", outcome=outcome)
+                rows.append((way.value, run.time, run.energy, run.peak, outcome))
             else:
-                outcome = tr("not possible") if name in refusals else "working…"
-                rows.append((name, math.nan, math.nan, math.nan, outcome))
-        units = ("N²·s", "N") if system.on_cart else ("", "")
+                outcome = tr("not possible") if way in refusals else tr("working…")
+                rows.append((way.value, math.nan, math.nan, math.nan, outcome))
         header = (
-            "method",
-            "time [s]",
-            *map(heading, ("energy", tr("peak force")), units),
-            "outcome",
+            tr("method"),
+            heading(tr("time"), "s"),
+            heading(tr("energy"), "N²·s" if system.on_cart else ""),
+            heading(tr("peak force"), "N" if system.on_cart else ""),
+            tr("outcome"),
         )
-        notes = [
-            tr(
-                "All four run on the {value}. Energy is ∫|u|² dt. "
-                "The two plans arrive exactly; feedback never does, so its time is that to stay "
-                "within {settled:.3g}% of the start's size.",
-                value="linearised cart" if system.on_cart else "same plant",
-                settled=100 * self.settled,
-            ),
-            *(f"{name}: {refusals[name]}" for name in _HUES if name in refusals),
-        ]
-        ordered = {name: runs[name] for name in _HUES if name in runs}
+        plant = (
+            tr("All four run on the linearised cart.")
+            if system.on_cart
+            else tr("All four run on the same plant.")
+        )
+        measures = tr(
+            "Energy is ∫|u|² dt. The two plans arrive exactly; feedback never does, so its time "
+            "is that to stay within {share:.3g}% of the start's size.",
+            share=100 * self.settled,
+        )
+        notes = [joined([plant, measures])]
+        notes += [joined([way.value, refusals[way]], ": ") for way in Way if way in refusals]
+        ordered = {way: runs[way] for way in Way if way in runs}
         return Report(
             self.title,
             self._charts(system, ordered) if runs else (),
@@ -140,22 +145,19 @@ class Compare(Study):
             (len(runs) + len(refusals)) / len(_HUES),
         )
 
-    def _charts(self, system: Balance, runs: dict[str, _Run]) -> tuple[Chart, ...]:
+    def _charts(self, system: Balance, runs: dict[Way, _Run]) -> tuple[Chart, ...]:
         arrivals = [it.time for it in runs.values() if math.isfinite(it.time)]
         end = 1.15 * max(arrivals, default=0) or max(it.t[-1] for it in runs.values())
 
         def chart(title: str, axis: Axis, column: Callable[[_Run], Array]) -> Chart:
             series = (
-                Series(name, it.t[it.t <= end], column(it)[it.t <= end], _HUES[name])
-                for name, it in runs.items()
+                Series(way.value, it.t[it.t <= end], column(it)[it.t <= end], _HUES[way])
+                for way, it in runs.items()
             )
             return Chart(title, Axis(tr("Time"), "s", (0, end)), axis, tuple(series))
 
         index = min(self.state, system.size) - 1
-        shown, force = (
-            [*variables_of(system).values()][index],
-            next(iter(inputs_of(system).values())),
-        )
+        shown, force = system.variables[index], system.input_variables[0]
         offset = system.goal if index == 0 else 0
         return (
             chart(tr("State"), Axis(shown.label, shown.unit), lambda it: it.x[:, index] + offset),
@@ -176,7 +178,7 @@ def _least_time(system: Balance) -> _Run:
     # Each switch is sampled from both sides, so that it is drawn as a step.
     t = np.unique([*np.linspace(0, plan.time, _SAMPLES), *plan.edges, *plan.edges * (1 - 1e-9)])
     count = len(plan.switches)
-    outcome = tr("at rest after {count} switch{value}", count=count, value="es" * (count != 1))
+    outcome = tr_count("at rest after {count} switch", "at rest after {count} switches", count)
     return _Run(
         t, _steered(system, t, plan.u), plan.u(t), plan.time, plan.energy, plan.peak, outcome
     )
@@ -186,7 +188,7 @@ def _least_time(system: Balance) -> _Run:
 def _least_energy(system: Balance, duration: float) -> _Run:
     plan = control.hum(system.linear.A, system.linear.B, system.x0, [0] * system.size, duration)
     t = np.linspace(0, duration, _SAMPLES)
-    outcome = tr("at rest") + tr(", but over the limit") * (plan.peak > system.limit)
+    outcome = tr("at rest, but over the limit") if plan.peak > system.limit else tr("at rest")
     return _Run(
         t, _steered(system, t, plan.u), plan.u(t), duration, plan.energy, plan.peak, outcome
     )
@@ -211,7 +213,7 @@ def _steered(system: Balance, t: Array, u: Callable[[Array], Array]) -> Array:
     return states
 
 
-def _feedback(system: Balance, settled: float, done: float) -> Work[_Run]:
+def _feedback(system: Balance, settled: float) -> _Run:
     """The bounded loop, until it has come to rest or run away."""
     design, motion = system.design, Motion(Experiment(system))
     if design.refusal:
@@ -228,20 +230,24 @@ def _feedback(system: Balance, settled: float, done: float) -> Work[_Run]:
                 times = times[len(segment.rows.t) :]
             if motion.failure or motion.integrator.steps > _PATIENCE:
                 raise SimlabError(motion.failure or system.diagnose(0.0, system.start()))
-            yield done
+            checkpoint()
         if (
             motion.marks
-            or np.linalg.norm(parts[-1].states[:, : system.size], axis=1).max() < near / 100
+            or np.linalg.norm(parts[-1].states[:, system.layout.phase], axis=1).max() < near / 100
         ):
             break
     t, states = np.concatenate([it.t for it in parts]), np.vstack([it.states for it in parts])
-    x, u = states[:, : system.size], system.forces(Rows(t, states))
+    x, u = states[:, system.layout.phase], system.input_values(Rows(t, states))
     sizes, peak = np.linalg.norm(x, axis=1), float(np.abs(u).max())
     last = np.flatnonzero(sizes > near)[-1]
     if motion.marks or last >= 0.9 * len(t):
-        outcome = motion.marks[0].label.lower() if motion.marks else tr("does not settle")
+        outcome = tr("does not settle")
+        if motion.marks:  # a linear plant has no other event
+            outcome = tr(
+                "ran away: {cause}", cause=REASONS[motion.integrator.state[system.layout.fault]]
+            )
         shown = np.maximum.accumulate(sizes) < 10 * sizes[0]
         return _Run(t[shown], x[shown], u[shown], math.nan, math.nan, peak, outcome)
     arrival = float(np.interp(near, sizes[[last + 1, last]], t[[last + 1, last]]))
-    outcome = "settles" + tr(", at the limit for a while") * (peak >= system.limit)
-    return _Run(t, x, u, arrival, float(states[-1, system.size + EFFORT]), peak, outcome)
+    outcome = tr("settles, at the limit for a while") if peak >= system.limit else tr("settles")
+    return _Run(t, x, u, arrival, float(states[-1, system.layout.effort]), peak, outcome)

@@ -7,8 +7,8 @@ from sympy.simplify.fu import TR8
 
 from simlab.core.compiler import codegen
 from simlab.core.compiler.codegen import Expr
+from simlab.core.mechanics.description import Equation
 from simlab.core.mechanics.lagrange import Coordinate, Mechanics, equation, symbols, time_derivative
-from simlab.core.mechanics.system import Equation
 from simlab.core.values.messages import tr
 
 ORDERS = (1, 2, 3)
@@ -58,8 +58,7 @@ def source() -> str:
     for order in ORDERS:
         cart, constants, pushes = mechanics(order, True), _constants(order), _each("f", order)
         text += cart.rates_source(f"rates{order}", [FORCE, *pushes, *constants])
-        both = sympy.Matrix.hstack(*_linearised(cart)).xreplace(dict.fromkeys(pushes, 0))
-        text += codegen.function(f"slopes{order}", constants, list(both), compiled=False)
+        text += mechanics(order).slopes_source(f"slopes{order}", [FORCE, *constants], [FORCE])
     return text
 
 

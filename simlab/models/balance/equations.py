@@ -1,6 +1,6 @@
 """The plant and its feedback, typeset. Parameters stay letters, as a setup may hide them."""
 
-from simlab.core.mechanics.system import Equation
+from simlab.core.mechanics.description import Equation
 from simlab.core.values.messages import tr
 
 _COST = r"x^T Q\,x + u^T R\,u"

@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
+from simlab.controllers.design import CONTROLLERS, Cells
+from simlab.controllers.poles import AUTO, PoleList, parsed
 from simlab.core.mechanics.system import System
 from simlab.core.values.errors import SimlabError
 from simlab.core.values.messages import tr
 from simlab.core.values.parameters import Choice, Count, Flag, Matrix, Number, Numbers
-from simlab.models.balance.design import CONTROLLERS, Cells
-from simlab.models.balance.poles import AUTO, PoleList, parsed
 from simlab.models.common import gravity
 
 MOST_STATES, MOST_INPUTS = 8, 3

@@ -8,26 +8,39 @@
 """
 
 import math
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Self
 
 import numpy as np
 
+from simlab.controllers import feedback
+from simlab.controllers.design import Design, Plant, Request, designed
+from simlab.controllers.feedback import Feedback
 from simlab.core.compiler.generated import derived
 from simlab.core.engine import pairing
-from simlab.core.engine.integrator import Dynamics
-from simlab.core.mechanics.signals import Rows, Signal
-from simlab.core.mechanics.system import Companion, Equation, System, action
+from simlab.core.mechanics.description import (
+    Equation,
+    Equilibrium,
+    Input,
+    Link,
+    Point,
+    Slopes,
+    Variable,
+)
+from simlab.core.mechanics.dynamics import Dynamics
+from simlab.core.mechanics.hand import PUSHED
+from simlab.core.mechanics.hybrid import Event, HybridSystem, action
+from simlab.core.mechanics.layout import Layout
+from simlab.core.mechanics.linear import linearised
+from simlab.core.mechanics.signals import Rows, Signal, stored
+from simlab.core.mechanics.system import Companion
 from simlab.core.values.arrays import Array
 from simlab.core.values.messages import tr
-from simlab.core.values.parameters import LARGEST
-from simlab.models.balance import loop
-from simlab.models.balance.causes import Cause, in_words
-from simlab.models.balance.design import Design, Plant, Request, designed
+from simlab.core.values.parameters import Values
+from simlab.models.balance import plants, signals
+from simlab.models.balance.causes import HIT_THE_END, Cause, loss
 from simlab.models.balance.equations import loop_equations
-from simlab.models.balance.loop import BEGUN, BODY, FAULT, PUSH, TAIL, TROUBLE, TROUBLE_TIME
 from simlab.models.balance.parameters import BalanceParameters
-from simlab.models.balance.signals import signals_of
 
 code = derived("simlab.models.balance.derivation")
 
@@ -40,7 +53,7 @@ _HOPELESS_LEAN = math.radians(60)  # from here on, a larger force would not help
 _STANDING_LEAN = math.radians(0.5)  # no hand sets it exactly upright
 
 
-class _Prediction(System):
+class _Prediction(HybridSystem):
     """The linear loop with no limit on u. It only ever runs as a companion."""
 
     def __init__(self, flow: Dynamics) -> None:
@@ -58,8 +71,107 @@ class Balance(BalanceParameters):
     @classmethod
     def prepare(cls) -> None:
         carts = (code.rates1, code.rates2, code.rates3)
-        for callback in (*carts, loop.rates, loop.guards, pairing.rates, pairing.guards):
-            callback.prepare()
+        for it in (*carts, plants.cart_rates, plants.linear_rates, plants.guards, pairing.guards):
+            it.prepare()
+        pairing.rates.prepare()
+        feedback.prepare()
+
+    # The description.
+
+    @cached_property
+    def layout(self) -> Layout:
+        return plants.balance_layout(self.size)
+
+    @cached_property
+    def variables(self) -> tuple[Variable, ...]:
+        if self.on_cart:
+            return signals.cart_variables(self.order)
+        return signals.linear_variables(self.size)
+
+    @property
+    def coordinates(self) -> tuple[Variable, ...]:
+        return super().coordinates if self.on_cart else ()
+
+    @property
+    def start_phase(self) -> Array:
+        if not self.on_cart:
+            return np.array(self.x0)
+        phase = np.zeros(self.size)
+        phase[self._angles] = self.theta0
+        return phase
+
+    @property
+    def _angles(self) -> slice:
+        """Where the links' angles are, after the cart's x and v."""
+        return slice(2, self.size if self.on_cart else 0, 2)
+
+    @cached_property
+    def points(self) -> tuple[Point, ...]:
+        names = ["cart", *(f"bob{i + 1}" for i in range(self.order))]
+        bobs = (
+            Point(name, mass, (Link("rod", below),))
+            for below, name, mass in zip(names, names[1:], self.mass, strict=False)
+        )
+        return (Point("cart", self.cart_mass), *bobs) if self.on_cart else ()
+
+    def places(self, rows: Rows) -> Array:
+        positions = rows.states[:, self.layout.positions]
+        rods = 1j * np.array(self.length) * np.exp(-1j * positions[:, 1:])
+        joints = np.column_stack([positions[:, 0], rods]).cumsum(axis=1)
+        return np.stack([joints.real, joints.imag], axis=-1)
+
+    @cached_property
+    def input_variables(self) -> tuple[Input, ...]:
+        if self.on_cart:
+            return signals.cart_inputs(self.limit)
+        return signals.linear_inputs(self.inputs, self.limit)
+
+    def input_values(self, rows: Rows) -> Array:
+        return self._feedback.input_values(rows)
+
+    def outputs(self) -> dict[str, Signal]:
+        unit, effort = "N²·s" if self.on_cart else "", stored(self.layout.effort)
+        found = {
+            "effort": Signal(tr("Energy ∫u² dt"), unit, effort, reveals=("max_force", "u_max"))
+        }
+        if self.on_cart:
+            found["goal"] = Signal(
+                tr("Set point"), "m", lambda rows: 0 * rows.t + self.goal, reveals=("set_point",)
+            )
+        for it in (self.coordinates or self.variables) if self.ghost else ():
+            label = tr("{signal} linear", signal=it.label)
+            found[f"{it.name}_linear"] = Signal(label, it.unit, partial(self._forecast, it), "grey")
+        return found
+
+    def _forecast(self, variable: Variable, rows: Rows) -> Array:
+        """The prediction's value, cut off where it would only spoil a plot's scale."""
+        bound = math.pi if variable.wraps else 2 * self.edge
+        values = self.companion_state(rows.states)[:, self.variables.index(variable)]
+        return values.clip(-bound, bound)
+
+    def equations(self) -> list[Equation]:
+        from simlab.models.balance.derivation import equations
+
+        return (equations(self.order) if self.on_cart else []) + loop_equations(self.controller)
+
+    @property
+    def has_equilibrium(self) -> bool:
+        return True
+
+    @cached_property
+    def equilibrium(self) -> Equilibrium:
+        return Equilibrium(self.goal * np.eye(self.size)[0], np.zeros(len(self.input_variables)))
+
+    def slopes(self, t: float, phase: Array, inputs: Array) -> Slopes:
+        if not self.on_cart:
+            A, B = np.array(self.A), np.array(self.B)
+            return Slopes(np.eye(self.size), A @ phase + B @ inputs, A, B)
+        cells = getattr(code, f"slopes{self.order}")(t, *phase, *inputs, *self._cart_constants)
+        return Slopes.of(cells, len(self.coordinates))
+
+    @property
+    def gain(self) -> Array | None:
+        return None if self.controller == "none" or self.design.refusal else self.design.gains[-1]
 
     # The plant and its controller.
 
@@ -88,15 +200,7 @@ class Balance(BalanceParameters):
 
     @cached_property
     def linear(self) -> Plant:
-        """A and B: those that were given, or the cart's at the upright."""
-        if not self.on_cart:
-            return Plant(self.A, self.B)
-        bodies, size = self.order + 1, self.size
-        cells = getattr(code, f"slopes{self.order}")(*self._cart_constants)
-        mass, slopes = np.hsplit(np.array(cells, float).reshape(bodies, -1), [bodies])
-        both = np.eye(size, size + 1, 1)
-        both[1::2] = np.linalg.solve(mass, slopes) + 0.0  # no −0
-        return Plant(*(tuple(map(tuple, it.tolist())) for it in np.hsplit(both, [size])))
+        return Plant.of(linearised(self))
 
     @cached_property
     def request(self) -> Request:
@@ -116,209 +220,181 @@ class Balance(BalanceParameters):
     def design(self) -> Design:
         return designed(self.linear, self.request)
 
-    def linearised(self) -> dict[str, object]:
+    def as_linear_plant(self) -> Values:
         """The changes that make this the same problem on a linear plant."""
         return {
             "plant": "linear",
             "A": self.linear.a,
             "B": self.linear.b,
-            "x0": self.errors(self.start()).tolist(),
+            "x0": self.errors(self.start_phase).tolist(),
             "u_max": self.limit,
             "state_weight": self.request.weights,
         }
 
     def errors(self, states: Array) -> Array:
         """From the goal to a state, or to rows of them, with angles taken the short way round."""
-        errors = states[..., : self.size].copy()
-        if self.on_cart:
-            errors[..., 0] -= self.goal
-            errors[..., 2::2] -= math.tau * np.rint(errors[..., 2::2] / math.tau)
-        return errors
+        return self.separation(self.equilibrium.phase, states)
 
-    def forces(self, rows: Rows) -> Array:
-        """u, with a column for each input."""
-        tails = rows.states[:, self.size :]
-        gains = self.design.gain(rows.t - tails[:, BEGUN])
-        demand = -np.einsum("kij,kj->ki", gains, self.errors(rows.states))
-        if self.on_cart:
-            demand[tails[:, FAULT] != 0] = 0
-        return demand.clip(-self.limit, self.limit) + 0.0
+    def _bounded(self, limit: float, on_cart: bool) -> Feedback:
+        """On the cart, angles wrap, and the motor cuts out after a fall."""
+        return Feedback(
+            self.layout,
+            self.equilibrium,
+            self.turns * on_cart,
+            [(-limit, limit)] * len(self.input_variables),
+            self.design.gains,
+            self.design.times_to_go,
+            self.layout.fault if on_cart else -1,
+        )
+
+    @cached_property
+    def _feedback(self) -> Feedback:
+        return self._bounded(self.limit, self.on_cart)
 
     def at_limit(self, t: float, state: Array) -> bool:
-        u = self.forces(Rows(np.array([t]), state[np.newaxis]))
-        return bool(np.abs(u).max() >= self.limit * (1 - 1e-9))
+        return bool(np.abs(self.input_values(Rows.of(t, state))).max() >= self.limit * (1 - 1e-9))
 
     # The state and its motion.
 
-    @property
-    def state_size(self) -> int:
-        return self.size + TAIL
-
-    def tail(self, state: Array) -> Array:
-        return state[self.size : self.state_size]
-
-    def start(self) -> Array:
-        state = np.zeros(self.state_size)
-        if self.on_cart:
-            state[2 : self.size : 2] = self.theta0
-        else:
-            state[: self.size] = self.x0
+    def state_at(self, phase: Array) -> Array:
+        state = super().state_at(phase)
         self._look_over(0.0, state)
         return state
 
     def admits(self, t: float, state: Array) -> bool:
-        tail = self.tail(state)
+        at = self.layout
         return (
-            np.abs(state).max() <= LARGEST
-            and tail[BODY] in range(self.order + 1)
-            and {tail[TROUBLE], tail[FAULT]} <= set(Cause)
-            and 0 <= tail[BEGUN] <= t
+            super().admits(t, state)
+            and state[at.body] in range(self.order + 1)
+            and {state[at.trouble], state[at.fault]} <= set(Cause)
+            and 0 <= state[at.begun] <= t
         )
 
     def adopt(self, previous: Self, t: float, state: Array) -> Array:
-        """New links carry on in line with the last one. Another plant begins at its start."""
+        """Another plant begins at its start."""
+        at = self.layout
         if self.on_cart and previous.on_cart:
-            old = state[: previous.size].reshape(-1, 2)
-            kept = old[np.minimum(np.arange(self.order + 1), previous.order)]
-            state = np.concatenate([kept.ravel(), previous.tail(state)])
-            state[0] *= min(self.track / previous.track, 1) if abs(state[0]) > self.edge else 1
+            state = self.refit(previous, state)
+            if abs(state[at.positions.start]) > self.edge:
+                state[at.positions.start] *= min(self.track / previous.track, 1)
         elif (self.plant, self.size) != (previous.plant, previous.size):
             state = self.start()
-        if self.tail(state)[BODY] > self.order:
+        if state[at.body] > self.order:
             self.release(t, state)
         if (self.linear, self.request) != (previous.linear, previous.request):
-            self.tail(state)[BEGUN] = t
+            state[at.begun] = t
         self._look_over(t, state)
         return state
 
-    def _linear_loop(self, limit: float) -> Dynamics:
-        design, plant = self.design, np.hstack([self.linear.A, self.linear.B])
-        return loop.closed_loop(
-            design.times_to_go, design.gains, limit, plant, self.goal, self.edge
-        )
+    @cached_property
+    def _linear_plant(self) -> Dynamics:
+        return plants.linear(self.linear.A, self.linear.B, self.edge)
 
     @cached_property
     def _dynamics(self) -> Dynamics:
         if not self.on_cart:
-            return self._linear_loop(self.limit)
-        return loop.closed_loop(
-            self.design.times_to_go,
-            self.design.gains,
-            self.limit,
-            np.array([0.0] * (self.order + 1) + self._cart_constants),
-            self.goal,
-            self.edge,
-            cart=getattr(code, f"rates{self.order}"),
-            buffer=self.total_mass * _BUFFER_RATE**2,
-        )
+            return self._feedback.around(self._linear_plant, plants.FIRST_INPUT)
+        rates, constants = getattr(code, f"rates{self.order}"), np.array(self._cart_constants)
+        buffer = self.total_mass * _BUFFER_RATE**2
+        cart = plants.cart(rates, constants, self.size, self.edge, buffer)
+        return self._feedback.around(cart, plants.FIRST_INPUT)
 
     def dynamics(self, state: Array) -> Dynamics:
         return self._dynamics
 
-    @cached_property
-    def companion(self) -> Companion | None:
+    def make_companion(self) -> Companion | None:
         if not self.ghost:
             return None
-        return Companion(_Prediction(self._linear_loop(math.inf)), self._predicted)
+        loop = self._bounded(math.inf, False).around(self._linear_plant, plants.FIRST_INPUT)
+        return Companion(_Prediction(loop), self._predicted)
 
     def _predicted(self, state: Array) -> Array:
         """The prediction knows the small angles only, and no hand."""
-        state[1 : self.size] = self.errors(state)[1:]
-        self.tail(state)[PUSH] = 0
+        state[self._angles], state[self.layout.push] = self.errors(state)[self._angles], 0
         return state
 
     def next_update(self, t: float, state: Array) -> float:
         if not self.design.varies:
             return math.inf
-        return max(self.tail(state)[BEGUN] + self.horizon, math.nextafter(t, math.inf))
+        return max(state[self.layout.begun] + self.horizon, math.nextafter(t, math.inf))
 
     def update(self, t: float, state: Array) -> None:
         """A new horizon begins, for the prediction too."""
-        state[self.size + BEGUN :: self.state_size] = t
+        state[self.layout.begun :: self.layout.size] = t
 
     def diagnose(self, t: float, state: Array) -> str:
         return tr("the loop is too fast to follow. Choose slower poles, or milder weights.")
 
     # What goes wrong, and why.
 
-    def cross(self, t: float, state: Array, guard: int, rising: bool) -> str | None:
-        tail = self.tail(state)
-        if guard == loop.LOST:
-            tail[FAULT] = self._cause(t, state) if rising else Cause.NONE
-            return self.fault(state) or None
-        if guard == loop.AT_LIMIT:
+    def cross(self, t: float, state: Array, guard: int, rising: bool) -> Event | None:
+        at = self.layout
+        if guard == plants.LOST:
+            state[at.fault] = self._cause(t, state) if rising else Cause.NONE
+            return self.fault(state)
+        if guard == plants.AT_LIMIT:
             self._note(t, state, Cause.LIMIT, ongoing=not rising)
         elif rising:
             self._note(t, state, Cause.TRACK, ongoing=self.at_limit(t, state))
-            return tr("Hit the end of the track")
+            return HIT_THE_END
         return None
 
     def _lean(self, state: Array) -> float:
-        return float(np.abs(self.errors(state)[2::2]).max()) if self.on_cart else 0.0
+        return float(np.abs(self.errors(state)[self._angles]).max(initial=0))
 
     def _note(self, t: float, state: Array, trouble: Cause, ongoing: bool = False) -> None:
-        tail = self.tail(state)
-        if not (tail[TROUBLE] and (ongoing or t - tail[TROUBLE_TIME] < _SAME_TROUBLE)):
-            tail[TROUBLE] = trouble if self._lean(state) < _HOPELESS_LEAN else Cause.TOO_FAR
-        tail[TROUBLE_TIME] = t
+        at = self.layout
+        if not (state[at.trouble] and (ongoing or t - state[at.trouble_time] < _SAME_TROUBLE)):
+            state[at.trouble] = trouble if self._lean(state) < _HOPELESS_LEAN else Cause.TOO_FAR
+        state[at.trouble_time] = t
 
     def _look_over(self, t: float, state: Array) -> None:
         """Notice what a jump has brought about: no guard was crossed on the way."""
-        tail = self.tail(state)
+        at = self.layout
         if self.at_limit(t, state):
             self._note(t, state, Cause.LIMIT)
-        if self._lean(state) >= math.pi / 2 and not tail[FAULT]:
-            tail[FAULT] = Cause.TOO_FAR
+        if self._lean(state) >= math.pi / 2 and not state[at.fault]:
+            state[at.fault] = Cause.TOO_FAR
 
     def _cause(self, t: float, state: Array) -> float:
-        design, tail = self.design, self.tail(state)
+        design, at = self.design, self.layout
         if self.controller == "none":
             return Cause.NO_CONTROLLER
         if design.refusal:
             return Cause.NO_DESIGN
         if not design.stabilises:
             return Cause.SHORT_HORIZON if design.varies else Cause.UNSTABLE
-        if tail[TROUBLE] and (self.at_limit(t, state) or t - tail[TROUBLE_TIME] < _SAME_TROUBLE):
-            return tail[TROUBLE]
+        if state[at.trouble] and (
+            self.at_limit(t, state) or t - state[at.trouble_time] < _SAME_TROUBLE
+        ):
+            return state[at.trouble]
         return Cause.TOO_FAR if self.on_cart else Cause.NONE  # a stable loop will come back
 
-    def fault(self, state: Array) -> str:
-        """What has gone wrong and why, or nothing."""
-        cause = self.tail(state)[FAULT]
-        return f"{'Fell' if self.on_cart else 'Ran away'}: {in_words(cause)}" if cause else ""
+    def fault(self, state: Array) -> Event | None:
+        """What has gone wrong and why."""
+        cause = state[self.layout.fault]
+        return loss(cause, self.on_cart) if cause else None
 
     # What a hand can do.
 
     @action
-    def push(self, t: float, state: Array, body: float, force: float) -> str | None:
+    def push(self, t: float, state: Array, body: float, force: float) -> Event | None:
         """Push the cart (0) or a bob along +x. On a linear plant it adds to the first input."""
-        tail = self.tail(state)
-        begins = force and not tail[PUSH]
-        tail[BODY], tail[PUSH] = min(max(round(body), 0), self.order), force
-        return tr("Pushed") if begins else None
+        at = self.layout
+        begins = force and not state[at.push]
+        state[at.body], state[at.push] = min(max(round(body), 0), self.order), force
+        return PUSHED if begins else None
 
     @action
     def release(self, t: float, state: Array) -> None:
-        self.tail(state)[[BODY, PUSH]] = 0
+        state[[self.layout.body, self.layout.push]] = 0
 
     @action
-    def stand(self, t: float, state: Array) -> str:
+    def stand(self, t: float, state: Array) -> Event:
         """Put the cart at the set point with its links upright, or a linear plant at its start."""
-        state[: self.size] = 0 if self.on_cart else self.x0
-        if self.on_cart:
-            state[0], state[2 : self.size : 2] = self.goal, _STANDING_LEAN
-        self.tail(state)[BEGUN:] = 0
-        self.tail(state)[BEGUN] = t
+        at = self.layout
+        state[at.phase] = self.equilibrium.phase if self.on_cart else self.x0
+        state[self._angles], state[at.moving :] = _STANDING_LEAN, 0
+        state[at.begun] = t
         self._look_over(t, state)
-        return tr("Stood up") if self.on_cart else tr("Put back")
-
-    # What can be seen.
-
-    @cached_property
-    def signals(self) -> dict[str, Signal]:
-        return signals_of(self)
-
-    def equations(self) -> list[Equation]:
-        from simlab.models.balance.derivation import equations
-
-        return (equations(self.order) if self.on_cart else []) + loop_equations(self.controller)
+        return Event("stood_up", tr("Stood up") if self.on_cart else tr("Put back"))

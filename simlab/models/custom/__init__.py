@@ -1,10 +1,8 @@
 """Models that users write: from a checked description to a `Model` like any other."""
 
 from simlab.models.custom.description import Description
-from simlab.models.custom.linear import Linearisation
 from simlab.models.custom.measures import measures_of
 from simlab.models.custom.system import system_class
-from simlab.models.lyapunov import Lyapunov
 from simlab.models.model import Model
 
 
@@ -13,6 +11,5 @@ def model_of(description: Description, source: str) -> Model:
     return Model(
         system_class(description),
         measures=measures_of(description),
-        studies=(Lyapunov,) if description.equilibrium is None else (Linearisation, Lyapunov),
         source=source,
     )

@@ -9,6 +9,7 @@ import sympy
 from simlab.core.compiler import codegen, recurrences
 from simlab.core.compiler.codegen import Expr
 from simlab.core.mechanics.lagrange import TIME
+from simlab.core.values.messages import tr
 from simlab.models.custom.recipe import Refused
 from simlab.models.custom.symbolic import Symbolic
 
@@ -27,8 +28,12 @@ def _bounded(source: str) -> str:
     operations = sum(source.count(it) for it in "+-*/(")
     if operations > MAX_OPERATIONS:
         raise Refused(
-            f"the equations of motion have {operations} operations, and may have "
-            f"{MAX_OPERATIONS}. Use fewer coordinates or simpler formulas."
+            tr(
+                "the equations of motion have {operations} operations, and may have {most}. "
+                "Use fewer coordinates or simpler formulas.",
+                operations=operations,
+                most=MAX_OPERATIONS,
+            )
         )
     return source
 
@@ -48,7 +53,7 @@ def motion(model: Symbolic) -> str:
     """`rates` and `series` for the integrator, `frame` for the hand, and the signals' columns."""
     mechanics = model.mechanics
     if mechanics.lagrangian.has(sympy.zoo, sympy.nan, sympy.I):
-        raise Refused("the energy has no real value anywhere. Look for a division by zero.")
+        raise Refused(tr("the energy has no real value anywhere. Look for a division by zero."))
     frame = list(mechanics.mass_matrix)
     for place, jacobian in zip(model.places, model.jacobians, strict=True):
         frame += [*place, *jacobian]
@@ -61,38 +66,35 @@ def motion(model: Symbolic) -> str:
             _of_columns(model, "energies", [mechanics.kinetic, mechanics.potential, model.excess]),
             _of_columns(model, "places", [it for place in model.places for it in place]),
             _of_columns(model, "quantities", model.all(model.recipe.quantities)),
-            _slopes(model) if model.recipe.slopes else "",
+            slopes(model) if model.recipe.slopes else "",
         ]
     )
 
 
-def _slopes(model: Symbolic) -> str:
-    """`slopes`: the rows of [M | b | ∂b/∂state | ∂b/∂inputs]."""
-    mechanics = model.mechanics
-    slopes = mechanics.forcing.jacobian([*mechanics.state, *model.inputs])
-    whole = sympy.Matrix.hstack(mechanics.mass_matrix, mechanics.forcing, slopes)
-    return _of_columns(model, "slopes", list(whole))
+def slopes(model: Symbolic) -> str:
+    return model.mechanics.slopes_source("slopes", model.constants, model.inputs)
 
 
 def equations(model: Symbolic) -> str:
-    """`EQUATIONS`: captions and LaTeX, with placeholders for the names."""
-    return f"\nEQUATIONS = {[(it.caption, it.latex) for it in model.mechanics.equations()]!r}\n"
+    """`EQUATIONS`: the template of each caption, and LaTeX with placeholders for the names."""
+    plain = Symbolic(model.recipe, switched=False).mechanics
+    return f"\nEQUATIONS = {[(str(it.caption), it.latex) for it in plain.equations()]!r}\n"
 
 
-JOBS = {it.__name__: it for it in (motion, equations)}
+JOBS = {it.__name__: it for it in (motion, slopes, equations)}
 
 
-def main() -> int:
+def main() -> None:
     recipe, job, seconds = pickle.load(sys.stdin.buffer)
     # The parent keeps the deadline. This one is for a child whose parent has quit.
     faulthandler.dump_traceback_later(seconds + 5, exit=True)
+    answer: str | Refused
     try:
-        answer, status = codegen.HEADER + JOBS[job](Symbolic(recipe)), 0
+        answer = codegen.HEADER + JOBS[job](Symbolic(recipe))
     except Refused as refusal:
-        answer, status = str(refusal), 1
-    sys.stdout.buffer.write(answer.encode("utf-8"))
-    return status
+        answer = refusal
+    pickle.dump(answer, sys.stdout.buffer)
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    main()

@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
+from simlab.core.mechanics.description import Link
 from simlab.core.values.errors import SimlabError
 from simlab.core.values.expressions import Call, Name, Node
 from simlab.core.values.formulas import PERIODIC, ZERO, Formula, children, names_in
 from simlab.core.values.messages import tr
 
-ORIGIN = "origin"
 LINKS = ("rod", "spring", "string", "track")
 
 
@@ -29,14 +29,6 @@ class Declared:
     @property
     def rate_name(self) -> str:
         return f"{self.name}_dot"
-
-
-@dataclass(frozen=True)
-class Link:
-    """How a point is drawn. `other` is a point or, for a track, the coordinate along it."""
-
-    kind: str
-    other: str
 
 
 @dataclass(frozen=True)
@@ -161,6 +153,43 @@ class Description:
             for it in self.coordinates
             if it.name not in outside and (it.unit == "rad" or (not it.unit and it.name in used))
         )
+
+    @cached_property
+    def _timed_parts(self) -> tuple[Node, ...]:
+        """Where t enters the equations of motion: in a sine or cosine of it, or else bare."""
+        massive = [
+            part
+            for it in self.points
+            if it.mass.tree != ZERO.tree
+            for part in (it.x, it.y, it.mass)
+        ]
+        energies = (self.kinetic, self.potential, self.dissipation)
+        waiting = [it.tree for it in (*massive, *energies, *dict(self.forces).values())]
+        moving = {*self.phase_names, *self.velocities, *(it.name for it in self.inputs)}
+        found, seen = [], set()
+        while waiting:
+            if (node := waiting.pop()) in seen:
+                continue
+            seen.add(node)
+            is_sine = isinstance(node, Call) and node.function in ("sin", "cos")
+            used = self.depends_on(Formula(node)) if is_sine else set()
+            if node == Name("t") or ("t" in used and used.isdisjoint(moving)):
+                found.append(node)
+            elif isinstance(node, Name) and node.text in self.definitions:
+                waiting.append(self.definitions[node.text].tree)
+            else:
+                waiting += children(node)
+        return tuple(found)
+
+    @property
+    def is_timed(self) -> bool:
+        return bool(self._timed_parts)
+
+    @cached_property
+    def waves(self) -> tuple[Call, ...]:
+        """The sines and cosines of time, if the motion depends on time through those alone."""
+        waves = tuple(it for it in self._timed_parts if isinstance(it, Call))
+        return waves if waves == self._timed_parts else ()
 
     def start_values(self) -> dict[str, float]:
         rates = {it.rate_name: it.rate for it in self.coordinates}

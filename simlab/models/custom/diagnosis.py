@@ -4,6 +4,7 @@ from contextlib import suppress
 
 import numpy as np
 
+from simlab.core.mechanics.signals import Rows
 from simlab.core.values.arrays import Array
 from simlab.core.values.formulas import OutOfDomain, edges
 from simlab.core.values.messages import tr
@@ -23,13 +24,16 @@ def check_state(system: Mechanism, t: float, state: Array, when: str) -> None:
 
 
 def flaw(system: Mechanism, t: float, state: Array) -> Finding | None:
-    """Why no motion can begin from this state."""
+    """Why no motion can begin from this state, or from this phase."""
+    state = np.pad(state, (0, max(system.layout.size - len(state), 0)))
     model, scope = system.description, system.scope(t, state)
     if fault := scope.fault():
         return fault.line, fault.advice
-    if finding := _missing_inertia(model, system.frame(t, state).mass):
+    if finding := _missing_inertia(model, system.kinematics.frame(t, state).mass):
         return finding
-    if np.isfinite([*system.free.rates_at(t, state), *system.balance(t, state)]).all():
+    if np.isfinite(
+        [*system.free_dynamics.rates_at(t, state), *np.hstack(system.energies(Rows.of(t, state)))]
+    ).all():
         return None
     vague = tr("a force or an energy is not a finite number. Start a little way off.")
     return _at_an_edge(scope, scope, 0.0) or (model.coordinates[0].line, vague)
@@ -37,18 +41,20 @@ def flaw(system: Mechanism, t: float, state: Array) -> Finding | None:
 
 def why_stuck(system: Mechanism, t: float, state: Array) -> Finding:
     """Why no step can be taken from this state, the last good one."""
-    model, size = system.description, system.phase_size
+    model, size = system.description, system.layout.phase_size
     start = system.scope(0.0, system.start_phase)
-    rates = np.nan_to_num(system.free.rates_at(t, state)[:size], posinf=0, neginf=0)
+    rates = np.nan_to_num(system.free_dynamics.rates_at(t, state)[:size], posinf=0, neginf=0)
     if finding := _at_an_edge(start, system.scope(t, state), _VANISHED):
         return finding
     for step in _LOOK_AHEAD:
         if fault := system.scope(t + step, state[:size] + step * rates).fault():
             return fault.line, fault.advice
-    scale = np.diag(system.frame(0.0, system.start_phase).mass)
-    if finding := _weakest_motion(model, system.frame(t, state).mass, scale, _VANISHED, "turns"):
+    scale = np.diag(system.kinematics.frame(0.0, system.start_phase).mass)
+    if finding := _weakest_motion(
+        model, system.kinematics.frame(t, state).mass, scale, _VANISHED, "turns"
+    ):
         return finding
-    fastest = model.coordinates[int(np.argmax(np.abs(rates[1::2])))]
+    fastest = model.coordinates[int(np.argmax(np.abs(rates[system.layout.rates])))]
     return fastest.line, (
         tr(
             "{name} changes too fast to follow. Look for a force that grows without bound, or for "

@@ -5,13 +5,13 @@ from functools import partial
 
 import numpy as np
 
-from simlab.core.engine.commands import Experiment
-from simlab.core.engine.motion import simulate
+from simlab.core.engine.motion import Motion
+from simlab.core.mechanics.signals import Rows
 from simlab.core.values.messages import tr
 from simlab.models.custom.description import Description
 from simlab.models.custom.mechanism import Mechanism
 from simlab.models.custom.names import spare
-from simlab.models.lyapunov import LYAPUNOV
+from simlab.studies.lyapunov import LYAPUNOV
 from simlab.studies.study import Measure
 
 _SAMPLES_PER_SECOND = 1000
@@ -34,7 +34,7 @@ def period(signal: str, system: Mechanism) -> float:
     """The mean time between upward passes through the middle of the signal's range."""
     duration = system.setting("duration")
     t = np.linspace(0, duration, round(np.clip(duration * _SAMPLES_PER_SECOND, *_SAMPLES)) + 1)
-    values = simulate(Experiment(system), t)[signal]
+    values = system.signals[signal].compute(Rows(t, Motion.alone(system).states(t)))
     level = values - (values.max() + values.min()) / 2
     before = np.flatnonzero((level[:-1] < 0) & (level[1:] >= 0))
     if len(before) < 2 or np.ptp(values) < 1e-9 * np.abs(values).max():

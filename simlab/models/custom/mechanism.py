@@ -5,35 +5,42 @@ The file's names are keys of `values` and never attributes, so they can be anyth
 
 from dataclasses import replace
 from functools import cached_property, lru_cache
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar
 
 import numpy as np
 
+from simlab.controllers.feedback import Feedback
 from simlab.core.compiler.generated import Generated
 from simlab.core.compiler.taylor import TAYLOR_ORDER
-from simlab.core.engine.integrator import Dynamics, run_callback
-from simlab.core.mechanics.signals import Rows
+from simlab.core.mechanics.description import (
+    Drive,
+    Effect,
+    Energies,
+    Equilibrium,
+    Input,
+    Point,
+    Slopes,
+)
+from simlab.core.mechanics.dynamics import Dynamics
+from simlab.core.mechanics.hand import Handled
+from simlab.core.mechanics.pulling import Kinematics
+from simlab.core.mechanics.signals import Rows, Signal, column_of
+from simlab.core.mechanics.twin import Twinned
 from simlab.core.values.arrays import Array
 from simlab.core.values.errors import SimlabError
+from simlab.core.values.formulas import ZERO
 from simlab.core.values.messages import tr
-from simlab.models.custom import forces, names
+from simlab.core.values.palette import nth_hue
+from simlab.core.values.parameters import Values
+from simlab.models.custom import names
 from simlab.models.custom.description import Description
-from simlab.models.custom.forces import REFERENCE, TAIL
+from simlab.models.custom.drive import drive_of
 from simlab.models.custom.recipe import Recipe, Refused, code_for
 from simlab.models.custom.schema import limits
 from simlab.models.custom.scope import Scope, Undefined
-from simlab.models.twin import Twinned
 
 
-class Frame(NamedTuple):
-    """The mass matrix, and for each point its (x, y) and ∂(x, y)/∂q."""
-
-    mass: Array
-    places: Array
-    jacobians: Array
-
-
-class Mechanism(Twinned):
+class Mechanism(Handled, Twinned):
     description: ClassVar[Description]
     recipe: ClassVar[Recipe]
 
@@ -45,92 +52,105 @@ class Mechanism(Twinned):
         try:
             _ = code.math
         except Refused as refusal:
-            raise cls.description.error(cls.description.coordinates[0].line, str(refusal)) from None
+            line = cls.description.coordinates[0].line
+            raise cls.description.error(line, refusal.message) from None
         return code
 
     @classmethod
     def own(cls, name: str) -> str:
-        """The name in this model of a parameter that Simlab adds, such as "twin"."""
         return names.spare(name, cls.description.declared)
 
     @classmethod
     def own_signal(cls, name: str) -> str:
-        """The same for a signal, such as "energy", which only another signal can displace."""
+        """Only another signal can displace a signal."""
         model = cls.description
         return names.spare(name, model.declared.difference(it.name for it in model.parameters))
 
-    def setting(self, name: str) -> Any:
-        return self.values.get(self.own(name))
-
-    @property
-    def phase_size(self) -> int:
-        return len(self.description.phase_names)
-
-    @property
-    def phase_angles(self) -> list[int]:
+    def scope(self, t: float, state: Array) -> Scope:
         model = self.description
-        return [i for i, name in enumerate(model.phase_names) if name in model.turning]
-
-    @cached_property
-    def start_phase(self) -> Array:
-        return np.array([self.values[name] for name in self.description.phase_names])
-
-    @property
-    def state_size(self) -> int:
-        return self.phase_size + TAIL
-
-    @property
-    def unchecked_start(self) -> Array:
-        """The state at t = 0, with an empty energy account."""
-        return np.pad(self.start_phase, (0, TAIL))
-
-    @cached_property
-    def masses(self) -> Array:
-        """Of each point at the start; 0 where that is not known."""
-        scope = self.scope(0.0, self.start_phase)
-        try:
-            return np.array([scope.value(it.mass) for it in self.description.drawn])
-        except Undefined:
-            return np.zeros(len(self.description.drawn))
-
-    @cached_property
-    def constants(self) -> Array:
-        return np.array([self.values[it.name] for it in self.description.constants], dtype=float)
-
-    @cached_property
-    def by_stages(self) -> Dynamics:
-        """The dynamics for a Runge-Kutta method, which can take feedback and a hand."""
-        method = "RK45" if self.setting("method") == "RK45" else "DOP853"
-        moving = self.phase_size + REFERENCE
-        plain = Dynamics(self.code().rates, self.constants, moving, method, self.setting("tol"))
-        if self.feedback is None:
-            return plain
-        turning = np.isin(np.arange(self.phase_size), self.phase_angles).astype(float)
-        return forces.with_feedback(plain, self.equilibrium[0], turning, self.feedback)
-
-    @cached_property
-    def free(self) -> Dynamics:
-        """The dynamics with no hand on the model."""
-        code = self.code()
-        if self.setting("method") != "Taylor" or not code.series or self.feedback is not None:
-            return self.by_stages
-        return replace(
-            self.by_stages,
-            constants=np.pad(self.constants, (0, code.series_scratch)),
-            method="Taylor",
-            series=code.series,
-            order=TAYLOR_ORDER,
+        constants = {it.name: self.values[it.name] for it in model.constants}
+        return Scope(
+            model, constants | dict(zip(model.phase_names, state, strict=False)) | {"t": t}
         )
 
+    # The description.
+
+    @property
+    def start_phase(self) -> Array:
+        return np.array([self.values[it.name] for it in self.variables])
+
+    def starting_at(self, phase: Array) -> Values:
+        return dict(zip(self.description.phase_names, phase.tolist(), strict=True))
+
     @cached_property
-    def equilibrium(self) -> tuple[Array, Array]:
+    def points(self) -> tuple[Point, ...]:
+        """Each mass is that at the start, or 0 where that is not known."""
+        scope, drawn = self.scope(0.0, self.start_phase), self.description.drawn
+        try:
+            return tuple(Point(it.name, scope.value(it.mass), it.links) for it in drawn)
+        except Undefined:
+            return tuple(Point(it.name, 0.0, it.links) for it in drawn)
+
+    def places(self, rows: Rows) -> Array:
+        table = self._columns(self.code().places, rows)
+        return table.reshape(len(table), len(self.description.drawn), 2)
+
+    @cached_property
+    def input_variables(self) -> tuple[Input, ...]:
+        model = self.description
+        return tuple(
+            Input(it.name, names.label(it.name), it.unit, limits(it), nth_hue(i), (it.name,))
+            for i, it in enumerate(model.inputs, len(model.coordinates))
+        )
+
+    def input_values(self, rows: Rows) -> Array:
+        if self._feedback:
+            return self._feedback.input_values(rows)
+        return np.tile([self.values[it.name] for it in self.description.inputs], (len(rows.t), 1))
+
+    @property
+    def gain(self) -> Array | None:
+        return np.array(self.setting("gain")) if self.has(Effect.CONTROL) else None
+
+    def outputs(self) -> dict[str, Signal]:
+        model, found = self.description, {}
+        hues = len(model.coordinates) + len(model.inputs)
+        for i, it in enumerate(model.quantities):
+            column, behind = column_of(self._quantities, i), model.parameters_behind(it.name)
+            label, hue = names.label(it.name), nth_hue(hues + i)
+            found[it.name] = Signal(label, it.unit, column, hue, reveals=behind)
+        signals = {*found, *model.phase_names, *(it.name for it in model.inputs)}
+        for i, point in enumerate(model.points):
+            for axis, name in enumerate(point.names[:2]):
+                if name not in signals:
+                    column, behind = column_of(self.places, i, axis), model.parameters_behind(name)
+                    label, hue = names.label(name), nth_hue(axis)
+                    found[name] = Signal(label, "m", column, hue, reveals=behind)
+        return found
+
+    def _quantities(self, rows: Rows) -> Array:
+        return self._columns(self.code().quantities, rows)
+
+    def energies(self, rows: Rows) -> Energies:
+        return Energies(*self._columns(self.code().energies, rows).T)
+
+    @property
+    def energy_parameters(self) -> tuple[str, ...]:
+        return tuple(it.name for it in self.description.parameters)
+
+    @property
+    def has_equilibrium(self) -> bool:
+        return self.description.equilibrium is not None
+
+    @cached_property
+    def equilibrium(self) -> Equilibrium:
         """The phase and the inputs that the file names, for these parameters."""
         model = self.description
         if model.equilibrium is None:
             raise SimlabError(
                 tr(
-                    "{origin} names no equilibrium. Add an [equilibrium] table with a value for "
-                    "each coordinate that is not 0 there.",
+                    "{origin} names no equilibrium. Add an [equilibrium] table with a value "
+                    "for each coordinate that is not 0 there.",
                     origin=model.origin,
                 )
             )
@@ -140,66 +160,93 @@ class Mechanism(Twinned):
         except Undefined as fault:
             raise model.error(fault.line, fault.advice) from None
         phase = [given.get(name, 0.0) for name in model.phase_names]
-        return np.array(phase), np.array([given.get(it.name, 0.0) for it in model.inputs])
+        inputs = [given.get(it.name, 0.0) for it in model.inputs]
+        return Equilibrium(np.array(phase), np.array(inputs))
+
+    def slopes(self, t: float, phase: Array, inputs: Array) -> Slopes:
+        code = self.code("motion" if self.recipe.slopes else "slopes")
+        with np.errstate(all="ignore"):
+            cells = code.slopes(np.float64(t), *phase, *self._fixed, *inputs)
+        return Slopes.of(cells, len(self.coordinates))
 
     @cached_property
-    def feedback(self) -> Array | None:
-        """For each input its value at the equilibrium, its limits and its gains, if any is set."""
-        if not np.any(gain := self.setting("gain") or 0):
-            return None
-        bounds = [limits(it) for it in self.description.inputs]
-        return np.column_stack([self.equilibrium[1], bounds, gain])
+    def periodic_drive(self) -> Drive | None:
+        return drive_of(self.description, self.scope(0.0, self.start_phase))
 
-    def inputs(self, rows: Rows) -> Array:
-        """A row for each input and a column for each time."""
-        if self.feedback is None:
-            held = self.constants[len(self.description.parameters) :]
-            return np.repeat(held[:, np.newaxis], len(rows.t), axis=1)
-        rest, low, high = self.feedback.T[:3]
-        error = self.separation(self.equilibrium[0], rows.states)
-        return np.clip(rest - error @ self.feedback[:, 3:].T, low, high).T
+    @property
+    def has_aperiodic_force(self) -> bool:
+        return self.description.is_timed and not self.periodic_drive
 
-    def columns(self, function: Any, rows: Rows) -> Array:
-        """A row for each result of a generated function, and a column for each time."""
-        parameters = self.constants[: len(self.description.parameters)]
-        phase = rows.states[:, : self.phase_size].T
+    @cached_property
+    def effects(self) -> set[Effect]:
+        drive = self.periodic_drive
+        acting = {
+            Effect.FRICTION: self._dissipates,
+            Effect.DRIVE: drive and self.values.get(drive.amplitude_parameter) != 0,
+            Effect.CONTROL: np.any(self.setting("gain") or 0),
+        }
+        return {effect for effect, acts in acting.items() if acts}
+
+    @property
+    def _dissipates(self) -> bool:
+        """Unless the formula is 0 in a motion with nothing special about it."""
+        if (formula := self.description.dissipation) is ZERO:
+            return False
+        phase = self.start_phase + np.sqrt(np.arange(2, 2 + len(self.variables))) / 7
+        try:
+            return self.scope(0.37, phase).value(formula) != 0
+        except Undefined:
+            return True
+
+    # The motion.
+
+    @cached_property
+    def _fixed(self) -> Array:
+        """The generated code's constants, but for the inputs, which follow."""
+        switches = (it not in self.omitted for it in (Effect.FRICTION, Effect.DRIVE))
+        return np.array(
+            [*(self.values[it.name] for it in self.description.parameters), *switches], float
+        )
+
+    @cached_property
+    def _constants(self) -> Array:
+        return np.append(self._fixed, [self.values[it.name] for it in self.description.inputs])
+
+    def _columns(self, function: Any, rows: Rows) -> Array:
+        """A row for each time, and a column for each result of a generated function."""
+        phase, inputs = rows.states[:, self.layout.phase].T, rows.once(self.input_values).T
         with np.errstate(all="ignore"):
-            results = function(rows.t, *phase, *parameters, *rows.once(self.inputs))[:-1]
+            results = function(rows.t, *phase, *self._fixed, *inputs)[:-1]
         table = np.empty((len(results), len(rows.t)))
         for row, result in zip(table, results, strict=True):
             row[:] = result
-        return table
+        return table.T
 
-    def energies(self, rows: Rows) -> Array:
-        """Kinetic, potential, and the part of the work done that is not in the state."""
-        return self.columns(self.code().energies, rows)
+    @cached_property
+    def _feedback(self) -> Feedback | None:
+        if not self.description.inputs or (gain := self.gain) is None:
+            return None
+        bounds = [it.limits for it in self.input_variables]
+        return Feedback(self.layout, self.equilibrium, self.turns, bounds, gain[np.newaxis])
 
-    def balance(self, t: float, state: Array) -> Array:
-        """The energy, and the part of the work done that is not in the state."""
-        kinetic, potential, excess = self.energies(Rows(np.array([t]), state[np.newaxis]))[:, 0]
-        return np.array([kinetic + potential, excess])
+    @cached_property
+    def kinematics(self) -> Kinematics:
+        counts = len(self.coordinates), len(self.description.drawn)
+        return Kinematics(self.code().frame, self._constants, *counts)
 
-    def places(self, rows: Rows) -> Array:
-        """x and y of the first point, then of the second, …"""
-        return self.columns(self.code().places, rows)
-
-    def quantities(self, rows: Rows) -> Array:
-        return self.columns(self.code().quantities, rows)
-
-    @property
-    def frame_size(self) -> int:
-        n = self.phase_size // 2
-        return n * n + len(self.description.drawn) * (2 + 2 * n)
-
-    def frame(self, t: float, state: Array) -> Frame:
-        n, out = self.phase_size // 2, np.zeros(self.frame_size)
-        run_callback(self.code().frame.address, t, np.array(state), self.constants, out)
-        points = out[n * n :].reshape(-1, 2 + 2 * n)
-        return Frame(out[: n * n].reshape(n, n), points[:, :2], points[:, 2:].reshape(-1, 2, n))
-
-    def scope(self, t: float, state: Array) -> Scope:
-        model = self.description
-        constants = {it.name: self.values[it.name] for it in model.constants}
-        return Scope(
-            model, constants | dict(zip(model.phase_names, state, strict=False)) | {"t": t}
+    @cached_property
+    def free_dynamics(self) -> Dynamics:
+        code, method = self.code(), self.setting("method")
+        plain = Dynamics(
+            code.rates, self._constants, self.layout.moving, method, self.setting("tol")
         )
+        if self._feedback:
+            return self._feedback.around(plain, len(self._fixed))
+        if not code.series:
+            return plain.by_stages()
+        constants = np.pad(self._constants, (0, code.series_scratch))
+        return replace(plain, constants=constants, series=code.series, order=TAYLOR_ORDER)
+
+    @cached_property
+    def handled_dynamics(self) -> Dynamics:
+        return self.kinematics.with_hand(self.free_dynamics)

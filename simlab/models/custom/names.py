@@ -3,8 +3,8 @@
 import re
 import unicodedata
 
-from simlab.core.mechanics.system import Equation
-from simlab.core.values.messages import tr
+from simlab.core.mechanics.description import Equation
+from simlab.core.values.messages import Message, tr
 from simlab.core.values.numbers import subscript
 from simlab.models.custom.description import Description
 
@@ -61,7 +61,10 @@ def named_equations(model: Description, anonymous: list[tuple[str, str]]) -> lis
         declared = model.constants if kind == "p" else model.coordinates
         return latex(declared[index].name, {"v": "dot", "w": "ddot"}.get(kind, ""))
 
-    return [Equation(caption, re.sub(r"@(\w)(\d+)@", name, text)) for caption, text in anonymous]
+    return [
+        Equation(caption and Message(caption, {}), re.sub(r"@(\w)(\d+)@", name, text))
+        for caption, text in anonymous
+    ]
 
 
 def slug(title: str) -> str:

@@ -27,11 +27,14 @@ _WRITERS = ("recipe.py", "derivation.py", "symbolic.py")
 
 @dataclass(frozen=True)
 class Recipe:
-    """The names are t, q0, v0 (its rate), p0 (a constant) and d0 (a definition), and so on."""
+    """The names are t, q0, v0 (its rate), p0 (a constant) and d0 (a definition), and so on.
+
+    Each wave is multiplied by `drive`, so that a study can leave the drive out.
+    """
 
     coordinates: int
-    constants: int
-    inputs: int  # the last of the constants
+    parameters: int
+    inputs: int  # numbered on from the parameters
     definitions: tuple[tuple[str, Node], ...]  # each uses only those before it; "d/dt" is a call
     points: tuple[tuple[Node, Node, Node], ...]  # x, y and mass
     quantities: tuple[Node, ...]
@@ -40,11 +43,15 @@ class Recipe:
     dissipation: Node
     gravity: Node
     forces: tuple[Node, ...]
-    slopes: bool  # whether A and B are wanted
+    slopes: bool  # whether the window may ask for them, and so cannot wait for a job of their own
 
 
 class Refused(Exception):
     """No code comes of a recipe. The message says why."""
+
+    def __init__(self, message: str) -> None:
+        super().__init__(message)
+        self.message = message
 
 
 def recipe_of(model: Description) -> Recipe:
@@ -58,7 +65,8 @@ def recipe_of(model: Description) -> Recipe:
             case Name(text):
                 return Name(aliases[text]) if text in aliases else Call("pi", ())
             case Call(function, arguments):
-                return Call(function, tuple(map(anonymous, arguments)))
+                call = Call(function, tuple(map(anonymous, arguments)))
+                return Operation("*", (Name("drive"), call)) if node in model.waves else call
             case Operation(operator, operands):
                 return Operation(operator, tuple(map(anonymous, operands)))
         return node
@@ -76,7 +84,7 @@ def recipe_of(model: Description) -> Recipe:
     forces = dict(model.forces)
     return Recipe(
         coordinates=len(model.coordinates),
-        constants=len(model.constants),
+        parameters=len(model.parameters),
         inputs=len(model.inputs),
         definitions=tuple((aliases[it], definition(it)) for it in order),
         points=tuple((tree(it.x), tree(it.y), tree(it.mass)) for it in model.drawn),
@@ -118,14 +126,11 @@ def _derive(recipe: Recipe, job: str) -> str:
         raise Refused(
             tr("cannot start Python to derive the equations: {strerror}.", strerror=error.strerror)
         ) from None
-    answer = child.stdout.decode("utf-8", "replace")
     if child.returncode:
         last_words = child.stderr.decode("utf-8", "replace").strip().rpartition("\n")[2][:200]
         raise Refused(
-            answer
-            or tr(
-                "sympy cannot derive the equations ({last_words}). Simplify them.",
-                last_words=last_words,
-            )
+            tr("sympy cannot derive the equations ({cause}). Simplify them.", cause=last_words)
         )
+    if isinstance(answer := pickle.loads(child.stdout), Refused):
+        raise answer
     return answer

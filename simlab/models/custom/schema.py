@@ -1,16 +1,16 @@
 """The parameters of a model: the file's own, its start, and those that Simlab adds."""
 
 import math
-from copy import copy
 from typing import Any
 
+from simlab.core.mechanics.description import Variable
+from simlab.core.mechanics.twin import twin_offset, twin_switch
 from simlab.core.values.messages import tr
+from simlab.core.values.palette import nth_hue
 from simlab.core.values.parameters import LARGEST, Matrix, Number, Parameter
-from simlab.models.common import GRAVITY
+from simlab.models.common import GRAVITY, method, tolerance
 from simlab.models.custom.description import Declared, Description
 from simlab.models.custom.names import label, rate_label, rate_unit, spare
-from simlab.models.pendulum.system import Pendulum
-from simlab.models.twin import Twinned, twin_offset
 
 _LONGEST_LABEL = 22
 
@@ -26,6 +26,15 @@ def schema_of(model: Description) -> dict[str, Parameter[Any]]:
     for name, parameter in found.items():
         parameter.__set_name__(object, name)
     return found
+
+
+def variables_of(model: Description) -> tuple[Variable, ...]:
+    found = []
+    for index, it in enumerate(model.coordinates):
+        hue, turning = nth_hue(index), it.name in model.turning
+        found.append(Variable(it.name, label(it.name), it.unit, hue, turning, _range(it, turning)))
+        found.append(Variable(it.rate_name, rate_label(it.name), rate_unit(it.unit), hue))
+    return tuple(found)
 
 
 def limits(it: Declared) -> tuple[float, float]:
@@ -64,13 +73,17 @@ def _constant(it: Declared) -> Number:
     )
 
 
-def _start(it: Declared, turning: bool) -> Number:
+def _range(it: Declared, turning: bool) -> tuple[float, float]:
     reach = max(math.pi, abs(it.value)) if turning else 2 * max(abs(it.value), 1.0)
+    return _span(it, -reach, reach)
+
+
+def _start(it: Declared, turning: bool) -> Number:
     return Number(
         it.value,
         it.unit,
         limits(it),
-        span=_span(it, -reach, reach),
+        span=_range(it, turning),
         starts=True,
         group=tr("Start"),
         label=tr("Start {name}", name=label(it.name)),
@@ -103,11 +116,12 @@ def _added(model: Description) -> dict[str, Parameter[Any]]:
             group=tr("Feedback"),
             help=tr("K, a row for each input. Unless it is all 0, u = u* − K·(x − x*)"),
         )
-    added["twin"] = copy(Twinned.twin)
+    added["twin"] = twin_switch()
     added["twin_offset"] = twin_offset(model.coordinates[0].unit)
-    added["method"] = copy(Pendulum.method)
-    added["method"].help = tr("Integration method. Where Taylor does not apply, DOP853 stands in")
-    added["tol"] = copy(Pendulum.tol)
+    added["method"] = method(
+        tr("Integration method. Where Taylor does not apply, DOP853 stands in")
+    )
+    added["tol"] = tolerance()
     added["duration"] = Number(
         20,
         "s",

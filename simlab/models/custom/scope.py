@@ -35,7 +35,7 @@ class Scope(dict[str, float]):
         try:
             return evaluate(formula.tree, self)
         except OutOfDomain as fault:
-            raise Undefined(formula.line, str(fault)) from None
+            raise Undefined(formula.line, fault.message) from None
 
     def fault(self) -> Undefined | None:
         """What is wrong with the first formula that has no value, if there is one."""

@@ -10,6 +10,7 @@ from sympy.simplify.fu import TR8
 from simlab.core.compiler.codegen import Expr
 from simlab.core.mechanics.lagrange import TIME, Coordinate, Mechanics, time_derivative
 from simlab.core.values.expressions import Call, Literal, Name, Node, Operation
+from simlab.core.values.messages import tr
 from simlab.models.custom.recipe import Recipe, Refused
 
 _MOST_BITS = 1000  # in an exact number: a float's range
@@ -97,15 +98,22 @@ def placeholder(kind: str, index: int) -> Expr:
 
 
 class Symbolic:
-    def __init__(self, recipe: Recipe) -> None:
+    """With `switched`, the constants have two more before the inputs: 1 or 0, for whether
+    friction acts and for whether the drive does.
+    """
+
+    def __init__(self, recipe: Recipe, switched: bool = True) -> None:
         self.recipe = recipe
-        self.constants = [placeholder("p", i) for i in range(recipe.constants)]
-        self.inputs = self.constants[recipe.constants - recipe.inputs :]
+        given = [placeholder("p", i) for i in range(recipe.parameters + recipe.inputs)]
+        switches = [placeholder("s", i) for i in range(2)] if switched else []
+        self._friction, drive = switches or [sympy.S.One] * 2
+        self.inputs = given[recipe.parameters :]
+        self.constants = [*given[: recipe.parameters], *switches, *self.inputs]
         self.coordinates = [
             Coordinate(*(placeholder(kind, i) for kind in "qvw")) for i in range(recipe.coordinates)
         ]
         self.rates = [it.rate for it in self.coordinates]
-        self._named = {"t": TIME} | {f"p{i}": it for i, it in enumerate(self.constants)}
+        self._named = {"t": TIME, "drive": drive} | {f"p{i}": it for i, it in enumerate(given)}
         for i, it in enumerate(self.coordinates):
             self._named |= {f"q{i}": it.position, f"v{i}": it.rate}
         for name, tree in recipe.definitions:
@@ -175,7 +183,7 @@ class Symbolic:
             self.coordinates,
             kinetic + self._kinetic_of_points(),
             potential + sympy.Add(*weights),
-            dissipation,
+            self._friction * dissipation,
             dict(forces),
         )
 
@@ -199,7 +207,7 @@ def _power(base: Expr, exponent: Expr) -> Expr:
         return Power(base, exponent)
     bits = max((max(abs(it.p), it.q).bit_length() for it in base.atoms(sympy.Rational)), default=0)
     if bits * abs(exponent) > 10 * _MOST_BITS:
-        raise Refused("a power of a power gives too large a number. Use smaller exponents.")
+        raise Refused(tr("a power of a power gives too large a number. Use smaller exponents."))
     return (base**exponent).replace(sympy.Abs, Size)
 
 

@@ -21,7 +21,6 @@ from simlab.models.oscillator.solutions import (
     solve_scaled,
 )
 from simlab.models.oscillator.system import Oscillator
-from simlab.models.runner import part
 
 _MOST_SWITCHES = 200  # a solve cannot be cancelled, and this many take some seconds
 _HEADER = ("method", "time [s]", "switches", tr("final miss [m]"), "iterations", "cost [ms]")
@@ -36,7 +35,7 @@ class Methods(PlaneStudy):
         "The exact, shooting and direct solutions overlaid, with the time, miss and cost of each"
     )
 
-    def run(self, system: Oscillator) -> Iterator[Report | float]:
+    def run(self, system: Oscillator) -> Iterator[Report]:
         figures.require_motion(system)
         require_switches(system, _MOST_SWITCHES)
         extent, own = system.course.extent, "bisection" if system.damping else "exact"
@@ -54,7 +53,7 @@ class Methods(PlaneStudy):
             except SimlabError as error:
                 notes.append(tr("No answer from {method}: {error}", method=method, error=error))
                 continue
-            path = yield from part(solution.apply(system), index, 3)
+            path = solution.apply(system)
             times, force = solution.steps()
             if method == "direct":  # as marks, for the three lie on one another
                 paths.append(curve(method, path[:, _MARKED].ravel(), "pink", "crosses"))
@@ -100,7 +99,7 @@ class Adjoint(PlaneStudy):
     title = tr("The adjoint and the switches")
     help = tr("Pontryagin's adjoint p(t), found by shooting, with the plan's switches on its zeros")
 
-    def run(self, system: Oscillator) -> Iterator[Report | float]:
+    def run(self, system: Oscillator) -> Iterator[Report]:
         figures.require_motion(system)
         require_switches(system, MOST_ARCS - 1)
         course, shot, own = system.course, solve_scaled(system, "shooting"), solve(system)

@@ -17,10 +17,10 @@ MECHANICS = Mechanics(
 
 
 def source() -> str:
-    energies = [MECHANICS.kinetic, MECHANICS.potential]
-    integrals = [MECHANICS.power, MECHANICS.heating]
+    integrals = [MECHANICS.heating, MECHANICS.power]
     return (
         codegen.HEADER
         + MECHANICS.rates_source("rates", CONSTANTS, held=[FORCE], integrals=integrals)
-        + codegen.function("energies", [*MECHANICS.state, *CONSTANTS], energies, compiled=False)
+        + MECHANICS.energies_source(CONSTANTS)
+        + MECHANICS.slopes_source("slopes", [*CONSTANTS, FORCE], [FORCE])
     )

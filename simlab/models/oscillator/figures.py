@@ -16,13 +16,13 @@ from simlab.studies.study import Pick, Study
 STRETCH, SPEED = Axis("x − l", "m"), Axis("ẋ / ω", "m")
 
 
-class PlaneStudy(Study):
+class PlaneStudy(Study[Oscillator]):
     """Its first chart is the phase plane."""
 
     hint = tr("Click in the phase plane to start the mass there.")
 
     def pick(self, system: Oscillator, chart: int, x: float, y: float) -> Pick | None:
-        return Pick(system.starting_at(x, y)) if chart == 0 else None
+        return Pick(system.starting_in_plane(x, y)) if chart == 0 else None
 
 
 def require_motion(system: Oscillator) -> None:

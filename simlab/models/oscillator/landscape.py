@@ -44,7 +44,7 @@ class Sets(PlaneStudy):
     )
     count = Count(8, "", (1, 40), label=tr("Sets"), help=tr("How many sets are kept on the way"))
 
-    def run(self, system: Oscillator) -> Iterator[Report | float]:
+    def run(self, system: Oscillator) -> Iterator[Report]:
         course = system.course
         longest = self.time or course.plan.time or math.tau / system.omega
         times = longest * np.arange(1, self.count + 1) / self.count
@@ -85,7 +85,7 @@ class TimeMap(PlaneStudy):
         [0, 0], "m", (-_FARTHEST, _FARTHEST), parts=("x", "y"), help=tr("The middle of the map")
     )
 
-    def run(self, system: Oscillator) -> Iterator[Report | float]:
+    def run(self, system: Oscillator) -> Iterator[Report]:
         radius, centre = self.radius or 1.15 * system.course.extent, complex(*self.centre)
         far = abs(centre) + 2 * radius
         arcs = system.course.arcs()
@@ -96,7 +96,6 @@ class TimeMap(PlaneStudy):
         ]
         sizes = sorted({min(self.cells, 61), self.cells})
         for stage, cells in enumerate(sizes, 1):
-            yield (stage - 1) / len(sizes)
             field = _field(system, centre, radius, cells)
             chart = figures.plane_chart(tr("Phase plane"), series, radius, centre, field)
             yield Report(self.title, (chart,), progress=stage / len(sizes))

@@ -6,12 +6,13 @@ import numpy as np
 
 from simlab import control
 from simlab.control.least_time import LeastTime
+from simlab.core.engine.motion import Motion
+from simlab.core.mechanics.description import Effect
 from simlab.core.values.arrays import Array
 from simlab.core.values.errors import SimlabError
 from simlab.core.values.messages import tr
 from simlab.models.oscillator.plane import Points
-from simlab.models.oscillator.system import FORCE, RING, Oscillator, V, X
-from simlab.models.runner import Runner, Work, part
+from simlab.models.oscillator.system import AT, Oscillator
 
 NUMERICAL = ("shooting", "direct")
 
@@ -54,14 +55,14 @@ class Solution:
         """The graph of the force."""
         return np.repeat(self.edges, 2), np.r_[0, np.repeat(self.forces, 2), 0]
 
-    def apply(self, system: Oscillator) -> Work[Points]:
+    def apply(self, system: Oscillator) -> Points:
         """The path in the phase plane under the real integrator, with a row for each arc."""
-        state, path = system.start(), []
-        for arc, (force, length) in enumerate(zip(self.forces, np.diff(self.edges), strict=True)):
-            state[FORCE], state[RING] = force, 0
-            work = Runner(system, state).states(length * np.linspace(0, 1, 65) ** 2)
-            states = yield from part(work, arc, len(self.forces))
-            path.append(system.phases(states[:, X], states[:, V]))
+        free = system.without(Effect.CONTROL)
+        state, path = free.start(), []
+        for force, length in zip(self.forces, np.diff(self.edges), strict=True):
+            state[AT.force] = force
+            states = Motion.alone(free, state).states(length * np.linspace(0, 1, 65) ** 2)
+            path.append(system.phases(*states[:, AT.phase].T))
             state = states[-1]
         return np.array(path)
 

@@ -1,22 +1,21 @@
 """The n-link pendulum and the damped pendulum."""
 
+from simlab.core.mechanics.oscillations import quality, small_oscillations
 from simlab.core.values.messages import tr
-from simlab.models.lyapunov import LYAPUNOV, Lyapunov
 from simlab.models.model import Model
-from simlab.models.pendulum.amplitude import PeriodAgainstAmplitude
 from simlab.models.pendulum.damped import DampedPendulum
 from simlab.models.pendulum.decay import DecayStudy, measured_decay
-from simlab.models.pendulum.fan import Fan
 from simlab.models.pendulum.flips import Flips
-from simlab.models.pendulum.linear import quality
-from simlab.models.pendulum.methods import Methods
-from simlab.models.pendulum.modes import NormalModes
-from simlab.models.pendulum.periods import exact_period, period
-from simlab.models.pendulum.poincare import Poincare
-from simlab.models.pendulum.portrait import Portrait
-from simlab.models.pendulum.resonance import Resonance
-from simlab.models.pendulum.strobe import Strobe
-from simlab.models.pendulum.twinned import TwinnedPendulum
+from simlab.models.pendulum.periods import PendulumPeriod, exact_period, period
+from simlab.models.pendulum.system import Pendulum
+from simlab.studies.fan import Fan
+from simlab.studies.integrators import Integrators
+from simlab.studies.lyapunov import LYAPUNOV, Lyapunov
+from simlab.studies.modes import NormalModes
+from simlab.studies.poincare import PoincareSection
+from simlab.studies.portrait import Portrait
+from simlab.studies.resonance import Resonance
+from simlab.studies.strobe import StroboscopicSection
 from simlab.studies.study import Measure
 
 _MEASURES = {
@@ -24,7 +23,7 @@ _MEASURES = {
     "small_period": Measure(
         "s",
         tr("Period of the slowest small swing without damping: 2π√(l/g) for one link"),
-        lambda it: it.small_swings.period,
+        lambda it: small_oscillations(it).period,
         reveals=("g", "length"),
     ),
     "exact_period": Measure(
@@ -38,7 +37,7 @@ _MEASURES = {
 _WORLDS = {world.lower(): {"g": world} for world in ("Moon", "Mars", "Jupiter")}
 
 PENDULUM = Model(
-    TwinnedPendulum,
+    Pendulum,
     presets={
         "simple": {"order": 1, "theta0": "30deg"},
         "double": {"order": 2, "theta0": "120deg"},
@@ -49,7 +48,7 @@ PENDULUM = Model(
         **_WORLDS,
     },
     measures=_MEASURES,
-    studies=(Lyapunov, Fan, Flips, Poincare, NormalModes, Methods),
+    studies=(Lyapunov, Fan, Flips, PoincareSection, NormalModes, Integrators, PendulumPeriod),
 )
 
 DAMPED = Model(
@@ -82,5 +81,5 @@ DAMPED = Model(
             lambda it: quality(measured_decay(it).damping_ratio),
         ),
     },
-    studies=(PeriodAgainstAmplitude, DecayStudy, Portrait, Resonance, Strobe, Lyapunov),
+    studies=(PendulumPeriod, DecayStudy, Portrait, Resonance, StroboscopicSection, Lyapunov),
 )

@@ -8,12 +8,14 @@ import numpy as np
 from simlab.core.compiler.generated import derived
 from simlab.core.compiler.kernels import Pointer, callback, helper, pointer
 from simlab.core.compiler.simd import keep_loops
+from simlab.core.mechanics.hand import handled_layout
 from simlab.core.values.arrays import Array
 
 link = derived("simlab.models.pendulum.derivation")
 
-# The state: θ₁, ω₁, θ₂, ω₂, …, then these. Those from REFERENCE on are held.
-HEAT, WORK, REFERENCE, HELD_BOB, HAND_X, HAND_Y, PUSH, TAIL = range(8)
+_TAIL = handled_layout(0)  # counted from the end of the phase
+HEAT, WORK, _POINT, _GRIP, _PUSH = _TAIL.heat, _TAIL.work, _TAIL.point, _TAIL.grip, _TAIL.push
+_HAND_X, _HAND_Y = _TAIL.hand_x, _TAIL.hand_y
 
 # The constants: this header, then rows of n + 2 numbers, for the pivot, the links and a blank.
 ORDER, GRAVITY, DRIVE, DRIVE_FREQUENCY, HAND_RATE, HAND_LIMIT, TOTAL_MASS, DAMPED, HEADER = range(9)
@@ -69,15 +71,15 @@ def _apply_hands(
     n, rate = int(p[ORDER]), p[HAND_RATE]
     length, lightness, _ = given(p)
     tail = pointer(state, 2 * n)
-    drag = _STEADYING * rate if tail[HELD_BOB] else 0.0
+    drag = _STEADYING * rate if tail[_GRIP] else 0.0
     x = y = vx = vy = power = 0.0
     for i in range(1, n + 1):
         dx, dy, dvx, dvy = link.motion(length[i], sin[i], cos[i], state[2 * i - 1])
         x, y, vx, vy = x + dx, y + dy, vx + dvx, vy + dvy
-        fx[i], fy[i] = (tail[PUSH] - drag * vx) / lightness[i], -drag * vy / lightness[i]
-        if i == tail[HELD_BOB]:
-            ax = rate * (rate * (tail[HAND_X] - x) - 2 * vx)
-            ay = rate * (rate * (tail[HAND_Y] - y) - 2 * vy)
+        fx[i], fy[i] = (tail[_PUSH] - drag * vx) / lightness[i], -drag * vy / lightness[i]
+        if tail[_GRIP] and i == tail[_POINT]:
+            ax = rate * (rate * (tail[_HAND_X] - x) - 2 * vx)
+            ay = rate * (rate * (tail[_HAND_Y] - y) - 2 * vy)
             grip = p[TOTAL_MASS] / math.sqrt(1 + (ax * ax + ay * ay) / p[HAND_LIMIT] ** 2)
             fx[i], fy[i] = fx[i] + grip * ax, fy[i] + grip * ay
         power += fx[i] * vx + fy[i] * vy
@@ -100,7 +102,7 @@ def rates(t: float, state: Pointer, p: Pointer, out: Pointer) -> None:
     drive = p[DRIVE] * math.sin(p[DRIVE_FREQUENCY] * t) if p[DRIVE] else 0.0
     torque[1] += drive
     power = drive * state[1]
-    if state[2 * n + HELD_BOB] or state[2 * n + PUSH]:
+    if state[2 * n + _POINT]:
         power += _apply_hands(state, p, sin, cos, ax, ay)
     out[2 * n + HEAT], out[2 * n + WORK] = heating, power
 

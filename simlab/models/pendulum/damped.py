@@ -7,17 +7,19 @@ import math
 from dataclasses import replace
 from functools import cached_property
 
-from simlab.core.mechanics.signals import Signal
+from simlab.core.mechanics.description import Drive, Effect
+from simlab.core.mechanics.oscillations import quality, small_oscillations
+from simlab.core.mechanics.signals import Signal, stored
 from simlab.core.mechanics.system import Companion
 from simlab.core.values.arrays import Array
 from simlab.core.values.messages import tr
 from simlab.core.values.parameters import Flag, Number, Values
-from simlab.models.pendulum import chain
-from simlab.models.pendulum.system import dampings, links, start_angles
-from simlab.models.pendulum.twinned import PhasedPendulum
+from simlab.models.pendulum.system import Chain, dampings, links, start_angles
+
+_GENTLE = math.radians(25)  # the peak that a moderate drive aims at
 
 
-class DampedPendulum(PhasedPendulum):
+class DampedPendulum(Chain):
     name = "damped"
     title = tr("Damped")
 
@@ -46,12 +48,31 @@ class DampedPendulum(PhasedPendulum):
     )
 
     @cached_property
-    def constants(self) -> Array:
-        rate = math.tau * self.drive_frequency
-        return chain.constants(self.length, self.mass, self.damping, self.g, self.drive, rate)
+    def effects(self) -> set[Effect]:
+        return super().effects | ({Effect.DRIVE} if self.drive else set())
 
     @cached_property
-    def companion(self) -> Companion | None:
+    def periodic_drive(self) -> Drive:
+        return Drive(self.drive_frequency, "drive", "drive_frequency")
+
+    @property
+    def _drive(self) -> tuple[float, float]:
+        return self.drive * self.has(Effect.DRIVE), math.tau * self.drive_frequency
+
+    @property
+    def moderate_drive(self) -> float:
+        """That of its own drive or, if it has none, one that gives a moderate peak."""
+        if self.drive:
+            return self.drive
+        stiffness = self.g * self.length[0] * sum(self.mass)
+        gain = min(max(quality(small_oscillations(self).damping_ratio), 1), 50)
+        torque = float(f"{_GENTLE * stiffness / gain:.2g}") or 1.0
+        return min(torque, DampedPendulum.drive.limits[1])
+
+    def driven_at(self, frequency: float) -> Values:
+        return {"drive": self.moderate_drive, "drive_frequency": frequency, "ghost": False}
+
+    def make_companion(self) -> Companion | None:
         if not self.ghost:
             return None
         return Companion(self.replace({"damping": 0, "ghost": False}), lambda state: state)
@@ -62,18 +83,10 @@ class DampedPendulum(PhasedPendulum):
             "Lower the damping or the drive, or make the masses and lengths more alike."
         )
 
-    def to_free_link(self) -> Values:
-        """The changes, if any, that leave one link with no drive."""
-        wanted = {"order": 1, "drive": 0}
-        return {name: value for name, value in wanted.items() if self.values[name] != value}
-
-    def left_out(self) -> tuple[str, ...]:
-        """What a study of one free link must say about the rest of this pendulum."""
-        notes = {
-            "This is the first link alone.": self.order > 1,
-            "The drive is left off.": self.drive > 0,
-        }
-        return tuple(note for note, applies in notes.items() if applies)
-
-    def extra_signals(self) -> dict[str, Signal]:
-        return self.companion_signals("ghost", "grey")
+    def outputs(self) -> dict[str, Signal]:
+        found = super().outputs()
+        for index, it in enumerate(self.variables[:2] if self.companion else ()):
+            label = tr("Ghost {signal}", signal=it.label)
+            own = Signal(label, it.unit, stored(index), "grey", it.wraps)
+            found[f"ghost_{it.name}"] = self.companion_signal(own)
+        return found

@@ -6,21 +6,32 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from simlab.core.engine.motion import Motion
+from simlab.core.mechanics.oscillations import (
+    Regime,
+    quality,
+    ratio_from_decrement,
+    small_oscillations,
+)
 from simlab.core.values.arrays import Array
 from simlab.core.values.errors import SimlabError
-from simlab.core.values.messages import tr
+from simlab.core.values.messages import joined, tr
 from simlab.core.values.reports import Axis, Chart, Report, Series, Table
-from simlab.models.pendulum.damped import DampedPendulum
-from simlab.models.pendulum.linear import quality, ratio_from_decrement
-from simlab.models.pendulum.periods import Turn, turning_points
-from simlab.models.pendulum.twinned import PhasedPendulum
-from simlab.models.runner import Runner, Work, finish, part
+from simlab.models.pendulum.system import Chain
+from simlab.studies.simplifying import simplified
 from simlab.studies.study import Study
+from simlab.studies.turning import Turn, turning_points
 
 _MOST_TURNS = 121
 _SMALL = 1e-3  # rad: here the sine is the angle, to 2e-7
 _TOLERANCE = 1e-13  # the last peaks are tiny
 _SAMPLES = 3000
+_REGIMES = {
+    Regime.UNDAMPED: tr("The pendulum is undamped."),
+    Regime.UNDERDAMPED: tr("The pendulum is underdamped."),
+    Regime.CRITICAL: tr("The pendulum is critically damped."),
+    Regime.OVERDAMPED: tr("The pendulum is overdamped."),
+}
 
 
 @dataclass(frozen=True)
@@ -38,14 +49,14 @@ def decrement_between(first: Turn, second: Turn) -> float:
     return 2 * math.log(first.amplitude / second.amplitude)
 
 
-def _free_link(system: PhasedPendulum) -> PhasedPendulum:
-    return system.plain({"order": 1, "tol": min(system.tol, _TOLERANCE)})
+def _free_link(system: Chain) -> Chain:
+    return simplified(system.replace({"tol": min(system.tol, _TOLERANCE)}), coordinates=1).system
 
 
-def _measure(link: PhasedPendulum) -> Work[Decay]:
+def _measure(link: Chain) -> Decay:
     """From the first small half swing, or the last that is seen; failing that, from the creep."""
-    turns = yield from turning_points(link, _MOST_TURNS)
-    theory = link.small_swings
+    theory = small_oscillations(link)
+    turns = turning_points(link, theory, link.start(), _MOST_TURNS) if link.g else []
     if len(turns) >= 2:
         small = (i for i, turn in enumerate(turns[:-1]) if turn.amplitude < _SMALL)
         turns = turns[: next(small, len(turns)) + 2]
@@ -54,42 +65,42 @@ def _measure(link: PhasedPendulum) -> Work[Decay]:
         return Decay(turns, rate, decrement, ratio_from_decrement(decrement))
     if not 0.9 < theory.damping_ratio < math.inf:
         return Decay(turns)
-    ((angle, speed, *_),) = yield from Runner(link).states(np.array([_creep_time(link)]))
+    angle, speed = Motion.alone(link).states(np.array([_creep_time(link)]))[0, link.layout.phase]
     if abs(math.sin(angle)) < 1e-10 or (rate := -float(speed) / math.sin(angle)) <= 0:
         return Decay(turns)
     # A creep e^(−s·t) solves the equation of motion if s² − 2ζω₀·s + ω₀² = 0.
     return Decay(turns, rate, math.nan, (rate / theory.rate + theory.rate / rate) / 2)
 
 
-def _creep_time(link: PhasedPendulum) -> float:
+def _creep_time(link: Chain) -> float:
     """Long enough to get near rest, unless heavy damping makes that too many short steps."""
-    theory = link.small_swings
+    theory = small_oscillations(link)
     return min(10 / theory.decay_rate, 20_000 / theory.friction)
 
 
-def measured_decay(system: PhasedPendulum) -> Decay:
-    return finish(_measure(_free_link(system))) if system.order == 1 else Decay([])
+def measured_decay(system: Chain) -> Decay:
+    return _measure(_free_link(system)) if system.order == 1 else Decay([])
 
 
-class DecayStudy(Study):
+class DecayStudy(Study[Chain]):
     name = "decay"
     title = tr("Decay")
     help = tr("The envelope, logarithmic decrement, damping ratio and Q, measured beside theory")
 
-    def run(self, system: DampedPendulum) -> Iterator[Report | float]:
+    def run(self, system: Chain) -> Iterator[Report]:
         link = _free_link(system)
-        theory = link.small_swings
+        theory = small_oscillations(link)
         if link.g == 0:
             raise SimlabError(tr("without gravity nothing swings. Set g above 0."))
         if abs(math.sin(link.theta0[0])) < 1e-9 and link.omega0[0] == 0:
             raise SimlabError(tr("the pendulum starts in balance. Give it a start angle or rate."))
-        decay = yield from part(_measure(link), 0, 2)
+        decay = _measure(link)
         if theory.damping_ratio > 0.9:
             duration = _creep_time(link)
         else:
             duration = max(decay.turns[-1].t if decay.turns else 0.0, 2 * theory.period)
         t = np.linspace(0, duration, _SAMPLES)
-        angle = (yield from part(Runner(link).states(t), 1, 2))[:, 0]
+        angle = Motion.alone(link).states(t)[:, link.layout.position_of(0)]
         rows = (
             (tr("Decay rate [1/s]"), decay.rate, theory.decay_rate),
             (tr("Logarithmic decrement δ"), decay.decrement, theory.decrement),
@@ -97,17 +108,17 @@ class DecayStudy(Study):
             (tr("Quality factor Q"), quality(decay.damping_ratio), quality(theory.damping_ratio)),
         )
         notes = [
-            tr("The pendulum is {regime}. {decay}", regime=theory.regime, decay=_method(decay)),
-            *system.left_out(),
+            joined([_REGIMES[theory.regime], _method(decay)]),
+            *simplified(system, coordinates=1).notes,
         ]
-        if theory.regime == "critically damped":
+        if theory.regime is Regime.CRITICAL:
             notes.append(
                 tr("It dies away as t·exp(−ω₀t), so the measured rate is still short of ω₀.")
             )
         yield Report(
-            f"{self.title}: {theory.regime}",
+            joined([self.title, theory.regime.value], ": "),
             _charts(link, decay, t, angle),
-            Table(("quantity", "measured", "theory"), rows),
+            Table((tr("quantity"), tr("measured"), tr("theory")), rows),
             tuple(notes),
         )
 
@@ -124,8 +135,8 @@ def _method(decay: Decay) -> str:
     )
 
 
-def _charts(link: PhasedPendulum, decay: Decay, t: Array, angle: Array) -> tuple[Chart, ...]:
-    theory, time = link.small_swings, Axis(tr("Time"), "s")
+def _charts(link: Chain, decay: Decay, t: Array, angle: Array) -> tuple[Chart, ...]:
+    theory, time = small_oscillations(link), Axis(tr("Time"), "s")
     angle = angle - math.tau * round(angle[-1] / math.tau)  # about the place where it comes to rest
     swing = [Series("θ₁", t, angle, "blue")]
     if len(decay.turns) < 2:
@@ -134,7 +145,7 @@ def _charts(link: PhasedPendulum, decay: Decay, t: Array, angle: Array) -> tuple
         fading = [Series("|θ₁|", t, size, "blue"), Series(tr("Theory"), t, slope, "ink", "dashed")]
     else:
         when = np.array([turn.t for turn in decay.turns])
-        peaks = np.array([math.remainder(turn.angle, math.tau) for turn in decay.turns])
+        peaks = np.array([math.remainder(turn.position, math.tau) for turn in decay.turns])
         later = t[t >= when[0]]
         envelope = abs(peaks[0]) * np.exp(-theory.decay_rate * (later - when[0]))
         both = np.r_[later, np.nan, later], np.r_[envelope, np.nan, -envelope]

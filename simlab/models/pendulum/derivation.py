@@ -13,6 +13,7 @@ from sympy import Matrix
 
 from simlab.core.compiler import codegen
 from simlab.core.compiler.codegen import Expr
+from simlab.core.mechanics.description import Equation
 from simlab.core.mechanics.lagrange import (
     Coordinate,
     Mechanics,
@@ -21,7 +22,6 @@ from simlab.core.mechanics.lagrange import (
     symbols,
     time_derivative,
 )
-from simlab.core.mechanics.system import Equation
 from simlab.core.values.messages import tr
 
 (G,) = symbols("g")

@@ -7,7 +7,6 @@ done. So no pendulum's result depends on its neighbours, on the cores or on how 
 import math
 import os
 from collections import deque
-from collections.abc import Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from functools import cache
 
@@ -17,6 +16,8 @@ from simlab.core.compiler import simd
 from simlab.core.compiler.kernels import Pointer, helper, kernel, pointer
 from simlab.core.compiler.simd import FUSED, WIDTH, as_lanes, beyond, keep_loops
 from simlab.core.compiler.taylor import JUDGED_ORDERS, step_length
+from simlab.core.engine.cancelling import checkpoint
+from simlab.core.mechanics.hybrid import HybridSystem
 from simlab.core.platform.processors import cores
 from simlab.core.values.arrays import Array
 from simlab.core.values.errors import SimlabError
@@ -24,7 +25,6 @@ from simlab.core.values.messages import tr
 from simlab.models.pendulum import series
 from simlab.models.pendulum.chain import ORDER
 from simlab.models.pendulum.series import ANGLE, OVER, RATE, TERM, TERMS, expand
-from simlab.models.pendulum.system import Pendulum
 
 DEGREE = 16  # lower than for one pendulum: lanes are bound by arithmetic, not by waiting
 
@@ -44,7 +44,7 @@ def _pool(workers: int, process: int) -> ThreadPoolExecutor:
     return ThreadPoolExecutor(workers, "ensemble")
 
 
-class Ensemble:
+class ChainEnsemble:
     """`states` has a row θ₁, ω₁, θ₂, ω₂, … for each pendulum, and `times` says when that is.
 
     With `until_flip`, a pendulum stops for good when one of its angles first passes ±π, and
@@ -53,50 +53,51 @@ class Ensemble:
 
     def __init__(
         self,
-        pendulum: Pendulum,
+        pendulum: HybridSystem,
+        constants: Array,
         starts: Array,
         tolerance: float,
         until_flip: bool = False,
         workers: int | None = None,
     ) -> None:
-        self.pendulum = pendulum
-        self.states = np.array(starts, dtype=float, order="C").reshape(-1, 2 * pendulum.order)
+        self._pendulum, self._constants = pendulum, constants
+        self.states = np.array(starts, dtype=float, order="C").reshape(
+            -1, pendulum.layout.phase_size
+        )
         self.times = np.zeros(len(self.states))
         self.flips = np.full(len(self.states), np.nan)
         self._settings = (tolerance, math.pi if until_flip else math.inf)
         self._workers = workers or cores()
-        self._table = series.table(pendulum.constants, span=1)
+        self._table = series.table(constants, span=1)
 
-    def advance(self, until: float) -> Iterator[float]:
-        """Carry every pendulum to `until`, and yield the fraction done every few milliseconds.
+    def advance(self, until: float) -> None:
+        """Carry every pendulum to `until`.
 
-        Little is queued ahead, so the cores fall idle as soon as this is not resumed.
+        Little is queued ahead, so the cores fall idle as soon as this is cancelled.
         """
         carry.prepare()
         count, pool = len(self.states), _pool(self._workers, os.getpid())
         share = min(WIDTH * math.ceil(count / (4 * self._workers * WIDTH)), _LARGEST_SHARE) or 1
         waiting = deque(slice(first, first + share) for first in range(0, count, share))
-        running: dict[Future[float], slice] = {}
-        done = dict.fromkeys(range(0, count, share), 0.0)
+        running: dict[Future[bool], slice] = {}
         while waiting or running:
             while waiting and len(running) < 2 * self._workers:
                 part = waiting.popleft()
                 running[pool.submit(self._work, part, until)] = part
             for future in wait(running, return_when=FIRST_COMPLETED).done:
                 part = running.pop(future)
-                done[part.start] = future.result()
-                if done[part.start] < 1:
+                if not future.result():
                     waiting.appendleft(part)
-            yield sum(done.values()) / len(done)
+            checkpoint()
 
-    def _work(self, part: slice, until: float) -> float:
-        """One slice of the work on these pendulums. Returns the fraction of it that is done."""
+    def _work(self, part: slice, until: float) -> bool:
+        """One slice of the work on these pendulums. Returns whether that finished it."""
         states, times, flips = self.states[part], self.times[part], self.flips[part]
         table, held = simd.zeros(len(self._table)), simd.zeros(_STATE + states.shape[1])
         table[:] = self._table
-        steps = max(_SLICE // self.pendulum.order, 200)
+        steps = max(_SLICE // int(self._constants[ORDER]), 200)
         headway = carry(
-            self.pendulum.constants,
+            self._constants,
             table,
             held,
             states,
@@ -111,9 +112,9 @@ class Ensemble:
         if not (np.isfinite(states).all() and (finished or headway > steps * _HOPELESS_STEP)):
             t = float(reached.min())
             raise SimlabError(
-                tr("stopped at t = {t:.3f} s: {t2}", t=t, t2=self.pendulum.diagnose(t, states[0]))
+                tr("stopped at t = {t:.3f} s: {t2}", t=t, t2=self._pendulum.diagnose(t, states[0]))
             )
-        return 1.0 if finished else min(float(reached.mean()) / until, 0.999)
+        return bool(finished)
 
 
 @helper(**FUSED)

@@ -17,8 +17,8 @@ from simlab.core.values.messages import tr
 from simlab.core.values.numbers import format_quantity
 from simlab.core.values.parameters import Count, Number, Numbers, Values
 from simlab.core.values.reports import Axis, Chart, Field, Limits, Report, Series, Table
-from simlab.models.pendulum.ensemble import Ensemble
-from simlab.models.pendulum.system import Pendulum
+from simlab.models.pendulum.ensemble import ChainEnsemble
+from simlab.models.pendulum.system import Chain
 from simlab.studies.study import Pick, Study
 
 _NARROWEST = 1e-9  # rad
@@ -34,7 +34,7 @@ class Barrier:
     second: float
 
     @classmethod
-    def of(cls, double: Pendulum) -> "Barrier":
+    def of(cls, double: Chain) -> "Barrier":
         return cls(sum(double.mass) * double.length[0], double.mass[1] * double.length[1])
 
     def forbids(self, theta1: Array, theta2: Array) -> np.ndarray:
@@ -64,7 +64,7 @@ def _angles(link: str) -> Numbers:
     )
 
 
-class Flips(Study):
+class Flips(Study[Chain]):
     name = "flips"
     title = tr("Flip-time map")
     help = tr("How long a double pendulum takes to swing a link over the top, for every start")
@@ -110,22 +110,21 @@ class Flips(Study):
         x, y = (low + (high - low) * places for low, high in self._view)
         return x, y
 
-    def run(self, system: Pendulum) -> Iterator[Report | float]:
+    def run(self, system: Chain) -> Iterator[Report]:
         double, side = system.replace({"order": 2}), self.resolution
         barrier, (theta1, theta2) = Barrier.of(double), self.centres()
         picture = np.full((_COARSEST * math.ceil(side / _COARSEST),) * 2, np.nan)
         counts = np.zeros(4, dtype=int)  # starts; those that flip; forbidden ones; both
         earliest = 0.0
         for block, rows, columns in _coarse_to_fine(side):
-            starts = np.zeros((len(rows), 4))
-            starts[:, 0], starts[:, 2] = theta1[columns], theta2[rows]
-            ensemble = Ensemble(double, starts, double.tol, until_flip=True)
-            for fraction in ensemble.advance(self.until):
-                yield 0.999 * (counts[0] + fraction * len(rows)) / side**2
+            angles, starts = (theta1[columns], theta2[rows]), np.zeros((len(rows), 4))
+            starts[:, double.layout.positions] = np.transpose(angles)
+            ensemble = ChainEnsemble(double, double.constants, starts, double.tol, until_flip=True)
+            ensemble.advance(self.until)
             times = ensemble.flips
             blocks = picture.reshape(len(picture) // block, block, -1, block)
             blocks[rows // block, :, columns // block, :] = times[:, np.newaxis, np.newaxis]
-            flipped, barred = np.isfinite(times), barrier.forbids(starts[:, 0], starts[:, 2])
+            flipped, barred = np.isfinite(times), barrier.forbids(*angles)
             counts += len(rows), flipped.sum(), barred.sum(), (flipped & barred).sum()
             if not earliest and flipped.any():  # settled once, so that the colours hold still
                 earliest = min(float(np.quantile(times[flipped], 0.1)), 0.999 * self.until)
@@ -146,16 +145,15 @@ class Flips(Study):
             equal=0.25 < (x[1] - x[0]) / (y[1] - y[0]) < 4,
         )
 
-    def _notes(self, system: Pendulum) -> tuple[str, ...]:
+    def _notes(self, system: Chain) -> tuple[str, ...]:
         notes = [
             tr("Blank starts do not flip within {until}.", until=format_quantity(self.until, "s"))
         ]
         if system.order != 2:
-            links = tr("the first two links") if system.order > 2 else tr("two such links")
-            notes.append(tr("This is the double pendulum of {links}.", links=links))
+            notes.append(system.resized(2).note)
         return tuple(notes)
 
-    def pick(self, system: Pendulum, chart: int, x: float, y: float) -> Pick | None:
+    def pick(self, system: Chain, chart: int, x: float, y: float) -> Pick | None:
         """The pendulum of the nearest pixel: in chaos, its neighbour flips at another time."""
         start = [
             float(angles[np.abs(angles - at).argmin()])

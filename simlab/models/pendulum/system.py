@@ -9,34 +9,35 @@
 
 import math
 from dataclasses import replace
-from functools import cached_property, lru_cache
-from typing import NamedTuple, Self
+from functools import cache, cached_property, lru_cache
 
 import numpy as np
 
 from simlab.core.compiler.taylor import TAYLOR_ORDER
-from simlab.core.engine.integrator import Dynamics
-from simlab.core.mechanics.signals import Rows, Signal, stored
-from simlab.core.mechanics.system import Equation, System, action
+from simlab.core.mechanics.description import (
+    ORIGIN,
+    Effect,
+    Energies,
+    Equation,
+    Link,
+    Point,
+    Resizing,
+    Slopes,
+    Variable,
+)
+from simlab.core.mechanics.dynamics import Dynamics
+from simlab.core.mechanics.hand import Handled
+from simlab.core.mechanics.hybrid import Event, action
+from simlab.core.mechanics.signals import Rows, Signal, column_of
+from simlab.core.mechanics.twin import Twinned, twin_offset, twin_switch
 from simlab.core.values.arrays import Array
-from simlab.core.values.messages import tr
+from simlab.core.values.messages import tr, tr_count
 from simlab.core.values.numbers import subscript
 from simlab.core.values.palette import nth_hue
-from simlab.core.values.parameters import Choice, Count, Number, Numbers
-from simlab.models.common import Column, energy_signals, gravity
+from simlab.core.values.parameters import Count, Numbers, Values
+from simlab.models.common import gravity, method, tolerance
 from simlab.models.pendulum import chain, series
-from simlab.models.pendulum.chain import HAND_X, HAND_Y, HEAT, HELD_BOB, PUSH, REFERENCE, TAIL, WORK
-
-_PUSH_ACCELERATION = 4.0  # m/s²
-
-
-class Bobs(NamedTuple):
-    """Positions and velocities, with a row for each time and a column for each bob."""
-
-    x: Array
-    y: Array
-    vx: Array
-    vy: Array
+from simlab.models.pendulum.ensemble import ChainEnsemble
 
 
 def links(default: int) -> Count:
@@ -61,9 +62,8 @@ def start_angles(default: str) -> Numbers:
     )
 
 
-class Pendulum(System):
-    name = "pendulum"
-    title = tr("Pendulum")
+class Chain(Handled):
+    """What the two pendulums share."""
 
     order = links(3)
     length = Numbers(
@@ -85,92 +85,160 @@ class Pendulum(System):
         label=tr("Start rate"),
         help=tr("Angular rate of each link at the start"),
     )
-    method = Choice(
-        "Taylor",
-        ("Taylor", "DOP853", "RK45"),
-        group=tr("Integrator"),
-        help=tr("Integration method. Taylor is the fastest; under a hand it gives way to DOP853"),
+    method = method(
+        tr("Integration method. Taylor is the fastest; under a hand it gives way to DOP853")
     )
-    tol = Number(
-        1e-11,
-        "",
-        (1e-15, 1e-2),
-        log=True,
-        group=tr("Integrator"),
-        label=tr("Tolerance"),
-        help=tr("Error allowed in one step"),
-    )
-
-    @property
-    def state_size(self) -> int:
-        return 2 * self.order + TAIL
-
-    def _tail(self, state: Array) -> Array:
-        return state[2 * self.order : self.state_size]
-
-    def start(self) -> Array:
-        state = np.zeros(self.state_size)
-        state[: 2 * self.order] = np.column_stack([self.theta0, self.omega0]).ravel()
-        self._tail(state)[REFERENCE] = self._energy(state)
-        return state
-
-    @cached_property
-    def constants(self) -> Array:
-        return chain.constants(self.length, self.mass, self.damping, self.g)
+    tol = tolerance()
 
     @classmethod
     def prepare(cls) -> None:
         chain.rates.prepare()
         series.series.prepare()
 
+    # The description.
+
     @cached_property
-    def _by_stages(self) -> Dynamics:
-        method = "DOP853" if self.method == "Taylor" else self.method
-        return Dynamics(chain.rates, self.constants, 2 * self.order + REFERENCE, method, self.tol)
+    def variables(self) -> tuple[Variable, ...]:
+        return _variables(self.order)
 
-    def dynamics(self, state: Array) -> Dynamics:
-        # The series knows no hand, whose commands would cut its long steps short anyway.
-        tail = self._tail(state)
-        if self.method != "Taylor" or tail[HELD_BOB] or tail[PUSH]:
-            return self._by_stages
-        return _by_series(self._by_stages)
+    @property
+    def start_phase(self) -> Array:
+        return np.column_stack([self.theta0, self.omega0]).ravel()
 
-    def adopt(self, previous: Self, t: float, state: Array) -> Array:
-        """New links carry on in line with the last one."""
-        old = state[: 2 * previous.order].reshape(-1, 2)
-        kept = old[np.minimum(np.arange(self.order), previous.order - 1)]
-        adopted = np.concatenate([kept.ravel(), previous._tail(state)])
-        self._tail(adopted)[REFERENCE] += self._energy(adopted) - previous._energy(state)
-        if self._tail(adopted)[HELD_BOB] > self.order:
-            self._tail(adopted)[HELD_BOB] = 0
-        return adopted
+    def starting_at(self, phase: Array) -> Values:
+        at = self.layout
+        return {"theta0": phase[at.positions].tolist(), "omega0": phase[at.rates].tolist()}
 
-    def diagnose(self, t: float, state: Array) -> str:
-        return tr("a link moves too fast to follow. Make the masses and lengths more alike.")
+    def resized(self, coordinates: int) -> Resizing:
+        note = tr_count(
+            "This is the first link alone.",
+            "This is the pendulum of the first {count} links.",
+            coordinates,
+        )
+        if coordinates > self.order:
+            note = tr("This is the pendulum of {count} such links.", count=coordinates)
+        return Resizing({} if self.order == coordinates else {"order": coordinates}, note)
+
+    @cached_property
+    def effects(self) -> set[Effect]:
+        return {Effect.FRICTION} if any(self.damping) else set()
+
+    @cached_property
+    def points(self) -> tuple[Point, ...]:
+        names = [ORIGIN, *(f"bob{i + 1}" for i in range(self.order))]
+        return tuple(
+            Point(name, mass, (Link("rod", above),))
+            for above, name, mass in zip(names, names[1:], self.mass, strict=False)
+        )
+
+    def _bobs(self, rows: Rows) -> list[Array]:
+        """x, y, ẋ and ẏ, each with a row for each time and a column for each bob."""
+        theta, omega = rows.states[:, self.layout.positions], rows.states[:, self.layout.rates]
+        length = np.array(self.length)
+        rods = chain.link.motion_of_columns(length, np.sin(theta), np.cos(theta), omega)
+        return [it.cumsum(axis=1) for it in rods]
+
+    def places(self, rows: Rows) -> Array:
+        return np.stack(rows.once(self._bobs)[:2], axis=-1)
+
+    def energies(self, rows: Rows) -> Energies:
+        _, *motion = rows.once(self._bobs)
+        kinetic, potential = chain.link.energies_of_columns(self.g, np.array(self.mass), *motion)
+        return Energies(kinetic.sum(axis=1), potential.sum(axis=1))
+
+    @property
+    def energy_parameters(self) -> tuple[str, ...]:
+        return "g", "mass", "length"
+
+    def outputs(self) -> dict[str, Signal]:
+        return {
+            f"{name}{i + 1}": Signal(
+                name + subscript(i + 1),
+                "m",
+                column_of(self.places, i, axis),
+                nth_hue(i),
+                reveals=("length",),
+            )
+            for i in range(self.order)
+            for axis, name in enumerate("xy")
+        }
 
     def equations(self) -> list[Equation]:
         from simlab.models.pendulum.derivation import equations
 
         return equations(self.order)
 
-    # What a hand can do.
+    @property
+    def has_equilibrium(self) -> bool:
+        return True
+
+    def slopes(self, t: float, phase: Array, inputs: Array) -> Slopes:
+        """With μᵢ the mass from bob i down,  Mᵢⱼ = lᵢ lⱼ μ_max(i,j) cos(θᵢ − θⱼ)."""
+        at, length, mass = self.layout, np.array(self.length), np.array(self.mass)
+        cos, sin = np.cos(phase[at.positions]), np.sin(phase[at.positions])
+        moments = self.g * length * mass[::-1].cumsum()[::-1]
+        reach = np.sqrt(mass)[:, np.newaxis] * np.tri(self.order) * length
+        root, forcing = np.vstack([reach * cos, reach * sin]), -moments * sin
+        drive, rate = self._drive
+        forcing[0] += drive * math.sin(rate * t)
+        by_phase = np.zeros((self.order, at.phase_size))
+        by_phase[:, at.positions] = np.diag(-moments * cos)
+        by_phase[:, at.rates] = -np.diag(self._dampings)
+        return Slopes(root.T @ root, forcing, by_phase, np.zeros((self.order, 0)), root)
+
+    # The motion.
+
+    @property
+    def _drive(self) -> tuple[float, float]:
+        """The amplitude and the angular frequency of the torque on the first link."""
+        return 0.0, 0.0
+
+    @property
+    def _dampings(self) -> tuple[float, ...]:
+        return self.damping if self.has(Effect.FRICTION) else (0.0,) * self.order
+
+    @cached_property
+    def constants(self) -> Array:
+        return chain.constants(self.length, self.mass, self._dampings, self.g, *self._drive)
+
+    @cached_property
+    def handled_dynamics(self) -> Dynamics:
+        """The chain's own kernel has the hand, in O(n). Its series has none."""
+        plain = Dynamics(chain.rates, self.constants, self.layout.moving, self.method, self.tol)
+        return plain.by_stages()
+
+    @property
+    def free_dynamics(self) -> Dynamics:
+        return _with_series(self.handled_dynamics, self.method)
+
+    def ensemble(self, phases: Array) -> ChainEnsemble:
+        return ChainEnsemble(self, self.constants, phases, self.tol)
+
+    def diagnose(self, t: float, state: Array) -> str:
+        return tr("a link moves too fast to follow. Make the masses and lengths more alike.")
+
+    # The hand, whose points are bobs.
 
     @action
-    def hold(self, t: float, state: Array, bob: float, x: float, y: float) -> str | None:
-        """Pull bob number `bob`, counted from 1, toward a point."""
-        tail, bob = self._tail(state), self._bob(bob)
+    def hold(self, t: float, state: Array, bob: float, x: float, y: float) -> Event | None:
+        bob = self.numbered(bob)
         reach, distance = sum(self.length[:bob]), math.hypot(x, y)
         if distance > reach or (bob == 1 and distance > 0):
             x, y = x * reach / distance, y * reach / distance
-        grabbed = not tail[HELD_BOB]
-        tail[HELD_BOB], tail[HAND_X], tail[HAND_Y] = bob, x, y
-        return tr("Grabbed") if grabbed else None
+        return super().hold(t, state, bob, x, y)
 
     @action
-    def place(self, t: float, state: Array, bob: float, x: float, y: float) -> str:
-        """Move a bob toward a point, trailing the rods above it, and leave everything at rest."""
-        bob, before = self._bob(bob), self._energy(state)
-        angles = state[: 2 * self.order : 2]
+    def place(self, t: float, state: Array, bob: float, x: float, y: float) -> Event:
+        return super().place(t, state, bob, x, y)
+
+    @action
+    def push(self, t: float, state: Array, direction: float) -> Event | None:  # type: ignore[override]
+        """Every bob at once."""
+        return super().push(t, state, self.order, direction)
+
+    def nearest(self, t: float, state: Array, point: int, target: Array) -> Array:
+        """The bob trails the rods above it."""
+        angles, bob, (x, y) = state[self.layout.positions].copy(), point + 1, target.tolist()
         # As complex numbers, with the real axis pointing down, a rod is l·exp(iθ).
         joints = [0j, *np.cumsum(np.array(self.length) * np.exp(1j * angles))[:bob].tolist()]
         for _ in range(1 + 60 // bob):
@@ -180,78 +248,41 @@ class Pendulum(System):
             for i in range(1, bob + 1):
                 joints[i] = _at_distance(joints[i - 1], joints[i], self.length[i - 1])
         angles[:bob] = np.angle(np.diff(joints))
-        state[1 : 2 * self.order : 2] = 0
-        self._tail(state)[REFERENCE] += self._energy(state) - before
-        return tr("Placed")
+        return angles
 
-    @action
-    def push(self, t: float, state: Array, direction: float) -> str | None:
-        self._tail(state)[PUSH] = _PUSH_ACCELERATION * min(max(direction, -1), 1)
-        return tr("Pushed") if direction else None
 
-    @action
-    def release(self, t: float, state: Array) -> None:
-        self._tail(state)[HELD_BOB:] = 0
+class Pendulum(Chain, Twinned):
+    name = "pendulum"
+    title = tr("Pendulum")
 
-    def _bob(self, number: float) -> int:
-        return min(max(round(number), 1), self.order)
+    twin = twin_switch()
+    twin_offset = twin_offset("rad")
 
-    def hand(self, state: Array) -> tuple[int, float, float]:
-        """The bob that is held, or 0, and the point that it is pulled toward."""
-        tail = self._tail(state)
-        return int(tail[HELD_BOB]), tail[HAND_X], tail[HAND_Y]
+    def twin_signals(self, own: dict[str, Signal]) -> dict[str, Signal]:
+        first_link = {
+            f"twin_{it.name}": self.companion_signal(
+                own[it.name], label=tr("Twin {signal}", signal=it.label), hue="red"
+            )
+            for it in self.variables[:2]
+        }
+        return first_link | super().twin_signals(own)
 
-    # What can be seen.
 
-    def bobs(self, rows: Rows) -> Bobs:
-        theta, omega = (rows.states[:, first : 2 * self.order : 2] for first in (0, 1))
-        length = np.array(self.length)
-        rods = chain.link.motion_of_columns(length, np.sin(theta), np.cos(theta), omega)
-        return Bobs(*(it.cumsum(axis=1) for it in rods))
-
-    def _energies(self, rows: Rows) -> tuple[Array, Array]:
-        _, *motion = rows.once(self.bobs)
-        kinetic, potential = chain.link.energies_of_columns(self.g, np.array(self.mass), *motion)
-        return kinetic.sum(axis=1), potential.sum(axis=1)
-
-    def _energy(self, state: Array) -> float:
-        kinetic, potential = self._energies(Rows(np.zeros(1), state[np.newaxis]))
-        return float(kinetic[0] + potential[0])
-
-    def _coordinate(self, axis: int, bob: int) -> Column:
-        return lambda rows: rows.once(self.bobs)[axis][:, bob]
-
-    def extra_signals(self) -> dict[str, Signal]:
-        return {}
-
-    @cached_property
-    def signals(self) -> dict[str, Signal]:
-        angles, places = {}, {}
-        for i in range(self.order):
-            number, index, hue = i + 1, subscript(i + 1), nth_hue(i)
-            angles[f"theta{number}"] = Signal(f"θ{index}", "rad", stored(2 * i), hue, wraps=True)
-            angles[f"omega{number}"] = Signal(f"ω{index}", "rad/s", stored(2 * i + 1), hue)
-            for axis, name in enumerate("xy"):
-                column = self._coordinate(axis, i)
-                places[f"{name}{number}"] = Signal(
-                    name + index, "m", column, hue, reveals=("length",)
-                )
-        energies = energy_signals(
-            lambda rows: rows.once(self._energies)[0],
-            lambda rows: rows.once(self._energies)[1],
-            stored(2 * self.order + HEAT),
-            stored(2 * self.order + WORK),
-            stored(2 * self.order + REFERENCE),
-            reveals=("g", "mass", "length"),
-        )
-        return angles | places | self.extra_signals() | energies
+@cache
+def _variables(links: int) -> tuple[Variable, ...]:
+    found = []
+    for number in range(1, links + 1):
+        index, hue = subscript(number), nth_hue(number - 1)
+        found.append(Variable(f"theta{number}", f"θ{index}", "rad", hue, wraps=True))
+        found.append(Variable(f"omega{number}", f"ω{index}", "rad/s", hue))
+    return tuple(found)
 
 
 @lru_cache(maxsize=8)  # not kept by each pendulum: it is large, and a slider makes thousands
-def _by_series(plain: Dynamics) -> Dynamics:
+def _with_series(plain: Dynamics, method: str) -> Dynamics:
     constants = series.with_table(plain.constants)
     return replace(
-        plain, constants=constants, method="Taylor", series=series.series, order=TAYLOR_ORDER
+        plain, constants=constants, method=method, series=series.series, order=TAYLOR_ORDER
     )
 
 

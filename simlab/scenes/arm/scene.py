@@ -26,7 +26,6 @@ from simlab.scenes.arm.waypoints import Button, WaypointTool, draw_job_card
 from simlab.scenes.arm.zones import Zones
 from simlab.scenes.drawing import draw_banner, draw_grid
 from simlab.scenes.player import Player
-from simlab.scenes.rods import joints_as_bodies
 from simlab.scenes.scene import Body, Plot, Readout, Scene
 from simlab.ui.camera import Camera
 from simlab.ui.canvas import Point
@@ -281,7 +280,10 @@ class ArmScene(Scene[Arm]):
         angles, rates, turning = (-it[0].cumsum() for it in motion)
         block = arm.payload if now.holding[0] and self.shows_numbers else 0
         rods = 1j * arm.linkage.lengths * np.exp(1j * angles)
-        return joints_as_bodies(rods, rates, turning, [0] * arm.links + [block])
+        steps = [rods, 1j * rates * rods, (1j * turning - rates**2) * rods]  # each is x + iy
+        joints = np.pad(steps, ((0, 0), (1, 0))).cumsum(axis=1)
+        joints[2] *= [0] * arm.links + [block]
+        return [Body(*((it.real, it.imag) for it in joint)) for joint in joints.T.tolist()]
 
     def arrow_scales(self) -> tuple[float, float]:
         return 0.5, 1 / (self.system.payload or 1)

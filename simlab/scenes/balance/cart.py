@@ -5,10 +5,11 @@ import math
 import numpy as np
 from pygame import FRect as Rect
 
+from simlab.core.mechanics.points import places_at
 from simlab.core.values.arrays import Array
 from simlab.core.values.messages import tr
 from simlab.core.values.numbers import format_quantity
-from simlab.models.balance.loop import BODY, PUSH
+from simlab.models.balance.causes import HIT_THE_END
 from simlab.models.balance.signals import LINK_HUES
 from simlab.models.balance.system import Balance
 from simlab.models.common import GRAVITY
@@ -21,8 +22,7 @@ from simlab.scenes.drawing import (
     nearest,
 )
 from simlab.scenes.hand import GRIP
-from simlab.scenes.rods import joints_as_bodies
-from simlab.scenes.scene import Body, Scene
+from simlab.scenes.scene import Scene
 from simlab.ui.camera import Camera, round_step
 from simlab.ui.canvas import SMALL, Canvas, Point
 from simlab.ui.gui import Gesture, Gui
@@ -49,19 +49,7 @@ class CartView:
 
     def joints(self, state: Array) -> Array:
         """The hinge and then each bob, in metres."""
-        system = self._scene.system
-        links = zip(system.length, state[2 : system.size : 2].tolist(), strict=True)
-        rods = [(length * math.sin(angle), length * math.cos(angle)) for length, angle in links]
-        return np.array([(state[0], 0), *rods]).cumsum(axis=0)
-
-    def bodies(self) -> list[Body]:
-        """The cart and then each bob. Their angles run clockwise from straight up."""
-        scene, system, state = self._scene, self._scene.system, self._scene.state
-        rates = state[1 : system.size : 2]
-        pulls = system.dynamics(state).rates_at(scene.t, state)[1 : system.size : 2]
-        rods = 1j * np.array(system.length) * np.exp(-1j * state[2 : system.size : 2])
-        masses = 0 if scene.hides("cart_mass") else (system.cart_mass, *system.mass)
-        return joints_as_bodies(rods, -rates[1:], -pulls[1:], masses, (*state[:2], pulls[0]))
+        return places_at(self._scene.system, self._scene.t, state)[0]
 
     def handles(self) -> Array:
         """What can be dragged, on screen: the cart, each bob, and last the set point."""
@@ -103,7 +91,7 @@ class CartView:
             player.playing = True
 
         def let_go() -> None:
-            if scene.system.tail(player.simulation.state)[PUSH]:
+            if player.simulation.state[scene.system.layout.push]:
                 player.act("release")
 
         return Gesture(push, let_go)
@@ -127,12 +115,12 @@ class CartView:
     def draw(self, gui: Gui, area: Rect) -> None:
         scene, canvas = self._scene, gui.canvas
         system, state, handles = scene.system, scene.state, self.handles()
-        body, force = system.tail(state)[[BODY, PUSH]]
+        body, force = state[[system.layout.body, system.layout.push]]
         lit = int(body) if force else self._handle_at(gui.pointer_in("stage"))
-        self._draw_track(canvas, area, state[0])
+        self._draw_track(canvas, area, system.value("x", scene.t, state))
         self._draw_set_point(canvas, handles[-1], lit == system.order + 1)
         if system.ghost and not force:
-            self._draw_prediction(canvas, state[system.state_size :])
+            self._draw_prediction(canvas, system.companion_state(state))
         self._draw_cart(canvas, scene.camera.points(self.joints(state)), lit)
         if not scene.hides("max_force"):
             self._draw_gauge(canvas, (area.centerx, area.bottom - 26), handles[0])
@@ -171,7 +159,8 @@ class CartView:
     def _draw_prediction(self, canvas: Canvas, state: Array) -> None:
         """As long as the prediction is still a picture of a cart."""
         system, faint = self._scene.system, canvas.theme.faded("grey", 0.6)
-        if abs(state[0]) > 2 * system.edge or np.abs(state[2 : system.size : 2]).max() > math.pi:
+        x, *angles = np.abs(state[system.layout.positions])
+        if x > 2 * system.edge or max(angles) > math.pi:
             return
         joints = self._scene.camera.points(self.joints(state))
         canvas.box(_body(joints[0]), canvas.theme.stage, 5, faint)
@@ -226,11 +215,11 @@ class CartView:
     def _draw_news(self, gui: Gui, area: Rect) -> None:
         scene, marks = self._scene, self._scene.player.simulation.marks
         if fault := scene.system.fault(scene.state):
-            draw_banner(gui.canvas, area, fault)
+            draw_banner(gui.canvas, area, fault.label)
             place = Rect(area.centerx - 70, area.top + 54, 140, 28)
             button(gui, place, tr("Stand it up (U)"), self.stand_up, "stand")
-        elif any(it.label.startswith("Hit") and 0 <= scene.t - it.t < _NOTICE for it in marks):
-            draw_banner(gui.canvas, area, tr("Hit the end of the track"), colour="orange")
+        elif any(it.kind == HIT_THE_END.kind and 0 <= scene.t - it.t < _NOTICE for it in marks):
+            draw_banner(gui.canvas, area, HIT_THE_END.label, colour="orange")
 
 
 def _body(hinge: Array) -> Rect:

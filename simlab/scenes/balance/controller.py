@@ -7,15 +7,13 @@ from functools import partial
 import numpy as np
 from pygame import FRect as Rect
 
+from simlab.controllers.design import CONTROLLERS, lost_modes, wanted_poles
+from simlab.controllers.poles import FARTHEST, Poles, moved, parted, rounded, written
 from simlab.core.values.arrays import Array
 from simlab.core.values.errors import SimlabError
 from simlab.core.values.messages import tr
 from simlab.core.values.numbers import format_number
 from simlab.core.values.reports import Axis, Chart, Limits
-from simlab.models.balance.design import CONTROLLERS, lost_modes, wanted_poles
-from simlab.models.balance.loop import BEGUN
-from simlab.models.balance.poles import FARTHEST, Poles, moved, parted, rounded, written
-from simlab.models.balance.signals import inputs_of, variables_of
 from simlab.models.balance.system import Balance
 from simlab.scenes.drawing import nearest
 from simlab.scenes.scene import Scene
@@ -91,7 +89,9 @@ class ControllerView:
         refusal = system.design.refusal and tr(
             "Running without control: {refusal}", refusal=system.design.refusal
         )
-        below = _LINE * math.ceil(system.size / _GAINS_ACROSS) * (len(inputs_of(system)) + 1) + 22
+        below = (
+            _LINE * math.ceil(system.size / _GAINS_ACROSS) * (len(system.input_variables) + 1) + 22
+        )
         if refusal:
             below = len(canvas.wrap(refusal, column.width, 12)) * 17
         below = 0 if system.controller == "none" else below
@@ -165,14 +165,14 @@ class ControllerView:
 
     def _draw_gain(self, canvas: Canvas, column: Column) -> None:
         scene, system, muted = self._scene, self._scene.system, canvas.theme.muted
-        elapsed = scene.t - system.tail(scene.state)[BEGUN]
+        elapsed = scene.t - scene.state[system.layout.begun]
         gain, caption = system.design.gain(np.array([elapsed]))[0], tr("Gain K of u = −Kx")
         if system.design.varies:
             caption = tr(
                 "Gain K(t), {horizon:.1f} s to go", horizon=max(system.horizon - elapsed, 0)
             )
         canvas.text(caption, column.take(20, 2).midleft, size=12, bold=True, room=column.width)
-        labels, width = list(variables_of(system).values()), column.width / _GAINS_ACROSS
+        labels, width = system.variables, column.width / _GAINS_ACROSS
         decimals = max(2 - math.floor(math.log10(np.abs(gain).max() or 1)), 2)
         for first in range(0, system.size, _GAINS_ACROSS):
             lines = [column.take(_LINE) for _ in range(len(gain) + 1)]

@@ -8,9 +8,9 @@ from typing import Any, Generic, TypeVar
 import numpy as np
 
 from simlab import control
+from simlab.controllers.design import Plant
 from simlab.core.values.messages import tr
 from simlab.core.values.reports import Series
-from simlab.models.balance.design import Plant
 from simlab.ui.jobs import Latest
 
 T = TypeVar("T")

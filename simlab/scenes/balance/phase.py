@@ -9,7 +9,6 @@ from pygame import FRect as Rect
 from simlab.core.values.arrays import Array
 from simlab.core.values.messages import tr
 from simlab.core.values.reports import Axis, Chart, Series
-from simlab.models.balance.signals import inputs_of, variables_of
 from simlab.models.balance.system import Balance
 from simlab.scenes.balance import findings
 from simlab.scenes.drawing import draw_banner, draw_bob
@@ -56,7 +55,8 @@ class PhaseView:
 
     @property
     def _names(self) -> list[str]:
-        names = [*variables_of(self._scene.system), *inputs_of(self._scene.system)]
+        system = self._scene.system
+        names = [it.name for it in system.variables] + [it.name for it in system.input_variables]
         return [names[it] for it in self.axes]
 
     @property
@@ -116,7 +116,7 @@ class PhaseView:
         if system.size > 2:
             self._draw_choosers(gui, frame.rect, (x.label, y.label))
         if fault := system.fault(scene.state):
-            draw_banner(canvas, Rect(area.left, frame.rect.top, area.width, 0), fault)
+            draw_banner(canvas, Rect(area.left, frame.rect.top, area.width, 0), fault.label)
 
     def _draw_verdict(self, canvas: Canvas, column: Column) -> None:
         system, muted = self._scene.system, canvas.theme.muted

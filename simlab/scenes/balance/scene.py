@@ -5,11 +5,10 @@ from typing import Any
 
 from pygame import FRect as Rect
 
+from simlab.controllers.design import CONTROLLERS
 from simlab.core.values.messages import tr
 from simlab.core.values.numbers import format_quantity
 from simlab.core.values.parameters import Parameter
-from simlab.models.balance.design import CONTROLLERS
-from simlab.models.balance.signals import inputs_of, variables_of
 from simlab.models.balance.system import Balance
 from simlab.scenes.balance.cart import CartView
 from simlab.scenes.balance.controller import ControllerView
@@ -56,9 +55,9 @@ class BalanceScene(Scene[Balance]):
 
     @property
     def plots(self) -> Sequence[Plot]:
-        inputs = tuple(inputs_of(self.system))
+        inputs = tuple(it.name for it in self.system.input_variables)
         if self.on_plane:
-            return Plot(tr("State"), tuple(variables_of(self.system))[:6]), Plot(
+            return Plot(tr("State"), tuple(it.name for it in self.system.variables[:6])), Plot(
                 tr("Input"), inputs
             )
         return (
@@ -107,7 +106,7 @@ class BalanceScene(Scene[Balance]):
     @key("l", tr("Open this cart as A and B"), when="on_cart")
     def linearise(self) -> None:
         self.player.setup.check_open()
-        self.player.set(self.system.linearised())
+        self.player.set(self.system.as_linear_plant())
 
     @key("a", tr("Push left"), held=True)
     def push_left(self, pressed: bool) -> None:
@@ -169,7 +168,7 @@ class BalanceScene(Scene[Balance]):
         return (self.cart if self.on_cart else self.phase).press(point)
 
     def bodies(self) -> Sequence[Body]:
-        return self.cart.bodies() if self.on_cart else []
+        return super().bodies()[1:]  # the origin is nothing here
 
     def arrow_scales(self) -> tuple[float, float] | None:
         height = sum(self.system.length)

@@ -8,7 +8,7 @@ from pygame import FRect as Rect
 from simlab.core.values.messages import tr
 from simlab.core.values.numbers import format_number, format_quantity
 from simlab.core.values.parameters import Parameter
-from simlab.models.oscillator.system import MISS, Oscillator
+from simlab.models.oscillator.system import AT, Oscillator
 from simlab.scenes.oscillator.phase import PhasePlane
 from simlab.scenes.oscillator.side import CLOCK_HEIGHT, draw_clock, draw_force, draw_mass
 from simlab.scenes.oscillator.standing import Standing
@@ -53,7 +53,7 @@ class OscillatorScene(Scene[Oscillator]):
         now, system = self.now, self.system
         last = Readout(tr("Time left"), format_quantity(now.finish - now.clock, "s"))
         if now.at_rest:
-            last = Readout(tr("Final miss"), format_quantity(self.state[MISS], "m", 2))
+            last = Readout(tr("Final miss"), format_quantity(self.state[AT.miss], "m", 2))
         ratio, reveals = format_number(system.plane.zeta), ("damping", "mass", "stiffness")
         return [
             *map(self.readout, "xvu"),
@@ -114,7 +114,7 @@ class OscillatorScene(Scene[Oscillator]):
 
         def choose(at: Point) -> None:
             inside = Rect(at, (0, 0)).clamp(self._plane).topleft
-            self.player.set(self.system.starting_at(*self.camera.world(inside)), sliding=True)
+            self.player.set(self.system.starting_in_plane(*self.camera.world(inside)), sliding=True)
             self.player.playing = False
 
         def run() -> None:

@@ -10,7 +10,7 @@ from simlab.core.engine.simulation import Simulation
 from simlab.core.values.arrays import Array
 from simlab.models.oscillator.course import Course
 from simlab.models.oscillator.plane import Points
-from simlab.models.oscillator.system import BEGUN, FORCE, PLANNED, RING, Oscillator, V, X
+from simlab.models.oscillator.system import AT, Oscillator
 
 _LONGEST_TRAIL = 40.0  # s
 
@@ -23,16 +23,16 @@ class Standing:
 
     @property
     def here(self) -> complex:
-        return self.system.phase(*self.state[[X, V]].tolist())
+        return self.system.phase(*self.state[AT.phase].tolist())
 
     @property
     def sign(self) -> int:
-        return int(np.sign(self.state[FORCE]))
+        return int(np.sign(self.state[AT.force]))
 
     @property
     def ring(self) -> float:
         """Its radius while the hand is in charge, or else 0."""
-        return float(self.state[RING])
+        return float(self.state[AT.ring])
 
     @property
     def at_rest(self) -> bool:
@@ -40,7 +40,7 @@ class Standing:
 
     @cached_property
     def _begun(self) -> tuple[float, Course]:
-        return self.system.course_since(BEGUN, self.state)
+        return self.system.course_since(AT.begun, self.state)
 
     @property
     def is_preview(self) -> bool:
@@ -60,9 +60,9 @@ class Standing:
     def finish(self) -> float:
         """What the clock will show at rest, if nothing more is lost from now on."""
         if self.ring:  # from the tick itself, which is what the clock reads
-            point = self.system.phase(*self.simulation.state[[X, V]].tolist())
+            point = self.system.phase(*self.simulation.state[AT.phase].tolist())
             return self.elapsed + self.system.course_from(point).solve().time
-        planned, course = self.system.course_since(PLANNED, self.state)
+        planned, course = self.system.course_since(AT.planned, self.state)
         return planned - self._begun[0] + course.plan.time
 
     @property

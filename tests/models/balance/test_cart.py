@@ -43,9 +43,9 @@ def test_the_matrices_are_the_slopes_of_what_runs(order):
     links = {"mass": [0.3, 0.1, 0.5][:order], "length": [0.5, 1.1, 0.7][:order], "damping": 0.02}
     system = Balance({"order": order, "friction": 0.4, "controller": "none", **links})
     n, rates = system.size, system.dynamics(system.start()).rates_at
-    slopes = [rates(0, 1e-7 * it)[:n] / 1e-7 for it in np.eye(system.state_size)[:n]]
+    slopes = [rates(0, 1e-7 * it)[:n] / 1e-7 for it in np.eye(system.layout.size)[:n]]
     np.testing.assert_allclose(np.transpose(slopes), system.linear.A, atol=1e-8)
-    pushed = np.zeros(system.state_size)
+    pushed = np.zeros(system.layout.size)
     system.push(0, pushed, 0, 1)
     np.testing.assert_allclose(rates(0, pushed)[:n], system.linear.B.ravel(), atol=1e-12)
 

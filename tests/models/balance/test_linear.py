@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 
 import simlab
 from simlab import SimlabError, control
+from simlab.controllers.poles import moved, parsed, written
 from simlab.models.balance import BALANCE
 from simlab.models.balance.compare import Compare
-from simlab.models.balance.poles import moved, parsed, written
 from simlab.models.balance.system import Balance
 
 CHAIN = "[0 1 0; 0 0 1; 0 0 0]"

@@ -22,7 +22,7 @@ from simlab.files.models import read_model
 from simlab.files.places import assets
 from simlab.files.setups import Setup, open_setup, read_setup, setup_text
 from simlab.models.custom import recipe
-from simlab.models.custom.linear import Linearisation, linearised
+from simlab.studies.linearisation import Linearisation, linearised
 
 SPRING = """
 [parameters]

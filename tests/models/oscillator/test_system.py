@@ -11,7 +11,7 @@ import simlab
 from simlab.core.engine.commands import Act, Command, Experiment, Set
 from simlab.core.engine.motion import simulate
 from simlab.core.engine.simulation import Simulation
-from simlab.models.oscillator.system import MISS, Oscillator
+from simlab.models.oscillator.system import AT, Oscillator
 from tests.models.oscillator.proof import REFERENCE
 
 
@@ -49,7 +49,7 @@ def test_the_integrator_arrives_and_the_energy_balances(x0, v0, damping, mass):
     simulation = Simulation(Experiment(system))
     simulation.seek(int(200 * system.course.plan.time) + 2)
     trace = simulation.trace()
-    assert simulation.state[MISS] < 1e-9
+    assert simulation.state[AT.miss] < 1e-9
     assert trace["u"][-1] == 0
     assert np.abs(trace["drift"]).max() < 1e-8
     assert (np.diff(trace["heat"]) >= -1e-10).all()

@@ -1,14 +1,15 @@
-"""Whatever the pendulum, a study makes headway in small pieces or says what is wrong."""
+"""Whatever the pendulum, a study can be cancelled, and reports or says what is wrong."""
 
-from itertools import islice
+import threading
 
 import pytest
 
+from simlab.core.engine.cancelling import Cancelled, Task
 from simlab.core.values.errors import SimlabError
 from simlab.models.pendulum import DAMPED, PENDULUM
 
-STUDIES = [(PENDULUM, name) for name in ("lyapunov", "poincare", "modes", "integrators")]
-STUDIES += [(DAMPED, study.name) for study in DAMPED.studies]
+STUDIES = [(PENDULUM, "poincare"), (PENDULUM, "flips")]
+STUDIES += [(DAMPED, name) for name in DAMPED.studies_for(DAMPED.build())]
 EXTREMES = [
     {"g": 0},
     {"order": 1, "theta0": 0, "damping": 0},
@@ -22,12 +23,18 @@ EXTREMES = [
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("changes", EXTREMES, ids=str)
 @pytest.mark.parametrize(("model", "name"), STUDIES, ids=lambda it: getattr(it, "name", it))
-def test_a_study_yields_or_explains(model, name, changes):
+def test_a_study_reports_or_explains_or_is_cancelled(model, name, changes):
+    system, fractions = model.system(changes), []
+    task = Task(fractions.append)
+    timer = threading.Timer(0.3, task.cancel)
+    timer.start()
     try:
-        results = list(islice(model.study(name, model.system()).run(model.system(changes)), 12))
+        reports = task.run(list, model.study(name, system).reports(system))
     except SimlabError as error:
         assert str(error).count(". ") >= 1  # a cause, then a remedy
+    except Cancelled:
+        assert task.cancelled
     else:
-        progress = [getattr(it, "progress", it) for it in results]
-        assert progress
-        assert all(0 <= it <= 1 for it in progress)
+        assert reports[-1].progress == 1
+    timer.cancel()
+    assert all(0 <= it <= 1 for it in fractions)

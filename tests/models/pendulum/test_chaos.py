@@ -11,13 +11,22 @@ from scipy.special import jn_zeros, roots_laguerre
 
 from simlab.core.engine.commands import Experiment
 from simlab.core.engine.motion import simulate
+from simlab.core.mechanics.oscillations import small_oscillations
 from simlab.models.pendulum import PENDULUM
-from simlab.models.pendulum.methods import Methods
-from simlab.models.pendulum.modes import NormalModes, start_in_mode
-from simlab.models.pendulum.poincare import Poincare, Section
-from simlab.models.runner import finish
+from simlab.studies.integrators import Integrators
+from simlab.studies.modes import NormalModes
+from simlab.studies.poincare import PoincareSection
+from simlab.studies.section import Section
 
-SECTION = Section((1.0, 0.7), (2.0, 0.5), 9.81, 12.0)
+AT_REST = -9.81 * (2 * 1 + 0.5 * 1.7)
+
+
+def section_at(energy):
+    double = PENDULUM.system({"length": (1.0, 0.7), "mass": (2.0, 0.5)})
+    return Section(double, 0, np.zeros(4), AT_REST + energy)
+
+
+SECTION = section_at(12.0)
 
 
 def last_report(study, system):
@@ -33,7 +42,9 @@ def test_equal_links_ring_at_the_zeros_of_a_laguerre_polynomial(order):
 
 def test_a_long_chain_rings_like_a_hanging_rope():
     rope = PENDULUM.system({"order": 200, "length": 1 / 200})
-    assert rope.small_swings.rates[:3] == pytest.approx(jn_zeros(0, 3) * 9.81**0.5 / 2, rel=5e-3)
+    assert small_oscillations(rope).rates[:3] == pytest.approx(
+        jn_zeros(0, 3) * 9.81**0.5 / 2, rel=5e-3
+    )
 
 
 @given(st.lists(st.tuples(st.floats(0.2, 3), st.floats(0.2, 3)), min_size=1, max_size=5), st.data())
@@ -41,9 +52,9 @@ def test_started_in_a_mode_every_link_swings_at_its_frequency(links, data):
     length, mass = zip(*links, strict=True)
     system = PENDULUM.system({"order": len(links), "length": length, "mass": mass})
     mode = data.draw(st.integers(1, len(links)))
-    started = system.replace(start_in_mode(system, mode, 1e-4))
+    started = system.replace(system.starting_at(small_oscillations(system).phase_in(mode, 1e-4)))
     phases = np.linspace(0, 10, 21)
-    trace = simulate(Experiment(started), phases / system.small_swings.rates[mode - 1])
+    trace = simulate(Experiment(started), phases / small_oscillations(system).rates[mode - 1])
     for link, angle in enumerate(started.theta0, 1):
         assert trace[f"theta{link}"] == pytest.approx(angle * np.cos(phases), abs=1e-8)
 
@@ -57,11 +68,10 @@ def test_a_click_starts_the_nearest_mode():
 
 @given(st.floats(0.01, 300), st.integers(1, 30))
 def test_every_start_on_a_section_has_its_energy(energy, count):
-    section = Section((1.0, 0.7), (2.0, 0.5), 9.81, energy)
+    section = section_at(energy)
     for start in section.spread(count):
-        pendulum, state = section.pendulum_at(*start)
-        at_rest = -9.81 * (2 * 1 + 0.5 * 1.7)
-        assert pendulum.value("energy", 0, state) - at_rest == pytest.approx(energy)
+        state = section.state_at(*start)
+        assert section.system.value("energy", 0, state) - AT_REST == pytest.approx(energy)
         assert state[0] == 0 < state[1]
 
 
@@ -80,10 +90,10 @@ def test_crossings_agree_with_scipy_on_the_textbook_equations():
         return y[0]
 
     hanging.direction = 1
-    start = SECTION.pendulum_at(0.4, 0.3)[1][:4]
+    start = SECTION.state_at(0.4, 0.3)[:4]
     found = solve_ivp(rates, (0, 10), start, "DOP853", events=hanging, rtol=1e-12, atol=1e-12)
     _, first_rate, angle, second_rate = found.y_events[0][found.t_events[0] > 0.1][:3].T
-    orbit = finish(SECTION.orbit(0.4, 0.3, 3))
+    orbit = SECTION.orbit(0.4, 0.3, 3)
     assert orbit[0] == pytest.approx([0.4, 0.3])
     assert np.exp(1j * orbit[1:, 0]) == pytest.approx(np.exp(1j * angle), abs=1e-7)
     assert orbit[1:, 1] == pytest.approx(0.35 * np.cos(angle) * first_rate + 0.245 * second_rate)
@@ -91,7 +101,7 @@ def test_crossings_agree_with_scipy_on_the_textbook_equations():
 
 def test_the_map_from_one_crossing_to_the_next_keeps_areas():
     def image(angle, momentum):
-        return finish(SECTION.orbit(0.4 + angle, 0.3 + momentum, 1))[1]
+        return SECTION.orbit(0.4 + angle, 0.3 + momentum, 1)[1]
 
     step = 1e-5
     jacobian = [image(step, 0) - image(-step, 0), image(0, step) - image(0, -step)]
@@ -99,7 +109,8 @@ def test_the_map_from_one_crossing_to_the_next_keeps_areas():
 
 
 def test_a_click_adds_an_orbit_where_the_energy_allows_one():
-    system, study = PENDULUM.build(), Poincare({"orbits": 2, "crossings": 20})
+    system = PENDULUM.build()
+    study = PoincareSection.of(system, {"orbits": 2, "crossings": 20})
     assert study.pick(system, 0, 3.0, 0.0) is None
     clicked = study.replace(study.pick(system, 0, 0.5, -1.0).options)
     orbits = [it for it in last_report(clicked, system).charts[0].series if it.style == "dots"]
@@ -110,7 +121,7 @@ def test_a_click_adds_an_orbit_where_the_energy_allows_one():
 
 def test_the_comparison_reports_the_drift_of_a_plain_run():
     system = PENDULUM.build("double")
-    report = last_report(Methods({"tolerance": 1e-10, "duration": 4}), system)
+    report = last_report(Integrators({"tolerance": 1e-10, "duration": 4}), system)
     rows = {method: rest for method, *rest in report.table.rows}
     for method, (drift, _, milliseconds) in rows.items():
         plain = Experiment(system.replace({"method": method, "tol": 1e-10}))

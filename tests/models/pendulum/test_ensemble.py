@@ -5,11 +5,12 @@ import numpy as np
 import pytest
 from scipy.integrate import solve_ivp
 
+from simlab.core.engine.cancelling import Cancelled, Task
 from simlab.core.engine.commands import Experiment
 from simlab.core.engine.motion import simulate
 from simlab.core.values.errors import SimlabError
 from simlab.models.pendulum.damped import DampedPendulum
-from simlab.models.pendulum.ensemble import Ensemble
+from simlab.models.pendulum.ensemble import ChainEnsemble
 from simlab.models.pendulum.system import Pendulum
 
 DOUBLE = Pendulum({"order": 2})
@@ -20,8 +21,8 @@ def starts(count, links):
 
 
 def advanced(pendulum, states, until, **options):
-    ensemble = Ensemble(pendulum, states, 1e-12, **options)
-    assert list(ensemble.advance(until))[-1] == 1
+    ensemble = ChainEnsemble(pendulum, pendulum.constants, states, 1e-12, **options)
+    ensemble.advance(until)
     return ensemble
 
 
@@ -76,10 +77,12 @@ def test_flip_times_agree_with_scipy_events():
     assert flips == pytest.approx(expected, abs=1e-6, nan_ok=True)
 
 
-def test_work_stops_when_it_is_not_resumed():
-    ensemble = Ensemble(DOUBLE, starts(20_000, 2), 1e-12, workers=2)
-    work = ensemble.advance(1000)
-    assert next(work) < 1
+def test_work_stops_when_it_is_cancelled():
+    ensemble = ChainEnsemble(DOUBLE, DOUBLE.constants, starts(20_000, 2), 1e-12, workers=2)
+    task = Task()
+    task.cancel()
+    with pytest.raises(Cancelled):
+        task.run(ensemble.advance, 1000)
     before = None
     while before != (before := ensemble.times.sum()):
         time.sleep(0.2)

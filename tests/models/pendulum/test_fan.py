@@ -4,8 +4,8 @@ import pytest
 from simlab.core.engine.commands import Experiment
 from simlab.core.engine.motion import simulate
 from simlab.core.values.reports import Report
-from simlab.models.pendulum.fan import Fan
 from simlab.models.pendulum.system import Pendulum
+from simlab.studies.fan import Fan
 
 
 def film(values, **options):

@@ -10,8 +10,7 @@ from simlab.core.engine.commands import Experiment
 from simlab.core.engine.motion import simulate
 from simlab.core.values.errors import SimlabError
 from simlab.models.pendulum import DAMPED
-from simlab.models.pendulum.amplitude import PeriodAgainstAmplitude
-from simlab.models.pendulum.periods import exact_period, period, recorded_turns
+from simlab.models.pendulum.periods import PendulumPeriod, exact_period, period, recorded_turns
 
 EXACT = {
     5: 2.007021914469057,
@@ -62,7 +61,7 @@ def test_turning_points_are_found_between_the_samples_of_a_record():
 
 
 def test_the_study_measures_the_amplitudes_asked_for():
-    study = PeriodAgainstAmplitude({"amplitudes": "[5deg, 90deg, 170deg]"})
+    study = PendulumPeriod({"amplitudes": "[5deg, 90deg, 170deg]"})
     *_, report = study.run(DAMPED.build())
     _, measured, exact, small, damped = np.transpose(report.table.rows)
     assert measured == pytest.approx([EXACT[5], EXACT[90], EXACT[170]], abs=1e-6)
@@ -73,4 +72,4 @@ def test_the_study_measures_the_amplitudes_asked_for():
 
 def test_the_study_needs_an_amplitude():
     with pytest.raises(SimlabError, match="amplitudes is empty"):
-        PeriodAgainstAmplitude({"amplitudes": []})
+        PendulumPeriod({"amplitudes": []})

@@ -11,8 +11,9 @@ from scipy.special import ellipj, ellipk
 
 from simlab.core.compiler.taylor import TAYLOR_ORDER
 from simlab.core.engine.commands import Act, Command, Experiment
-from simlab.core.engine.integrator import Dynamics, run_callback
 from simlab.core.engine.motion import simulate
+from simlab.core.mechanics.dynamics import Dynamics, run_callback
+from simlab.core.mechanics.hand import handled_layout
 from simlab.core.values.errors import SimlabError
 from simlab.models.pendulum import chain, series
 from simlab.models.pendulum.system import Pendulum
@@ -33,7 +34,7 @@ def test_the_series_solves_the_derived_equations(n, damped, driven, seed):
     lengths, masses, dampings = random.uniform(0.5, 2, (3, n))
     constants = chain.constants(lengths, masses, damped * dampings, 9.81, 3.0 * driven, 1.7)
     dynamics = Dynamics(chain.rates, constants, 2 * n + 2)
-    state = np.r_[random.uniform(-4, 4, 2 * n + 2), np.zeros(chain.TAIL - 2)]
+    state = np.r_[random.uniform(-4, 4, 2 * n + 2), np.zeros(handled_layout(0).size - 2)]
     terms, table = np.zeros((TAYLOR_ORDER + 1, 2 * n + 2)), series.with_table(constants)
     for t, start in ((9.0, -2 * state), (0.3, state)):  # the first leaves its traces in the table
         run_callback(series.series.address, t, start, table, terms.ravel())

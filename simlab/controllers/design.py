@@ -1,17 +1,21 @@
 """From a linear plant and the user's choices to a gain, or to the reason why there is none."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from typing import Self
 
 import numpy as np
 
 from simlab import control
 from simlab.control.kalman import movable_part
+from simlab.controllers.poles import AUTO, Poles, parsed, rounded
+from simlab.controllers.schedule import gain_schedule
+from simlab.core.mechanics.linear import Linear, linearised
+from simlab.core.mechanics.system import System
 from simlab.core.values.arrays import Array
 from simlab.core.values.errors import SimlabError
 from simlab.core.values.messages import tr
-from simlab.models.balance.poles import AUTO, Poles, parsed, rounded
-from simlab.models.balance.schedule import gain_schedule
 
 CONTROLLERS = {
     "lqr": "LQR",
@@ -35,6 +39,10 @@ class Plant:
 
     a: Cells
     b: Cells
+
+    @classmethod
+    def of(cls, linear: Linear) -> Self:
+        return cls(*(tuple(map(tuple, it.tolist())) for it in linear))
 
     @cached_property
     def A(self) -> Array:
@@ -145,3 +153,9 @@ def wanted_poles(plant: Plant, request: Request) -> Poles:
     except SimlabError:
         poles = -np.arange(1, part.rank + 1, dtype=complex)
     return (*map(rounded, poles + _BRISKER * poles.real.max()), *lost)
+
+
+def bryson_gain(system: System, ranges: Sequence[float]) -> Array:
+    """LQR by Bryson's rule: an error of 1 in any state costs as much as half an input's range."""
+    A, B = linearised(system)
+    return control.lqr(A, B, np.eye(len(A)), np.diag((2 / np.array(ranges)) ** 2)).K

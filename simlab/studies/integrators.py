@@ -4,23 +4,23 @@ import math
 import time
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+from simlab.core.engine.cancelling import progress
+from simlab.core.engine.motion import Motion
 from simlab.core.mechanics.signals import Rows
+from simlab.core.mechanics.system import System
 from simlab.core.values.arrays import Array
 from simlab.core.values.errors import SimlabError
 from simlab.core.values.messages import tr
 from simlab.core.values.palette import Hue
 from simlab.core.values.parameters import Number
 from simlab.core.values.reports import Axis, Chart, Report, Series, Table
-from simlab.models.pendulum.system import Pendulum
-from simlab.models.runner import Runner, Work, part
 from simlab.studies.study import Study
 
 _HUES: dict[str, Hue] = {"RK45": "orange", "DOP853": "blue", "Taylor": "green"}
-_METHODS = [method for method in _HUES if method in Pendulum.method.options]
 _LADDER = (1e-4, 1e-6, 1e-8, 1e-10, 1e-12)
 _SAMPLES = 400
 _EARLY = 8  # samples left off the chart: their drift is rounding, decades below the rest
@@ -34,25 +34,24 @@ class _Trial:
     seconds: float
 
 
-def _trial(system: Pendulum, times: Array) -> Work[_Trial]:
-    yield from Runner(system).states(times[:1])  # any compiling is not part of the cost
+def _trial(system: System, method: str, tolerance: float, times: Array) -> _Trial:
+    def started() -> Motion:
+        return Motion.alone(
+            system, state, adapt=lambda it: replace(it, method=method, tolerance=tolerance)
+        )
+
+    state = system.start()
+    started().states(times[:1])  # any compiling is not part of the cost
     spent, repeats = 0.0, 0
     while spent < _TIMED:
-        runner = Runner(system)
-        work, began = runner.states(times), time.thread_time()
-        try:
-            while True:
-                done = next(work)
-                spent += time.thread_time() - began
-                yield done
-                began = time.thread_time()
-        except StopIteration as end:
-            states, spent, repeats = end.value, spent + time.thread_time() - began, repeats + 1
-    drift = np.abs(system.signals["drift"].compute(Rows(times, states)))
-    return _Trial(np.maximum.accumulate(drift), runner.integrator.steps, spent / repeats)
+        motion, began = started(), time.thread_time()
+        states = motion.states(times)
+        spent, repeats = spent + time.thread_time() - began, repeats + 1
+    drift = np.abs(system.signals[system.own_signal("drift")].compute(Rows(times, states)))
+    return _Trial(np.maximum.accumulate(drift), motion.steps, spent / repeats)
 
 
-class Methods(Study):
+class Integrators(Study[System]):
     name = "integrators"
     title = tr("Integrators")
     help = tr("RK45 against DOP853 and Taylor series: energy drift and cost at one tolerance")
@@ -60,26 +59,30 @@ class Methods(Study):
     tolerance = Number(1e-8, "", (1e-15, 1e-2), log=True, help=tr("Error allowed in one step"))
     duration = Number(20, "s", (0.01, 1e4), span=(1, 1000), log=True, help=tr("Length of each run"))
 
-    def run(self, system: Pendulum) -> Iterator[Report | float]:
+    @staticmethod
+    def applies_to(system: System) -> bool:
+        return system.has_energy
+
+    def run(self, system: System) -> Iterator[Report]:
+        system = system.without()
+        has_series = system.dynamics(system.start()).series
+        methods = [it for it in _HUES if has_series or it != "Taylor"]
         times = np.linspace(0, self.duration, _SAMPLES + 1)[1:]
         tolerances = dict.fromkeys((self.tolerance, *_LADDER))
-        trials: dict[str, dict[float, _Trial]] = {method: {} for method in _METHODS}
-        count = len(tolerances) * len(_METHODS)
+        trials: dict[str, dict[float, _Trial]] = {method: {} for method in methods}
+        count = len(tolerances) * len(methods)
         for row, tolerance in enumerate(tolerances):
-            for index, method in enumerate(_METHODS, row * len(_METHODS)):
-                work = _trial(system.replace({"method": method, "tol": tolerance}), times)
+            for index, method in enumerate(methods, row * len(methods)):
                 with suppress(SimlabError):  # that a method fails is a result too
-                    trials[method][tolerance] = yield from part(work, index, count)
-                yield (index + 1) / count
+                    trials[method][tolerance] = _trial(system, method, tolerance, times)
+                progress((index + 1) / (count + 1))
             if not any(trials.values()):
                 raise SimlabError(
                     tr("every method fails: {value}", value=system.diagnose(0.0, system.start()))
                 )
             yield self._report(times, trials, (row + 1) / len(tolerances))
 
-    def _report(
-        self, times: Array, trials: dict[str, dict[float, _Trial]], progress: float
-    ) -> Report:
+    def _report(self, times: Array, trials: dict[str, dict[float, _Trial]], done: float) -> Report:
         drifts, costs = [], []
         rows: list[tuple[str, float, float, float]] = []
         notes = [tr("Drift is the energy that heat and work do not account for.")]
@@ -113,7 +116,7 @@ class Methods(Study):
             ),
             Table(("method", "drift [J]", "steps", "time [ms]"), tuple(rows)),
             tuple(notes),
-            progress,
+            done,
         )
 
 

@@ -1,7 +1,7 @@
-"""The largest Lyapunov exponent of any system, by the renormalisation of Benettin and others.
+"""The largest Lyapunov exponent λ: how fast two copies that start almost together separate.
 
-A twin runs a hair away. Before the gap stops being small, its growth is noted and the twin is
-pulled back along it. The exponent is the mean rate of growth of the gap's logarithm.
+Above 0, the motion is chaotic. The method is Benettin's: before the gap stops being small, its
+growth is noted and the twin is pulled back along it. λ is the mean rate of its logarithm.
 """
 
 import math
@@ -10,15 +10,16 @@ from dataclasses import replace
 
 import numpy as np
 
-from simlab.core.engine.pairing import paired
+from simlab.core.engine.cancelling import progress
+from simlab.core.engine.motion import Motion
+from simlab.core.mechanics.dynamics import Dynamics
+from simlab.core.mechanics.system import System
 from simlab.core.values.arrays import Array
 from simlab.core.values.errors import SimlabError
 from simlab.core.values.messages import tr
 from simlab.core.values.numbers import format_number, format_quantity
 from simlab.core.values.parameters import Number
 from simlab.core.values.reports import Axis, Chart, Report, Series, Table
-from simlab.models.runner import Runner, Work, finish, part
-from simlab.models.twin import Phased
 from simlab.studies.study import Measure, Study
 
 _GAP = 1e-8  # of the size of the state
@@ -29,37 +30,32 @@ _REPORTS = 10
 _CLEAR = 5.0  # e-folds in the second half of a run; a gap that grows linearly gains ln 2
 
 
+def _tightened(dynamics: Dynamics) -> Dynamics:
+    return replace(dynamics, tolerance=min(dynamics.tolerance, _LOOSEST))
+
+
 class _Pair:
     """A state and its twin. `growth` is the logarithm of all the stretching so far."""
 
-    def __init__(self, system: Phased) -> None:
-        self._system, self._state = system, system.start()
-        alone = system.dynamics(self._state)
-        both = paired(alone, alone, system.state_size)
-        both = replace(both, tolerance=min(both.tolerance, _LOOSEST))
-        self._runner = Runner(system, np.tile(self._state, 2), both)
+    def __init__(self, system: System) -> None:
+        self._system, self._state = system.without(), system.start()
+        self._motions = [Motion.alone(self._system, adapt=_tightened) for _ in range(2)]
         # Every direction takes part, so that none in which the gap would grow is left out.
-        self._direction = np.full(system.phase_size, system.phase_size**-0.5)
+        self._direction = np.full(size := system.layout.phase_size, size**-0.5)
         self._t, self._interval, self.growth = 0.0, 0.1, 0.0
 
-    def advance(self, until: float) -> Work[None]:
-        begin = self._t
+    def advance(self, until: float) -> None:
         while self._t < until:
-            end = min(self._t + self._interval, until)
-            done = (self._t - begin) / (until - begin)
-            for _ in self._stretch(end):
-                yield done
-            if self._t < until:
-                yield done
+            self._stretch(min(self._t + self._interval, until))
 
-    def _stretch(self, end: float) -> Work[None]:
+    def _stretch(self, end: float) -> None:
         """Run to `end` and renormalise; or, if the gap changes too much, shorten the interval."""
-        system, size, twin = self._system, self._system.phase_size, self._state.copy()
-        gap = _GAP * max(1.0, float(np.abs(twin[:size]).max()))
-        twin[:size] += gap * self._direction
-        self._runner.integrator.restart(self._t, np.concatenate([self._state, twin]))
-        (both,) = yield from self._runner.states(np.array([end]))
-        state, twin = both[: system.state_size], both[system.state_size :]
+        system, phase, twin = self._system, self._system.layout.phase, self._state.copy()
+        gap = _GAP * max(1.0, float(np.abs(twin[phase]).max()))
+        twin[phase] += gap * self._direction
+        for motion, start in zip(self._motions, (self._state, twin), strict=True):
+            motion.restart(system, self._t, start)
+        state, twin = (it.states(np.array([end]))[0] for it in self._motions)
         separation = system.separation(state, twin)
         distance = math.sqrt(separation @ separation)
         growth = math.log(distance / gap) if distance > 0 else -math.inf
@@ -77,12 +73,12 @@ class _Pair:
         if abs(growth) < _MOST_GROWTH / 4:
             self._interval = max(self._interval, 2 * (end - self._t))
         # Angles are kept small, or after many turns the gap would drown in their rounding.
-        state[:size] = system.separation(np.zeros(size), state)
+        state[phase] = system.separation(0 * state, state)
         self._t, self._state, self._direction = end, state, separation / distance
         self.growth += growth
 
 
-class Lyapunov(Study):
+class Lyapunov(Study[System]):
     name = "lyapunov"
     title = tr("Lyapunov exponent")
     help = tr("How fast neighbouring motions part: above 0 is chaos")
@@ -91,14 +87,18 @@ class Lyapunov(Study):
         500, "s", (0.1, 1e6), span=(10, 1e4), log=True, help=tr("How long the motion is followed")
     )
 
-    def run(self, system: Phased) -> Iterator[Report | float]:
+    @staticmethod
+    def applies_to(system: System) -> bool:
+        return not system.prescribed
+
+    def run(self, system: System) -> Iterator[Report]:
         pair, times = _Pair(system), self.times
         growth = np.zeros(_POINTS)
         for index, t in enumerate(times):
-            yield from part(pair.advance(t), index, _POINTS)
+            pair.advance(t)
             growth[index], done = pair.growth, index + 1
             if done % (_POINTS // _REPORTS):
-                yield done / _POINTS
+                progress(done / _POINTS)
             else:
                 yield self._report(times[:done], growth[:done].copy())
 
@@ -152,10 +152,10 @@ def _verdict(exponent: float, late_growth: float) -> str:
     )
 
 
-def _exponent(system: Phased) -> float:
+def _exponent(system: System) -> float:
     pair, study = _Pair(system), Lyapunov()
     for t in study.times:  # the study's own stops, so that the two agree to the last bit
-        finish(pair.advance(t))
+        pair.advance(t)
     return pair.growth / study.duration
 
 

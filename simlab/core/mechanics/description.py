@@ -1,0 +1,122 @@
+"""The plain values in which a system says what it has."""
+
+import math
+from dataclasses import dataclass
+from enum import Enum, auto
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from simlab.core.values.arrays import Array
+from simlab.core.values.palette import Hue
+from simlab.core.values.parameters import Values
+
+ORIGIN = "origin"
+
+
+@dataclass(frozen=True)
+class Variable:
+    """An entry of the phase: a coordinate, its rate, or a state of the first order."""
+
+    name: str
+    label: str
+    unit: str
+    hue: Hue = "blue"
+    wraps: bool = False  # an angle, in which a whole turn changes nothing
+    span: tuple[float, float] = (-math.pi, math.pi)  # its everyday range
+
+
+@dataclass(frozen=True)
+class Input:
+    name: str
+    label: str
+    unit: str
+    limits: tuple[float, float]
+    hue: Hue = "yellow"
+    reveals: tuple[str, ...] = ()  # parameters it gives away: it is hidden when they are
+
+
+@dataclass(frozen=True)
+class Link:
+    """How a point is drawn. `other` is a point or, for a track, the coordinate along it."""
+
+    kind: str
+    other: str
+
+
+@dataclass(frozen=True)
+class Point:
+    name: str
+    mass: float
+    links: tuple[Link, ...] = ()
+
+
+class Equilibrium(NamedTuple):
+    phase: Array
+    inputs: Array
+
+
+@dataclass(frozen=True)
+class Drive:
+    """What makes the equations repeat in time. A parameter's name is "" where there is none."""
+
+    frequency: float  # Hz
+    amplitude_parameter: str = ""
+    frequency_parameter: str = ""
+    at_one_hertz: float = 1.0  # the value of that parameter
+    power: int = 1  # −1 if it is a period
+
+    def tuned(self, frequency: float) -> Values:
+        return {self.frequency_parameter: self.at_one_hertz * frequency**self.power}
+
+
+class Resizing(NamedTuple):
+    """The parameters that change the number of coordinates, and a sentence that says so."""
+
+    changes: Values
+    note: str = ""
+
+
+class Effect(Enum):
+    """What a study may need to leave out of a system."""
+
+    FRICTION = auto()
+    DRIVE = auto()
+    CONTROL = auto()
+    COMPANION = auto()
+
+
+class Energies(NamedTuple):
+    """`excess` is T + V less the energy function q̇·∂L/∂q̇ − L: zero unless a support moves."""
+
+    kinetic: Array
+    potential: Array
+    excess: Array | float = 0.0
+
+
+class Slopes(NamedTuple):
+    """M·a = b at one state, with ∂b/∂phase and ∂b/∂inputs.
+
+    `a` is q̈, or the rate of the whole phase for a system of the first order.
+    """
+
+    mass: Array
+    forcing: Array
+    by_phase: Array
+    by_inputs: Array
+    root: Array | None = None  # of M = rootᵀ·root, where that is known better than M itself
+
+    @classmethod
+    def of(cls, cells: Any, coordinates: int) -> Self:
+        """From the function that `Mechanics.slopes_source` writes."""
+        rows = np.array(cells, float).reshape(coordinates, -1)
+        n = coordinates
+        return cls(rows[:, :n], rows[:, n], rows[:, n + 1 : 3 * n + 1], rows[:, 3 * n + 1 :])
+
+
+@dataclass(frozen=True)
+class Equation:
+    """A captioned formula in LaTeX, within the subset that matplotlib can typeset."""
+
+    caption: str
+    latex: str

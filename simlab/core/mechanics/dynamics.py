@@ -1,0 +1,46 @@
+"""A system's equations as machine code, which the integrator calls by address."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from simlab.core.compiler.kernels import Callback, call, kernel, pointer
+from simlab.core.values.arrays import Array
+
+
+@dataclass(frozen=True, eq=False)
+class Dynamics:
+    """A system as the integrator sees it.
+
+    A state is `moving` variables and then held ones (inputs, modes), which change only at a
+    restart. Each callback is `(t, state, constants, out)`, and may use its copy of `constants`
+    as scratch space. `rates` writes the derivatives. `guards` writes `guard_count` values whose
+    changes of sign are events. `series`, which "Taylor" needs, writes the state's Taylor
+    coefficients as `order` + 1 rows of `moving` numbers.
+    """
+
+    rates: Callback
+    constants: Array
+    moving: int
+    method: str = "DOP853"
+    tolerance: float = 1e-10
+    guards: Callback | None = None
+    guard_count: int = 0
+    series: Callback | None = None
+    order: int = 0
+
+    def by_stages(self) -> "Dynamics":
+        """For a kernel that wraps `rates`, and so leaves the series behind."""
+        method = "DOP853" if self.method == "Taylor" else self.method
+        return replace(self, method=method, series=None, order=0)
+
+    def rates_at(self, t: float, state: Array) -> Array:
+        """The derivatives of the moving variables."""
+        out = np.zeros(self.moving)
+        run_callback(self.rates.address, t, np.array(state, float), self.constants.copy(), out)
+        return out
+
+
+@kernel("void(i8, f8, f8[::1], f8[::1], f8[::1])")
+def run_callback(address: int, t: float, state: Array, constants: Array, out: Array) -> None:
+    call(address, t, pointer(state, 0), pointer(constants, 0), pointer(out, 0))

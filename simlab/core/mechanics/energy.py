@@ -1,0 +1,51 @@
+"""The energy account: T + V + heat − work stays at its reference, and the rest is drift.
+
+Heat and work are integrated, never inferred, so the drift is a true check on the integrator.
+"""
+
+from collections.abc import Callable
+
+from simlab.core.mechanics.description import Energies
+from simlab.core.mechanics.layout import Layout
+from simlab.core.mechanics.signals import Rows, Signal, stored
+from simlab.core.values.arrays import Array
+from simlab.core.values.messages import tr
+from simlab.core.values.palette import Hue
+
+TOTALS = ("heat", "work")
+HELD = ("reference",)  # the energy at the start, plus each jump made by hand
+
+
+def book(layout: Layout, state: Array, now: Energies, before: Energies | None = None) -> None:
+    """Enter a jump from `before`, or open the account."""
+    for sign, it in ((1, now), (-1, before)):
+        if it:
+            state[[layout.reference]] += sign * (it.kinetic + it.potential)
+            state[[layout.work]] -= sign * it.excess
+
+
+def signals(
+    layout: Layout, energies: Callable[[Rows], Energies], reveals: tuple[str, ...]
+) -> dict[str, Signal]:
+    heat, reference = stored(layout.heat), stored(layout.reference)
+
+    def work(rows: Rows) -> Array:
+        return rows.states[:, layout.work] + rows.once(energies).excess
+
+    def total(rows: Rows) -> Array:
+        return rows.once(energies).kinetic + rows.once(energies).potential
+
+    def drift(rows: Rows) -> Array:
+        return total(rows) + heat(rows) - work(rows) - reference(rows)
+
+    def signal(label: str, compute: Callable[[Rows], Array], hue: Hue) -> Signal:
+        return Signal(label, "J", compute, hue, reveals=reveals)
+
+    return {
+        "kinetic": signal(tr("Kinetic"), lambda it: it.once(energies).kinetic, "orange"),
+        "potential": signal(tr("Potential"), lambda it: it.once(energies).potential, "blue"),
+        "heat": signal(tr("Heat"), heat, "pink"),
+        "work": signal(tr("Work done"), work, "green"),
+        "drift": signal(tr("Drift"), drift, "grey"),
+        "energy": signal(tr("Total energy"), total, "ink"),
+    }

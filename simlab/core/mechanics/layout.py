@@ -1,0 +1,47 @@
+"""Where each named entry of a state lies."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+
+class Layout:
+    """`state[layout.heat]`: each name is an attribute, whose value is an index or a slice.
+
+    A state begins with its `phase`, which is q₁, q̇₁, q₂, q̇₂, … where there are coordinates. The
+    `totals` are integrated along with it. What is `held`, singly or in `blocks` of a given size,
+    changes only at a command or an event. Snapshots save entries by name, so the names are part
+    of the file format and their order is not.
+    """
+
+    def __init__(
+        self,
+        phase: int,
+        totals: Sequence[str] = (),
+        held: Sequence[str] = (),
+        blocks: Mapping[str, int] = {},
+    ) -> None:
+        self.phase_size, self.moving = phase, phase + len(totals)
+        self.phase = slice(0, phase)
+        self.positions, self.rates = slice(0, phase, 2), slice(1, phase, 2)
+        self.entries: dict[str, int | slice] = {"phase": self.phase}
+        self.entries |= {name: index for index, name in enumerate((*totals, *held), phase)}
+        self.size = self.moving + len(held)
+        for name, count in blocks.items():
+            self.entries[name] = slice(self.size, self.size + count)
+            self.size += count
+        vars(self).update(self.entries)
+
+    @staticmethod
+    def position_of(coordinate: int) -> int:
+        """The index of a coordinate, counted from 0."""
+        return 2 * coordinate
+
+    @staticmethod
+    def rate_of(coordinate: int) -> int:
+        return 2 * coordinate + 1
+
+    def __getattr__(self, name: str) -> Any:
+        raise AttributeError(f"this state has no {name}")
+
+    def __contains__(self, name: str) -> bool:
+        return name in self.entries

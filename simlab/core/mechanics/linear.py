@@ -1,0 +1,76 @@
+"""A system close to its equilibrium: ẋ = A·x + B·u, for the distances x and u from it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from simlab.core.mechanics.description import Effect, Slopes
+from simlab.core.mechanics.system import System
+from simlab.core.values.arrays import Array
+from simlab.core.values.messages import tr
+
+_TIMES = (0.3719, 2.1133, 47.123)  # s: no drive has the same phase at these as at 0
+_BALANCED = 1e-6  # how far, in the coordinates' units, the true equilibrium may lie
+
+
+@dataclass(frozen=True, eq=False)
+class Linear:
+    """It unpacks as `A, B`. `states` and `inputs` name the entries of x and u."""
+
+    A: Array
+    B: Array
+    states: tuple[str, ...]
+    inputs: tuple[str, ...]
+
+    def __iter__(self) -> Iterator[Array]:
+        return iter((self.A, self.B))
+
+
+def linearised(system: System) -> Linear:
+    """A and B from exact derivatives, with any feedback left out."""
+    phase, inputs = system.equilibrium
+
+    def rows_at(t: float) -> Array:
+        slopes = system.slopes(t, phase, inputs)
+        if not is_regular(slopes):
+            cause = tr("the forces have no slope at the equilibrium. Choose another.")
+            raise system.equilibrium_error(cause)
+        return first_order(slopes)
+
+    rows = rows_at(0.0)
+    if system.has(Effect.DRIVE) or system.has_aperiodic_force:
+        later = [rows_at(t) for t in _TIMES]
+        if not np.allclose(later, rows, rtol=1e-9, atol=1e-12 * np.abs(rows).max()):
+            raise system.equilibrium_error(
+                tr("A and B would change with time, as the model is driven. Set the drive to 0.")
+            )
+    rates, slopes = rows[:, 0], rows[:, 1:]
+    allowed = _BALANCED * (np.abs(slopes) @ (1 + np.abs([*phase, *inputs]))) + 1e-12
+    for index in np.flatnonzero(np.abs(rates) > allowed):
+        raise system.equilibrium_error(
+            tr(
+                "this is no equilibrium: {name} accelerates there, at {rate:.3g}. "
+                "Change its values.",
+                name=system.coordinates[index // 2].name,
+                rate=rates[index],
+            )
+        )
+    names = (tuple(it.name for it in some) for some in (system.variables, system.input_variables))
+    return Linear(slopes[:, : len(phase)], slopes[:, len(phase) :], *names)
+
+
+def is_regular(slopes: Slopes) -> bool:
+    finite = all(np.isfinite(it).all() for it in slopes if it is not None)
+    return finite and bool(np.linalg.slogdet(slopes.mass)[0])
+
+
+def first_order(slopes: Slopes) -> Array:
+    """The rows of [ẋ | A | B]. Where ẋ = 0, the slopes of M play no part."""
+    sides = np.column_stack([slopes.forcing, slopes.by_phase, slopes.by_inputs])
+    solved, size = np.linalg.solve(slopes.mass, sides) + 0.0, slopes.by_phase.shape[1]  # no −0
+    if len(solved) == size:
+        return solved
+    rows = np.eye(size, sides.shape[1], 2)
+    rows[1::2] = solved
+    return rows

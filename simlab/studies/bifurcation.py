@@ -1,0 +1,196 @@
+"""The bifurcation diagram: where the motion settles, for each value of any one parameter."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from simlab.core.engine.cancelling import progress
+from simlab.core.engine.integrator import Plane
+from simlab.core.engine.motion import Motion
+from simlab.core.mechanics.description import Effect
+from simlab.core.mechanics.system import System
+from simlab.core.values.arrays import Array
+from simlab.core.values.errors import SimlabError
+from simlab.core.values.messages import tr
+from simlab.core.values.numbers import format_quantity
+from simlab.core.values.parameters import LARGEST, Choice, Count, Number, Numbers, Parameter, Values
+from simlab.core.values.reports import Axis, Chart, Limits, Report, Series, Table, heading
+from simlab.studies.strobe import cycles_to_repeat
+from simlab.studies.study import Pick, Study
+
+_CYCLES, _SECONDS = 400, 100.0  # of a run, with a drive and without
+_KEPT = 0.2  # the last share of a run
+_NUDGE = 1e-4  # so that no run rests on a balance that has become unstable
+_MOST_NAMED = 4  # doublings
+
+
+class _Attractor(NamedTuple):
+    value: float  # of the parameter
+    points: Array
+    period: float  # in cycles or in peaks; NaN if it does not repeat
+
+
+def _variable(system: System) -> dict[str, Number | Numbers]:
+    """The parameters that one number sets."""
+    return {
+        name: it
+        for name, it in system.schema.items()
+        if isinstance(it, Number) or (isinstance(it, Numbers) and it.per)
+    }
+
+
+class Bifurcation(Study[System]):
+    name = "bifurcation"
+    title = tr("Bifurcation diagram")
+    help = tr("Where the motion settles as one parameter is swept: forks, doublings and chaos")
+    hint = tr("Click to run with that value. The wheel zooms.")
+
+    vary = Choice("", ("",), label=tr("Parameter"), help=tr("The parameter that is swept"))
+    between = Numbers(
+        (0, 0),
+        "",
+        (-LARGEST, LARGEST),
+        span=(0, 10),
+        parts=("from", "to"),
+        help=tr("Its range, in SI units; 0 to 0 takes one about its present value"),
+    )
+    points = Count(
+        251, "", (2, 5000), span=(50, 1000), label=tr("Values"), help=tr("Number of values")
+    )
+    coordinate = Choice("", ("",), help=tr("The coordinate that is plotted"))
+    duration = Number(
+        0,
+        "s",
+        (0, 1e5),
+        span=(0, 2000),
+        landmarks={"auto": 0},
+        help=tr("Length of each run; 0 is 400 cycles of the drive, or else 100 s"),
+    )
+
+    @staticmethod
+    def applies_to(system: System) -> bool:
+        return bool(system.coordinates) and not (system.prescribed or system.has_aperiodic_force)
+
+    @classmethod
+    def options_for(cls, system: System) -> dict[str, Parameter[Any]]:
+        names, coordinates = tuple(_variable(system)), tuple(it.name for it in system.coordinates)
+        first = system.periodic_drive and system.periodic_drive.amplitude_parameter
+        return {
+            "vary": replace(cls.vary, default=first or names[0], options=names),
+            "coordinate": replace(cls.coordinate, default=coordinates[0], options=coordinates),
+        }
+
+    def _range(self, system: System) -> Limits:
+        parameter, (low, high) = _variable(system)[self.vary], sorted(self.between)
+        if low < high:
+            return low, high
+        if low:
+            raise SimlabError(tr("between needs two different values. Give them as [from, to]."))
+        if not (value := float(np.ravel(system.values[self.vary])[0])):
+            return parameter.span or parameter.limits
+        low, high = np.clip(sorted((0.5 * value, 1.5 * value)), *parameter.limits).tolist()
+        return low, high
+
+    def run(self, system: System) -> Iterator[Report]:
+        coordinate = system.coordinate_named(self.coordinate)
+        values = np.linspace(*self._range(system), self.points).tolist()
+        system.replace({self.vary: values[-1]})  # refuse a range beyond the limits at once
+        found: list[_Attractor] = []
+        failures: list[SimlabError] = []
+        phase = None
+        for done, value in enumerate(values, 1):
+            varied = system.replace({self.vary: value}).without()
+            # Each run carries on from the last, as when a dial is turned, and so follows a branch.
+            # Without friction nothing settles, and each keeps to its own start.
+            carries_on = varied.has(Effect.FRICTION) and not system.schema[self.vary].starts
+            try:
+                state = (
+                    varied.state_at(phase + _NUDGE)
+                    if phase is not None and carries_on
+                    else varied.start()
+                )
+                attractor, phase = self._settled(varied, state, value, coordinate)
+                found.append(attractor)
+            except SimlabError as error:
+                phase, failures = None, [*failures, error]
+            progress(done / (len(values) + 1))
+            if found and (done % 25 == 0 or done == len(values)):
+                yield self._report(system, found, len(failures), done / len(values))
+        if not found:
+            raise failures[0]
+
+    def _settled(
+        self, system: System, state: Array, value: float, coordinate: int
+    ) -> tuple[_Attractor, Array]:
+        """The end of a run, once a cycle or else at its peaks; and the phase to go on from."""
+        at, drive = system.layout, system.periodic_drive
+        if drive and drive.frequency and system.has(Effect.DRIVE):
+            cycles = (
+                max(math.ceil(self.duration * drive.frequency), 20) if self.duration else _CYCLES
+            )
+            kept = np.arange(round((1 - _KEPT) * cycles), cycles + 1)
+            states = Motion.alone(system, state).states(kept / drive.frequency)
+        else:
+            end = self.duration or _SECONDS
+            (state,) = Motion.alone(system, state).states(np.array([(1 - _KEPT) * end]))
+            motion = Motion.alone(
+                system, state, (1 - _KEPT) * end, plane=Plane(at.rate_of(coordinate))
+            )
+            peaks = [it.state for it in motion.crossings(end, until=end) if not it.rising]
+            states = np.array(peaks or [motion.integrator.state])
+        phases = system.separation(0 * states, states)
+        count = cycles_to_repeat(system, phases)
+        points = phases[-(count or 0) :, at.position_of(coordinate)]
+        return _Attractor(value, points, count or math.nan), phases[-1]
+
+    def _report(
+        self, system: System, found: list[_Attractor], failures: int, done: float
+    ) -> Report:
+        parameter = _variable(system)[self.vary]
+        shown = system.coordinates[system.coordinate_named(self.coordinate)]
+        x = np.concatenate([np.full(len(it.points), it.value) for it in found])
+        y = np.concatenate([it.points for it in found])
+        driven = system.replace({self.vary: found[-1].value}).has(Effect.DRIVE)
+        chart = Chart(
+            tr("Once a cycle of the drive") if driven else tr("At each peak, or at rest"),
+            Axis(self.vary, parameter.unit, self._range(system)),
+            Axis(shown.label, shown.unit),
+            (Series("", x, y, "blue", "dots"),),
+        )
+        notes = [
+            tr("One point is a motion that repeats, two are a doubled period, and a band is chaos.")
+        ]
+        repeating = [it for it in found if not math.isnan(it.period)]
+        doublings = [(a, b) for a, b in pairwise(repeating) if b.period == 2 * a.period]
+        notes += [
+            tr(
+                "The period doubles from {before} to {after} between {name} = {low} and {high}.",
+                before=before.period,
+                after=after.period,
+                name=self.vary,
+                low=format_quantity(before.value, parameter.unit),
+                high=format_quantity(after.value, parameter.unit),
+            )
+            for before, after in doublings[:_MOST_NAMED]
+        ]
+        if failures:
+            notes.append(
+                tr("Values at which the motion cannot be followed: {count}.", count=failures)
+            )
+        header = (
+            heading(self.vary, parameter.unit),
+            tr("repeats after"),
+            *(heading(it, shown.unit) for it in (tr("least"), tr("greatest"))),
+        )
+        rows = tuple((it.value, it.period, it.points.min(), it.points.max()) for it in found)
+        return Report(self.title, (chart,), Table(header, rows), tuple(notes), done)
+
+    def pick(self, system: System, chart: int, x: float, y: float) -> Pick:
+        return Pick({self.vary: np.clip(float(f"{x:.5g}"), *self._range(system))})
+
+    def zoom(self, chart: int, x: Limits, y: Limits) -> Values | None:
+        return {"between": x} if max(map(abs, x)) < LARGEST else None

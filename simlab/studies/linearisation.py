@@ -1,0 +1,57 @@
+"""The linear model at the equilibrium, with its poles."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from simlab.control import controllability
+from simlab.core.mechanics.linear import linearised
+from simlab.core.mechanics.system import System
+from simlab.core.values.messages import tr
+from simlab.core.values.reports import Axis, Chart, Report, Series, Table
+from simlab.studies.study import Study
+
+
+class Linearisation(Study[System]):
+    name = "linear"
+    title = tr("A and B")
+    help = tr("The linear model at the equilibrium: its matrices, poles and controllability")
+
+    @staticmethod
+    def applies_to(system: System) -> bool:
+        return system.has_equilibrium
+
+    def run(self, system: System) -> Iterator[Report]:
+        linear = linearised(system)
+        poles = np.asarray(np.linalg.eigvals(linear.A), complex)
+        series = [Series(tr("Open loop"), poles.real, poles.imag, "orange", "crosses")]
+        notes = [
+            tr("Each row gives the rate of one state: A under the states, B under the inputs.")
+        ]
+        if linear.inputs:
+            rank = controllability(*linear).rank
+            notes.append(
+                tr(
+                    "The inputs can steer {rank} of the {count} states.",
+                    rank=rank,
+                    count=len(poles),
+                )
+            )
+        if (gain := system.gain) is not None:
+            closed = np.asarray(np.linalg.eigvals(linear.A - linear.B @ gain), complex)
+            series.append(Series(tr("With the gain"), closed.real, closed.imag, "blue", "marks"))
+        rows = zip(linear.states, np.hstack([linear.A, linear.B]).tolist(), strict=True)
+        yield Report(
+            tr("{title} at its equilibrium", title=system.title),
+            (
+                Chart(
+                    tr("Poles"),
+                    Axis(tr("Real"), "1/s"),
+                    Axis(tr("Imaginary"), "1/s"),
+                    tuple(series),
+                    equal=True,
+                ),
+            ),
+            Table((tr("rate of"), *linear.states, *linear.inputs), tuple((a, *b) for a, b in rows)),
+            tuple(notes),
+        )
