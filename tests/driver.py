@@ -9,6 +9,10 @@ from simlab.api.running import prepared
 from simlab.app.shell import FRAME
 from simlab.app.start import start
 from simlab.app.window import Window
+from simlab.core.values.messages import (
+    sentence,
+    translated,
+)
 
 _NAMED = {"esc": "escape", "enter": "return", "pgup": "page up", "pgdn": "page down"}
 _MODIFIERS = {"ctrl": pygame.KMOD_LCTRL, "shift": pygame.KMOD_LSHIFT, "cmd": pygame.KMOD_LGUI}
@@ -48,7 +52,8 @@ class Driver:
 
     @property
     def message(self):
-        return self.shell.services.message.text if self.shell.services.message else ""
+        notice = self.shell.services.message
+        return sentence(notice.text) if notice else ""
 
     # Time.
 
@@ -110,16 +115,29 @@ class Driver:
         self.key(*text)
 
     def region(self, name):
-        """The rectangle of a widget, by its name or label. The panel is scrolled to find it."""
+        """The rectangle of a widget, by its identifier or else by the text that it shows.
+
+        The panel, or an open list, is scrolled to find it.
+        """
         for notches in (0, 20, *[-3] * 16):
             if notches:
                 self.wheel(self._drawn("choices") or self._drawn("panel"), notches)
-            if (rect := self._drawn(name)) and rect.height > 10:
+            if (rect := self._drawn(name) or self._showing(name)) and rect.height > 10:
                 return rect
         raise AssertionError(f"no {name!r} among {[it.name for it in self.shell.gui.regions]}")
 
     def _drawn(self, name):
         return next((it.rect for it in self.shell.gui.regions[::-1] if it.name == name), None)
+
+    def _showing(self, wanted):
+        """The topmost widget that can be pressed and has this text on it."""
+        gui = self.shell.gui
+        for text, at, declared in reversed(self._writing()):
+            if text.strip("▾▸ ") == wanted:
+                under = (it for it in gui.regions[:declared][::-1] if it.rect.collidepoint(at))
+                if (region := next(under, None)) and region.press:
+                    return region.rect
+        return None
 
     def _position(self, where):
         where = self.region(where) if isinstance(where, str) else where
@@ -174,14 +192,23 @@ class Driver:
         self.shell.gui.stills.clear()
         self.post(pygame.WINDOWEXPOSED)
 
-    def texts(self):
-        """Every text of one frame."""
-        canvas, drawn = self.window.canvas, []
+    def _writing(self):
+        """Every text of one frame, with its place and the number of regions declared before it."""
+        canvas, gui, drawn = self.window.canvas, self.shell.gui, []
         draw = canvas.text
-        canvas.text = lambda text, *rest, **more: drawn.append(text) or draw(text, *rest, **more)
+
+        def record(text, at, *rest, **more):
+            drawn.append((translated(text), at, len(gui.regions)))
+            return draw(text, at, *rest, **more)
+
+        canvas.text = record
         self.redraw()
         del canvas.text
         return drawn
+
+    def texts(self):
+        """Every text of one frame, as it is shown."""
+        return [text for text, _, _ in self._writing()]
 
     def screenshot(self, path):
         self.post(pygame.WINDOWEXPOSED)

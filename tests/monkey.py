@@ -106,13 +106,11 @@ class Monkey:
 
     def _check_stills(self):
         """What is copied from an earlier frame must be what would have been drawn."""
-        from simlab.app.layout import draw_window
-
         shell = self.driver.shell
-        draw_window(shell)
-        draw_window(shell)  # hovering shows one frame late
+        shell.draw()
+        shell.draw()  # hovering shows one frame late
         copied, shell.gui.stills = shell.gui.stills, {}
-        draw_window(shell)
+        shell.draw()
         for name, drawn in shell.gui.stills.items():
             if name in copied and copied[name].key == drawn.key:
                 old, new = (pygame.image.tobytes(it.picture, "RGB") for it in (copied[name], drawn))

@@ -10,7 +10,10 @@ from numpy.typing import ArrayLike
 
 from simlab.core.values.arrays import Array
 from simlab.core.values.errors import SimlabError
-from simlab.core.values.messages import tr
+from simlab.core.values.messages import (
+    tr,
+    tr_count,
+)
 from simlab.core.values.parameters import Numbers
 from simlab.files.waypoints import named_or_given
 from simlab.models.arm import system
@@ -119,7 +122,10 @@ class Arm:
         A waypoint is (x, y), or (x, y, "grab"), or (x, y, "release").
         """
         if not (job := system.Arm.waypoints.read(named_or_given(waypoints))):
-            raise SimlabError(tr("waypoints is empty. Give at least one, such as [(3, 2)]."))
+            raise SimlabError(
+                tr("{name} is empty. Give at least one, such as [(3, 2)].", name="waypoints"),
+                "waypoints",
+            )
         given = _given(waypoints=job, payload=payload, speed=speed, acceleration=acceleration)
         return self._system.replace(given).trial.verdict
 
@@ -131,13 +137,15 @@ class Arm:
         numbers = Numbers(0, unit, (-1e9, 1e9), item="joint", help="").named(name).read(values)
         if len(numbers) != self._system.links:
             raise SimlabError(
-                tr(
+                tr_count(
+                    "{name} has {count} entry, but the arm has {links} joints. Give one for each.",
                     "{name} has {count} entries, but the arm has {links} joints. "
                     "Give one for each.",
+                    len(numbers),
                     name=name,
-                    count=len(numbers),
                     links=self._system.links,
-                )
+                ),
+                name,
             )
         return np.array(numbers)
 

@@ -92,21 +92,20 @@ def measure_unit(setup: Setup, points: Sequence[Values], name: str) -> str:
     extremes = {f"{prefix}_{key}": it for prefix in _EXTREMES for key, it in signals.items()}
     known = extremes | signals | setup.measures
     if not isinstance(name, str) or name not in known:
-        raise unknown(
-            tr("no measure {name} in {name2}.", name=quoted(name), name2=setup.model.name),
-            name,
-            [*setup.measures, *signals, *extremes],
-        )
+        cause = tr("no measure {name} in {scene}.", name=quoted(name), scene=setup.model.name)
+        raise unknown(cause, name, [*setup.measures, *signals, *extremes])
     return known[name].unit
 
 
-def _listed(what: str, values: Any) -> list[Any]:
+def _listed(name: str, values: Any) -> list[Any]:
     try:
         if not isinstance(values, str | bytes):
             return list(itertools.islice(values, MAX_POINTS + 1))
     except TypeError:
         pass
-    raise SimlabError(tr("{what} must be a list, not {values}.", what=what, values=quoted(values)))
+    raise SimlabError(
+        tr("{name} needs a list, not {value}.", name=name, value=quoted(values)), name
+    )
 
 
 def _grid(setup: Setup, vary: Mapping[str, Iterable[Any]]) -> list[dict[str, Any]]:
@@ -116,17 +115,12 @@ def _grid(setup: Setup, vary: Mapping[str, Iterable[Any]]) -> list[dict[str, Any
             tr('there is nothing to vary. Give values, as in {{"theta0": [0.1, 0.2]}}.')
         )
     setup.check_free(vary)
-    given = [
-        _listed(tr("the values of {name}", name=name), values) for name, values in vary.items()
-    ]
-    if not 0 < (count := math.prod(map(len, given))) <= MAX_POINTS:
-        has = "more" if count else "none"
+    given = [_listed(name, values) for name, values in vary.items()]
+    if not (count := math.prod(map(len, given))):
+        raise SimlabError(tr("this sweep has no points. Give each parameter at least one value."))
+    if count > MAX_POINTS:
         raise SimlabError(
-            tr(
-                "a sweep may have 1 to {max_points:,} points, but this has {has}.",
-                max_points=MAX_POINTS,
-                has=has,
-            )
+            tr("a sweep may have {most:,} points. Give fewer values.", most=MAX_POINTS)
         )
     axes: dict[str, list[Any]] = {}
     for parameter, values in zip(map(setup.model.system.parameter, vary), given, strict=True):
@@ -177,7 +171,9 @@ def _measure(
             rows.append(_measure_one(setup.with_values(point), names, until))
         except SimlabError as error:
             place = ", ".join(f"{name} = {value}" for name, value in point.items())
-            raise SimlabError(tr("at {place}: {error}", place=place[:100], error=error)) from None
+            raise SimlabError(
+                tr("at {place}: {error}", place=place[:100], error=error), error.about
+            ) from None
     return rows
 
 

@@ -1,7 +1,6 @@
 """The shell's keys. Its menus and its help are made from them."""
 
 from functools import partial
-from typing import TYPE_CHECKING
 
 from simlab.app.equations import EquationsView
 from simlab.app.exports import Exports
@@ -9,96 +8,112 @@ from simlab.app.help import Help
 from simlab.app.opening import file_chooser, gallery_chooser
 from simlab.app.panel import presets_menu
 from simlab.app.saving import SaveDialog
+from simlab.app.services import Services
+from simlab.app.tab import Tab
+from simlab.app.tabs import Tabs
 from simlab.app.timeline import Playback
 from simlab.app.tools import Instrument, Protractor, Ruler
-from simlab.core.values.messages import tr
+from simlab.app.window import Window
+from simlab.core.values.messages import (
+    tr,
+)
 from simlab.ui.canvas import Point
+from simlab.ui.gui import Gui
 from simlab.ui.keys import Binding, bindings_of, key
 from simlab.ui.popups import Entry, Menu
 
-if TYPE_CHECKING:
-    from simlab.app.shell import Shell
-    from simlab.app.tab import Tab
+MENUS = {
+    "scene": tr("Scene"),
+    "explore": tr("Explore"),
+    "tools": tr("Tools"),
+    "view": tr("View"),
+    "file": tr("File"),
+}
 
-MENUS = (tr("Scene"), tr("Explore"), tr("Tools"), tr("View"), tr("File"))
-
+_HELP_TITLES = MENUS | {"tabs": tr("Scenes"), "scene": tr("This scene"), "playback": tr("Playback")}
 _TEXT_SIZES = (0.85, 1.0, 1.15, 1.3, 1.5, 1.75, 2.0)
 
 
 class Commands:
-    def __init__(self, shell: "Shell") -> None:
-        self._shell, self._services = shell, shell.services
-        self._exports = Exports(shell.services)
+    def __init__(self, tabs: Tabs, services: Services, gui: Gui, window: Window) -> None:
+        self._tabs, self._services, self._gui, self._window = tabs, services, gui, window
+        self._exports = Exports(services)
 
     @property
-    def tab(self) -> "Tab":
-        return self._shell.tabs.current
+    def tab(self) -> Tab:
+        return self._tabs.current
+
+    def switch(self, slot: str) -> None:
+        self._gui.let_go()
+        self._services.dismiss()
+        self._tabs.switch(slot)
 
     def groups(self) -> dict[str, list[Binding]]:
-        """Every binding that applies just now, under its heading."""
-        shell, tab = self._shell, self.tab
+        """Every binding that applies just now, by the name of its group."""
         tabs = [
-            Binding(str(number), title, partial(shell.switch, slot))
-            for number, (slot, title) in enumerate(shell.tabs.titles.items(), 1)
+            Binding(f"tab {slot}", str(number), title, partial(self.switch, slot))
+            for number, (slot, title) in enumerate(self._tabs.titles.items(), 1)
         ]
-        groups = {"Scenes": tabs}
+        groups, tab = {"tabs": tabs}, self.tab
         if not tab.view:
-            groups["This scene"] = bindings_of(tab.scene)
-            groups["Playback"] = bindings_of(Playback(tab.player, shell.gui))
+            groups["scene"] = bindings_of(tab.scene)
+            groups["playback"] = bindings_of(Playback(tab.player, self._gui))
         for binding in bindings_of(self):
             groups.setdefault(binding.group, []).append(binding)
         return groups
 
     def entries(self, menu: str) -> list[Entry]:
-        groups = self.groups()
-        if menu == "Scene":  # a menu cannot hold a key down
-            own = [it for it in groups.get("This scene", []) if not it.held]
+        bindings, tab = self.groups().get(menu, []), self.tab
+        if menu == "scene":  # a menu cannot hold a key down
+            own = [it for it in bindings if not it.held]
             return [*own, *bindings_of(self, "presets", "copy_model")]
-        entries: list[Entry] = [it for it in groups.get(menu, []) if it.run != self.explore]
-        if menu == "Explore":
-            studies = self.tab.player.setup.model.studies_for(self.tab.scene.system)
+        entries: list[Entry] = [it for it in bindings if it.run != self.explore]
+        if menu == "explore":
+            studies = tab.player.setup.model.studies_for(tab.scene.system)
             entries[:0] = [
                 Binding(
+                    f"study {name}",
                     str(number) if number < 10 else "",
                     it.title,
-                    partial(self.tab.open_study, it.name),
+                    partial(tab.open_study, name),
                 )
-                for number, it in enumerate(studies.values(), 1)
+                for number, (name, it) in enumerate(studies.items(), 1)
             ]
         return entries
 
     def open_menu(self, menu: str) -> None:
         """Or close it, if it is the one that is open."""
-        if isinstance(shown := self._services.popup, Menu) and shown.title == menu:
+        if isinstance(shown := self._services.popup, Menu) and shown.name == menu:
             shown.close()
         else:
-            self._services.show(Menu(self._below(menu), partial(self.entries, menu), title=menu))
+            corner = self._below(f"menu {menu}")
+            self._services.show(Menu(corner, partial(self.entries, menu), name=menu))
 
     def _below(self, *names: str) -> Point:
         """The corner of the first of these buttons that is on view."""
-        corners = {it.name: it.rect.bottomleft for it in self._shell.gui.regions}
+        corners = {it.name: it.rect.bottomleft for it in self._gui.regions}
         return next((corners[it] for it in names if it in corners), (0, 0))
 
     # Explore.
 
-    @key("x", tr("Studies of this scene…"), group=tr("Explore"))
+    @key("x", tr("Studies of this scene…"), group="explore")
     def explore(self) -> None:
-        self.open_menu(tr("Explore"))
+        self.open_menu("explore")
 
-    @key("e", tr("Equations"), group=tr("Explore"))
+    @key("e", tr("Equations"), group="explore")
     def equations(self) -> None:
         showing = isinstance(self.tab.view, EquationsView)
         self.tab.open_view(None if showing else EquationsView(self.tab.scene))
 
-    @key("o", tr("Presets…"), group=tr("Explore"))
+    @key("o", tr("Presets…"), group="explore")
     def presets(self) -> None:
-        self._services.show(presets_menu(self.tab.player, self._below(tr("Presets"), tr("Scene"))))
+        self._services.show(presets_menu(self.tab.player, self._below("presets", "menu scene")))
 
-    @key("ctrl+g", tr("Gallery of models…"), group=tr("Explore"))
+    @key("ctrl+g", tr("Gallery of models…"), group="explore")
     def gallery(self) -> None:
-        self._services.show(gallery_chooser(self._shell.tabs.open_file))
+        self._services.show(gallery_chooser(self._tabs.open_file))
 
-    @key("backspace", tr("Run the study again"), group=tr("Explore"), when="tab.view")
+    @key("backspace", tr("Run the study again"), group="explore", when="tab.view")
     def run_again(self) -> None:
         if self.tab.view:
             self.tab.view.restart()
@@ -130,22 +145,22 @@ class Commands:
         tab.instrument = None if isinstance(tab.instrument, kind) else kind(tab.scene)
         tab.plots.cursors.in_hand, tab.plots.enlarged = False, None
 
-    @key("r", tr("Ruler"), "has_ruler", group=tr("Tools"), when="on_stage")
+    @key("r", tr("Ruler"), "has_ruler", group="tools", when="on_stage")
     def ruler(self) -> None:
         self._pick_up(Ruler)
 
-    @key("p", tr("Protractor"), "has_protractor", group=tr("Tools"), when="on_stage")
+    @key("p", tr("Protractor"), "has_protractor", group="tools", when="on_stage")
     def protractor(self) -> None:
         self._pick_up(Protractor)
 
-    @key("c", tr("Plot cursors"), "tab.plots.cursors.in_hand", group=tr("Tools"), when="on_stage")
+    @key("c", tr("Plot cursors"), "tab.plots.cursors.in_hand", group="tools", when="on_stage")
     def cursors(self) -> None:
         tab, cursors = self.tab, self.tab.plots.cursors
         cursors.in_hand, cursors.times, tab.instrument = not cursors.in_hand, [], None
         if cursors.in_hand:
             tab.player.playing = False
 
-    @key("k", tr("Keep this run, to compare"), "has_kept_run", group=tr("Tools"), when="on_stage")
+    @key("k", tr("Keep this run, to compare"), "has_kept_run", group="tools", when="on_stage")
     def keep_run(self) -> None:
         tab = self.tab
         tab.plots.kept_run = None if self.has_kept_run else tab.player.simulation.trace()
@@ -154,19 +169,19 @@ class Commands:
                 tr("The plots keep this run, dashed. Change something and restart to compare.")
             )
 
-    @key("v", tr("Velocity arrows"), "tab.shows_velocities", group=tr("Tools"), when="has_arrows")
+    @key("v", tr("Velocity arrows"), "tab.shows_velocities", group="tools", when="has_arrows")
     def velocities(self) -> None:
         self.tab.shows_velocities = not self.tab.shows_velocities
 
-    @key("f", tr("Net force arrows"), "tab.shows_forces", group=tr("Tools"), when="has_arrows")
+    @key("f", tr("Net force arrows"), "tab.shows_forces", group="tools", when="has_arrows")
     def forces(self) -> None:
         self.tab.shows_forces = not self.tab.shows_forces
 
-    @key("enter", tr("Type a value"), group=tr("Tools"))
+    @key("enter", tr("Type a value"), group="tools")
     def type_value(self) -> None:
-        self._shell.gui.focus_next()
+        self._gui.focus_next()
 
-    @key("esc", tr("Close, or put a tool down"), group=tr("Tools"))
+    @key("esc", tr("Close, or put a tool down"), group="tools")
     def escape(self) -> None:
         tab = self.tab
         if tab.view:
@@ -175,94 +190,96 @@ class Commands:
             tab.instrument, tab.plots.cursors.in_hand = None, False
         elif tab.plots.enlarged is not None:
             tab.plots.enlarged = None
-        elif self._shell.window.full_screen:
-            self._shell.window.toggle_full_screen()
+        elif self._window.full_screen:
+            self._window.toggle_full_screen()
         self._services.dismiss()
 
     # View.
 
     @property
     def is_light(self) -> bool:
-        return self._shell.settings.theme == "light"
+        return self._services.settings.theme == "light"
 
-    @key("tab", tr("Panels"), "tab.shows_panels", group=tr("View"))
+    @key("tab", tr("Panels"), "tab.shows_panels", group="view")
     def panels(self) -> None:
         self.tab.shows_panels = not self.tab.shows_panels
 
-    @key("ctrl+l", tr("Enlarge the next plot"), group=tr("View"), when="on_stage")
+    @key("ctrl+l", tr("Enlarge the next plot"), group="view", when="on_stage")
     def enlarge_plot(self) -> None:
         self.tab.plots.enlarge_next()
 
-    @key("0", tr("Fit the view"), group=tr("View"), when="on_stage")
+    @key("0", tr("Fit the view"), group="view", when="on_stage")
     def fit_view(self) -> None:
         self.tab.scene.zoom, self.tab.scene.pan = 1.0, (0.0, 0.0)
 
-    @key("ctrl+t", tr("Light theme"), "is_light", group=tr("View"))
+    @key("ctrl+t", tr("Light theme"), "is_light", group="view")
     def theme(self) -> None:
-        self._shell.configure(theme="dark" if self.is_light else "light")
+        self._services.configure(theme="dark" if self.is_light else "light")
 
-    @key("ctrl++ ctrl+=", tr("Larger text"), group=tr("View"))
+    @key("ctrl++ ctrl+=", tr("Larger text"), group="view")
     def larger_text(self) -> None:
-        size = self._shell.settings.text_size
-        self._shell.configure(text_size=next((it for it in _TEXT_SIZES if it > size), size))
+        size = self._services.settings.text_size
+        self._services.configure(text_size=next((it for it in _TEXT_SIZES if it > size), size))
 
-    @key("ctrl+-", tr("Smaller text"), group=tr("View"))
+    @key("ctrl+-", tr("Smaller text"), group="view")
     def smaller_text(self) -> None:
-        size = self._shell.settings.text_size
-        self._shell.configure(text_size=next((it for it in _TEXT_SIZES[::-1] if it < size), size))
+        size = self._services.settings.text_size
+        self._services.configure(
+            text_size=next((it for it in _TEXT_SIZES[::-1] if it < size), size)
+        )
 
-    @key("f11", tr("Full screen"), group=tr("View"))
+    @key("f11", tr("Full screen"), group="view")
     def full_screen(self) -> None:
-        self._shell.window.toggle_full_screen()
+        self._window.toggle_full_screen()
 
-    @key("f1 ?", tr("Help"), group=tr("View"))
+    @key("f1 ?", tr("Help"), group="view")
     def help(self) -> None:
-        groups = {title: it for title, it in self.groups().items() if it}
+        groups = [(_HELP_TITLES[name], it) for name, it in self.groups().items() if it]
         self._services.show(Help(self.tab.title, self.tab.scene.hint, groups))
 
     # File.
 
-    @key("ctrl+o", tr("Open…"), group=tr("File"))
+    @key("ctrl+o", tr("Open…"), group="file")
     def open(self) -> None:
         suffixes = (".toml", *self.tab.scene.file_suffixes)
-        self._services.show(file_chooser(self._shell.tabs.open_file, suffixes))
+        self._services.show(file_chooser(self._tabs.open_file, suffixes))
 
-    @key("ctrl+s", tr("Save the setup…"), group=tr("File"))
+    @key("ctrl+s", tr("Save the setup…"), group="file")
     def save(self) -> None:
-        self._services.show(SaveDialog(self.tab.player, self._services, self._shell.gui))
+        self._services.show(SaveDialog(self.tab.player, self._services, self._gui))
 
-    @key("ctrl+e", tr("Export…"), group=tr("File"))
+    @key("ctrl+e", tr("Export…"), group="file")
     def export(self) -> None:
-        entries: list[Entry] = ["EXPORT", *self._exports.entries(self.tab, self._shell.gui.canvas)]
-        self._services.show(Menu(self._below(tr("File")), lambda: entries))
+        entries: list[Entry] = [tr("EXPORT"), *self._exports.entries(self.tab, self._gui.canvas)]
+        self._services.show(Menu(self._below("menu file"), lambda: entries))
 
-    @key("ctrl+p", tr("Screenshot"), group=tr("File"))
+    @key("ctrl+p", tr("Screenshot"), group="file")
     def screenshot(self) -> None:
-        self._exports.screenshot(self.tab, self._shell.gui.canvas)
+        self._exports.screenshot(self.tab, self._gui.canvas)
 
     @property
     def can_copy_model(self) -> bool:
         setup = self.tab.player.setup
         return setup.model.source is not None and not setup.hidden
 
-    @key("ctrl+d", tr("Copy and edit this model"), group=tr("File"), when="can_copy_model")
+    @key("ctrl+d", tr("Copy and edit this model"), group="file", when="can_copy_model")
     def copy_model(self) -> None:
-        self._shell.tabs.copy_model()
+        self._tabs.copy_model()
 
-    @key("ctrl+n", tr("New: defaults, no locks"), group=tr("File"))
+    @key("ctrl+n", tr("New: defaults, no locks"), group="file")
     def reset(self) -> None:
-        self._shell.tabs.reset()
+        self._tabs.reset()
 
-    @key("ctrl+z", tr("Undo"), group=tr("File"), repeats=True)
+    @key("ctrl+z", tr("Undo"), group="file", repeats=True)
     def undo(self) -> None:
-        if not self._shell.tabs.undo():
+        if not self._tabs.undo():
             self._services.say(tr("There is nothing to undo."))
 
-    @key("ctrl+y ctrl+shift+z", tr("Redo"), group=tr("File"), repeats=True)
+    @key("ctrl+y ctrl+shift+z", tr("Redo"), group="file", repeats=True)
     def redo(self) -> None:
-        if not self._shell.tabs.redo():
+        if not self._tabs.redo():
             self._services.say(tr("There is nothing to redo."))
 
-    @key("ctrl+q", tr("Quit"), group=tr("File"))
+    @key("ctrl+q", tr("Quit"), group="file")
     def quit(self) -> None:
-        self._shell.running = False
+        self._services.running = False

@@ -8,6 +8,10 @@ from pygame import FRect as Rect
 from simlab.core.engine.commands import TICKS_PER_SECOND, tick_at, time_of
 from simlab.core.mechanics.signals import TIME, Signal
 from simlab.core.values.arrays import Array
+from simlab.core.values.messages import (
+    arranged,
+    joined,
+)
 from simlab.core.values.numbers import format_quantity
 from simlab.core.values.palette import Hue
 from simlab.scenes.scene import Plot, Scene
@@ -99,15 +103,17 @@ class Cursors:
         signal = self._signal(plot.y[0])
         before, after = (self._value(plot.y[0], t) for t in (first, second))
         change = format_quantity(after - before, signal.unit)
-        return [f"Δt = {second - first:.4f} s", f"Δ{signal.label} = {change}"]
+        return [
+            f"Δt = {second - first:.4f} s",
+            arranged("Δ{label} = {change}", label=signal.label, change=change),
+        ]
 
     def _reading(self, name: str, t: float) -> str:
         signal = self._signal(name)
         if name == "t":
             return f"t = {t:.3f} s"
-        return (
-            f"{signal.label} = {format_quantity(signal.shown(self._value(name, t)), signal.unit)}"
-        )
+        value = format_quantity(signal.shown(self._value(name, t)), signal.unit)
+        return joined([signal.label, value], " = ")
 
     def _draw_moment(self, canvas: Canvas, frame: Frame, plot: Plot, t: float, hue: Hue) -> float:
         x = frame.x.place(self._value(plot.x, t))

@@ -32,21 +32,30 @@ class Exports:
         self._promised: set[Path] = set()
 
     def entries(self, tab: Tab, canvas: Canvas) -> list[Binding]:
-        latex = Binding("l", tr("Equations as LaTeX"), partial(self.equations, tab))
-        shot = Binding("i", tr("Screenshot"), partial(self.screenshot, tab, canvas))
+        latex = Binding("export tex", "l", tr("Equations as LaTeX"), partial(self.equations, tab))
+        shot = Binding(
+            "export screenshot", "i", tr("Screenshot"), partial(self.screenshot, tab, canvas)
+        )
         figures = [
             Binding(
+                f"export {suffix[1:]}",
                 letter,
-                tr("Figure as {suffix}", suffix=suffix[1:].upper()),
+                tr("Figure as {kind}", kind=suffix[1:].upper()),
                 partial(self.figure, tab, suffix),
             )
             for letter, suffix in zip("nsp", FIGURE_SUFFIXES, strict=True)
         ]
         if not tab.view:
-            data = Binding("c", tr("Signals as CSV, with the setup"), partial(self.signals, tab))
+            data = Binding(
+                "export signals",
+                "c",
+                tr("Signals as CSV, with the setup"),
+                partial(self.signals, tab),
+            )
             film = Binding(
+                "export gif",
                 "g",
-                tr("The last {film_seconds} s as a GIF", film_seconds=_FILM_SECONDS),
+                tr("The last {seconds} s as a GIF", seconds=_FILM_SECONDS),
                 partial(self.film, tab, canvas),
             )
             return [data, *figures, film, shot, latex]
@@ -55,19 +64,24 @@ class Exports:
         data_entries = []
         if report.table:
             table = partial(self._csv, tab, partial(table_csv, report.table))
-            data_entries.append(Binding("c", tr("Table as CSV"), table))
+            data_entries.append(Binding("export table", "c", tr("Table as CSV"), table))
         if report.charts:
             points = partial(self._csv, tab, partial(points_csv, report.charts))
-            data_entries.append(Binding("d", tr("Points of the charts as CSV"), points))
+            data_entries.append(
+                Binding("export points", "d", tr("Points of the charts as CSV"), points)
+            )
         return [*data_entries, *figures, shot]
 
     def _write(self, tab: Tab, suffixes: tuple[str, ...], writer: Writer) -> None:
         name = tab.player.setup.model.name + (f"-{tab.view.name}" if tab.view else "")
         path = free_path(made(documents()), name, suffixes, self._promised)
-        beside = tr(", with its setup beside it") if suffixes[1:] else ""
-        done = tr("Saved {path}{beside}", path=shown_path(path), beside=beside)
+        done = (
+            tr("Saved {path}, with its setup beside it", path=shown_path(path))
+            if suffixes[1:]
+            else tr("Saved {path}", path=shown_path(path))
+        )
         self._services.start(
-            tr("Writing {name}", name=path.name),
+            tr("Writing {name}…", name=path.name),
             partial(writer, path),
             lambda _: self._services.say(done),
         )

@@ -1,33 +1,35 @@
 """One frame of the window: tabs on top, the stage, the plots, the panel and the timeline."""
 
 from functools import partial
-from typing import TYPE_CHECKING
 
 from pygame import FRect as Rect
 
 from simlab.app import panel
-from simlab.app.commands import MENUS
-from simlab.app.services import sentence
+from simlab.app.commands import MENUS, Commands
+from simlab.app.services import Services
 from simlab.app.tab import Tab
+from simlab.app.tabs import Tabs
 from simlab.app.timeline import Playback
 from simlab.app.topbar import draw_top_bar
 from simlab.app.views import View
-from simlab.core.values.messages import tr
+from simlab.core.values.messages import (
+    sentence,
+    tr,
+)
 from simlab.ui.canvas import LARGE
 from simlab.ui.gui import Gui
 from simlab.ui.keys import bindings_of
 from simlab.ui.popups import Menu
 from simlab.ui.widgets import bubble, button, progress_bar
 
-if TYPE_CHECKING:
-    from simlab.app.shell import Shell
-
 _TOP, _BOTTOM = 40, 44
 
 
-def draw_window(shell: "Shell") -> None:
-    gui, tab, services = shell.gui, shell.tabs.current, shell.services
-    canvas, window = gui.canvas, gui.canvas.rect
+def draw_window(
+    gui: Gui, tabs: Tabs, services: Services, commands: Commands, resting: bool
+) -> None:
+    """With `resting`, the pointer has been still long enough for a tip."""
+    canvas, window, tab = gui.canvas, gui.canvas.rect, tabs.current
     side = panel.WIDTH if tab.shows_panels else 0
     middle = Rect(0, _TOP, window.width - side, window.height - _TOP - _BOTTOM)
     plots = _plots_height(tab, middle.height)
@@ -51,16 +53,16 @@ def draw_window(shell: "Shell") -> None:
                 canvas.fill(Rect(stage.bottomleft, (stage.width, 1)), canvas.theme.edge)
     if side:
         with services.guard():
-            extras = bindings_of(shell.commands, "copy_model")
+            extras = bindings_of(commands, "copy_model")
             panel.draw_panel(
                 gui, Rect(middle.topright, (side, middle.height)), tab, services, extras
             )
     top = Rect(0, 0, window.width, _TOP)
     gui.still(
-        "top bar", top, (shell.tabs.titles, shell.tabs.slot), partial(draw_top_bar, shell, top)
+        "top bar", top, (tabs.titles, tabs.slot), partial(draw_top_bar, gui, top, tabs, commands)
     )
     with services.guard():
-        _draw_bottom_bar(shell, Rect(0, middle.bottom, window.width, _BOTTOM))
+        _draw_bottom_bar(gui, Rect(0, middle.bottom, window.width, _BOTTOM), tab, commands)
     while services.after_drawing:
         with services.guard():
             services.after_drawing.pop()()
@@ -69,9 +71,10 @@ def draw_window(shell: "Shell") -> None:
             gui.cover()
             services.popup.draw(gui)
         if isinstance(services.popup, Menu):  # one click leads from one menu to the next
-            gui.regions += [it for it in gui.regions if it.name in MENUS]
+            buttons = [f"menu {it}" for it in MENUS]
+            gui.regions += [it for it in gui.regions if it.name in buttons]
         services.draw_notices(gui, middle if tab.view or tab.plots.enlarged is not None else stage)
-        _draw_notes(gui, shell.resting)
+        _draw_notes(gui, resting)
     gui.end_frame()
 
 
@@ -82,20 +85,20 @@ def _plots_height(tab: Tab, room: float) -> float:
     return height if tab.shows_panels and room - height >= tab.scene.least_stage_height else 0
 
 
-def _draw_bottom_bar(shell: "Shell", rect: Rect) -> None:
-    canvas, tab = shell.gui.canvas, shell.tabs.current
+def _draw_bottom_bar(gui: Gui, rect: Rect, tab: Tab, commands: Commands) -> None:
+    canvas = gui.canvas
     canvas.fill(rect, canvas.theme.panel)
     canvas.fill(Rect(rect.topleft, (rect.width, 1)), canvas.theme.edge)
     if tab.view:
-        _draw_view_bar(shell, rect, tab.view)
+        _draw_view_bar(gui, rect, tab.view, commands)
     else:
-        Playback(tab.player, shell.gui).draw(rect)
+        Playback(tab.player, gui).draw(rect)
 
 
-def _draw_view_bar(shell: "Shell", rect: Rect, view: View) -> None:
-    gui, commands, top = shell.gui, shell.commands, rect.centery - 14
+def _draw_view_bar(gui: Gui, rect: Rect, view: View, commands: Commands) -> None:
+    top = rect.centery - 14
     back = Rect(rect.left + 10, top, 84, 28)
-    button(gui, back, "‹ Scene", view.close, "back", tr("Back to the scene (Esc)"), on=True)
+    button(gui, back, tr("‹ Scene"), view.close, "back", tr("Back to the scene (Esc)"), on=True)
     export = Rect(rect.right - 94, top, 84, 28)
     button(gui, export, tr("Export…"), commands.export, "export", tr("Export (Ctrl+E)"))
     again = Rect(export.left - 38, top, 32, 28)

@@ -10,7 +10,10 @@ from pathlib import Path
 from pygame import FRect as Rect
 
 from simlab.core.values.errors import SimlabError
-from simlab.core.values.messages import tr
+from simlab.core.values.messages import (
+    tr,
+    worded,
+)
 from simlab.files.places import documents, gallery, shown_path
 from simlab.ui.canvas import SMALL
 from simlab.ui.gui import Gui
@@ -46,10 +49,13 @@ def file_chooser(open_file: Opener, suffixes: Sequence[str]) -> Chooser:
         found = [it for it in documents().iterdir() if it.suffix.lower() in suffixes]
         own = sorted(filter(Path.is_file, found), key=lambda it: -it.stat().st_mtime)
     entries: list[Entry] = [
-        tr("YOUR FILES, in {documents}", documents=shown_path(documents()))
+        tr("YOUR FILES, in {folder}", folder=shown_path(documents()))
         if own
         else tr("NO FILES YET: Ctrl+S saves one"),
-        *(Binding("", it.name, partial(open_file, it)) for it in own[:_MOST_FILES]),
+        *(
+            Binding(f"file {it.name}", "", it.name, partial(open_file, it))
+            for it in own[:_MOST_FILES]
+        ),
         tr("GALLERY OF MODELS"),
         *_gallery(open_file),
     ]
@@ -65,6 +71,12 @@ def gallery_chooser(open_file: Opener) -> Chooser:
 def _gallery(open_file: Opener) -> list[Binding]:
     models = {it: tomllib.loads(it.read_text(encoding="utf-8")) for it in gallery().values()}
     return [
-        Binding("", it["name"], partial(open_file, path), about=it["help"])
+        Binding(
+            f"model {path.stem}",
+            "",
+            worded(it["name"]),
+            partial(open_file, path),
+            about=worded(it["help"]),
+        )
         for path, it in models.items()
     ]

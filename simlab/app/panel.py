@@ -8,7 +8,10 @@ from pygame import FRect as Rect
 from simlab.app.services import Services
 from simlab.app.tab import Tab
 from simlab.app.views import View
-from simlab.core.values.messages import tr
+from simlab.core.values.messages import (
+    label_of,
+    tr,
+)
 from simlab.core.values.parameters import Parameter
 from simlab.scenes.player import Player
 from simlab.scenes.scene import Scene
@@ -23,13 +26,12 @@ WIDTH = 290
 
 
 def presets_menu(player: Player, corner: Point) -> Menu:
+    labels = {None: tr("Defaults")} | {it: label_of(it) for it in player.setup.model.presets}
     entries = [
         Binding(
-            "",
-            (name or "defaults").replace("-", " ").capitalize(),
-            partial(player.choose_preset, name),
+            f"preset {name}" if name else "defaults", "", label, partial(player.choose_preset, name)
         )
-        for name in (None, *player.setup.model.presets)
+        for name, label in labels.items()
     ]
     return Menu(corner, lambda: entries)
 
@@ -64,15 +66,15 @@ def _draw_settings(
     controls: list[Binding],
 ) -> float:
     """Returns where they end."""
-    player, scene, row = tab.player, tab.scene, _draw_heading(gui, column, "PARAMETERS")
+    player, scene, row = tab.player, tab.scene, _draw_heading(gui, column, tr("PARAMETERS"))
     place = Rect(row.right - 112, row.top, 112, 22)
     menu = partial(services.show, presets_menu(player, place.bottomleft))
-    button(gui, place, tr("Presets ▾"), menu, tr("Presets"), tr("Start from a preset (O)"), size=12)
+    button(gui, place, tr("Presets ▾"), menu, "presets", tr("Start from a preset (O)"), size=12)
     subject = Subject(scene.system, player.set, player.settle, player.setup.locked, scene.is_slow)
     tab.form.draw(gui, column, subject, offered)
     if controls:
         _draw_rule(gui, column)
-        _draw_heading(gui, column, "CONTROLS")
+        _draw_heading(gui, column, tr("CONTROLS"))
     for binding in controls:
         binding_row(gui, column.take(ROW - 2).inflate(14, 0), binding)
     return column.take(8).bottom

@@ -111,11 +111,7 @@ class Plots:
             self._draw_plot(gui, area, index, original, plot)
 
     def _draw_plot(self, gui: Gui, rect: Rect, index: int, original: Plot, plot: Plot) -> None:
-        ticks, large, name = (
-            self._ticks(plot),
-            self.enlarged is not None,
-            tr("plot {index}", index=index + 1),
-        )
+        ticks, large, name = self._ticks(plot), self.enlarged is not None, f"plot {index + 1}"
         above = Rect(rect.topleft, (rect.width, rect.height - READING_ROOM * self.cursors.in_hand))
         frame = draw_chart(gui.canvas, above, self._chart(plot, ticks), 58, large)
 
@@ -130,28 +126,12 @@ class Plots:
         corner = Rect(rect.right - 38, rect.top + 2, 24, 20)
         tip = tr("Back to the scene (Esc)") if large else tr("Fill the stage")
         enlarge = partial(self.enlarge, None if large else index)
-        button(
-            gui,
-            corner,
-            "✕" if large else "↗",
-            enlarge,
-            tr("enlarge {name}", name=name),
-            tip,
-            flat=True,
-        )
+        button(gui, corner, "✕" if large else "↗", enlarge, f"enlarge {name}", tip, flat=True)
         corner = corner.move(-26, 0)
         menu = partial(
             self._services.show, Menu(corner.bottomleft, partial(self._menu, original), True)
         )
-        button(
-            gui,
-            corner,
-            "⋯",
-            menu,
-            tr("{name} menu", name=name),
-            tr("Signals, axes and scale"),
-            flat=True,
-        )
+        button(gui, corner, "⋯", menu, f"{name} menu", tr("Signals, axes and scale"), flat=True)
 
     def enlarge(self, index: int | None) -> None:
         self.enlarged = index
@@ -168,7 +148,8 @@ class Plots:
 
         def show(y: tuple[str, ...], x: str) -> None:
             title = signal_axis([signals[it] for it in y]).label
-            title += "" if x == "t" else tr(" against {label}", label=signals[x].label)
+            if x != "t":
+                title = tr("{y} against {x}", y=title, x=signals[x].label)
             seconds = plot.seconds if x == "t" else min(plot.seconds, _LONGEST_PORTRAIT)
             self._edit(original, title=title, y=y, x=x, seconds=seconds)
 
@@ -183,19 +164,22 @@ class Plots:
         def choose_x() -> None:
             y = tuple(it for it in plot.y if it in signals)
             entries = [
-                Binding("", it.label, partial(show, y, name), name == plot.x)
+                Binding(f"against {name}", "", it.label, partial(show, y, name), name == plot.x)
                 for name, it in signals.items()
             ]
             self._services.show(Menu(corner, lambda: [tr("Plot against"), *entries]))
 
         corner = getattr(self._services.popup, "corner", (0, 0))
+        log = partial(self._edit, original, log=not plot.log)
+        against = tr("Against: {label}…", label=signals.get(plot.x, TIME).label)
+        reset = partial(self._edited.pop, original, None)
         return [
-            Binding("", tr("Log scale"), partial(self._edit, original, log=not plot.log), plot.log),
-            Binding("", tr("Against: {label}…", label=signals.get(plot.x, TIME).label), choose_x),
-            Binding("", tr("Reset this plot"), partial(self._edited.pop, original, None)),  # type: ignore[arg-type]
+            Binding("log scale", "", tr("Log scale"), log, plot.log),
+            Binding("against", "", against, choose_x),
+            Binding("reset plot", "", tr("Reset this plot"), reset),  # type: ignore[arg-type]
             tr("Signals"),
             *(
-                Binding("", it.label, partial(toggle, name), name in plot.y)
+                Binding(f"signal {name}", "", it.label, partial(toggle, name), name in plot.y)
                 for name, it in signals.items()
                 if name != "t"
             ),

@@ -20,6 +20,8 @@ from simlab.ui.keys import Binding
 from simlab.ui.popups import Popup
 from simlab.ui.widgets import ROW, Column, Scroll, binding_row, button, check_box, field, on_click
 
+_RESTRICTIONS = {"lock": tr("Lock"), "hide": tr("Hide")}
+
 
 class SaveDialog(Popup):
     def __init__(self, player: Player, services: Services, gui: Gui) -> None:
@@ -27,7 +29,7 @@ class SaveDialog(Popup):
         self._name = free_path(documents(), player.setup.model.name, (".toml",)).stem
         self._with_changes = True
         self._restricting = False
-        self._marked = {"Lock": set(player.setup.locked), "Hide": set(player.setup.hidden)}
+        self._marked = {"lock": set(player.setup.locked), "hide": set(player.setup.hidden)}
         self._confirmed: Path | None = None
         self._scroll = Scroll("restrictions")
         gui.editor = Editor("file name", self._name, self._rename, self.save)
@@ -56,7 +58,7 @@ class SaveDialog(Popup):
         setup = replace(setup, locked=locked, hidden=hidden)
         made(path.parent)
         self._services.start(
-            tr("Saving {name}", name=path.name),
+            tr("Saving {name}…", name=path.name),
             lambda: write_text(path, setup_text(setup)),
             lambda _: self._services.say(tr("Saved {path}", path=shown_path(path))),
         )
@@ -72,10 +74,10 @@ class SaveDialog(Popup):
         row = column.take(28, 2)
         canvas.text(tr("Name"), row.midleft)
         name = Rect(row.left + 56, row.top, row.width - 56, row.height)
-        field(gui, name, tr("file name"), self._name, self._rename, enter=self.save, align="left")
+        field(gui, name, "file name", self._name, self._rename, enter=self.save, align="left")
         row = column.take(22, 4)
         canvas.text(
-            tr("in {documents}", documents=shown_path(documents())),
+            tr("in {folder}", folder=shown_path(documents())),
             (name.left, row.centery),
             muted,
             SMALL,
@@ -85,7 +87,13 @@ class SaveDialog(Popup):
             (tr("With every change and drag on the way"), "_with_changes"),
             (tr("Lock or hide parameters, for students"), "_restricting"),
         ):
-            switch = Binding("", label, partial(self._toggle, attribute), getattr(self, attribute))
+            switch = Binding(
+                attribute.lstrip("_"),
+                "",
+                label,
+                partial(self._toggle, attribute),
+                getattr(self, attribute),
+            )
             binding_row(gui, column.take(ROW).inflate(14, 0), switch)
         if self._restricting:
             self._draw_restrictions(
@@ -97,14 +105,8 @@ class SaveDialog(Popup):
                 tr("That file exists. Replace it, or rename."), (room.left, room.bottom - 15), "red"
             )
         place = Rect(room.right - 100, room.bottom - 30, 100, 30)
-        button(
-            gui,
-            place,
-            tr("Replace") if exists else tr("Save"),
-            self.save,
-            tr("confirm save"),
-            on=True,
-        )
+        label = tr("Replace") if exists else tr("Save")
+        button(gui, place, label, self.save, "confirm save", on=True)
 
     def _draw_restrictions(self, gui: Gui, rect: Rect) -> None:
         setup = self._player.setup
@@ -114,9 +116,10 @@ class SaveDialog(Popup):
                     continue
                 row = column.take(22)
                 gui.canvas.text(parameter.label, row.midleft, room=row.width - 170)
-                for index, (verb, marked) in enumerate(self._marked.items()):
+                for index, (kind, marked) in enumerate(self._marked.items()):
                     box = Rect(row.right - 160 + 80 * index, row.top, 74, row.height)
                     toggle = partial(marked.symmetric_difference_update, {name})
-                    gui.add(Region(box, f"{verb} {name}", on_click(toggle)))
+                    gui.add(Region(box, f"{kind} {name}", on_click(toggle)))
                     check_box(gui, (box.left + 8, box.centery), name in marked)
-                    gui.canvas.text(verb, (box.left + 22, box.centery), gui.canvas.theme.muted)
+                    at, muted = (box.left + 22, box.centery), gui.canvas.theme.muted
+                    gui.canvas.text(_RESTRICTIONS[kind], at, muted, room=box.width - 18)

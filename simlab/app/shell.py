@@ -4,7 +4,6 @@ import math
 import time
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 import pygame
 
@@ -28,14 +27,12 @@ _IDLE_WAIT = 200  # ms
 
 class Shell:
     def __init__(self, window: Window, settings: Settings, remembers: bool) -> None:
-        self.window, self.settings = window, settings
+        self.window = window
         self.gui = Gui(window.fit(THEMES[settings.theme], settings.text_size))
-        self.services = Services()
+        self.services = Services(settings)
         self.tabs = Tabs(self.services, remembers)
-        self.commands = Commands(self)
-        self.running = True
+        self.commands = Commands(self.tabs, self.services, self.gui, window)
         self._autosave = Autosave() if remembers else None
-        self._held: dict[int, Binding | None] = {}  # the keys that are down, and what they hold
         self._still = 0.0  # seconds since the last event
         self._stale = 2  # frames to draw though nothing moves; hovering shows one frame late
 
@@ -49,18 +46,10 @@ class Shell:
         moving = tab.view.progress is not None if tab.view else tab.player.playing
         return moving or bool(self.services.jobs) or self._stale > 0
 
-    def configure(self, **changes: Any) -> None:
-        self.settings = self.settings.replace(changes)
-
-    def switch(self, slot: str) -> None:
-        self._let_go()
-        self.services.dismiss()
-        self.tabs.switch(slot)
-
     def run(self) -> None:
         clock, last = pygame.time.Clock(), time.perf_counter()
         try:
-            while self.running:
+            while self.services.running:
                 waited = [] if self._busy else [pygame.event.wait(_IDLE_WAIT)]
                 events = [it for it in waited if it.type != pygame.NOEVENT] + pygame.event.get()
                 now = time.perf_counter()
@@ -77,7 +66,7 @@ class Shell:
         for task in self.services.jobs:
             task.job.wait(None)
         if self._autosave:
-            self._autosave.flush(self.tabs.opened, self.settings)
+            self._autosave.flush(self.tabs.opened, self.services.settings)
 
     def frame(
         self, events: Sequence[pygame.event.Event], elapsed: float, budget: float = _PHYSICS_BUDGET
@@ -96,17 +85,21 @@ class Shell:
             self._stale = 2
         if was_busy or self._busy:
             self._stale = max(self._stale - 1, 0)
-            self.gui.canvas = self.window.fit(THEMES[self.settings.theme], self.settings.text_size)
-            draw_window(self)
+            self.draw()
             self.window.present()
+
+    def draw(self) -> None:
+        settings = self.services.settings
+        self.gui.canvas = self.window.fit(THEMES[settings.theme], settings.text_size)
+        draw_window(self.gui, self.tabs, self.services, self.commands, self.resting)
 
     def _update(self, elapsed: float, budget: float) -> None:
         self.tabs.watch(elapsed)
         number = list(self.tabs.titles).index(self.tabs.slot) + 1
-        if number != self.settings.scene:
-            self.configure(scene=number)
+        if number != self.services.settings.scene:
+            self.services.configure(scene=number)
         if self._autosave:
-            self._autosave.update(elapsed, self.tabs.opened, self.settings)
+            self._autosave.update(elapsed, self.tabs.opened, self.services.settings)
         tab = self.tabs.current
         if tab.view:
             tab.view.update()
@@ -122,7 +115,7 @@ class Shell:
     def _handle(self, event: pygame.event.Event) -> None:
         gui = self.gui
         if event.type in (pygame.QUIT, pygame.WINDOWCLOSE):
-            self.running = False
+            self.services.running = False
         elif event.type == pygame.MOUSEMOTION:
             gui.move(self.window.logical(event.pos))
         elif event.type == pygame.MOUSEBUTTONDOWN and event.button <= pygame.BUTTON_RIGHT:
@@ -135,12 +128,12 @@ class Shell:
         elif event.type == pygame.WINDOWLEAVE and not gui.dragged:
             gui.pointer = None
         elif event.type == pygame.WINDOWFOCUSLOST:
-            self._let_go()
+            gui.let_go()
         elif event.type == pygame.DROPFILE:
-            self._let_go()
+            gui.let_go()
             self.tabs.open_file(Path(event.file))
         elif event.type == pygame.KEYUP:
-            if binding := self._held.pop(event.key, None):
+            if binding := gui.held.pop(event.key, None):
                 binding.run(False)
         elif event.type == pygame.KEYDOWN:
             self._press_key(event)
@@ -148,8 +141,8 @@ class Shell:
             gui.type(event)
 
     def _press_key(self, event: pygame.event.Event) -> None:
-        repeated, names = event.key in self._held, key_names(event)
-        self._held.setdefault(event.key, None)
+        repeated, names = event.key in self.gui.held, key_names(event)
+        self.gui.held.setdefault(event.key, None)
         if self.gui.editor:
             self.gui.editor.is_new = False
             self.gui.type(event)
@@ -160,10 +153,10 @@ class Shell:
                 popup.press_key(names)
         elif binding := self._binding(names):
             if binding.held and not repeated:
-                self._held[event.key] = binding
+                self.gui.held[event.key] = binding
                 binding.run(True)
             elif not binding.held and (binding.repeats or not repeated):
-                if binding.group not in ("", "Playback"):
+                if binding.group not in ("", "playback"):
                     self.gui.release()  # what is dragged may be about to go from view
                 binding.run()
                 if self.gui.editor:
@@ -172,10 +165,3 @@ class Shell:
     def _binding(self, names: Sequence[str]) -> Binding | None:
         bindings = [it for group in self.commands.groups().values() for it in group]
         return next((it for name in names for it in bindings if it.answers_to([name])), None)
-
-    def _let_go(self) -> None:
-        """End every drag and every held key, whose release may never arrive."""
-        self.gui.release()
-        held, self._held = self._held, {}
-        for binding in filter(None, held.values()):
-            binding.run(False)

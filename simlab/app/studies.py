@@ -8,12 +8,16 @@ from typing import Any
 
 from pygame import FRect as Rect
 
-from simlab.app.services import Services, sentence
+from simlab.app.services import Services
 from simlab.app.views import View
 from simlab.core.engine.cancelling import checkpoint
 from simlab.core.mechanics.system import System
 from simlab.core.values.errors import SimlabError
-from simlab.core.values.messages import tr
+from simlab.core.values.messages import (
+    joined,
+    sentence,
+    tr,
+)
 from simlab.core.values.numbers import format_number, with_unit
 from simlab.core.values.palette import Hue
 from simlab.core.values.parameters import Values
@@ -28,7 +32,7 @@ from simlab.ui.jobs import Latest
 from simlab.ui.tables import draw_table, height_of
 from simlab.ui.widgets import Scroll
 
-_VERDICTS: dict[str, Hue] = {"PASS": "green", "FAIL": "red"}  # notes that begin so stand out
+_VERDICTS: dict[bool | None, Hue] = {True: "green", False: "red"}  # for the first note
 _CLICK = 4  # a press that moves less than this is a click
 
 
@@ -48,7 +52,7 @@ class StudyView(View):
         try:
             self.work.ask(self.study, self._scene.system)
         except SimlabError as error:
-            self.report, self.error = None, str(error)
+            self.report, self.error = None, error.message
 
     def _run(self, study: Study[Any], system: System) -> None:
         begun, self.error = None, ""
@@ -128,8 +132,8 @@ class StudyView(View):
         lines = sum(len(canvas.wrap(it, rect.width - 40)) for it in report.notes)
         notes = Rect(rect.topleft, (rect.width, min(18 * lines + 3 * len(report.notes), share)))
         with self._scrolls[0].area(gui, notes, 20) as column:
-            for note in report.notes:
-                at, hue = (column.left, column.top), _VERDICTS.get(note.partition(":")[0])
+            for index, note in enumerate(report.notes):
+                at, hue = (column.left, column.top), None if index else _VERDICTS.get(report.passed)
                 column.take(canvas.paragraph(note, at, column.width, hue), 3)
         rest = Rect(rect.left, notes.bottom + 4, rect.width, rect.height - notes.height - 4)
         if report.table:
@@ -144,14 +148,17 @@ class StudyView(View):
             self._draw_chart(gui, cell, index, report.charts[index])
 
     def _draw_chart(self, gui: Gui, rect: Rect, index: int, chart: Chart) -> None:
-        name, zoomed = tr("chart {index}", index=index + 1), self._zoomed.get(index)
+        name, zoomed = f"chart {index + 1}", self._zoomed.get(index)
         # A chart may have a million points, so it is drawn only when something changed.
         draw = partial(draw_chart, gui.canvas, rect, _within(chart, zoomed), large=True)
         frame = gui.still(name, rect, (chart, zoomed), draw)
         press, zoom = partial(self._press, index, frame), partial(self._zoom, index, frame)
         if gui.add(Region(frame.rect, name, press, zoom)) and gui.pointer and not gui.dragged:
             readings = [
-                f"{axis.label} = {with_unit(format_number(value * axis.factor), axis.shown[0])}"
+                joined(
+                    [axis.label, with_unit(format_number(value * axis.factor), axis.shown[0])],
+                    " = ",
+                )
                 for axis, value in zip((chart.x, chart.y), frame.values(gui.pointer), strict=True)
             ]
             draw_reading(gui.canvas, frame.rect, gui.pointer, readings)

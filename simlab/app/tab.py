@@ -10,7 +10,10 @@ from simlab.app.services import Services
 from simlab.app.studies import StudyView
 from simlab.app.tools import Instrument
 from simlab.app.views import View
-from simlab.core.values.messages import tr
+from simlab.core.values.messages import (
+    joined,
+    tr,
+)
 from simlab.files.setups import Setup
 from simlab.scenes import scene_for
 from simlab.scenes.player import Player
@@ -47,8 +50,9 @@ class Tab:
             )
         if self.instrument:
             return self.instrument.hint
-        undiscovered = not (self.shows_panels or self.scene.opens_with_panels)
-        return self.scene.hint + tr(" Tab opens the panels.") * undiscovered
+        if self.shows_panels or self.scene.opens_with_panels:
+            return self.scene.hint
+        return joined([self.scene.hint, tr("Tab opens the panels.")])
 
     def open_study(self, name: str) -> None:
         self.player.setup.check_open()

@@ -1,4 +1,4 @@
-"""The scenes that are open, and the opening of files into them."""
+"""The tab in each slot of the top bar, and the opening of files into them."""
 
 from collections import defaultdict
 from contextlib import suppress
@@ -13,15 +13,18 @@ from simlab.core.engine.cancelling import progress
 from simlab.core.engine.commands import Experiment
 from simlab.core.platform.atomic import write_text
 from simlab.core.values.errors import SimlabError
-from simlab.core.values.messages import tr
+from simlab.core.values.messages import (
+    joined,
+    tr,
+)
 from simlab.files.places import documents, free_path, made, shown_path
 from simlab.files.setups import Setup, open_setup
 from simlab.models.catalogue import MODELS
 
-CUSTOM = "model"  # the one tab for a model from a file
+CUSTOM = "model"  # the one slot for a model from a file
 
 _WATCH_INTERVAL = 0.4  # s
-_KEPT_TABS = 5  # in each tab, of those that a file or New took the place of
+_KEPT_TABS = 5  # in each slot, of those that a file or New took the place of
 
 
 def slot_of(setup: Setup) -> str:
@@ -48,7 +51,7 @@ class Tabs:
         return titles | ({CUSTOM: self.opened[CUSTOM].title} if CUSTOM in self.opened else {})
 
     def _left_at(self, slot: str) -> Tab | None:
-        """The tab's work, from this start or from the last."""
+        """The slot's tab as it was left, from this start or from the last."""
         if slot not in self.opened and slot in MODELS and self._remembers:
             with suppress(SimlabError):
                 if (last := recall(slot)) and slot_of(last) == slot:
@@ -99,15 +102,15 @@ class Tabs:
             self.current.scene.open_file(path)
         else:
             self._services.start(
-                tr("Opening {name}", name=path.name),
+                tr("Opening {name}…", name=path.name),
                 partial(_load, path),
                 partial(self._opened, path),
             )
 
     def _opened(self, path: Path, setup: Setup) -> None:
         self.put(setup)
-        back = tr(" Ctrl+Z brings back what was here.") if self._earlier[self.slot] else ""
-        self._services.say(tr("Opened {name}.{back}", name=path.name, back=back))
+        back = tr("Ctrl+Z brings back what was here.") if self._earlier[self.slot] else ""
+        self._services.say(joined([tr("Opened {name}.", name=path.name), back]))
 
     def copy_model(self) -> None:
         """Put the open model in the user's folder, and watch that copy."""
@@ -132,18 +135,15 @@ class Tabs:
             self._stamp = stamp
             done = partial(self._reloaded, self.opened[CUSTOM], stamp)
             self._services.start(
-                tr("Reloading {name}", name=path.name), partial(_reload, path), done
+                tr("Reloading {name}…", name=path.name), partial(_reload, path), done
             )
 
     def _reloaded(self, tab: Tab, stamp: tuple[int, int], outcome: Setup | SimlabError) -> None:
         if tab is not self.opened[CUSTOM]:  # something else was opened meanwhile
             return
         if isinstance(outcome, SimlabError):  # the user is in an editor, and looks here later
-            self._services.say(
-                tr("{outcome} The last good model runs on.", outcome=outcome),
-                alarm=True,
-                stays=True,
-            )
+            text = joined([outcome.message, tr("The last good model runs on.")])
+            self._services.say(text, alarm=True, stays=True)
             return
         self.put(outcome, switch=False)
         self._stamp = stamp  # a save made while it compiled is still to come

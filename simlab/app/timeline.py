@@ -10,74 +10,76 @@ from simlab.core.engine.commands import TICKS_PER_SECOND, Act, tick_at, time_of
 from simlab.core.engine.motion import MAX_DURATION
 from simlab.core.engine.trace import Mark
 from simlab.core.values.errors import SimlabError
-from simlab.core.values.messages import tr
+from simlab.core.values.messages import (
+    arranged,
+    tr,
+)
 from simlab.core.values.numbers import format_number, read_number
 from simlab.scenes.player import SPEEDS, Player
 from simlab.ui.canvas import SMALL, Point
 from simlab.ui.editor import Editor
 from simlab.ui.gui import Gesture, Gui, Region
-from simlab.ui.keys import bindings_of, key
+from simlab.ui.keys import declared_keys, key, shown_key
 from simlab.ui.widgets import bubble, button, field
 
 _STEP = 4  # ticks
 _STEP_BUDGET = 0.03  # s of work
 _LEAST_SPAN = 10 * TICKS_PER_SECOND
-_GROUP = tr("Playback")
 
 
 class Playback:
     def __init__(self, player: Player, gui: Gui) -> None:
         self.player, self.simulation, self.gui = player, player.simulation, gui
 
-    @key("space", tr("Play or pause"), group=_GROUP)
+    @key("space", tr("Play or pause"), group="playback")
     def toggle(self) -> None:
         self.player.playing = not self.player.playing
 
-    @key("left", tr("Step back"), repeats=True, group=_GROUP)
+    @key("left", tr("Step back"), repeats=True, group="playback")
     def step_back(self) -> None:
         self.player.seek(self.simulation.tick - _STEP)
 
-    @key("right", tr("Step on"), repeats=True, group=_GROUP)
+    @key("right", tr("Step on"), repeats=True, group="playback")
     def step_on(self) -> None:
         self.player.seek(self.simulation.tick + _STEP, _STEP_BUDGET)
 
-    @key("+ =", tr("Faster"), group=_GROUP)
+    @key("+ =", tr("Faster"), group="playback")
     def faster(self) -> None:
         self.player.speed = next((it for it in SPEEDS if it > self.player.speed), SPEEDS[-1])
 
-    @key("-", tr("Slower"), group=_GROUP)
+    @key("-", tr("Slower"), group="playback")
     def slower(self) -> None:
         self.player.speed = next((it for it in SPEEDS[::-1] if it < self.player.speed), SPEEDS[0])
 
-    @key("backspace", tr("Restart"), group=_GROUP)
+    @key("backspace", tr("Restart"), group="playback")
     def restart(self) -> None:
         self.player.restart()
 
-    @key("pgup [", tr("Previous mark"), group=_GROUP)
+    @key("pgup [", tr("Previous mark"), group="playback")
     def previous_mark(self) -> None:
         ticks = [_tick_of(it) for it in self.simulation.marks]
         self.player.seek(max((it for it in ticks if it < self.simulation.tick), default=0))
 
-    @key("pgdn ]", tr("Next mark"), group=_GROUP)
+    @key("pgdn ]", tr("Next mark"), group="playback")
     def next_mark(self) -> None:
         ticks, last = map(_tick_of, self.simulation.marks), self.simulation.history.end - 1
         self.player.seek(
             min((it for it in ticks if self.simulation.tick < it <= last), default=last)
         )
 
-    @key("home", tr("Go to the earliest moment"), group=_GROUP)
+    @key("home", tr("Go to the earliest moment"), group="playback")
     def earliest(self) -> None:
         self.player.seek(0)
 
-    @key("end", tr("Go to the latest moment"), group=_GROUP)
+    @key("end", tr("Go to the latest moment"), group="playback")
     def latest(self) -> None:
         self.player.seek(self.simulation.history.end - 1)
 
-    @key("g", tr("Go to a time, or stop at it"), group=_GROUP)
+    @key("g", tr("Go to a time, or stop at it"), group="playback")
     def type_time(self) -> None:
         self.gui.editor = Editor("time", f"{self.simulation.t:.3f}", self._go_to)
 
-    @key("delete", tr("Go on from here, afresh"), group=_GROUP)
+    @key("delete", tr("Go on from here, afresh"), group="playback")
     def cut(self) -> None:
         if self.simulation.has_future:
             self.simulation.apply(Act("release"))
@@ -85,41 +87,47 @@ class Playback:
 
     def _go_to(self, text: str) -> None:
         t, first = read_number(text, "s"), time_of(self.simulation.history.first)
-        if not first <= t <= first + MAX_DURATION:
+        last = first + MAX_DURATION
+        if not first <= t <= last:
             raise SimlabError(
-                tr(
-                    "the time must be from {first:g} to {first2:g} s.",
-                    first=first,
-                    first2=first + MAX_DURATION,
-                )
+                tr("the time must be from {first:g} to {last:g} s.", first=first, last=last)
             )
         self.player.go_to(tick_at(t))
 
     def draw(self, rect: Rect) -> None:
         gui, canvas, player = self.gui, self.gui.canvas, self.player
-        tips = {it.run: f"{it.label} ({it.shown})" for it in bindings_of(self)}
         left = rect.left + 8
-        for sign, run, width in (
-            ("↺", self.restart, 32),
-            ("«", self.previous_mark, 26),
-            ("‹", self.step_back, 26),
-            ("❚❚" if player.playing else "▶", self.toggle, 44),
-            ("›", self.step_on, 26),
-            ("»", self.next_mark, 26),
-            ("−", self.slower, 26),
-            (f"{Fraction(player.speed)}×", None, 46),
-            ("+", self.faster, 26),
+        for sign, name, width in (
+            ("↺", "restart", 32),
+            ("«", "previous_mark", 26),
+            ("‹", "step_back", 26),
+            ("❚❚" if player.playing else "▶", "toggle", 44),
+            ("›", "step_on", 26),
+            ("»", "next_mark", 26),
+            ("−", "slower", 26),
+            (f"{Fraction(player.speed)}×", "", 46),
+            ("+", "faster", 26),
         ):
             place = Rect(left + (12 if sign == "−" else 0), rect.centery - 15, width, 30)
-            if run:
-                main, name = run == self.toggle, tips[run].split(" (")[0]
-                button(gui, place, sign, run, name, tips[run], main, True, 13 if main else 18)
+            if name:
+                run, main = getattr(self, name), name == "toggle"
+                button(
+                    gui,
+                    place,
+                    sign,
+                    run,
+                    f"playback {name}",
+                    _TIPS[name],
+                    main,
+                    True,
+                    13 if main else 18,
+                )
             else:
                 canvas.text(sign, place.center, align="center")
             left = place.right + 2
         clock = Rect(rect.right - 108, rect.centery - 12, 96, 24)
         exact = f"{self.simulation.t:.3f}"
-        field(gui, clock, "time", f"{exact} s", self._go_to, tips[self.type_time], lambda: exact)
+        field(gui, clock, "time", f"{exact} s", self._go_to, _TIPS["type_time"], lambda: exact)
         self._draw_track(Rect(left + 14, rect.top + 4, clock.left - left - 30, rect.height - 8))
 
     def _draw_track(self, rect: Rect) -> None:
@@ -170,11 +178,18 @@ class Playback:
         player = self.player
         if player.playing and player.pace < 0.9:
             return tr(
-                "Slowed to {pace}× to stay exact", pace=format_number(player.pace * player.speed, 2)
+                "Slowed to {speed}× to stay exact",
+                speed=format_number(player.pace * player.speed, 2),
             )
         if player.stop_tick is not None:
-            return tr("Stops at {stop_tick:g} s", stop_tick=time_of(player.stop_tick))
+            return tr("Stops at {t:g} s", t=time_of(player.stop_tick))
         return tr("Replaying. Any change goes on from here.") if self.simulation.has_future else ""
+
+
+_TIPS = {
+    name: arranged("{label} ({key})", label=it.label, key=shown_key(it.keys.split()[0]))
+    for name, it in declared_keys(Playback).items()
+}
 
 
 def _tick_of(mark: Mark) -> int:

@@ -1,49 +1,51 @@
 """The bar on top: a tab for each scene, and the menus."""
 
 from functools import partial
-from typing import TYPE_CHECKING
 
 from pygame import FRect as Rect
 
-from simlab.app.commands import MENUS
-from simlab.core.values.messages import tr
+from simlab.app.commands import MENUS, Commands
+from simlab.app.tabs import Tabs
+from simlab.core.values.messages import (
+    joined,
+    tr,
+)
 from simlab.ui.canvas import SMALL
-from simlab.ui.gui import Region
+from simlab.ui.gui import Gui, Region
 from simlab.ui.widgets import button, on_click
-
-if TYPE_CHECKING:
-    from simlab.app.shell import Shell
 
 _AROUND_TITLE, _NUMBER_ALONE = 36, 30  # widths
 _LEAST_TAB = 100  # a title that is cut shorter says too little
 
 
-def draw_top_bar(shell: "Shell", rect: Rect) -> None:
-    gui, canvas, theme = shell.gui, shell.gui.canvas, shell.gui.canvas.theme
+def draw_top_bar(gui: Gui, rect: Rect, tabs: Tabs, commands: Commands) -> None:
+    canvas, theme = gui.canvas, gui.canvas.theme
     canvas.fill(rect, theme.panel)
     canvas.fill(Rect(rect.left, rect.bottom - 1, rect.width, 1), theme.edge)
     place, tip = Rect(rect.right - 38, 6, 30, 28), tr("Show or hide the panels (Tab)")
-    button(gui, place, "◨", shell.commands.panels, "panels", tip, flat=True, size=17)
+    button(gui, place, "◨", commands.panels, "panels", tip, flat=True, size=17)
     place = place.move(-30, 0)
-    button(gui, place, "?", shell.commands.help, "help", tr("Help (F1)"), flat=True, size=15)
-    for menu in reversed(MENUS):
-        width = canvas.width_of(f"{menu} ▾") + 14
+    button(gui, place, "?", commands.help, "help", tr("Help (F1)"), flat=True, size=15)
+    for menu, title in reversed(MENUS.items()):
+        label = joined([title, "▾"])
+        width = canvas.width_of(label) + 14
         place = Rect(place.left - width, 6, width, 28)
-        button(gui, place, f"{menu} ▾", partial(shell.commands.open_menu, menu), menu, flat=True)
-    _draw_tabs(shell, Rect(rect.left + 8, rect.top, place.left - rect.left - 8, rect.height))
+        button(gui, place, label, partial(commands.open_menu, menu), f"menu {menu}", flat=True)
+    rest = Rect(rect.left + 8, rect.top, place.left - rect.left - 8, rect.height)
+    _draw_tabs(gui, rest, tabs, commands)
 
 
-def _draw_tabs(shell: "Shell", rect: Rect) -> None:
+def _draw_tabs(gui: Gui, rect: Rect, tabs: Tabs, commands: Commands) -> None:
     """Short of room, the last title is cut; shorter still, only the open tab has its title."""
-    gui, canvas, theme = shell.gui, shell.gui.canvas, shell.gui.canvas.theme
-    titles, left = shell.tabs.titles, rect.left
+    canvas, theme = gui.canvas, gui.canvas.theme
+    titles, left = tabs.titles, rect.left
     widths = [canvas.width_of(it) + _AROUND_TITLE for it in titles.values()]
     crowded = sum(widths[:-1]) + min(widths[-1], _LEAST_TAB) > rect.width
     for number, (slot, title), width in zip(range(1, 10), titles.items(), widths, strict=False):
-        current = slot == shell.tabs.slot
+        current = slot == tabs.slot
         named = current or not crowded
         tab = Rect(left, 0, min(width if named else _NUMBER_ALONE, rect.right - left), rect.height)
-        switch = on_click(partial(shell.switch, slot))
+        switch = on_click(partial(commands.switch, slot))
         hot = gui.add(
             Region(tab, f"tab {slot}", switch, tip=title if tab.width < width - 1 else "")
         )

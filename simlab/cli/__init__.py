@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 from simlab.core.platform.loading import few_collections
 from simlab.core.values.errors import SimlabError
-from simlab.core.values.messages import tr
+from simlab.core.values.messages import tr, translated
 
 _CLOSED_PIPE = (errno.EPIPE, errno.EINVAL)  # `| head` has seen enough; Windows says the second
 
@@ -25,7 +25,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         COMMANDS[command](options)
         print(end="", flush=True)  # unlike sys.stdout.flush, it does without a console
     except SimlabError as error:
-        return _refuse(str(error))
+        return _refuse(error.message)
     except MemoryError:
         return _refuse(tr("there is not enough memory for that. Sample less often, or end sooner."))
     except KeyboardInterrupt:
@@ -39,5 +39,6 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 
 def _refuse(message: str) -> int:
-    print("simlab:", *message.splitlines(), file=sys.stderr)  # a file's name may break the line
+    lines = translated(message).splitlines()  # a file's name may break the line
+    print("simlab:", *lines, file=sys.stderr)
     return 2

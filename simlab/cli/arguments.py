@@ -4,10 +4,13 @@ import argparse
 import re
 from collections.abc import Sequence
 from importlib import import_module
-from typing import NoReturn
+from typing import Any, NoReturn
 
 from simlab.core.values.errors import SimlabError, quoted, unknown
-from simlab.core.values.messages import tr
+from simlab.core.values.messages import (
+    tr,
+    translated,
+)
 from simlab.files.places import user_path
 from simlab.models.catalogue import MODELS
 
@@ -20,50 +23,53 @@ _SUMMARIES = {
 
 
 class _Parser(argparse.ArgumentParser):
+    def add_argument(self, *flags: Any, **options: Any) -> argparse.Action:
+        options["help"] = translated(options["help"])
+        return super().add_argument(*flags, **options)
+
     def error(self, message: str) -> NoReturn:
-        raise SimlabError(tr('{message}. See "{prog} --help".', message=message, prog=self.prog))
+        raise SimlabError(tr('{cause}. See "{command} --help".', cause=message, command=self.prog))
+
+
+def _mistyped(message: str) -> Exception:
+    return argparse.ArgumentTypeError(translated(message))
 
 
 def _assignment(text: str) -> tuple[str, str]:
     name, equals, value = text.partition("=")
     if not equals:
-        raise argparse.ArgumentTypeError(tr("{text} is not NAME=VALUE", text=quoted(text)))
+        raise _mistyped(tr("{text} is not NAME=VALUE", text=quoted(text)))
     return name.strip(), value
 
 
 def _size(text: str) -> tuple[int, int]:
     match = re.fullmatch(r"([0-9]{3,4})[x×X]([0-9]{3,4})", text.strip())
     if not match or not (320 <= int(match[1]) <= 8192 and 240 <= int(match[2]) <= 8192):
-        raise argparse.ArgumentTypeError(
-            tr("{text} is not a size from 320x240 to 8192x8192", text=quoted(text))
-        )
+        raise _mistyped(tr("{text} is not a size from 320x240 to 8192x8192", text=quoted(text)))
     return int(match[1]), int(match[2])
 
 
 def _frames(text: str) -> int:
     if not re.fullmatch("0*[1-9][0-9]{0,6}", text):
-        raise argparse.ArgumentTypeError(
-            tr("{text} is not a count from 1 to 9999999", text=quoted(text))
-        )
+        raise _mistyped(tr("{text} is not a count from 1 to 9999999", text=quoted(text)))
     return int(text)
 
 
 def parser_for(command: str) -> argparse.ArgumentParser:
     """The parser of `simlab COMMAND`; that of the window has no name."""
-    others = "\n".join(
-        tr("  simlab {name:<6} {text}", name=name, text=text) for name, text in _SUMMARIES.items()
-    )
+    about = _SUMMARIES.get(command, tr("Open the laboratory for mechanics and control."))
+    others = [f"  simlab {name:<6} {translated(text)}" for name, text in _SUMMARIES.items()]
     parser = _Parser(
         prog=f"simlab {command}".strip(),
-        description=_SUMMARIES.get(command, "Open the laboratory for mechanics and control."),
-        epilog=None if command else f"without a window:\n{others}",
+        description=translated(about),
+        epilog=None if command else "\n".join([translated(tr("without a window:")), *others]),
         formatter_class=argparse.RawDescriptionHelpFormatter,
         allow_abbrev=False,
+        add_help=False,
     )
-    add, scenes = (
-        parser.add_argument,
-        tr("{names}, a model of the gallery, or a file", names=", ".join(MODELS)),
-    )
+    add = parser.add_argument
+    add("-h", "--help", action="help", help=tr("show this help and exit"))
+    scenes = tr("{names}, a model of the gallery, or a file", names=", ".join(MODELS))
     add("source", metavar="SCENE|FILE", nargs="?" if command in ("", "list") else None, help=scenes)
     if command == "list":
         return parser
@@ -81,22 +87,15 @@ def parser_for(command: str) -> argparse.ArgumentParser:
     if command == "run":
         add("--every", metavar="DT", help=tr("time between samples in s (0.005)"))
     if command:
-        kinds = tr("csv, png, svg, pdf or gif") if command == "run" else tr("csv, png, svg or pdf")
-        add(
-            "--out",
-            metavar="FILE",
-            type=user_path,
-            help=tr("{kinds}; without it, CSV is printed", kinds=kinds),
-        )
+        kinds = "csv, png, svg, pdf, gif" if command == "run" else "csv, png, svg, pdf"
+        ending = tr("ending in one of {kinds}; without it, CSV is printed", kinds=kinds)
+        add("--out", metavar="FILE", type=user_path, help=ending)
     else:
         add("--size", metavar="WxH", type=_size, help=tr("of the window"))
         add("--frames", metavar="N", type=_frames, help=tr("quit after N frames of 1/60 s"))
         add("--screenshot", metavar="FILE", type=user_path, help=tr("save the last frame as a PNG"))
-        add(
-            "--version",
-            action="version",
-            version=tr("simlab {version}", version=import_module("simlab").__version__),
-        )
+        version = f"simlab {import_module('simlab').__version__}"
+        add("--version", action="version", version=version, help=tr("show the version and exit"))
     return parser
 
 
@@ -111,11 +110,9 @@ def parse(arguments: Sequence[str]) -> tuple[str, argparse.Namespace]:
     if not extra:
         return command, options
     if extra[0].startswith("-"):
-        parser.error(tr("{prog} has no flag {extra}", prog=parser.prog, extra=quoted(extra[0])))
+        parser.error(tr("{command} has no flag {flag}", command=parser.prog, flag=quoted(extra[0])))
     if not command and re.fullmatch("[A-Za-z]+", arguments[0]) and arguments[0] not in MODELS:
-        raise unknown(
-            tr("no command {arguments}.", arguments=quoted(arguments[0])), arguments[0], _SUMMARIES
-        )
+        raise unknown(tr("no command {name}.", name=quoted(arguments[0])), arguments[0], _SUMMARIES)
     raise SimlabError(
         tr("{extra} is left over. Put a value that has spaces in quotes.", extra=quoted(extra[0]))
     )

@@ -16,7 +16,10 @@ from simlab.core.engine.motion import simulate
 from simlab.core.platform.atomic import check_writable
 from simlab.core.values.arrays import Array
 from simlab.core.values.errors import SimlabError, quoted
-from simlab.core.values.messages import tr
+from simlab.core.values.messages import (
+    tr,
+    translated,
+)
 from simlab.core.values.parameters import Count, Numeric
 from simlab.core.values.reports import Report, Table, heading
 from simlab.files.figures import FIGURE_SUFFIXES, write_figure
@@ -24,7 +27,7 @@ from simlab.files.results import sweep_report, trace_report, write_trace
 from simlab.files.setups import Setup, open_setup
 from simlab.files.tables import report_csv, table_csv, trace_csv, write_csv
 
-_POINTS = Count(1, "", (1, sweeping.MAX_POINTS), help="").named("the COUNT of --vary")
+_POINTS = Count(1, "", (1, sweeping.MAX_POINTS), help="").named("--vary COUNT")
 
 
 @contextmanager
@@ -37,7 +40,7 @@ def _progress(label: str) -> Iterator[None]:
 
     shape = "{desc} {percentage:3.0f}%|{bar}| {elapsed}<{remaining}"
     with (
-        tqdm(desc=label, total=1.0, delay=0.5, leave=False, bar_format=shape) as bar,
+        tqdm(desc=translated(label), total=1.0, delay=0.5, leave=False, bar_format=shape) as bar,
         Task(lambda fraction: bar.update(min(fraction, 1.0) - bar.n)).active(),
     ):
         yield
@@ -74,6 +77,11 @@ def _write(out: Path | None, csv: Iterable[str], report: Callable[[], Report]) -
         write_figure(out, report())
 
 
+def _print_notes(report: Report) -> None:
+    for note in report.notes:
+        print(translated(note), file=sys.stderr)
+
+
 def window(options: Namespace) -> None:
     setup = _setup(options) if options.source or options.preset or options.set else None
     if options.screenshot:
@@ -97,7 +105,7 @@ def run(options: Namespace) -> None:
     summary = None
     if (name := setup.experiment.system.run_report()) and not setup.hidden:
         summary = running.study_setup(setup, name, {})
-        print(*summary.notes, sep="\n", file=sys.stderr)
+        _print_notes(summary)
     with _progress(tr("Writing")):
         if kind == ".csv":
             write_trace(options.out, trace, replace(setup, until=float(times[-1])))
@@ -147,8 +155,7 @@ def study(options: Namespace) -> None:
     _kind(options.out)
     with _progress(tr("Studying")):
         report = running.study_setup(setup, options.name, dict(options.option))
-    for note in report.notes:
-        print(note, file=sys.stderr)
+    _print_notes(report)
     _write(options.out, report_csv(report), lambda: report)
 
 

@@ -4,7 +4,10 @@ import textwrap
 from collections.abc import Sequence
 from typing import Any
 
-from simlab.core.values.messages import tr
+from simlab.core.values.messages import (
+    tr,
+    translated,
+)
 from simlab.core.values.parameters import Parameter
 from simlab.core.values.reports import heading
 from simlab.files.places import gallery
@@ -13,6 +16,7 @@ from simlab.models.catalogue import MODELS
 
 
 def _aligned(rows: Sequence[Sequence[str]], indent: int = 2) -> list[str]:
+    rows = [[translated(cell) for cell in row] for row in rows]
     widths = [min(max(map(len, column)), 30) for column in zip(*rows, strict=True)]
     lines = (
         "  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True))
@@ -36,7 +40,7 @@ def parameter_row(parameter: Parameter[Any], value: Any) -> list[str]:
 def overview() -> str:
     rows = [(str(key), name, it.system.title) for key, (name, it) in enumerate(MODELS.items(), 1)]
     lines = [tr("Scenes"), *_aligned(rows), "", tr("Gallery"), *(f"  {it}" for it in gallery())]
-    return "\n".join([*lines, "", tr('"simlab list NAME" says more of one.')])
+    return "\n".join(map(translated, [*lines, "", tr('"simlab list NAME" says more of one.')]))
 
 
 def describe(setup: Setup) -> str:
@@ -59,7 +63,7 @@ def describe(setup: Setup) -> str:
         lines += ["", tr("Studies, and their options")]
     for study in studies:
         options = [parameter_row(it, study.values[name]) for name, it in study.schema.items()]
-        lines += [f"  {study.name}: {study.help}", *_aligned(options, 6)]
+        lines += [f"  {study.name}: {translated(study.help)}", *_aligned(options, 6)]
     if model.presets and not setup.fixed:
         lines += ["", tr("Presets"), f"  {', '.join(model.presets)}"]
-    return "\n".join(lines)
+    return "\n".join(map(translated, lines))

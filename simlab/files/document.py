@@ -5,14 +5,22 @@ import tomllib
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import tomli_w
 
-from simlab.core.values.errors import SimlabError, folded, quoted, unknown
-from simlab.core.values.messages import tr
+from simlab.core.values.errors import SimlabError, folded, located, quoted, unknown
+from simlab.core.values.messages import (
+    joined,
+    tr,
+)
 from simlab.core.values.numbers import read_number
 from simlab.files.formats import FORMAT
+
+if TYPE_CHECKING:
+    from tree_sitter import Node
+
+_Keys = dict[str, tuple[int, "_Keys"]]  # the line where each is first named, and the keys within it
 
 _STRING_COMMENT_OR_WORD = re.compile(
     r"""(?s)\"{3}(?:\\.|[^\\])*?(?:\"{3}|\Z)|'{3}.*?(?:'{3}|\Z)|"(?:\\.|[^"\\\n])*"?|'[^'\n]*'?"""
@@ -32,17 +40,14 @@ def _as_strict_toml(text: str) -> str:
     return text if text.isascii() else _STRING_COMMENT_OR_WORD.sub(quote, text)
 
 
-class _WrongKey(SimlabError):
-    def __init__(self, message: str, key: str) -> None:
-        super().__init__(message)
-        self.key = key
-
-
 def spelt(table: Any, known: Iterable[str], where: str = "") -> dict[str, Any]:
-    """A table with its keys spelt as in `known`. They may be in any case that leaves no doubt."""
+    """A table with its keys spelt as in `known`. They may be in any case that leaves no doubt.
+
+    An error is `about` the key that is wrong.
+    """
     if not isinstance(table, dict):
         raise SimlabError(
-            tr("{table} is not a table. Write {{ key = value, … }}.", table=quoted(table))
+            tr("{value} is not a table. Write {{ key = value, … }}.", value=quoted(table))
         )
     names, found = list(known), {}
     for key, entry in table.items():
@@ -53,11 +58,22 @@ def spelt(table: Any, known: Iterable[str], where: str = "") -> dict[str, Any]:
                 if where
                 else tr("no key {key}.", key=quoted(key))
             )
-            raise _WrongKey(unknown(cause, key, names).message, key)
+            raise unknown(cause, key, names, key)
         if alike[0] in found:
-            raise _WrongKey(tr("{alike} is given twice. Remove one.", alike=alike[0]), key)
+            raise SimlabError(tr("{name} is given twice. Remove one.", name=alike[0]), key)
         found[alike[0]] = entry
     return found
+
+
+def _collect_keys(table: "Node", found: _Keys) -> None:
+    for entry in table.named_children:
+        if entry.type in ("pair", "table", "table_array_element"):
+            key, *rest = entry.named_children
+            names, within = tomllib.loads(f"{(key.text or b'').decode()} = 0"), found
+            while names:  # a.b is {"a": {"b": 0}}
+                ((name, names),) = names.items()
+                within = within.setdefault(name, (key.start_point[0] + 1, {}))[1]
+            _collect_keys(rest[0] if entry.type == "pair" else entry, within)
 
 
 class Document:
@@ -75,14 +91,14 @@ class Document:
         """The table `value`, found at `path`, with its keys spelt as in `known` (None for any)."""
         if not isinstance(value, dict):
             raise self.error(
-                tr("{names} must be a table of key = value pairs.", names=".".join(path)), *path
+                tr("{key} must be a table of key = value pairs.", key=".".join(path)), *path
             )
         if known is None:
             return value
         try:
             return spelt(value, known, f"[{'.'.join(path)}]" if path else "")
-        except _WrongKey as error:
-            raise self.error(str(error), *path, error.key) from None
+        except SimlabError as error:
+            raise self.error(error, *path, error.about) from None
 
     @contextmanager
     def at(self, *path: str) -> Iterator[None]:
@@ -90,49 +106,40 @@ class Document:
         try:
             yield
         except SimlabError as error:
-            if str(error).startswith((f"{self.origin}, line", f"{self.origin}: ")):
+            if error.origin == self.origin:
                 raise
-            raise self.error(str(error), *path) from None
+            raise self.error(error, *path) from None
 
-    def error(self, message: str, *path: str) -> SimlabError:
-        line = self.line(*path)
-        return SimlabError(f"{self.origin}{f', line {line}' if line else ''}: {message}")
+    def error(self, cause: str | SimlabError, *path: str) -> SimlabError:
+        return located(cause, self.origin, self.line(*path))
 
     def line(self, *path: str) -> int | None:
-        """The line that holds as much of `path` as can be found."""
-        for fold in (str, str.lower):
-            for length in range(len(path), 0, -1):
-                wanted = [fold(it) for it in path[:length]]
-                for number, keys in self._keys_by_line:
-                    if [fold(it) for it in keys[:length]] == wanted:
-                        if length == len(path) or fold is not str:
-                            return number
-                        break
-        return None
+        """The line that holds as much of `path` as can be found, as it is spelt if that can be."""
+        line, keys = None, self._keys
+        for name in path:
+            alike = [name] if name in keys else [it for it in keys if folded(it) == folded(name)]
+            if not alike:
+                break
+            line, keys = keys[alike[0]]
+        return line
 
     @cached_property
-    def _keys_by_line(self) -> list[tuple[int, list[str]]]:
-        found: list[tuple[int, list[str]]] = []
-        section: list[str] = []
-        in_string = False
-        for number, line in enumerate(self.text.split("\n"), 1):
-            match = re.match(r"\s*(?:\[+([^\]\[=]+)\]|([^#=\[\]{}]+)=)", line[:500])
-            if match and not in_string:
-                keys = [it.strip().strip("\"'") for it in (match[1] or match[2]).split(".")]
-                section = keys if match[1] else section
-                found.append((number, keys if match[1] else section + keys))
-            in_string ^= (line.count('"""') + line.count("'''")) % 2 == 1
+    def _keys(self) -> _Keys:
+        """tomllib keeps no positions, so they come from a syntax tree, when one is first wanted."""
+        import tree_sitter_toml
+        from tree_sitter import Language, Parser
+
+        parser = Parser(Language(tree_sitter_toml.language()))
+        found: _Keys = {}
+        _collect_keys(parser.parse(_as_strict_toml(self.text).encode()).root_node, found)
         return found
 
     def _syntax_error(self, error: Exception) -> SimlabError:
+        """tomllib gives the place and the kind of a mistake only within its own text."""
         match = re.fullmatch(r"(.*) \(at (?:line (\d+), column \d+|end of document)\)", str(error))
         if not match:
-            return SimlabError(
-                tr(
-                    "{origin}: a value is too long or nested too deep. Shorten it.",
-                    origin=self.origin,
-                )
-            )
+            cause = tr("a value is too long or nested too deep. Shorten it.")
+            return located(cause, self.origin, None)
         lines = self.text.rstrip().split("\n")
         number = min(int(match[2] or len(lines)), len(lines))
         line = lines[number - 1].strip()
@@ -142,17 +149,9 @@ class Document:
             remedy = tr("Give each key once.")
         else:
             remedy = tr('Write key = value, with text in quotes, as in theta0 = "90deg".')
-        cause = match[1][0].lower() + match[1][1:100]
-        return SimlabError(
-            tr(
-                "{origin}, line {number}: {cause} in {line}. {remedy}",
-                origin=self.origin,
-                number=number,
-                cause=cause,
-                line=quoted(line),
-                remedy=remedy,
-            )
-        )
+        problem = match[1][0].lower() + match[1][1:100]
+        cause = tr("{problem} in {text}.", problem=problem, text=quoted(line))
+        return located(joined([cause, remedy]), self.origin, number)
 
     def _check_format(self) -> None:
         for key in (it for it in self.data if folded(it) == "format"):
@@ -178,20 +177,12 @@ class Document:
 
 
 def pairs(table: Mapping[str, Any]) -> str:
-    return "".join(f"{_pair(key, value)}\n" for key, value in table.items())
-
-
-def _pair(key: str, value: Any) -> str:
-    bare = key.isascii() and key.isidentifier()
-    return f"{key if bare else inline(key)} = {inline(value)}"
+    """A key to a line. tomli-w would give each number of a list a line of its own."""
+    return re.sub(
+        r",\n *", ", ", re.sub(r"(?<=\[)\n *|,\n *(?=\])", "", tomli_w.dumps(dict(table)))
+    )
 
 
 def inline(value: Any) -> str:
-    """TOML on one line; tomli-w would give each number of a list a line of its own."""
-    if isinstance(value, dict):
-        return f"{{ {', '.join(_pair(key, it) for key, it in value.items())} }}"
-    if isinstance(value, list | tuple):
-        return f"[{', '.join(map(inline, value))}]"
-    if isinstance(value, float):
-        return repr(float(value))
-    return tomli_w.dumps({"a": value}).removeprefix("a = ").removesuffix("\n")
+    """TOML on one line. Beside a number in a list, even a table is written so."""
+    return pairs({"a": [0, value]}).removeprefix("a = [0, ").removesuffix("]\n")

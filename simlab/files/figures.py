@@ -13,7 +13,9 @@ import numpy as np
 
 from simlab.core.platform.atomic import atomic_file
 from simlab.core.values.arrays import Array
-from simlab.core.values.messages import tr
+from simlab.core.values.messages import (
+    translated,
+)
 from simlab.core.values.palette import ON_LIGHT, RAMP, Hue, Rgb
 from simlab.core.values.reports import Axis, Chart, Field, Report, Series, Table, shown_table
 
@@ -68,7 +70,7 @@ def write_figure(path: Path, report: Report) -> None:
 def _page(report: Report) -> Any:
     from matplotlib.figure import Figure
 
-    notes = [line for note in report.notes for line in textwrap.wrap(note, 105)]
+    notes = [line for note in report.notes for line in textwrap.wrap(translated(note), 105)]
     columns = 2 if len(report.charts) > 3 else 1
     chart_rows = [report.charts[i : i + columns] for i in range(0, len(report.charts), columns)]
     tall = 4.4 if len(chart_rows) == 1 and not (notes and report.table) else 2.7
@@ -77,7 +79,7 @@ def _page(report: Report) -> Any:
         heights.append(1.15 * _LINE * (min(len(report.table.rows), _MOST_ROWS + 1) + 1.5))
     heights += [tall] * len(chart_rows)
     figure = Figure(figsize=(_WIDTH, sum(heights) + 0.5), layout="constrained")
-    figure.suptitle(report.title, fontsize=12, fontweight="bold", x=0.015, ha="left")
+    figure.suptitle(translated(report.title), fontsize=12, fontweight="bold", x=0.015, ha="left")
     strips = iter(
         figure.subfigures(len(heights) or 1, 1, False, height_ratios=heights or None).flat
     )
@@ -113,17 +115,17 @@ def _hue(hue: Hue) -> tuple[float, ...]:
 
 
 def _draw_chart(axes: Any, chart: Chart) -> None:
-    axes.set_title(chart.title)
+    axes.set_title(translated(chart.title))
     axes.grid(not chart.field)
     if chart.field:
         _draw_field(axes, chart, chart.field)
     for series in chart.series:
         style = _SERIES_STYLES[series.style]
         dense = series.style == "dots" and len(series.x) > 5000
-        x, y = _shown(chart, series)
-        axes.plot(x, y, color=_hue(series.hue), label=series.label, rasterized=dense, **style)
+        (x, y), label = _shown(chart, series), translated(series.label)
+        axes.plot(x, y, color=_hue(series.hue), label=label, rasterized=dense, **style)
     for name, axis in (("x", chart.x), ("y", chart.y)):
-        axes.set(**{f"{name}label": axis.caption})
+        axes.set(**{f"{name}label": translated(axis.caption)})
         if axis.log:
             axes.set(**{f"{name}scale": "log"})
             getattr(axes, f"{name}axis").set(**_plain_log_labels())
@@ -135,9 +137,9 @@ def _draw_chart(axes: Any, chart: Chart) -> None:
         axes.set_aspect("equal", "box" if chart.x.limits or chart.field else "datalim")
     named = [it for it in (*axes.lines, *axes.patches) if not it.get_label().startswith("_")]
     if named:
-        place = {"loc": tr("upper left"), "bbox_to_anchor": (1.01, 1), "borderaxespad": 0}
+        place = {"loc": "upper left", "bbox_to_anchor": (1.01, 1), "borderaxespad": 0}
         if chart.field and not chart.field.classes:
-            place = {"loc": tr("upper center"), "bbox_to_anchor": (0.5, -0.14), "ncols": 3}
+            place = {"loc": "upper center", "bbox_to_anchor": (0.5, -0.14), "ncols": 3}
         axes.legend(handles=named[:14], frameon=False, fontsize=8, **place)
 
 
@@ -171,7 +173,7 @@ def _draw_field(axes: Any, chart: Chart, field: Field) -> None:
         place |= {"interpolation": "nearest", "alpha": 0.55}
         axes.imshow(field.values, cmap=colours, vmin=-0.5, vmax=top, **place)
         for label, hue in field.classes:
-            axes.fill([], [], color=_hue(hue), alpha=0.55, label=label)
+            axes.fill([], [], color=_hue(hue), alpha=0.55, label=translated(label))
         return
     scale: Axis = field.scale
     low, high = (it * scale.factor for it in field.limits)
@@ -179,6 +181,6 @@ def _draw_field(axes: Any, chart: Chart, field: Field) -> None:
     norm = "log" if scale.log else "linear"
     values = np.clip(field.values * scale.factor, low, high)
     image = axes.imshow(values, cmap=ramp, norm=norm, vmin=low, vmax=high, **place)
-    bar = axes.figure.colorbar(image, ax=axes, label=scale.caption)
+    bar = axes.figure.colorbar(image, ax=axes, label=translated(scale.caption))
     if scale.log:
         bar.ax.yaxis.set(**_plain_log_labels())

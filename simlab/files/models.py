@@ -7,10 +7,15 @@ from dataclasses import replace
 from pathlib import PurePath
 from typing import Any
 
-from simlab.core.values.errors import SimlabError, quoted, unknown
+from simlab.core.values.errors import located, quoted, unknown
 from simlab.core.values.expressions import Literal, Name
 from simlab.core.values.formulas import ZERO, Formula, names_in
-from simlab.core.values.messages import tr
+from simlab.core.values.messages import (
+    joined,
+    label_of,
+    tr,
+    worded,
+)
 from simlab.files.models_values import ModelDocument, plain
 from simlab.models.common import GRAVITY
 from simlab.models.custom import model_of
@@ -55,13 +60,8 @@ def read_model(text: str, origin: str, name: str = "") -> Model:
     """
     if len(text) > MAX_CHARACTERS:
         line = text.count("\n", 0, MAX_CHARACTERS) + 1
-        cause = tr(
-            "a model file may have {max_characters} characters. Shorten it.",
-            max_characters=MAX_CHARACTERS,
-        )
-        raise SimlabError(
-            tr("{origin}, line {line}: {cause}", origin=origin, line=line, cause=cause)
-        )
+        cause = tr("a model file may have {most} characters. Shorten it.", most=MAX_CHARACTERS)
+        raise located(cause, origin, line)
     document = ModelDocument(text, origin)
     top = document.table(document.data, _KEYS)
     description = _with_gravity(_describe(document, top, name or PurePath(origin).stem))
@@ -90,8 +90,8 @@ def _describe(document: ModelDocument, top: dict[str, Any], name: str) -> Descri
     resting = _formulas(document, top, "equilibrium", coordinates + inputs)
     description = Description(
         origin=document.origin,
-        title=document.words(top.get("name", ""), 60, "name") or _title(name),
-        help=document.words(top.get("help", ""), 200, "help"),
+        title=worded(document.words(top.get("name", ""), 60, "name")) or label_of(slug(name)),
+        help=worded(document.words(top.get("help", ""), 200, "help")),
         parameters=parameters,
         inputs=inputs,
         coordinates=coordinates,
@@ -107,10 +107,6 @@ def _describe(document: ModelDocument, top: dict[str, Any], name: str) -> Descri
     )
     _check_names_differ(description)
     return description
-
-
-def _title(name: str) -> str:
-    return slug(name).replace("-", " ").capitalize()
 
 
 def _point(document: ModelDocument, key: str, given: Any) -> Point:
@@ -150,34 +146,30 @@ def _formulas(
                 if section == "forces"
                 else tr("no coordinate or input {key}.", key=quoted(key))
             )
-            raise document.error(unknown(cause, key, names).message, section, key)
+            raise document.error(unknown(cause, key, names), section, key)
         found[name] = document.terms(value, section, key)
     return tuple(found.items())
 
 
 def _check_names_differ(model: Description) -> None:
-    meanings = {"t": tr("the time")}
-    claims = [
-        *((it.name, tr("a coordinate"), it.line) for it in model.coordinates),
-        *(
-            (it.rate_name, tr("the rate of {name}", name=it.name), it.line)
-            for it in model.coordinates
-        ),
-        *((it.name, tr("a parameter"), it.line) for it in model.parameters),
-        *((it.name, tr("an input"), it.line) for it in model.inputs),
-        *((it.name, tr("a quantity"), it.formula.line) for it in model.quantities),
-    ]
-    for name, meaning, line in claims:
-        if name in meanings:
-            raise model.error(
-                line,
-                tr(
-                    "{name} is {meanings} already. Choose another name.",
-                    name=name,
-                    meanings=meanings[name],
-                ),
-            )
-        meanings[name] = meaning
+    taken = {"t": tr("{name} is the time already.", name="t")}
+
+    def claim(name: str, line: int, refusal: str) -> None:
+        if name in taken:
+            raise model.error(line, joined([taken[name], tr("Choose another name.")]))
+        taken[name] = refusal
+
+    for it in model.coordinates:
+        claim(it.name, it.line, tr("{name} is a coordinate already.", name=it.name))
+    for it in model.coordinates:
+        rate = it.rate_name
+        claim(rate, it.line, tr("{rate} is the rate of {name} already.", rate=rate, name=it.name))
+    for it in model.parameters:
+        claim(it.name, it.line, tr("{name} is a parameter already.", name=it.name))
+    for it in model.inputs:
+        claim(it.name, it.line, tr("{name} is an input already.", name=it.name))
+    for name, line in ((it.name, it.formula.line) for it in model.quantities):
+        claim(name, line, tr("{name} is a quantity already.", name=name))
 
 
 def _with_gravity(model: Description) -> Description:
@@ -213,7 +205,7 @@ def _linked(document: ModelDocument, top: dict[str, Any], model: Description) ->
         for kind in (it.lower() for it in kinds if it.lower() != "none"):
             if kind not in LINKS:
                 raise document.error(
-                    unknown(tr("no link {kind}.", kind=quoted(kind)), kind, LINKS).message,
+                    unknown(tr("no link {kind}.", kind=quoted(kind)), kind, LINKS),
                     *path,
                     "link",
                 )
@@ -223,15 +215,15 @@ def _linked(document: ModelDocument, top: dict[str, Any], model: Description) ->
                 links.append(Link(kind, end))
             else:
                 raise document.error(
-                    unknown(tr("no point {end}.", end=quoted(end)), end, names).message,
+                    unknown(tr("no point {end}.", end=quoted(end)), end, names),
                     *path,
                     "from",
                 )
         if ends and kinds != ["none"]:
             cause = tr(
-                'nothing links {name} to {ends}. Add a link, such as "rod".',
+                'nothing links {name} to {end}. Add a link, such as "rod".',
                 name=point.name,
-                ends=quoted(ends[0]),
+                end=quoted(ends[0]),
             )
             raise document.error(cause, *path, "from")
         points.append(replace(point, links=tuple(links)))
@@ -243,11 +235,7 @@ def _listed(document: ModelDocument, entry: dict[str, Any], *path: str) -> list[
     values = value if isinstance(value, list) else [value]
     if len(values) > _MOST_LINKS:
         raise document.error(
-            tr(
-                "a point may have {most_links} links, not {count}.",
-                most_links=_MOST_LINKS,
-                count=len(values),
-            ),
+            tr("a point may have {most} links, not {given}.", most=_MOST_LINKS, given=len(values)),
             *path,
         )
     return [plain(document.words(it, 40, *path)) for it in values]
@@ -263,7 +251,7 @@ def _along(document: ModelDocument, entry: dict[str, Any], sliding: list[str], *
         cause = unknown(
             tr("no coordinate {along} in this point's place.", along=quoted(along)), along, sliding
         )
-        raise document.error(cause.message, *path, "along")
+        raise document.error(cause, *path, "along")
     return along
 
 

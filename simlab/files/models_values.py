@@ -9,7 +9,10 @@ from typing import Any
 from simlab.core.values.errors import SimlabError, quoted
 from simlab.core.values.expressions import Literal, Name, Node, Operation, parse
 from simlab.core.values.formulas import Formula, walk
-from simlab.core.values.messages import tr
+from simlab.core.values.messages import (
+    tr,
+    worded,
+)
 from simlab.core.values.numbers import read_number
 from simlab.core.values.parameters import LARGEST
 from simlab.files.document import Document
@@ -28,9 +31,7 @@ def plain(text: str) -> str:
 
 class ModelDocument(Document):
     def line(self, *path: str) -> int:
-        """Never a line above the entry itself, where `M` might be taken for `m`."""
-        lines = (Document.line(self, *path[:length]) for length in (2, len(path)))
-        return max(it or 1 for it in lines)
+        return super().line(*path) or 1
 
     def entries(self, top: dict[str, Any], section: str, most: int) -> dict[str, Any]:
         """A table whose keys are the user's own."""
@@ -38,10 +39,10 @@ class ModelDocument(Document):
         if len(table) > most:
             raise self.error(
                 tr(
-                    "a model may have {most} {section}, not {count}.",
-                    most=most,
+                    "[{section}] may have {most} entries, not {given}.",
                     section=section,
-                    count=len(table),
+                    most=most,
+                    given=len(table),
                 ),
                 section,
             )
@@ -54,10 +55,10 @@ class ModelDocument(Document):
                 return name
         raise self.error(
             tr(
-                "{key} cannot be a name. Begin with a letter, and use up to {max_name} letters, "
+                "{key} cannot be a name. Begin with a letter, and use up to {most} letters, "
                 "digits and _.",
                 key=quoted(key),
-                max_name=MAX_NAME,
+                most=MAX_NAME,
             ),
             section,
             key,
@@ -66,11 +67,11 @@ class ModelDocument(Document):
     def words(self, value: Any, most: int, *path: str) -> str:
         """Text for one line of the window."""
         if isinstance(value, dict | list):
-            raise self.error(tr("{path} must be text in quotes.", path=path[-1]), *path)
+            raise self.error(tr("{key} must be text in quotes.", key=path[-1]), *path)
         text = " ".join("".join(it if it.isprintable() else " " for it in str(value)).split())
         if len(text) > most:
             raise self.error(
-                tr("{path} may have {most} characters. Shorten it.", path=path[-1], most=most),
+                tr("{key} may have {most} characters. Shorten it.", key=path[-1], most=most),
                 *path,
             )
         return text
@@ -84,7 +85,7 @@ class ModelDocument(Document):
             raise self.error(cause, *path, "unit")
         if odd := re.search(r'[\[\],;"$\\]', unit):
             raise self.error(
-                tr("a unit cannot have {odd} in it. Write one such as N/m.", odd=odd[0]), *path
+                tr("a unit cannot have {sign} in it. Write one such as N/m.", sign=odd[0]), *path
             )
         return unit
 
@@ -127,7 +128,7 @@ class ModelDocument(Document):
                 ),
                 *path,
             )
-        help = self.words(entry.get("help", ""), 200, *path, "help")
+        help = worded(self.words(entry.get("help", ""), 200, *path, "help"))
         return Declared(name, value, unit, low, high, help, self.line(*path), rate)
 
     def formula(self, value: Any, *path: str) -> Formula:
@@ -140,11 +141,7 @@ class ModelDocument(Document):
             return self.formula(value, *path)
         if len(value) > MAX_TERMS:
             raise self.error(
-                tr(
-                    "a list may have {max_terms} terms, not {count}.",
-                    max_terms=MAX_TERMS,
-                    count=len(value),
-                ),
+                tr("a list may have {most} terms, not {given}.", most=MAX_TERMS, given=len(value)),
                 *path,
             )
         trees = tuple(self.formula(it, *path).tree for it in value)

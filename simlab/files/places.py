@@ -47,9 +47,9 @@ def made(folder: Path) -> Path:
     except OSError as error:
         raise SimlabError(
             tr(
-                "cannot make {folder}: {strerror}. Set SIMLAB_HOME to a folder you can write to.",
+                "cannot make {folder}: {cause}. Set SIMLAB_HOME to a folder you can write to.",
                 folder=folder,
-                strerror=error.strerror,
+                cause=error.strerror,
             )
         ) from None
     return folder

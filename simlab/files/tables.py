@@ -10,7 +10,6 @@ import numpy as np
 from simlab.core.engine.cancelling import progress
 from simlab.core.engine.trace import Trace
 from simlab.core.platform.atomic import atomic_file
-from simlab.core.values.messages import tr
 from simlab.core.values.reports import Chart, Report, Table, heading
 
 _CELLS_AT_ONCE = 20_000
@@ -46,7 +45,7 @@ def trace_csv(trace: Trace) -> Iterator[str]:
 
 def points_csv(charts: Sequence[Chart]) -> Iterator[str]:
     """Every point of every chart, a row each; `value` is that of a map's cell."""
-    yield _lines([["chart", "series", "x", "y", "value", tr("x quantity"), tr("y quantity")]])
+    yield _lines([["chart", "series", "x", "y", "value", "x quantity", "y quantity"]])
     for chart in charts:
         axes = [heading(it.label, it.unit) for it in (chart.x, chart.y)]
         for number, series in enumerate(chart.series, 1):

@@ -1,6 +1,6 @@
 """Text files as people save them."""
 
-import codecs
+import math
 from pathlib import Path
 
 from simlab.core.values.errors import SimlabError
@@ -8,16 +8,13 @@ from simlab.core.values.messages import tr
 
 MAX_BYTES = 20_000_000
 
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
+_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
 
 
 def read_text(path: Path) -> str:
     """The text of a file in UTF-8, UTF-16 or Windows-1252, with any line ends made plain."""
+    from charset_normalizer import from_bytes
+
     try:
         if path.exists() and not path.is_file():
             raise SimlabError(tr("{path} is not a file. Choose a file.", path=path))
@@ -33,27 +30,18 @@ def read_text(path: Path) -> str:
     if len(data) > MAX_BYTES:
         raise SimlabError(
             tr(
-                "{name} is over {max_bytes} MB. Choose a smaller file.",
+                "{name} is over {most} MB. Choose a smaller file.",
                 name=path.name,
-                max_bytes=MAX_BYTES // 10**6,
+                most=MAX_BYTES // 10**6,
             )
         )
-    for encoding in _encodings(data):
-        try:
-            text = data.decode(encoding)
-        except UnicodeError:
-            continue
-        if "\0" not in text:
-            return text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
-    raise SimlabError(
-        tr("{name} is not a text file. Save it as plain text, in UTF-8.", name=path.name)
-    )
-
-
-def _encodings(data: bytes) -> list[str]:
-    for mark, encoding in _MARKS:
-        if data.startswith(mark):
-            return [encoding]
-    if data[:200].count(0) * 3 > len(data[:200]):  # UTF-16 without its mark
-        return ["utf-16-be" if data[0] == 0 else "utf-16-le"]
-    return ["utf-8", "cp1252"]
+    matches = from_bytes(
+        data, cp_isolation=_ENCODINGS, threshold=math.inf
+    )  # however odd its letters
+    if not (readings := [it for it in matches if "\0" not in str(it)]):
+        raise SimlabError(
+            tr("{name} is not a text file. Save it as plain text, in UTF-8.", name=path.name)
+        )
+    # Not `best`, which takes a short file's "−4" in UTF-8 for "âˆ’4" in Windows-1252.
+    text = str(min(readings, key=lambda it: (it.encoding != "utf_8", it.encoding != "cp1252")))
+    return text.replace("\r\n", "\n").replace("\r", "\n")

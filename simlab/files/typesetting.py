@@ -7,6 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from simlab.core.mechanics.system import Equation
+from simlab.core.values.messages import (
+    tr,
+    translated,
+)
 from simlab.files.figures import matplotlib_turn
 
 Coverage = NDArray[np.uint8]
@@ -22,7 +26,7 @@ _ESCAPES = {
 
 
 def _plain(text: str) -> str:
-    return text.translate(str.maketrans(_ESCAPES))
+    return translated(text).translate(str.maketrans(_ESCAPES))
 
 
 def broken(latex: str) -> list[str]:
@@ -77,6 +81,7 @@ def typeset(latex: str, pixels: float) -> list[Coverage]:
             try:
                 parsed = MathTextParser("agg").parse(f"${shown}$", 72, font)
             except (ValueError, RecursionError):
-                parsed = MathTextParser("agg").parse("(see the LaTeX export)", 72, font)
+                excuse = translated(tr("(see the LaTeX export)"))
+                parsed = MathTextParser("agg").parse(excuse, 72, font)
             pictures.append(np.array(parsed.image, np.uint8))
     return pictures

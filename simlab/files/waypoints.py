@@ -11,7 +11,7 @@ import re
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from simlab.core.values.errors import SimlabError, quoted, unknown
+from simlab.core.values.errors import SimlabError, located, quoted, unknown
 from simlab.core.values.messages import tr
 from simlab.core.values.numbers import read_number
 from simlab.files.places import user_path
@@ -69,14 +69,8 @@ def read_waypoints(path: Path) -> tuple[Waypoint, ...]:
             waypoints.append(_waypoint(cells, layout, decimal_comma=separator != ","))
             Design.waypoints.entries(waypoints)
     except (SimlabError, csv.Error) as error:
-        raise SimlabError(
-            tr(
-                "{name}, line {line_num}: {error}",
-                name=path.name,
-                line_num=reader.line_num,
-                error=error,
-            )
-        ) from None
+        cause = error if isinstance(error, SimlabError) else str(error)
+        raise located(cause, path.name, reader.line_num) from None
     if not waypoints:
         raise SimlabError(
             tr("{name} has no waypoints. Give a row of x, y and action for each.", name=path.name)

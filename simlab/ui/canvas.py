@@ -12,6 +12,9 @@ import numpy as np
 import pygame
 from pygame import FRect as Rect
 
+from simlab.core.values.messages import (
+    translated,
+)
 from simlab.core.values.palette import Rgb
 from simlab.ui import fonts, raster
 from simlab.ui.theme import Colour, Theme
@@ -183,7 +186,7 @@ class Canvas:
         area = self.pixel_rect(rect).clip(self.surface.get_rect())
         return self.surface.subsurface(area).copy() if area else pygame.Surface((0, 0))
 
-    # Text.
+    # Text. It is translated here, so the fonts' caches hold what is shown.
 
     def text(
         self,
@@ -198,7 +201,7 @@ class Canvas:
         """One line, centred on the height of `at`, and cut to `room`. Returns its width."""
         if not (text and abs(at[0]) + abs(at[1]) < _FAR):
             return 0.0
-        pixels = round(size * self.scale)
+        text, pixels = translated(text), round(size * self.scale)
         if room is not None:
             text = fonts.shortened(text, pixels, bold, math.ceil(room * self.scale))
         image = fonts.render(text, pixels, bold, self.theme.rgb(colour or self.theme.text))
@@ -208,18 +211,20 @@ class Canvas:
         return width / self.scale
 
     def upright_text(self, text: str, centre: Point, colour: Colour) -> None:
-        image = fonts.render(text, round(SMALL * self.scale), False, self.theme.rgb(colour))
-        image = pygame.transform.rotate(image, 90)
+        pixels, rgb = round(SMALL * self.scale), self.theme.rgb(colour)
+        image = pygame.transform.rotate(fonts.render(translated(text), pixels, False, rgb), 90)
         self.surface.blit(image, image.get_rect(center=[it * self.scale for it in centre]))
 
     def shortened(self, text: str, room: float, size: float = BODY) -> str:
-        return fonts.shortened(text, round(size * self.scale), False, int(room * self.scale))
+        pixels = round(size * self.scale)
+        return fonts.shortened(translated(text), pixels, False, int(room * self.scale))
 
     def width_of(self, text: str, size: float = BODY, bold: bool = False) -> float:
-        return fonts.measure(text, round(size * self.scale), bold) / self.scale
+        return fonts.measure(translated(text), round(size * self.scale), bold) / self.scale
 
     def wrap(self, text: str, room: float, size: float = BODY) -> Sequence[str]:
-        return fonts.wrapped(text, round(size * self.scale), max(int(room * self.scale), 30))
+        pixels = round(size * self.scale)
+        return fonts.wrapped(translated(text), pixels, max(int(room * self.scale), 30))
 
     def paragraph(
         self, text: str, at: Point, room: float, colour: Colour | None = None, size: float = BODY

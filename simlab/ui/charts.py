@@ -11,7 +11,7 @@ from pygame import FRect as Rect
 
 from simlab.core.values.arrays import Array
 from simlab.core.values.palette import RAMP, Hue
-from simlab.core.values.reports import Axis, Chart, Field, Series
+from simlab.core.values.reports import Axis, Chart, Field, Series, heading
 from simlab.ui import raster
 from simlab.ui.axes import Scale, fitted_range, mode_of
 from simlab.ui.canvas import SMALL, Canvas, Point
@@ -143,7 +143,7 @@ def _caption(canvas: Canvas, axis: Axis, height: float) -> Sequence[str]:
     first, *rest = canvas.wrap(axis.caption, room, SMALL) or [""]
     if len(rest) < 2:
         return [first, *rest]
-    unit = axis.caption.removeprefix(axis.label)
+    unit = heading("", axis.shown[0])
     words = " ".join(rest).removesuffix(unit)
     return [first, canvas.shortened(words, room - canvas.width_of(unit, SMALL), SMALL) + unit]
 

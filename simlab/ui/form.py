@@ -7,7 +7,12 @@ from typing import Any
 
 from pygame import FRect as Rect
 
-from simlab.core.values.messages import tr
+from simlab.core.values.messages import (
+    joined,
+    sentence,
+    tr,
+    worded,
+)
 from simlab.core.values.parameters import (
     Choice,
     Configurable,
@@ -22,7 +27,7 @@ from simlab.core.values.parameters import (
 from simlab.ui.gui import Gui, Region
 from simlab.ui.keys import Binding
 from simlab.ui.popups import Menu, Popup
-from simlab.ui.rows import Row, draw_label, draw_matrix
+from simlab.ui.rows import Row, draw_label, draw_matrix, locked_label
 from simlab.ui.widgets import ROW, Column, binding_row, button, field, on_click
 
 
@@ -41,7 +46,10 @@ class Subject:
 
 
 class Form:
-    """It remembers which groups are open, and which link the per-link rows edit."""
+    """It remembers which groups are open, and which link the per-link rows edit.
+
+    A group goes by the name of the first parameter that is declared in it.
+    """
 
     def __init__(self, show: Callable[[Popup], None]) -> None:
         self._show = show
@@ -57,21 +65,24 @@ class Form:
     def draw(
         self, gui: Gui, column: Column, subject: Subject, parameters: Sequence[Parameter[Any]]
     ) -> None:
-        for group in dict.fromkeys(["", *(it.group for it in parameters)]):
-            if group and not self._draw_group_heading(gui, column.take(ROW, 2), group):
+        firsts = {it.group: it.name for it in reversed(subject.owner.schema.values())} | {"": ""}
+        groups: dict[str, list[Parameter[Any]]] = {"": []}
+        for parameter in parameters:
+            groups.setdefault(firsts[parameter.group], []).append(parameter)
+        for group, members in groups.items():
+            if group and not self._draw_heading(gui, column.take(ROW, 2), group, members[0].group):
                 continue
-            members = [it for it in parameters if it.group == group]
             first_list = next((it for it in members if isinstance(it, Listed) and it.per), None)
             for parameter in members:
                 if isinstance(parameter, Listed) and parameter is first_list:
                     self._draw_link_chooser(gui, column, subject.owner, parameter)
                 self._draw_parameter(gui, column, subject, parameter)
 
-    def _draw_group_heading(self, gui: Gui, rect: Rect, group: str) -> bool:
+    def _draw_heading(self, gui: Gui, rect: Rect, group: str, title: str) -> bool:
         is_open = group in self.open_groups
         toggle = partial(self.open_groups.symmetric_difference_update, {group})
-        label = f"{'▾' if is_open else '▸'} {group}"
-        hot = gui.add(Region(rect, group, on_click(toggle)))
+        label = joined(["▾" if is_open else "▸", title])
+        hot = gui.add(Region(rect, f"group {group}", on_click(toggle)))
         colour = gui.canvas.theme.accent if hot else None
         gui.canvas.text(label, (rect.left, rect.centery), colour, bold=True, room=rect.width)
         return is_open
@@ -79,7 +90,7 @@ class Form:
     def _draw_link_chooser(
         self, gui: Gui, column: Column, owner: Configurable, parameter: Listed[Any]
     ) -> None:
-        count, item = owner.values[parameter.per], parameter.item
+        count, called, name = owner.values[parameter.per], parameter.called, parameter.name
         if count == 1 or isinstance(parameter, Matrix):
             return
         rect, link = column.take(22, 6), self.link if self.link <= count else 0
@@ -87,24 +98,21 @@ class Form:
         def choose(number: int) -> None:
             self.link = number % (count + 1)
 
-        def entries() -> list[Binding]:
-            names = [
-                tr("All {item}s", item=item),
-                *(f"{item.capitalize()} {i + 1}" for i in range(count)),
-            ]
-            return [Binding("", name, partial(choose, i)) for i, name in enumerate(names)]
+        def which(number: int) -> str:
+            return called.one(number) if number else called.all
 
-        label = (
-            tr("Edit {item} {link} ▾", item=item, link=link)
-            if link
-            else tr("Edit all {item}s ▾", item=item)
-        )
-        middle = rect.inflate(-60, 0)
+        def entries() -> list[Binding]:
+            return [
+                Binding(f"item {it}", "", sentence(which(it)), partial(choose, it))
+                for it in range(count + 1)
+            ]
+
+        label, middle = tr("Edit {which} ▾", which=which(link)), rect.inflate(-60, 0)
         menu = partial(self._show, Menu(middle.bottomleft, entries))
-        button(gui, middle, label, menu, f"which {item} {parameter.group}".strip(), size=12)
+        button(gui, middle, label, menu, f"{name} item", size=12)
         for left, sign, step in ((rect.left, "‹", -1), (rect.right - 26, "›", 1)):
-            name = f"{'Next' if step > 0 else 'Previous'} {item} {parameter.group}".strip()
-            button(gui, Rect(left, rect.top, 26, 22), sign, partial(choose, link + step), name)
+            place = Rect(left, rect.top, 26, 22)
+            button(gui, place, sign, partial(choose, link + step), f"{name} item {step:+}")
 
     def _draw_parameter(
         self, gui: Gui, column: Column, subject: Subject, parameter: Parameter[Any]
@@ -114,21 +122,24 @@ class Form:
         change = None if locked else partial(self._change, subject, parameter)
         if isinstance(parameter, Flag):
             toggle = partial(change, not value) if change else lambda: None
-            label = parameter.label if change else f"{parameter.label} (locked)"
-            binding_row(gui, column.take(ROW).inflate(14, 0), Binding("", label, toggle, value))
+            label = parameter.label if change else locked_label(parameter.label)
+            switch = Binding(f"set {parameter.name}", "", label, toggle, value)
+            binding_row(gui, column.take(ROW).inflate(14, 0), switch)
         elif isinstance(parameter, Choice):
             self._draw_choice(gui, column.take(22, 8), parameter, value, change)
         elif isinstance(parameter, Matrix):
             draw_matrix(gui, column, parameter, value, change)
         elif isinstance(parameter, Numbers) and parameter.parts:
             for index, part in enumerate(parameter.parts):
-                row = Row(parameter, value, index, f"{parameter.label} {part}", f" {part}")
+                row = Row(
+                    parameter, value, index, joined([parameter.label, worded(part)]), f" {part}"
+                )
                 row.draw(gui, column, change, settle)
         elif isinstance(parameter, Numeric):
             chosen = (
                 isinstance(parameter, Numbers) and parameter.per and 0 < self.link <= len(value)
             )
-            label = f"{parameter.label} {self.link}" if chosen else parameter.label
+            label = joined([parameter.label, self.link]) if chosen else parameter.label
             row = Row(parameter, value, self.link - 1 if chosen else None, label)
             row.draw(gui, column, change, settle)
 
@@ -138,12 +149,13 @@ class Form:
         box = draw_label(gui, rect, parameter, parameter.label, change is None, 140)
         if change:
             options = [
-                Binding("", it, partial(change, it), it == value) for it in parameter.options
+                Binding(f"choose {it}", "", worded(it), partial(change, it), it == value)
+                for it in parameter.options
             ]
             menu = partial(self._show, Menu(box.bottomleft, lambda: options))
-            button(gui, box, f"{value} ▾", menu, parameter.name)
+            button(gui, box, joined([worded(value), "▾"]), menu, parameter.name)
         else:
-            field(gui, box, parameter.name, value, None)
+            field(gui, box, parameter.name, worded(value), None)
 
     def _change(
         self, subject: Subject, parameter: Parameter[Any], value: Any, sliding: bool = False

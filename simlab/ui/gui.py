@@ -8,9 +8,12 @@ import pygame
 from pygame import FRect as Rect
 
 from simlab.core.values.errors import SimlabError
+from simlab.core.values.messages import (
+    language,
+)
 from simlab.ui.canvas import Canvas, Point
 from simlab.ui.editor import Editor
-from simlab.ui.keys import key_names
+from simlab.ui.keys import Binding, key_names
 
 T = TypeVar("T")
 
@@ -34,7 +37,7 @@ class Region:
     """It takes the pointer from whatever lies beneath. Only the wheel passes on, if unused."""
 
     rect: Rect
-    name: str
+    name: str  # an identifier, never a label
     press: Callable[[Point, int], Gesture | None] | None = None
     wheel: Callable[[Point, float], None] | None = None
     hover: Callable[[Point], None] | None = None
@@ -59,6 +62,7 @@ class Gui:
         self.hovered: Region | None = None
         self.editor: Editor | None = None
         self.dragged = ""  # the name of the region whose gesture is under way
+        self.held: dict[int, Binding | None] = {}  # the keys that are down, and what they hold
         self.stills: dict[str, _Still] = {}
         self._gesture: tuple[int, Gesture] | None = None
 
@@ -77,7 +81,7 @@ class Gui:
         def key(regions: list[Region]) -> object:
             hot = [it.name for it in regions if self.is_hot(it.name)]
             typing = self.editor and any(it.name == self.editor.name for it in regions)
-            place = (tuple(rect), tuple(area), canvas.scale, canvas.theme)
+            place = (tuple(rect), tuple(area), canvas.scale, canvas.theme, language())
             return object() if typing else (place, hot, shows)  # a field in use is never copied
 
         if kept and kept.key == key(kept.regions):
@@ -138,6 +142,13 @@ class Gui:
             gesture, self._gesture, self.dragged = self._gesture[1], None, ""
             gesture.end()
 
+    def let_go(self) -> None:
+        """End every drag and every held key, whose release may never arrive."""
+        self.release()
+        held, self.held = self.held, {}
+        for binding in filter(None, held.values()):
+            binding.run(False)
+
     def wheel(self, notches: float) -> None:
         region = self._under(self.pointer, wheel=True)
         if region and region.wheel and self.pointer and not self._gesture:
@@ -158,7 +169,7 @@ class Gui:
                 if editor.touched or (name == "enter" and not editor.selected):
                     editor.commit(editor.text)
             except SimlabError as error:
-                editor.error, editor.selected = str(error), True
+                editor.error, editor.selected = error.message, True
                 return
             if self.editor is editor:
                 self.editor = None

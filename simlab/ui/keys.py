@@ -9,6 +9,8 @@ from typing import Any, TypeVar
 
 import pygame
 
+from simlab.core.values.messages import joined, tr
+
 F = TypeVar("F", bound=Callable[..., Any])
 
 _NAMED = {
@@ -38,8 +40,18 @@ _SHOWN = {
     "up": "↑",
     "down": "↓",
     "-": "−",
-    "pgup": "PgUp",
-    "pgdn": "PgDn",
+    "pgup": tr("PgUp"),
+    "pgdn": tr("PgDn"),
+    "space": tr("Space"),
+    "tab": tr("Tab"),
+    "esc": tr("Esc"),
+    "enter": tr("Enter"),
+    "backspace": tr("Backspace"),
+    "delete": tr("Delete"),
+    "home": tr("Home"),
+    "end": tr("End"),
+    "shift": tr("Shift"),
+    "ctrl": tr("Cmd") if sys.platform == "darwin" else tr("Ctrl"),
 }
 _COMMAND = pygame.KMOD_CTRL | pygame.KMOD_GUI
 
@@ -48,13 +60,14 @@ _COMMAND = pygame.KMOD_CTRL | pygame.KMOD_GUI
 class Binding:
     """`keys` is one name, such as "w" or "ctrl+s", or several with spaces between them."""
 
+    name: str  # an identifier, never a label
     keys: str
     label: str
     run: Callable[..., None]
     state: bool | None = None  # for a switch: whether it is on
     held: bool = False  # `run(True)` on the press and `run(False)` on the release
     repeats: bool = False
-    group: str = ""
+    group: str = ""  # the name of the menu, or of the part of the help, that lists it
     about: str = ""  # a few more words, shown where there is room
 
     def answers_to(self, names: Sequence[str]) -> bool:
@@ -67,7 +80,10 @@ class Binding:
 
 @dataclass(frozen=True)
 class key:  # named for the way it reads as a decorator
-    """Bind a method. `state` names the attribute that shows a switch; `when`, one that enables."""
+    """Bind a method, under its name.
+
+    `state` names the attribute that shows a switch; `when`, one that enables.
+    """
 
     keys: str
     label: str
@@ -90,7 +106,7 @@ def bindings_of(owner: object, *names: str) -> list[Binding]:
         if it.when is None or attrgetter(it.when)(owner):
             on = bool(attrgetter(it.state)(owner)) if it.state else None
             run = getattr(owner, name)
-            found.append(Binding(it.keys, it.label, run, on, it.held, it.repeats, it.group))
+            found.append(Binding(name, it.keys, it.label, run, on, it.held, it.repeats, it.group))
     return found
 
 
@@ -122,8 +138,7 @@ def key_names(event: pygame.event.Event) -> list[str]:
     return shifted + [prefix + it for it in names if it]
 
 
+@cache
 def shown_key(name: str) -> str:
-    prefix, _, last = name[:-1].rpartition("+")
-    last += name[-1]
-    modifiers = prefix.title().replace("Ctrl", "Cmd" if sys.platform == "darwin" else "Ctrl")
-    return f"{modifiers}{'+' if prefix else ''}{_SHOWN.get(last, last.capitalize())}"
+    *modifiers, last = name[:-1].split("+")  # the key itself may be +
+    return joined((_SHOWN.get(it, it.upper()) for it in (*modifiers, last + name[-1])), "+")

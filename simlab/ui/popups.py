@@ -6,7 +6,9 @@ from functools import partial
 
 from pygame import FRect as Rect
 
-from simlab.core.values.messages import tr
+from simlab.core.values.messages import (
+    tr,
+)
 from simlab.ui.canvas import LARGE, SMALL, Point
 from simlab.ui.gui import Gui, Region
 from simlab.ui.keys import Binding
@@ -45,7 +47,7 @@ class Popup:
         at = (rect.left + 20, rect.top + 26)
         canvas.text(title, at, size=LARGE, bold=True, room=rect.width - 70)
         corner = Rect(rect.right - 40, rect.top + 12, 28, 28)
-        button(gui, corner, "✕", self.close, tr("Close"), tr("Close (Esc)"), flat=True)
+        button(gui, corner, "✕", self.close, "close", tr("Close (Esc)"), flat=True)
         return Rect(rect.left + 20, rect.top + 50, rect.width - 40, rect.height - 66)
 
 
@@ -97,9 +99,9 @@ class Menu(Popup):
         corner: Point,
         entries: Callable[[], Sequence[Entry]],
         stays: bool = False,
-        title: str = "",
+        name: str = "",
     ) -> None:
-        self.corner, self.title = corner, title
+        self.corner, self.name = corner, name
         self._choices = Choices(entries, (lambda: None) if stays else self.close)
 
     def press_key(self, names: Sequence[str]) -> None:
@@ -107,8 +109,8 @@ class Menu(Popup):
 
     def draw(self, gui: Gui) -> None:
         canvas, entries = gui.canvas, self._choices.entries()
-        texts = (it if isinstance(it, str) else f"{it.label}{it.shown}" for it in entries[:40])
-        width = min(max((canvas.width_of(it) for it in texts), default=0) + 76, 420)
+        texts = ([it] if isinstance(it, str) else [it.label, it.shown] for it in entries[:40])
+        width = min(max((sum(map(canvas.width_of, it)) for it in texts), default=0) + 76, 420)
         rect = Rect(self.corner, (width, min(len(entries) * ROW + 12, canvas.rect.height - 48)))
         rect.clamp_ip(canvas.rect.inflate(-12, -12))
         canvas.shadow(rect)

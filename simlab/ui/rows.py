@@ -8,7 +8,12 @@ from typing import Any
 
 from pygame import FRect as Rect
 
-from simlab.core.values.messages import tr
+from simlab.core.values.messages import (
+    joined,
+    tr,
+    tr_count,
+    worded,
+)
 from simlab.core.values.numbers import format_number, shown_unit, with_unit
 from simlab.core.values.parameters import (
     Count,
@@ -17,6 +22,7 @@ from simlab.core.values.parameters import (
     Numeric,
     Parameter,
 )
+from simlab.core.values.reports import heading
 from simlab.ui.camera import round_step
 from simlab.ui.canvas import SMALL
 from simlab.ui.gui import Gui, Region
@@ -26,13 +32,17 @@ _FIELD_WIDTH = 112
 _MOST_ROWS = 12
 
 
+def locked_label(label: str) -> str:
+    return tr("{label} (locked)", label=label)
+
+
 def draw_label(
     gui: Gui, rect: Rect, parameter: Parameter[Any], label: str, locked: bool, width: float
 ) -> Rect:
     """Returns the room that is left for the value."""
     room = Rect(rect.topleft, (rect.width - width - 4, rect.height))
     gui.add(Region(room, f"{parameter.name} label", tip=parameter.help))
-    label += " (locked)" if locked else ""
+    label = locked_label(label) if locked else label
     gui.canvas.text(label, (rect.left, rect.centery), room=room.width)
     return Rect(rect.right - width, rect.top, width, rect.height)
 
@@ -83,8 +93,9 @@ class Row:
         def slide(fraction: float) -> None:
             change(self.whole(_slid_to(parameter, fraction)), True)
 
-        landmark = [f" · {key}" for key, it in parameter.landmarks.items() if [it] == list(numbers)]
-        label, counts = self.label + "".join(landmark), isinstance(parameter, Count) and change
+        landmark = [worded(key) for key, it in parameter.landmarks.items() if [it] == list(numbers)]
+        label = joined([self.label, *landmark], " · ") if landmark else self.label
+        counts = isinstance(parameter, Count) and change
         text = with_unit(_text(parameter, numbers[:12], 4), shown_unit(parameter.unit)[0])
         spare = rect.width - gui.canvas.width_of(label) - 12  # a list may take this much
         width = max(min(gui.canvas.width_of(text) + 12, spare), _FIELD_WIDTH)
@@ -99,15 +110,7 @@ class Row:
         if slides:
             notches = [parameter.fraction_of(it) for it in parameter.landmarks.values()]
             fraction = parameter.fraction_of(sum(numbers) / max(len(numbers), 1))
-            slider(
-                gui,
-                track,
-                tr("{name} slider", name=name),
-                fraction,
-                change and slide,
-                settle,
-                notches,
-            )
+            slider(gui, track, f"{name} slider", fraction, change and slide, settle, notches)
 
 
 def _slid_to(parameter: Numeric[Any], fraction: float) -> float:
@@ -144,7 +147,7 @@ def draw_matrix(gui: Gui, column: Column, parameter: Matrix, rows: Any, change: 
         cells[i][j] = parameter.read_one(text, degrees)
         change(cells)
 
-    label = f"{parameter.label} [{unit}]" if unit else parameter.label
+    label = heading(parameter.label, unit)
     box = draw_label(gui, column.take(22, 4), parameter, label, change is None, _FIELD_WIDTH + 20)
     tip = tr("Type or paste all of it, as [0 1; -1 0] or [[0, 1], [-1, 0]]")
     commit = change and commit_whole
@@ -154,7 +157,9 @@ def draw_matrix(gui: Gui, column: Column, parameter: Matrix, rows: Any, change: 
         line = column.take(16)
         for j, name in enumerate(parameter.columns):
             at = (line.right - (len(rows[0]) - j - 1) * width - 5, line.centery)
-            gui.canvas.text(name, at, gui.canvas.theme.muted, SMALL, "right", room=width - 6)
+            gui.canvas.text(
+                worded(name), at, gui.canvas.theme.muted, SMALL, "right", room=width - 6
+            )
     for i, row in enumerate(rows[:_MOST_ROWS]):
         line = column.take(20, 2)
         for j, cell in enumerate(row if line.colliderect(gui.canvas.clip) else ()):
@@ -169,12 +174,6 @@ def draw_matrix(gui: Gui, column: Column, parameter: Matrix, rows: Any, change: 
                 size=SMALL if width > 40 else 9,
             )
     if len(rows) > _MOST_ROWS:
-        at = column.take(16).midright
-        gui.canvas.text(
-            tr("and {count} more", count=len(rows) - _MOST_ROWS),
-            at,
-            gui.canvas.theme.muted,
-            SMALL,
-            "right",
-        )
+        more = tr_count("and {count} more row", "and {count} more rows", len(rows) - _MOST_ROWS)
+        gui.canvas.text(more, column.take(16).midright, gui.canvas.theme.muted, SMALL, "right")
     column.take(6)

@@ -26,14 +26,14 @@ def button(
     rect: Rect,
     label: str,
     run: Callable[[], object],
-    name: str = "",
+    name: str,
     tip: str = "",
     on: bool = False,
     flat: bool = False,
     size: float = BODY,
 ) -> None:
     canvas, theme = gui.canvas, gui.canvas.theme
-    hot = gui.add(Region(rect, name or label, on_click(run), tip=tip))
+    hot = gui.add(Region(rect, name, on_click(run), tip=tip))
     if on or hot or not flat:
         canvas.box(rect, theme.accent if on else theme.hover if hot else theme.control)
     colour = theme.on_accent if on else theme.text
@@ -48,7 +48,8 @@ def binding_row(gui: Gui, rect: Rect, binding: Binding, lit: bool = False, keys:
         binding.run(True)
         return Gesture(end=lambda: binding.run(False))
 
-    if gui.add(Region(rect, binding.label, hold if binding.held else on_click(binding.run))) or lit:
+    press = hold if binding.held else on_click(binding.run)
+    if gui.add(Region(rect, f"do {binding.name}", press)) or lit:
         canvas.box(rect, theme.hover)
     if binding.state is not None:
         check_box(gui, (rect.left + 14, rect.centery), binding.state)

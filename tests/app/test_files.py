@@ -35,7 +35,7 @@ def test_a_saved_session_replays_in_the_window_and_without_one(launch, home):
 
     ui = launch("damped")
     ui.key("ctrl+o")
-    ui.click("lab.toml")
+    ui.click("do file lab.toml")
     ui.wait()
     ui.play(1.5)
     assert ui.simulation.value("theta2") == angle
@@ -64,7 +64,7 @@ def test_a_folder_that_cannot_be_written_loses_nothing(launch, home):
 def test_a_teacher_locks_and_hides_from_the_window(launch, home):
     ui = launch("damped")
     ui.key("ctrl+s", *"quiz")
-    for name in ("Lock or hide parameters, for students", "Hide g", "Lock mass", "confirm save"):
+    for name in ("do restricting", "hide g", "lock mass", "confirm save"):
         ui.click(name)
     ui.wait()
     assert 'locked = ["mass"]\nhidden = ["g"]' in (home / "quiz.toml").read_text()
@@ -79,8 +79,8 @@ def test_a_hidden_parameter_shows_nowhere(launch, home, tmp_path):
     assert "Length (locked)" in shown
     assert not any(it in shown for it in ("Gravity", "3.456", "nergy", "Potential"))
     ui.click("length slider")
-    ui.click("Presets")
-    ui.click("Moon")
+    ui.click("presets")
+    ui.click("do preset moon")
     assert (ui.system.length, ui.system.g) == ((1,), 3.456)
     export(ui, "c")
     assert "[J]" not in (home / "damped.csv").read_text()
@@ -138,8 +138,8 @@ def test_every_export_makes_a_new_file(launch, home):
 
 def test_a_study_exports_its_table(launch, home):
     ui = launch("pendulum", order=1)
-    ui.click("Explore")
-    ui.click("Normal modes")
+    ui.click("menu explore")
+    ui.click("do study modes")
     ui.wait()
     export(ui, "c")
     assert repr(math.tau / 9.81**0.5)[:12] in (home / "pendulum-modes.csv").read_text(
@@ -163,7 +163,7 @@ def test_the_last_state_the_theme_and_the_text_size_come_back(launch, ending):
         ui.shell._autosave = None  # nothing more is written
     ui = launch(remembers=True)
     assert (ui.system.name, ui.system.mass, ui.simulation.state.tolist()) == ("damped", (3,), state)
-    assert (ui.shell.settings.theme, ui.window.canvas.scale) == ("light", 1.15)
+    assert (ui.shell.services.settings.theme, ui.window.canvas.scale) == ("light", 1.15)
 
 
 def test_a_damaged_last_state_is_passed_over(launch, home):

@@ -49,7 +49,7 @@ def test_any_signal_against_another_on_a_log_scale(launch):
     ui = launch("pendulum", order=1)
     ui.play(0.5)
     ui.click("plot 1 menu")
-    for entry in ("Kinetic", "Log scale", "Against: Time…", "y₁"):
+    for entry in ("do signal kinetic", "do log scale", "do against", "do against y1"):
         ui.click(entry)
     chart = ui.tab.plots.charts()[0]
     assert (chart.x.caption, chart.y.caption, chart.y.log) == ("y₁ [m]", "Kinetic [J]", True)
@@ -82,5 +82,5 @@ def test_help_is_made_from_the_bindings(launch):
     ui = launch("pendulum")
     ui.key("f1")
     assert {"Add a link", "Step back", "Ctrl+S", "Protractor"} <= set(ui.texts())
-    ui.click("Add a link")
+    ui.click("do add_link")
     assert ui.system.order == 4 and not ui.shell.services.popup

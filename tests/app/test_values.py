@@ -35,8 +35,8 @@ def test_a_bad_value_is_explained_in_place_and_changes_nothing(launch, text, cau
 def test_links_are_edited_singly_or_together(launch):
     ui = launch("pendulum")
     ui.enter("mass", "1, 2, 3")
-    ui.click("which link")
-    ui.click("Link 2")
+    ui.click("length item")
+    ui.click("do item 2")
     ui.enter("mass", "5")
     assert ui.system.mass == (1, 5, 3)
 
@@ -66,8 +66,8 @@ def test_one_drag_of_a_slider_is_one_step_of_undo(launch):
 
 def test_presets_by_mouse_can_be_undone(launch):
     ui = launch("pendulum")
-    ui.click("Presets")
-    ui.click("Jupiter")
+    ui.click("presets")
+    ui.click("do preset jupiter")
     assert ui.system.g == 24.79
     ui.key("ctrl+z")
     assert ui.system.g == 9.81
@@ -88,7 +88,7 @@ def test_undo_brings_back_the_run_that_a_new_start_gave_up(launch):
 
 def test_the_scene_menu_has_its_controls_when_the_panels_are_hidden(launch):
     ui = launch("pendulum")
-    for name in ("panels", "Tools", "Scene", "Twin"):
+    for name in ("panels", "menu tools", "menu scene", "do toggle_twin"):
         ui.click(name)
     assert ui.system.twin
 

@@ -21,7 +21,7 @@ def check_writable(path: Path) -> None:
     with _explained(path):
         if not target.parent.is_dir():
             raise SimlabError(
-                tr("there is no folder {parent}. Make it, or choose another.", parent=path.parent)
+                tr("there is no folder {folder}. Make it, or choose another.", folder=path.parent)
             )
         if target.exists() and not target.is_file():
             raise SimlabError(tr("{path} is not a file. Choose another name.", path=path))
@@ -29,9 +29,9 @@ def check_writable(path: Path) -> None:
             if it.exists() and not os.access(it, os.W_OK):
                 raise SimlabError(
                     tr(
-                        "cannot write {path}: {value} is read-only. Choose another place.",
+                        "cannot write {path}: {place} is read-only. Choose another place.",
                         path=path,
-                        value=it,
+                        place=it,
                     )
                 )
 

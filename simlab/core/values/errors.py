@@ -12,6 +12,8 @@ class SimlabError(ValueError):
     `about` names the parameter or the argument that is at fault, where there is one.
     """
 
+    origin = ""  # the file that its message names, if it is `located`
+
     def __init__(self, message: str, about: str = "") -> None:
         super().__init__(message)
         self.message, self.about = message, about
@@ -20,6 +22,18 @@ class SimlabError(ValueError):
     def id(self) -> str:
         """What tells this error from others, in any language and whatever its values."""
         return getattr(self.message, "id", self.message)
+
+
+def located(cause: str | SimlabError, origin: str, line: int | None) -> SimlabError:
+    """The error for a mistake in a file, on a line of it if that is known."""
+    message = (
+        tr("{origin}, line {line}: {cause}", origin=origin, line=line, cause=cause)
+        if line
+        else tr("{origin}: {cause}", origin=origin, cause=cause)
+    )
+    error = SimlabError(message, getattr(cause, "about", ""))
+    error.origin = origin
+    return error
 
 
 def quoted(text: object, limit: int = 40) -> str:
@@ -33,7 +47,7 @@ def folded(name: object) -> str:
     return str(name).strip().casefold()
 
 
-def unknown(cause: str, name: object, known: Iterable[str]) -> SimlabError:
+def unknown(cause: str, name: object, known: Iterable[str], about: str = "") -> SimlabError:
     """The error for a name that is not among `known`: its cause, and the nearest name."""
     options, typed = list(known), str(name)[:100]
     if near := difflib.get_close_matches(folded(typed), map(folded, options), n=1):
@@ -47,4 +61,4 @@ def unknown(cause: str, name: object, known: Iterable[str]) -> SimlabError:
         remedy = tr("Choose from {names}.", names=", ".join(options))
     else:
         remedy = tr("There are none to choose from.")
-    return SimlabError(joined([cause, remedy]))
+    return SimlabError(joined([cause, remedy]), about)

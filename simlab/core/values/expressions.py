@@ -49,10 +49,7 @@ def parse(text: str) -> Node:
     """The tree of an expression. `^` and `**` are both powers; `90deg` and `2pi` are products."""
     if len(text) > MAX_LENGTH:
         raise SimlabError(
-            tr(
-                "an expression may have {max_length} characters. Shorten this one.",
-                max_length=MAX_LENGTH,
-            )
+            tr("an expression may have {most} characters. Shorten this one.", most=MAX_LENGTH)
         )
     return _Parser(text).whole()
 
@@ -70,7 +67,7 @@ class _Parser:
             match = _TOKEN.match(rest, position)
             if not match:
                 raise self.error(
-                    tr("{rest} has no meaning", rest=quoted(rest[position:].lstrip()[:1]))
+                    tr("{sign} has no meaning", sign=quoted(rest[position:].lstrip()[:1]))
                 )
             kind = str(match.lastgroup)
             self.tokens.append((kind, match[kind]))
@@ -109,9 +106,7 @@ class _Parser:
     def signed(self) -> Node:
         self.depth += 1
         if self.depth > MAX_DEPTH:
-            raise self.error(
-                tr("it is nested more than {max_depth} deep; flatten it", max_depth=MAX_DEPTH)
-            )
+            raise self.error(tr("it is nested more than {most} deep; flatten it", most=MAX_DEPTH))
         if sign := self.take("+", "-"):
             tree = self.signed() if sign == "+" else Operation("negate", (self.signed(),))
         else:

@@ -9,15 +9,19 @@ formatting one gives a plain string that stays English: use a blank, or `joined`
 
 import gettext
 from collections.abc import Iterable, Mapping
+from string import Formatter
 from typing import Any, Self
 
-_catalogue: gettext.NullTranslations = gettext.NullTranslations()
+ENGLISH = gettext.NullTranslations()
+
+_catalogue = ENGLISH
 
 
 class Message(str):
     id: str  # the template: the same in every language, and whatever fills its blanks
     blanks: Mapping[str, Any]
     plural: str = ""  # the template for a `count` other than 1
+    _said: tuple[object, str] = (None, "")  # its last translation, and from which catalogue
 
     def __new__(cls, id: str, blanks: Mapping[str, Any], plural: str = "") -> Self:
         template = plural if plural and blanks["count"] != 1 else id
@@ -28,19 +32,25 @@ class Message(str):
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self.id, self.blanks, self.plural)
 
-    def in_language(self) -> str:
+    def template(self) -> str:
+        """In the user's language."""
         if self.plural:
-            template = _catalogue.ngettext(self.id, self.plural, self.blanks["count"])
-        else:
-            template = _catalogue.gettext(self.id)
-        return _filled(template, self.blanks)
+            return _catalogue.ngettext(self.id, self.plural, self.blanks["count"])
+        return _catalogue.gettext(self.id)
+
+    def in_language(self) -> str:
+        if _catalogue is ENGLISH:
+            return self
+        if self._said[0] is not _catalogue:  # a label is drawn in every frame
+            self._said = _catalogue, _filled(self.template(), self.blanks)
+        return self._said[1]
 
 
 class _Arrangement(Message):
     """Its template has no words, so it is in no catalogue."""
 
-    def in_language(self) -> str:
-        return _filled(self.id, self.blanks)
+    def template(self) -> str:
+        return self.id
 
 
 def tr(template: str, /, **blanks: Any) -> str:
@@ -64,10 +74,38 @@ def joined(parts: Iterable[object], separator: str = " ") -> str:
     return _Arrangement(separator.join(f"{{{name}}}" for name in blanks), blanks)
 
 
+def worded(text: str) -> str:
+    """Words that come from data, such as a choice's option, for a catalogue that may have them."""
+    return Message(text.replace("{", "{{").replace("}", "}}"), {}) if text else ""
+
+
+def label_of(name: str) -> str:
+    """The label of something that has only a name: "Max force" for `max_force`."""
+    return worded(name.replace("_", " ").replace("-", " ").capitalize())
+
+
 def translated(text: object) -> str:
     """A message, or an error that has one, in the user's language. Other text is as it was."""
+    if type(text) is str:
+        return text
     text = getattr(text, "message", text)
     return text.in_language() if isinstance(text, Message) else str(text)
+
+
+def sentence(text: object) -> str:
+    """`translated`, with a capital. A name, a value or a file that opens it keeps its letters."""
+    text = getattr(text, "message", text)
+    if not isinstance(text, Message) or not (template := text.template()):
+        return str(text)
+    words, blank, *_ = next(iter(Formatter().parse(template)))
+    if words or not blank or not isinstance(first := text.blanks[blank], str | Exception):
+        return _filled(template[0].upper() + template[1:], text.blanks)
+    return _filled(template, {**text.blanks, blank: sentence(first)})
+
+
+def language() -> gettext.NullTranslations:
+    """The catalogue in use, for whatever keeps a picture of words."""
+    return _catalogue
 
 
 def use_catalogue(catalogue: gettext.NullTranslations) -> None:
@@ -76,7 +114,5 @@ def use_catalogue(catalogue: gettext.NullTranslations) -> None:
 
 
 def _filled(template: str, blanks: Mapping[str, Any]) -> str:
-    worded = {
-        name: translated(it) for name, it in blanks.items() if isinstance(it, str | Exception)
-    }
-    return template.format_map({**blanks, **worded})
+    texts = {name: translated(it) for name, it in blanks.items() if isinstance(it, str | Exception)}
+    return template.format_map({**blanks, **texts})

@@ -1,18 +1,41 @@
 """A parameter is declared once. Sliders, fields, `--set`, files and the manual all read it."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import KW_ONLY, dataclass, field
-from typing import Any, ClassVar, Generic, Self, TypeVar, overload
+from typing import Any, ClassVar, Generic, NamedTuple, Self, TypeVar, overload
 
 from simlab.core.values.errors import SimlabError, folded, quoted, unknown
-from simlab.core.values.messages import tr
+from simlab.core.values.messages import (
+    joined,
+    label_of,
+    tr,
+    tr_count,
+    worded,
+)
 from simlab.core.values.numbers import read_number, split_list, split_matrix, with_unit
 
 T = TypeVar("T")
 Values = Mapping[str, Any]
 
 LARGEST = 1e50  # as a limit it stands for none; a product of six such is still a number
+
+
+class Item(NamedTuple):
+    """What the entries of a list are called: one of them by its number, and all together."""
+
+    one: Callable[[int], str]
+    all: str
+
+
+ITEMS = {
+    "entry": Item(lambda number: tr("entry {number}", number=number), tr("all entries")),
+    "joint": Item(lambda number: tr("joint {number}", number=number), tr("all joints")),
+    "link": Item(lambda number: tr("link {number}", number=number), tr("all links")),
+    "row": Item(lambda number: tr("row {number}", number=number), tr("all rows")),
+    "state": Item(lambda number: tr("state {number}", number=number), tr("all states")),
+    "waypoint": Item(lambda number: tr("waypoint {number}", number=number), tr("all waypoints")),
+}
 
 
 @dataclass(eq=False)
@@ -23,13 +46,13 @@ class Parameter(Generic[T]):
     _: KW_ONLY
     help: str
     label: str = ""
-    group: str = ""  # a section of the panel that opens on demand; "" is always in view
+    group: str = ""  # the title of a section of the panel that opens on demand
     starts: bool = False  # a starting value: changing it starts the run again
     name: str = field(default="", init=False)
 
     def __set_name__(self, owner: type, name: str) -> None:
         self.name = name
-        self.label = self.label or name.replace("_", " ").capitalize()
+        self.label = self.label or label_of(name)
 
     def named(self, name: str) -> Self:
         """For a parameter that no class declares."""
@@ -57,6 +80,9 @@ class Parameter(Generic[T]):
         """The shortest value that stands for this one."""
         return value
 
+    def error(self, message: str) -> SimlabError:
+        return SimlabError(message, self.name)
+
 
 @dataclass(eq=False)
 class Flag(Parameter[bool]):
@@ -68,7 +94,7 @@ class Flag(Parameter[bool]):
 
     def read(self, value: Any, degrees: bool = False) -> bool:
         if (word := folded(value)) not in self._WORDS:
-            raise SimlabError(
+            raise self.error(
                 tr(
                     "{name} must be true or false, not {value}.",
                     name=self.name,
@@ -89,9 +115,8 @@ class Choice(Parameter[str]):
         for option in sorted(self.options, key=lambda it: it != str(value)):  # M before m
             if folded(option) == folded(value):
                 return option
-        raise unknown(
-            tr("no {name} {value}.", name=self.name, value=quoted(value)), value, self.options
-        )
+        cause = tr("no {name} {value}.", name=self.name, value=quoted(value))
+        raise unknown(cause, value, self.options, self.name)
 
     def allowed(self) -> str:
         return ", ".join(self.options)
@@ -108,51 +133,94 @@ class Numeric(Parameter[T]):
     log: bool = False
     landmarks: Mapping[str, float] = field(default_factory=dict)  # named values, such as "Moon"
 
-    def read_one(self, value: Any, degrees: bool = False, place: str = "it") -> float:
+    def read_one(self, value: Any, degrees: bool = False, place: str = "") -> float:
+        """`place` says which entry of a list it is."""
         for name, landmark in self.landmarks.items():
             if isinstance(value, str) and folded(value) == folded(name):
                 return landmark
         try:
             number = read_number(value, self.unit, degrees)
         except SimlabError as error:
-            raise SimlabError(f"{self.name}: {error}") from None
-        low, high = self.limits
-        if low <= number <= high:
-            return number
-        unit, factor = self.unit, 1.0
-        if degrees:
-            unit, factor = unit.replace("rad", "°"), 180 / math.pi
+            raise self.error(tr("{name}: {error}", name=self.name, error=error)) from None
+        if not self.limits[0] <= number <= self.limits[1]:
+            raise self.error(self._beyond_limits(number, degrees, place))
+        return number
+
+    def _beyond_limits(self, number: float, degrees: bool, place: str) -> str:
+        unit, factor = (self.unit.replace("rad", "°"), 180 / math.pi) if degrees else (self.unit, 1)
+        name, (low, high) = self.name, self.limits
+        value, least, most = (f"{it * factor:g}" for it in (number, low, high))
+        if value in (least, most):  # six digits do not show why
+            value = f"{number * factor:.15g}"
         if number <= 0 < low:
-            need = tr("above {value}", value=with_unit("0", unit))
-        elif number < low and high == LARGEST:
-            need = with_unit(tr("at least {low:g}", low=low * factor), unit)
-        elif low == -LARGEST and number > high:
-            need = with_unit(tr("at most {high:g}", high=high * factor), unit)
-        else:
-            need = with_unit(
-                tr("from {low:g} to {high:g}", low=low * factor, high=high * factor), unit
+            zero = with_unit("0", unit)
+            if place:
+                return tr(
+                    "{name} must be above {zero}, but {place} has {value}.",
+                    name=name,
+                    zero=zero,
+                    place=place,
+                    value=value,
+                )
+            return tr(
+                "{name} must be above {zero}, but it is {value}.", name=name, zero=zero, value=value
             )
-        verb = "is" if place == "it" else "has"
-        raise SimlabError(
-            tr(
-                "{name} must be {need}, but {place} {verb} {number:g}.",
-                name=self.name,
-                need=need,
+        if number < low and high == LARGEST:
+            least = with_unit(least, unit)
+            if place:
+                return tr(
+                    "{name} must be at least {least}, but {place} has {value}.",
+                    name=name,
+                    least=least,
+                    place=place,
+                    value=value,
+                )
+            return tr(
+                "{name} must be at least {least}, but it is {value}.",
+                name=name,
+                least=least,
+                value=value,
+            )
+        most = with_unit(most, unit)
+        if number > high and low == -LARGEST:
+            if place:
+                return tr(
+                    "{name} must be at most {most}, but {place} has {value}.",
+                    name=name,
+                    most=most,
+                    place=place,
+                    value=value,
+                )
+            return tr(
+                "{name} must be at most {most}, but it is {value}.",
+                name=name,
+                most=most,
+                value=value,
+            )
+        if place:
+            return tr(
+                "{name} must be from {least} to {most}, but {place} has {value}.",
+                name=name,
+                least=least,
+                most=most,
                 place=place,
-                verb=verb,
-                number=number * factor,
+                value=value,
             )
+        return tr(
+            "{name} must be from {least} to {most}, but it is {value}.",
+            name=name,
+            least=least,
+            most=most,
+            value=value,
         )
 
     def allowed(self) -> str:
         low, high = self.limits
         if high == LARGEST:
-            return "any" if low == -LARGEST else tr("{low:g} or more", low=low)
-        return (
-            tr("{high:g} or less", high=high)
-            if low == -LARGEST
-            else tr("{low:g} to {high:g}", low=low, high=high)
-        )
+            return tr("any") if low == -LARGEST else tr("{low:g} or more", low=low)
+        if low == -LARGEST:
+            return tr("{high:g} or less", high=high)
+        return tr("{low:g} to {high:g}", low=low, high=high)
 
     def at_fraction(self, fraction: float) -> float:
         """The value of a slider at `fraction` of its travel."""
@@ -182,11 +250,11 @@ class Count(Numeric[int]):
     def read(self, value: Any, degrees: bool = False) -> int:
         number = self.read_one(value)
         if abs(number - round(number)) > 1e-9:
-            raise SimlabError(
+            raise self.error(
                 tr(
-                    "{name} must be a whole number, but it is {number:g}.",
+                    "{name} must be a whole number, but it is {value:g}.",
                     name=self.name,
-                    number=number,
+                    value=number,
                 )
             )
         return round(number)
@@ -198,20 +266,24 @@ class Listed(Numeric[T]):
 
     _: KW_ONLY
     per: str = ""
-    item: str = "link"
+    item: str = "link"  # a key of `ITEMS`; with any other, they are plain entries
     most: int = 1000
+
+    @property
+    def called(self) -> Item:
+        return ITEMS.get(self.item, ITEMS["entry"])
 
     def entries(self, value: Any) -> list[Any]:
         if hasattr(value, "tolist"):  # numpy, sympy or pandas
             value = value.tolist()
         entries = value if isinstance(value, list | tuple | range) else [value]
         if len(entries) > self.most:
-            raise SimlabError(
+            raise self.error(
                 tr(
-                    "{name} may have {most} entries, not {count}.",
+                    "{name} may have {most} entries, not {given}.",
                     name=self.name,
                     most=self.most,
-                    count=len(entries),
+                    given=len(entries),
                 )
             )
         return list(entries)
@@ -230,22 +302,22 @@ class Numbers(Listed[tuple[float, ...]]):
     def read(self, value: Any, degrees: bool = False) -> tuple[float, ...]:
         items = self.entries(split_list(value) if isinstance(value, str) else value)
         if self.parts and len(items) != len(self.parts):
-            form = f"[{', '.join(self.parts)}]"
-            raise SimlabError(
-                tr(
-                    "{name} must be {form}, but it has {count} entries.",
+            raise self.error(
+                tr_count(
+                    "{name} must be [{parts}], but it has {count} entry.",
+                    "{name} must be [{parts}], but it has {count} entries.",
+                    len(items),
                     name=self.name,
-                    form=form,
-                    count=len(items),
+                    parts=joined(map(worded, self.parts), ", "),
                 )
             )
         return tuple(
-            self.read_one(item, degrees, self.place(index) if len(items) > 1 else "it")
+            self.read_one(item, degrees, self.place(index) if len(items) > 1 else "")
             for index, item in enumerate(items)
         )
 
     def place(self, index: int) -> str:
-        return self.parts[index] if self.parts else f"{self.item} {index + 1}"
+        return worded(self.parts[index]) if self.parts else self.called.one(index + 1)
 
 
 @dataclass(eq=False)
@@ -264,22 +336,21 @@ class Matrix(Listed[tuple[tuple[float, ...], ...]]):
         for index, row in enumerate(rows):
             width = len(self.columns or rows[0]) or 1
             if len(row) != width:
-                form = f" ({', '.join(self.columns)})" if self.columns else ""
-                raise SimlabError(
-                    tr(
-                        "each {item} of {name} must have {width} entries{form}, but {item} "
-                        "{index} has {count}.",
-                        item=self.item,
-                        name=self.name,
-                        width=width,
-                        form=form,
-                        index=index + 1,
-                        count=len(row),
-                    )
+                columns = joined(map(worded, self.columns), ", ")
+                cause = tr_count(
+                    "each row of {name} must have {count} entry, but {place} has {given}.",
+                    "each row of {name} must have {count} entries, but {place} has {given}.",
+                    width,
+                    name=self.name,
+                    place=self.called.one(index + 1),
+                    given=len(row),
                 )
+                remedy = tr("Give {columns}.", columns=columns) if columns else ""
+                raise self.error(joined([cause, remedy]))
+        places = map(self.called.one, range(1, len(rows) + 1))
         return tuple(
-            tuple(self.read_one(cell, degrees, f"{self.item} {index + 1}") for cell in row)
-            for index, row in enumerate(rows)
+            tuple(self.read_one(cell, degrees, place) for cell in row)
+            for place, row in zip(places, rows, strict=True)
         )
 
 
@@ -300,7 +371,10 @@ class Configurable:
         changes = {}
         for name, value in (given or {}).items():
             parameter = self.parameter(name)
-            changes[parameter.name] = parameter.read(value)
+            try:
+                changes[parameter.name] = parameter.read(value)
+            except SimlabError as error:  # whatever kind of parameter raised it
+                raise parameter.error(error.message) from None
         self.values: dict[str, Any] = {**base, **changes}
         self._fit_lists(changes)
         self.check()
@@ -309,7 +383,10 @@ class Configurable:
         return type(self)(changes, self.values)
 
     def check(self) -> None:
-        """Raise `SimlabError` if the values, each valid alone, do not go together."""
+        """Raise `SimlabError` if the values, each valid alone, do not go together.
+
+        Its `about` is the parameter to change, by which a file's line is found.
+        """
 
     @classmethod
     def parameter(cls, name: str) -> Parameter[Any]:
@@ -318,11 +395,8 @@ class Configurable:
             return cls.schema[name]
         alike = [it for key, it in cls.schema.items() if folded(key) == folded(name)]
         if len(alike) != 1:
-            raise unknown(
-                tr("no parameter {name} in {name2}.", name=quoted(name), name2=cls.name),
-                name,
-                cls.schema,
-            )
+            cause = tr("no parameter {name} in {owner}.", name=quoted(name), owner=cls.name)
+            raise unknown(cause, name, cls.schema, str(name))
         return alike[0]
 
     def _fit_lists(self, changes: dict[str, Any]) -> None:
@@ -330,20 +404,24 @@ class Configurable:
         lists = [it for it in self.schema.values() if isinstance(it, Listed) and it.per]
         for it in lists:
             if len(changes.get(it.name, ())) > 1 and it.per not in changes:
-                count = self.schema[it.per].read(len(changes[it.name]))
+                try:
+                    count = self.schema[it.per].read(len(changes[it.name]))
+                except SimlabError as error:
+                    raise it.error(error.message) from None
                 changes[it.per] = self.values[it.per] = count
         for it in lists:
             entries, count = self.values[it.name], self.values[it.per]
             if it.name in changes and len(entries) not in (1, count):
-                raise SimlabError(
-                    tr(
-                        "{name} has {count} entries, but {per} is {count2}. "
-                        "Give one for each {item}, or one for all.",
+                raise it.error(
+                    tr_count(
+                        "{name} has {count} entry, but {per} is {wanted}. "
+                        "Give that many, or one for all.",
+                        "{name} has {count} entries, but {per} is {wanted}. "
+                        "Give that many, or one for all.",
+                        len(entries),
                         name=it.name,
-                        count=len(entries),
                         per=it.per,
-                        count2=count,
-                        item=it.item,
+                        wanted=count,
                     )
                 )
             self.values[it.name] = (entries + entries[-1:] * count)[:count]

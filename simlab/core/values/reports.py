@@ -7,7 +7,10 @@ from typing import Literal
 import numpy as np
 
 from simlab.core.values.arrays import Array
-from simlab.core.values.messages import arranged
+from simlab.core.values.messages import (
+    arranged,
+    translated,
+)
 from simlab.core.values.numbers import format_number, shown_unit
 from simlab.core.values.palette import Hue
 
@@ -101,13 +104,15 @@ class Table:
 
 
 def shown_table(table: Table) -> list[list[str]]:
-    """The header and the rows as text for the eye: rounded, and with [rad] in degrees."""
-    in_radians = [it.endswith("[rad]") for it in table.header]
-    lines = [[it.replace("[rad]", "[°]") for it in table.header]]
+    """The header and the rows as text for the eye: translated, rounded, and in degrees."""
+    in_radians = [it.endswith("[rad]") for it in table.header]  # as in a CSV, in any language
+    lines = [[translated(it).replace("[rad]", "[°]") for it in table.header]]
     for row in table.rows:
         lines.append(
             [
-                it if isinstance(it, str) else format_number(np.degrees(it) if angle else it, 6)
+                translated(it)
+                if isinstance(it, str)
+                else format_number(np.degrees(it) if angle else it, 6)
                 for it, angle in zip(row, in_radians, strict=True)
             ]
         )
