@@ -26,6 +26,11 @@ _STRING_COMMENT_OR_WORD = re.compile(
     r"""(?s)\"{3}(?:\\.|[^\\])*?(?:\"{3}|\Z)|'{3}.*?(?:'{3}|\Z)|"(?:\\.|[^"\\\n])*"?|'[^'\n]*'?"""
     r"|#[^\n]*|(?P<space>[\xa0\u202f])|[\w-]+(?P<key>(?=[ \t]*[=.\]]))?"
 )
+_LIST_BREAKS = [
+    (re.compile(r"\[\n *"), "["),
+    (re.compile(r",\n *\]"), "]"),
+    (re.compile(r",\n *"), ", "),
+]
 
 
 def _as_strict_toml(text: str) -> str:
@@ -178,9 +183,10 @@ class Document:
 
 def pairs(table: Mapping[str, Any]) -> str:
     """A key to a line. tomli-w would give each number of a list a line of its own."""
-    return re.sub(
-        r",\n *", ", ", re.sub(r"(?<=\[)\n *|,\n *(?=\])", "", tomli_w.dumps(dict(table)))
-    )
+    text = tomli_w.dumps(dict(table))
+    for break_in_list, mended in _LIST_BREAKS:
+        text = break_in_list.sub(mended, text)
+    return text
 
 
 def inline(value: Any) -> str:
