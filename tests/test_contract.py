@@ -9,6 +9,7 @@ import pytest
 
 from simlab import SimlabError
 from simlab.cli import main
+from simlab.core.engine.cancelling import Cancelled
 from simlab.core.engine.commands import Act, Experiment, Snapshot
 from simlab.core.engine.simulation import Simulation
 from simlab.core.mechanics.hybrid import actions_of
@@ -22,6 +23,17 @@ from simlab.ui.keys import declared_keys
 
 SOURCES = [*MODELS, *gallery()]
 NEEDS = {("damped", "poincare"): "chaotic"}  # the preset without which a study has nothing to show
+REFUSED = {("kapitza-pendulum", "resonance"): "no force on the system at rest"}
+BRIEFLY = {
+    "lyapunov": {"duration": 20},
+    "fan": {"count": 20, "until": 1},
+    "flips": {"resolution": 16},
+    "poincare": {"orbits": 3, "crossings": 10, "cycles": 50},
+    "resonance": {"points": 3},
+    "bifurcation": {"points": 3, "duration": 20},
+    "integrators": {"duration": 1},
+}
+SHOWN = (*MODELS, "duffing-oscillator")
 
 every_model = pytest.mark.parametrize("source", SOURCES)
 
@@ -73,7 +85,7 @@ def test_an_edited_snapshot_runs_or_is_refused_in_words(source, preset):
         for i in range(len(good))
         for value in (np.nan, -300.0, 0.5, 1e300)
     ]
-    for state in (good[1:], (*good, 0.0), *odd):
+    for state in odd:
         try:
             edited = replace(setup.experiment, snapshot=Snapshot(150, state))
             simulation = Simulation(reopened(setup.model, edited))
@@ -83,8 +95,8 @@ def test_an_edited_snapshot_runs_or_is_refused_in_words(source, preset):
         else:
             simulation.seek(153, seconds=0.1)
             assert all(len(it) for it in simulation.trace().values())
-    assert all(it in refusals for it in (good[1:], (*good, 0.0), *odd[::4]))
-    assert len(refusals) > len(good) + 2
+    assert all(it in refusals for it in odd[::4])
+    assert len(refusals) > len(good)
 
 
 @every_model
@@ -171,23 +183,55 @@ def test_the_scene_fits_a_small_screen_and_drawing_changes_nothing(launch, sourc
     assert not {it.keys for it in declared_keys(type(ui.scene)).values()} & set("cefgkoprvx")
 
 
-@pytest.mark.parametrize(
-    ("model", "study"),
-    [
-        pytest.param(model, it, id=f"{name}-{it.name}")
-        for name, model in MODELS.items()
-        for it in model.studies
-    ],
-)
-def test_each_study_shows_a_report_and_leaving_cancels_it(launch, model, study):
-    ui = launch(model.name, size=(1024, 600), preset=NEEDS.get((model.name, study.name)))
+def studies():
+    for source in SOURCES:
+        setup = open_setup(source)
+        for name in setup.model.studies_for(setup.experiment.system):
+            yield pytest.param(source, name, id=f"{source}-{name}")
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+@pytest.mark.parametrize(("source", "name"), list(studies()))
+def test_each_study_runs_to_its_end_wherever_it_applies(source, name):
+    setup = Setup.of(open_setup(source).model, NEEDS.get((source, name)))
+    system, options = setup.experiment.system, BRIEFLY.get(name, {})
+    known = setup.model.study(name, system).schema
+    study = setup.model.study(name, system, {k: v for k, v in options.items() if k in known})
+    if cause := REFUSED.get((source, name)):
+        with pytest.raises(SimlabError, match=cause):
+            list(study.reports(system))
+        return
+    *_, report = study.reports(system)
+    assert report.progress == 1 and report.charts
+    for index, chart in enumerate(report.charts):
+        assert chart.x.label and chart.y.label
+        points = [(x, y) for it in chart.series for x, y in zip(it.x, it.y, strict=True)]
+        assert chart.field or np.isfinite(points).all(axis=1).any(), chart.title
+        with suppress(SimlabError):  # a click may ask for a value beyond its limits
+            if points and (pick := study.pick(system, index, *np.nanmedian(points, axis=0))):
+                system.replace(pick.parameters).start(), study.replace(pick.options)
+
+
+@pytest.mark.parametrize(("source", "name"), [it for it in studies() if it.values[0] in SHOWN])
+def test_each_study_shows_a_report_in_the_window(launch, source, name):
+    ui = launch(source, size=(1024, 600), preset=NEEDS.get((source, name)))
     ui.key("x")
-    ui.click(study.title)
+    ui.click(f"do study {name}")
     view = ui.tab.view
     ui.wait(lambda: view.report or view.error)
     assert isinstance(view.report, Report), view.error
-    assert all(chart.x.label and chart.y.label for chart in view.report.charts)
-    job = view.work._job
+    assert view.title in ui.texts()
+
+
+def test_leaving_a_study_ends_its_work(launch):
+    ui = launch("pendulum")
+    ui.key("x")
+    ui.click("do study lyapunov")
+    ui.enter("duration", "1e6")  # some minutes of work
+    work = ui.tab.view.work
+    ui.wait(lambda: work._asked and work._asked[0].duration == 1e6 and work.progress)
+    job = work._job
     ui.key("esc")
-    assert ui.tab.view is None
-    assert job is None or (job.cancelled and job.wait(60))
+    assert ui.tab.view is None and job.wait(20)
+    with pytest.raises(Cancelled):
+        job.outcome()

@@ -10,7 +10,7 @@ from simlab.core.engine.motion import sample_times, simulate
 from simlab.core.engine.trace import Trace
 from simlab.core.values.arrays import Array
 from simlab.core.values.errors import SimlabError, quoted
-from simlab.core.values.messages import tr
+from simlab.core.values.messages import joined, tr
 from simlab.core.values.numbers import read_number
 from simlab.core.values.parameters import Values
 from simlab.core.values.reports import Report
@@ -61,7 +61,7 @@ def _seconds(name: str, value: Any) -> float:
     try:
         return read_number(value, "s")
     except SimlabError as error:
-        raise SimlabError(f"{name}: {error}") from None
+        raise SimlabError(joined([name, error], ": ")) from None
 
 
 def run(

@@ -56,6 +56,7 @@ def write_film(
             progress(0.9 * index / len(ticks))
             if player.simulation.failure:
                 raise SimlabError(player.simulation.failure)
+        scene.update()
         gui.begin_frame()
         canvas.fill(canvas.rect, theme.stage)
         scene.draw(gui)

@@ -204,8 +204,7 @@ def _with_parameters(document: Document, system: System, table: Any) -> System:
     try:
         return system.replace(given)
     except SimlabError as error:
-        culprit = str(error).split()[0]
-        raise document.error(str(error), "parameters", culprit) from None
+        raise document.error(error, "parameters", error.about) from None
 
 
 def _time(value: Any, first_tick: int) -> float:

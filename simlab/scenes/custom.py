@@ -165,8 +165,8 @@ class CustomScene(Scene[CustomSystem]):
 
     # The stage.
 
-    def update(self) -> None:
-        if not self.in_gesture:  # a view that followed the hand would run away from it
+    def update(self, held: bool = False) -> None:
+        if not held:  # a view that followed the hand would run away from it
             self._framing.follow(self.system, self.t, self.state, gently=self.player.playing)
 
     def fit(self) -> Camera:

@@ -67,7 +67,6 @@ class Scene(Generic[S]):
         # The shell sets these.
         self.stage = Rect(0, 0, 800, 600)
         self.zoom, self.pan = 1.0, (0.0, 0.0)
-        self.in_gesture = False  # whether a drag on the stage is under way
         self.say: Callable[[str], None] = lambda message: None
         self.explore: Callable[[str], None] = lambda study: None  # opens the study of that name
 
@@ -82,8 +81,8 @@ class Scene(Generic[S]):
     def plots(self) -> Sequence[Plot]:
         raise NotImplementedError
 
-    def update(self) -> None:
-        """Called before each frame is drawn: the place for whatever follows the motion."""
+    def update(self, held: bool = False) -> None:
+        """Follow the motion, before a frame is drawn. `held` is during a drag on the stage."""
 
     def fit(self) -> Camera:
         """The view of `self.stage` before any zoom."""

@@ -5,10 +5,9 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from simlab.core.mechanics.description import Link
-from simlab.core.values.errors import SimlabError
+from simlab.core.values.errors import SimlabError, located
 from simlab.core.values.expressions import Call, Name, Node
 from simlab.core.values.formulas import PERIODIC, ZERO, Formula, children, names_in
-from simlab.core.values.messages import tr
 
 LINKS = ("rod", "spring", "string", "track")
 
@@ -73,9 +72,7 @@ class Description:
     equilibrium_line: int
 
     def error(self, line: int, cause: str) -> SimlabError:
-        return SimlabError(
-            tr("{origin}, line {line}: {cause}", origin=self.origin, line=line, cause=cause)
-        )
+        return located(cause, self.origin, line)
 
     @cached_property
     def constants(self) -> tuple[Declared, ...]:

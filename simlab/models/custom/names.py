@@ -4,7 +4,7 @@ import re
 import unicodedata
 
 from simlab.core.mechanics.description import Equation
-from simlab.core.values.messages import Message, tr
+from simlab.core.values.messages import tr, worded
 from simlab.core.values.numbers import subscript
 from simlab.models.custom.description import Description
 
@@ -62,8 +62,7 @@ def named_equations(model: Description, anonymous: list[tuple[str, str]]) -> lis
         return latex(declared[index].name, {"v": "dot", "w": "ddot"}.get(kind, ""))
 
     return [
-        Equation(caption and Message(caption, {}), re.sub(r"@(\w)(\d+)@", name, text))
-        for caption, text in anonymous
+        Equation(worded(caption), re.sub(r"@(\w)(\d+)@", name, text)) for caption, text in anonymous
     ]
 
 

@@ -20,7 +20,7 @@ def follow(targets, ticks, settle=3.0, **parameters):
 
 def angles_of(arm, trace):
     """Unclipped, straight from the states."""
-    return np.vstack([it.rows.states[:, : arm.links] for it in trace.pieces(10**9)])
+    return np.vstack([it.rows.states[:, arm.layout.positions] for it in trace.pieces(10**9)])
 
 
 def assert_allowed(arm, trace):
