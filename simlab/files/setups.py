@@ -329,7 +329,9 @@ def setup_text(setup: Setup, for_export: bool = False) -> str:
         states = np.reshape(snapshot.state, (-1, system.layout.size))
         for key, state in zip(_STATES, states, strict=False):
             named = {name: state[it].tolist() for name, it in system.layout.entries.items()}
-            parts.append(pairs({key: _WITHHELD if secret else named}))
+            parts.append(
+                pairs({key: _WITHHELD}) if secret else f"\n[snapshot.{key}]\n{pairs(named)}"
+            )
     text = "".join(parts)
     if len(text.encode("utf-8")) > MAX_BYTES:
         raise SimlabError(

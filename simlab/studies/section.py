@@ -24,6 +24,7 @@ from simlab.core.values.errors import SimlabError
 from simlab.core.values.messages import tr
 
 _PATIENCE = 100  # turns at the typical rate, to wait for a crossing
+_GOLDEN_ANGLE = math.pi * (3 - 5**0.5)
 _LOOSEST = 1e-11  # tolerance
 
 
@@ -93,7 +94,7 @@ class Section:
     def spread(self, count: int) -> list[tuple[float, float]]:
         """Starts that cover the allowed region evenly, as the seeds of a sunflower do."""
         index, (low, high) = np.arange(count), self.bounds
-        seeds = 0.97 * np.sqrt((index + 0.5) / count) * np.exp(1j * index * math.pi * (3 - 5**0.5))
+        seeds = 0.97 * np.sqrt((index + 0.5) / count) * np.exp(1j * (index + 1) * _GOLDEN_ANGLE)
         q = (low + high) / 2 + (high - low) / 2 * seeds.imag
         p = seeds.real / np.sqrt(1 - seeds.imag**2) * self.edge(q)
         return list(zip(q.tolist(), p.tolist(), strict=True))

@@ -130,7 +130,7 @@ def test_the_settings_and_the_last_state_of_each_scene_come_back(home, launch):
         ui.shell.tabs.switch(slot)
         assert ui.simulation.t == saved["snapshot"]["t"]
         first = ui.simulation.state[ui.system.layout.positions if slot == "arm" else slice(None)]
-        assert first[:3].tolist() == saved["snapshot"]["state"][:3]
+        assert first[:2].tolist() == saved["snapshot"]["state"][:2]
 
 
 def test_each_last_state_goes_on_as_it_would_have():

@@ -18,10 +18,9 @@ HELD = ("reference",)  # the energy at the start, plus each jump made by hand
 
 def book(layout: Layout, state: Array, now: Energies, before: Energies | None = None) -> None:
     """Enter a jump from `before`, or open the account."""
-    for sign, it in ((1, now), (-1, before)):
-        if it:
-            state[[layout.reference]] += sign * (it.kinetic + it.potential)
-            state[[layout.work]] -= sign * it.excess
+    kinetic, potential, excess = before or (0, 0, 0)
+    state[[layout.reference]] += now.kinetic + now.potential - (kinetic + potential)
+    state[[layout.work]] -= now.excess - excess
 
 
 def signals(

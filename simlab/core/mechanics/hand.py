@@ -1,5 +1,6 @@
 """The hand: it holds a point, pushes it sideways, or places it at rest. Points count from 1."""
 
+from simlab.core.values.parameters import LARGEST
 from functools import cache, cached_property
 from typing import Self
 
@@ -96,7 +97,7 @@ class Handled(System):
     def admits(self, t: float, state: Array) -> bool:
         at = self.layout
         return (
-            super().admits(t, state)
+            max(abs(state[at.hand_x]), abs(state[at.hand_y])) <= LARGEST
             and state[at.point] in range(len(self.points) + 1)
             and state[at.grip] in (0, 1)
             and abs(state[at.push]) <= _PUSH_ACCELERATION

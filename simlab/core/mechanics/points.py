@@ -7,7 +7,9 @@ from simlab.core.mechanics.signals import Rows
 from simlab.core.mechanics.system import System
 from simlab.core.values.arrays import Array
 
-_MOMENT = 1e-5  # s, for differences
+# Central differences of the sixth order, for the first and the second derivative.
+_STEPS = np.arange(-3.0, 4)
+_WEIGHTS = np.array([[-3, 27, -135, 0, 135, -27, 3], [2, -27, 270, -490, 270, -27, 2]]) / 180
 
 
 def places_at(system: System, t: float | Array, states: Array) -> Array:
@@ -17,13 +19,17 @@ def places_at(system: System, t: float | Array, states: Array) -> Array:
 
 
 def motion_at(system: System, t: float, state: Array) -> tuple[Array, Array, Array]:
-    """The place, velocity and acceleration of each point, the last two well enough for an arrow."""
-    at, steps = system.layout, np.array([-_MOMENT, 0, _MOMENT])
+    """The place, velocity and acceleration of each point."""
+    at = system.layout
     rates = system.dynamics(state).rates_at(t, state)[at.phase]
-    phases = state[at.phase] + np.outer(steps, rates)
-    phases[:, at.positions] += np.outer(steps**2 / 2, rates[at.rates])
-    before, now, after = places_at(system, t + steps, phases)
-    return now, (after - before) / (2 * _MOMENT), (after - 2 * now + before) / _MOMENT**2
+    speeds, accelerations = rates[at.positions], rates[at.rates]
+    h = 0.01 / np.max([5, *np.abs(speeds), *np.sqrt(np.abs(accelerations))])
+    phases = state[at.phase] + np.outer(h * _STEPS, rates)
+    phases[:, at.positions] += np.outer((h * _STEPS) ** 2 / 2, accelerations)
+    places = places_at(system, t + h * _STEPS, phases)
+    now = places[len(places) // 2]
+    first, second = np.tensordot(_WEIGHTS, places - now, 1)
+    return now, first / h, second / h**2
 
 
 def skeleton(system: System, places: Array) -> Array:

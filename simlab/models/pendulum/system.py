@@ -7,6 +7,7 @@
        ¦θ₂● m₂
 """
 
+from simlab.core.values.parameters import LARGEST
 import math
 from dataclasses import replace
 from functools import cache, cached_property, lru_cache
@@ -213,6 +214,9 @@ class Chain(Handled):
 
     def ensemble(self, phases: Array) -> ChainEnsemble:
         return ChainEnsemble(self, self.constants, phases, self.tol)
+
+    def admits(self, t: float, state: Array) -> bool:
+        return super().admits(t, state) and np.abs(state).max() <= LARGEST
 
     def diagnose(self, t: float, state: Array) -> str:
         return tr("a link moves too fast to follow. Make the masses and lengths more alike.")
