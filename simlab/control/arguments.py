@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from simlab.core.values.arrays import Array
 from simlab.core.values.errors import SimlabError
-from simlab.core.values.messages import tr
+from simlab.core.values.messages import tr, tr_count
 
 Varying = ArrayLike | Callable[[float], ArrayLike]
 """A matrix, or a function of time that gives one."""
@@ -21,7 +21,7 @@ def numbers(name: str, value: object, kind: type = float) -> Any:
     """`value` as a new array of finite numbers of type `kind`, of any shape."""
     if callable(value):
         raise SimlabError(
-            tr("{name} must be constant here, but is a function. Pass numbers.", name=name)
+            tr("{name} must be constant here, but is a function. Pass numbers.", name=name), name
         )
     try:
         raw = np.asarray(value)
@@ -33,47 +33,51 @@ def numbers(name: str, value: object, kind: type = float) -> Any:
             raise TypeError
         array: Any = raw.astype(kind)
     except (TypeError, ValueError, OverflowError):
-        raise SimlabError(
-            tr(
-                "{name} must hold only {value}numbers, in rows of equal length. Check its entries.",
+        message = tr(
+            "{name} must hold only real numbers, in rows of equal length. Check its entries.",
+            name=name,
+        )
+        if kind is complex:
+            message = tr(
+                "{name} must hold only numbers, in rows of equal length. Check its entries.",
                 name=name,
-                value="real " * (kind is float),
             )
-        ) from None
+        raise SimlabError(message, name) from None
     if not np.isfinite(array).all():
-        raise SimlabError(tr("{name} holds NaN or infinity. Use finite numbers.", name=name))
+        raise SimlabError(tr("{name} holds NaN or infinity. Use finite numbers.", name=name), name)
     if (np.abs(array) > LARGEST).any():
         raise SimlabError(
             tr(
                 "{name} holds a number above {largest:g}. Use larger units.",
                 name=name,
                 largest=LARGEST,
-            )
+            ),
+            name,
         )
     return array
 
 
 def shape_of(array: Array) -> str:
-    if array.ndim < 2:
-        return tr("a list of {size}", size=array.size) if array.ndim else tr("a single number")
-    return "×".join(map(str, array.shape))
+    """Such as 2×3. A flat list counts as a row."""
+    return "×".join(map(str, np.atleast_2d(array).shape))
 
 
 def square(name: str, value: object, size: int | None = None) -> Array:
     given = numbers(name, value)
     matrix = given.reshape(1, 1) if given.size == 1 else given
     rows = size or (len(matrix) if matrix.size else 1)
-    if matrix.shape != (rows, rows):
-        wanted = f"{size}×{size}" if size else "square"
-        raise SimlabError(
-            tr(
-                "{name} must be {wanted}, but is {given}. Check its rows.",
-                name=name,
-                wanted=wanted,
-                given=shape_of(given),
-            )
+    if matrix.shape == (rows, rows):
+        return matrix
+    shape = shape_of(given)
+    message = tr("{name} must be square, but is {shape}. Check its rows.", name=name, shape=shape)
+    if size:
+        message = tr(
+            "{name} must be {size}×{size}, but is {shape}. Check its rows.",
+            name=name,
+            size=size,
+            shape=shape,
         )
-    return matrix
+    raise SimlabError(message, name)
 
 
 def input_matrix(value: object, states: int, name: str = "B") -> Array:
@@ -84,14 +88,16 @@ def input_matrix(value: object, states: int, name: str = "B") -> Array:
         matrix = given.reshape(1, -1) if states == 1 else given.reshape(-1, 1)
     if matrix.ndim != 2 or len(matrix) != states or not matrix.size:
         raise SimlabError(
-            tr(
-                "{name} must have {states} row{value} like A, but is {given}. "
+            tr_count(
+                "{name} must have {count} row like A, but is {shape}. "
                 "Give a row per state and a column per input.",
+                "{name} must have {count} rows like A, but is {shape}. "
+                "Give a row per state and a column per input.",
+                states,
                 name=name,
-                states=states,
-                value="s" * (states > 1),
-                given=shape_of(given),
-            )
+                shape=shape_of(given),
+            ),
+            name,
         )
     return matrix
 
@@ -105,12 +111,14 @@ def state(name: str, value: object, states: int) -> Array:
     vector = numbers(name, value)
     if vector.size != states or max(vector.shape, default=1) != states:
         raise SimlabError(
-            tr(
-                "{name} must be a list of {states}, but is {vector}. Give one number per state.",
+            tr_count(
+                "{name} must be a list of {count} number, but is {shape}. Give one per state.",
+                "{name} must be a list of {count} numbers, but is {shape}. Give one per state.",
+                states,
                 name=name,
-                states=states,
-                vector=shape_of(vector),
-            )
+                shape=shape_of(vector),
+            ),
+            name,
         )
     return vector.ravel()
 
@@ -119,7 +127,7 @@ def number(name: str, value: object) -> float:
     array = numbers(name, value)
     if array.size != 1:
         raise SimlabError(
-            tr("{name} is {array}. Give a single number.", name=name, array=shape_of(array))
+            tr("{name} is {shape}. Give a single number.", name=name, shape=shape_of(array)), name
         )
     return array.item()
 
@@ -127,7 +135,7 @@ def number(name: str, value: object) -> float:
 def positive(name: str, value: object) -> float:
     if (amount := number(name, value)) <= 0:
         raise SimlabError(
-            tr("{name} must be above 0, but is {amount:g}.", name=name, amount=amount)
+            tr("{name} must be above 0, but is {amount:g}.", name=name, amount=amount), name
         )
     return amount
 
@@ -139,10 +147,11 @@ def bounded_system(A: object, B: object, u_max: object) -> tuple[Array, Array, A
     if bounds.size not in (1, count):
         raise SimlabError(
             tr(
-                "u_max is {bounds}. Give one number, or one per column of B ({count}).",
-                bounds=shape_of(bounds),
+                "u_max is {shape}. Give one number, or one per column of B ({count}).",
+                shape=shape_of(bounds),
                 count=count,
-            )
+            ),
+            "u_max",
         )
     return dynamics, inputs, np.ones(count) * [positive("u_max", bound) for bound in bounds.flat]
 
@@ -155,26 +164,28 @@ def weight(name: str, value: object, size: int, *, definite: bool = False) -> Ar
     matrix = square(name, given, size)
     noise = _ROUNDING * np.abs(matrix).max()
     if np.abs(matrix - matrix.T).max() > noise:
-        raise SimlabError(tr("{name} is not symmetric. Use ({name} + {name}ᵀ)/2.", name=name))
+        raise SimlabError(tr("{name} is not symmetric. Use ({name} + {name}ᵀ)/2.", name=name), name)
     matrix = (matrix + matrix.T) / 2
     values, vectors = np.linalg.eigh(matrix)
     if definite and values[0] <= 1e-15 * values[-1]:
         raise SimlabError(
             tr(
-                "{name} is not positive definite: it has the eigenvalue {values:.4g}. "
+                "{name} is not positive definite: it has the eigenvalue {eigenvalue:.4g}. "
                 "Give every input a cost above 0.",
                 name=name,
-                values=values[0],
-            )
+                eigenvalue=values[0],
+            ),
+            name,
         )
     if values[0] < -noise:
         raise SimlabError(
             tr(
-                "{name} is not positive semidefinite: it has the eigenvalue {values:.4g}. "
+                "{name} is not positive semidefinite: it has the eigenvalue {eigenvalue:.4g}. "
                 "Use weights of 0 or more.",
                 name=name,
-                values=values[0],
-            )
+                eigenvalue=values[0],
+            ),
+            name,
         )
     return matrix if values[0] >= 0 else (vectors * values.clip(0)) @ vectors.T
 
@@ -190,7 +201,12 @@ def in_time(
         first = value(start)
     except TypeError as error:
         raise SimlabError(
-            tr("{name} must be a function of t alone, but {error}.", name=name, error=error)
+            tr(
+                "{name} must be a function of t alone. Calling it gave: {error}.",
+                name=name,
+                error=error,
+            ),
+            name,
         ) from error
     shape = check(f"{name}({start:g})", first).shape
 
@@ -202,7 +218,8 @@ def in_time(
                     "{name} changes its shape at t = {t:g}. Keep one shape throughout.",
                     name=name,
                     t=t,
-                )
+                ),
+                name,
             )
         return matrix
 

@@ -7,8 +7,10 @@ cells would gain from being split, and the mesh is refined there until nothing i
 
 import numpy as np
 
+from simlab.control.errors import NotConverged
 from simlab.control.horizon import Horizon
-from simlab.control.search import NotConverged, Schedule, Trial
+from simlab.control.search import Schedule, Trial
+from simlab.core.engine.cancelling import checkpoint
 from simlab.core.values.arrays import Array
 from simlab.core.values.messages import tr
 
@@ -28,6 +30,7 @@ class Discretiser:
     def __call__(self, horizon: Horizon, gap: Array) -> Trial:
         mesh = horizon.grid
         for _ in range(_MOST_ROUNDS):
+            checkpoint()
             self.iterations += 1
             fine = np.linspace(mesh[:-1], mesh[1:], _PARTS + 1, axis=1)
             integrals = horizon.kernel(fine.ravel()).integral
@@ -46,7 +49,7 @@ class Discretiser:
             if gains.sum() <= enough:
                 return trial
             mesh = np.union1d(mesh, fine[gains > enough / len(gains)])
-        raise NotConverged(tr("its mesh did not settle"))
+        raise NotConverged(tr("The mesh did not settle."))
 
 
 def _programme(effects: Array, gap: Array) -> tuple[float, Array, Array]:
@@ -73,4 +76,4 @@ def _programme(effects: Array, gap: Array) -> tuple[float, Array, Array]:
             adjoint = result.eqlin.marginals
             levels = result.x[:-1].reshape(cells, inputs).clip(-1, 1)
             return float(result.x[-1] / distance), levels, adjoint / (adjoint @ gap)
-    raise NotConverged(tr("its linear programme failed"))
+    raise NotConverged(tr("A linear programme failed."))

@@ -4,12 +4,15 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from simlab.control import arguments
+from simlab.control.errors import Uncontrollable
 from simlab.control.horizon import Horizon, separate
 from simlab.control.kalman import movable_part
-from simlab.control.modes import modes, name_modes
+from simlab.control.modes import modes
+from simlab.control.wording import count_modes, spell
+from simlab.core.engine.cancelling import checkpoint
 from simlab.core.values.arrays import Array
 from simlab.core.values.errors import SimlabError
-from simlab.core.values.messages import tr
+from simlab.core.values.messages import joined, tr, tr_count
 
 _SAME = 1e-9  # relative distance at which two poles are taken as one
 
@@ -20,24 +23,25 @@ def place(A: ArrayLike, B: ArrayLike, poles: ArrayLike) -> Array:
     asked = arguments.numbers("poles", poles, complex).ravel()
     if len(asked) != len(dynamics):
         raise SimlabError(
-            tr(
-                "poles has {count} values, but A has {count2} states. Give one for each.",
-                count=len(asked),
-                count2=len(dynamics),
-            )
+            tr_count(
+                "poles must have {count} value, but has {given}. Give one for each state.",
+                "poles must have {count} values, but has {given}. Give one for each state.",
+                len(dynamics),
+                given=len(asked),
+            ),
+            "poles",
         )
     wanted = _one_of_each_pair(asked.tolist())
     part = movable_part(dynamics, inputs)
     speed = max(float(np.abs(asked).max()), float(np.linalg.norm(part.A))) or 1.0
     for mode in part.lost_modes:
         if mode.imag >= 0 and not _take(wanted, mode, 1e-6 * speed):
-            raise SimlabError(
-                tr(
-                    "poles cannot be placed: the input cannot move {value}. "
-                    "Keep it among the poles, or change B.",
-                    value=name_modes([mode]),
-                )
+            message = tr(
+                "poles cannot be placed: the input cannot move the mode at {mode}. "
+                "Keep it among the poles, or change B.",
+                mode=spell([mode]),
             )
+            raise Uncontrollable(message, "poles", [mode])
 
     strengths = np.abs(part.B).max(axis=0, initial=1e-300)
     with np.errstate(all="ignore"):
@@ -53,7 +57,8 @@ def place(A: ArrayLike, B: ArrayLike, poles: ArrayLike) -> Array:
             tr(
                 "poles are so far from those of A that rounding would move them. "
                 "Choose nearer ones."
-            )
+            ),
+            "poles",
         )
     return gain
 
@@ -73,13 +78,14 @@ def _one_of_each_pair(poles: list[complex]) -> list[complex]:
     lower = [pole for pole in poles if pole.imag < -_SAME * abs(pole)]
     single = [pole for pole in upper if not _take(lower, pole.conjugate(), _SAME * abs(pole))]
     if lone := single + lower:
-        spelled, partner = (f"{z.real:g}{z.imag:+g}i" for z in (lone[0], lone[0].conjugate()))
+        pole, conjugate = (f"{z.real:g}{z.imag:+g}i" for z in (lone[0], lone[0].conjugate()))
         raise SimlabError(
             tr(
-                "poles has {spelled} without its conjugate. Add {partner}.",
-                spelled=spelled,
-                partner=partner,
-            )
+                "poles has {pole} without its conjugate. Add {conjugate}.",
+                pole=pole,
+                conjugate=conjugate,
+            ),
+            "poles",
         )
     return sorted(real + upper, key=abs)
 
@@ -92,6 +98,7 @@ def _deflate(A: Array, B: Array, poles: list[complex]) -> Array:
     """
     gain, rest = np.zeros(B.T.shape), np.eye(len(A))
     for pole in poles:
+        checkpoint()
         size = rest.shape[1]
         shifted = rest.T @ A @ rest - (pole if pole.imag else pole.real) * np.eye(size)
         # Each null vector (v, w) has (A − pole)·v = B·w, so Kv = w makes v an eigenvector.
@@ -116,17 +123,20 @@ def gramian_feedback(A: ArrayLike, B: ArrayLike, rate: float, T: float | None = 
     dynamics, inputs = arguments.system(A, B)
     rate = arguments.number("rate", rate)
     if rate < 0 or (rate == 0 and T is None):
-        raise SimlabError(tr("rate must be above 0 (or 0, with a T), but is {rate:g}.", rate=rate))
+        raise SimlabError(
+            tr("rate must be above 0 (or 0, with a T), but is {rate:g}.", rate=rate), "rate"
+        )
     part = movable_part(dynamics, inputs)
     if slow := [m for m in part.lost_modes if m.real > -rate * (1 - _SAME) or m.real == 0]:
-        raise SimlabError(
-            tr(
-                "rate {rate:g} is out of reach: the input cannot move {slow}. ",
-                rate=rate,
-                slow=name_modes(slow),
-            )
-            + (tr("Change B.") if slow[0].real >= 0 else tr("Lower the rate, or change B."))
+        cause = tr_count(
+            "rate {rate:g} is out of reach: the input cannot move the mode at {modes}.",
+            "rate {rate:g} is out of reach: the input cannot move the modes at {modes}.",
+            count_modes(slow),
+            modes=spell(slow),
+            rate=rate,
         )
+        remedy = tr("Change B.") if slow[0].real >= 0 else tr("Lower the rate, or change B.")
+        raise Uncontrollable(joined([cause, remedy]), "rate", slow)
     shifted = part.A + rate * np.eye(part.rank)
     T = None if T is None else arguments.positive("T", T)
     if not part.rank:
@@ -135,14 +145,9 @@ def gramian_feedback(A: ArrayLike, B: ArrayLike, rate: float, T: float | None = 
     gain = gain @ part.project
     slowest = np.linalg.eigvals(dynamics - inputs @ gain).real.max()
     if slowest >= -rate * (1 - 1e-3):
-        raise SimlabError(
-            tr(
-                "rate {rate:g} needs a gain so large that rounding spoils it. "
-                "Lower the rate{value}.",
-                rate=rate,
-                value="" if T is None else ", or change T",
-            )
-        )
+        cause = tr("rate {rate:g} needs a gain so large that rounding spoils it.", rate=rate)
+        remedy = tr("Lower the rate.") if T is None else tr("Lower the rate, or change T.")
+        raise SimlabError(joined([cause, remedy]), "rate")
     return gain
 
 
@@ -159,6 +164,7 @@ def _mirror(A: Array, B: Array) -> Array:
     gain = np.zeros((B.shape[1], len(growing.A)), complex)
     drive = growing.rows @ B
     for _ in range(len(growing.A)):
+        checkpoint()
         form, basis, _ = schur(growing.A - drive @ gain, output="complex", sort="lhp")
         row = basis[:, -1].conj()
         push = row @ drive

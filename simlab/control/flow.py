@@ -7,6 +7,7 @@ import numpy as np
 
 from simlab.control import arguments
 from simlab.control.arguments import Varying
+from simlab.core.engine.cancelling import checkpoint
 from simlab.core.values.arrays import Array
 from simlab.core.values.errors import SimlabError
 from simlab.core.values.messages import tr
@@ -28,7 +29,9 @@ class Exponential:
     def __init__(self, A: Array, V: Array, span: float, speed: float | None = None) -> None:
         speed = float(np.linalg.norm(A, 1)) if speed is None else speed
         if span * speed > 1e15:
-            raise SimlabError(tr("A is too fast for so long a time. Leave its fastest modes out."))
+            raise SimlabError(
+                tr("A is too fast for so long a time. Leave its fastest modes out."), "A"
+            )
         self._step = (span / max(1.0, span * speed)) or 1.0
         self._shape = V.shape
         terms = [np.eye(len(A))]
@@ -68,7 +71,9 @@ def driven(A: Array, B: Array, V: Array, span: float) -> Callable[[Array], Array
 
 def finite(result: Array, name: str = "T") -> Array:
     if not np.isfinite(result).all():
-        raise SimlabError(tr("{name} is so long that the result overflows. Shorten it.", name=name))
+        raise SimlabError(
+            tr("{name} is so long that the result overflows. Shorten it.", name=name), name
+        )
     return result
 
 
@@ -89,6 +94,7 @@ def integrate(
     def solve(method: str, budget: int) -> Any:
         def flat_rate(t: float, y: Array) -> Array:
             nonlocal budget
+            checkpoint()
             if (budget := budget - 1) < 0:
                 raise _OutOfBudget
             return rate(t, y.reshape(initial.shape)).ravel()
@@ -105,10 +111,11 @@ def integrate(
     if run is None or not run.success or not np.isfinite(run.y).all():
         raise SimlabError(
             tr(
-                "the integration over {end:g} s overflowed or stalled. "
+                "the integration over {duration:g} s overflowed or stalled. "
                 "Shorten T, or look for a singularity in the matrices.",
-                end=abs(end - start),
-            )
+                duration=abs(end - start),
+            ),
+            "T",
         )
     return lambda t: run.sol(t).T.reshape(np.shape(t) + initial.shape)
 

@@ -8,19 +8,21 @@ from numpy.typing import ArrayLike
 
 from simlab.control import arguments
 from simlab.control.arguments import Varying
+from simlab.control.errors import Uncontrollable
 from simlab.control.flow import finite, integrate
 from simlab.control.horizon import Horizon
 from simlab.control.kalman import movable_part
-from simlab.control.modes import name_modes
+from simlab.control.result import Result
+from simlab.control.wording import count_modes, spell
 from simlab.core.values.arrays import Array
 from simlab.core.values.errors import SimlabError
-from simlab.core.values.messages import tr
+from simlab.core.values.messages import tr, tr_count
 
 _SAMPLES = 2001  # of a time-varying input, for its peak
 
 
 @dataclass(frozen=True)
-class GramianTest:
+class GramianTest(Result):
     """The Gramian's rank, and the best c in  ∫₀ᵀ |Bᵀp(t)|² dt ≥ c·|p(T)|²  for ṗ = −Aᵀp."""
 
     rank: int
@@ -31,21 +33,25 @@ class GramianTest:
     def controllable(self) -> bool:
         return self.rank == self.states
 
-    def __str__(self) -> str:
-        rank = tr("the Gramian has rank {rank} of {states}", rank=self.rank, states=self.states)
+    @property
+    def summary(self) -> str:
         if not self.controllable:
-            return tr("Not controllable in this time: {rank}.", rank=rank)
-        constant = tr(
-            "the observability constant is {observability_constant:.4g}",
-            observability_constant=self.observability_constant,
-        )
+            return tr(
+                "Not controllable in this time: the Gramian has rank {rank} of {states}.",
+                rank=self.rank,
+                states=self.states,
+            )
         return tr(
-            "Controllable in this time: {rank}, and {constant}.", rank=rank, constant=constant
+            "Controllable in this time: the Gramian has rank {rank} of {states}, and the "
+            "observability constant is {constant:.4g}.",
+            rank=self.rank,
+            states=self.states,
+            constant=self.observability_constant,
         )
 
 
 @dataclass(frozen=True, eq=False)
-class Steering:
+class Steering(Result):
     """The input of least energy between two states."""
 
     time: float
@@ -62,7 +68,8 @@ class Steering:
 
         return arguments.sample(at, t)
 
-    def __str__(self) -> str:
+    @property
+    def summary(self) -> str:
         return tr(
             "Arrives in {time:.6g} s with the least energy, {energy:.6g}; the input peaks at "
             "{peak:.4g}.",
@@ -130,13 +137,15 @@ def hum(A: Varying, B: Varying, x0: ArrayLike, x1: ArrayLike, T: float) -> Steer
             drift = finite(expm(dynamics * T) @ start)
         start, end = np.zeros_like(start), end - drift
         if not part.holds(end, size=float(np.linalg.norm(drift))):
-            raise SimlabError(
-                tr(
-                    "x1 cannot be reached from x0: the input cannot move {lost_modes}. "
-                    "Change B or x1.",
-                    lost_modes=name_modes(part.lost_modes),
-                )
+            message = tr_count(
+                "x1 cannot be reached from x0: the input cannot move the mode at {modes}. "
+                "Change B or x1.",
+                "x1 cannot be reached from x0: the input cannot move the modes at {modes}. "
+                "Change B or x1.",
+                count_modes(part.lost_modes),
+                modes=spell(part.lost_modes),
             )
+            raise Uncontrollable(message, "x1", part.lost_modes)
     if not part.rank:
         return Steering(T, 0.0, 0.0, lambda times: np.zeros((len(times), inputs.shape[1])))
 
@@ -156,10 +165,11 @@ def _sound_horizon(A: Array, B: Array, T: float) -> Horizon:
     if horizon.noise > 1e-5:
         raise SimlabError(
             tr(
-                "B barely controls A within T = {t:g}: the Gramian is singular to rounding. "
+                "B barely controls A within T = {T:g}: the Gramian is singular to rounding. "
                 "Lengthen T or add an input.",
-                t=T,
-            )
+                T=T,
+            ),
+            "T",
         )
     return horizon
 
@@ -196,13 +206,14 @@ class _Varying:
         adjoint = root.T @ (root @ (end - drift))
         miss = np.linalg.norm(drift + self.gramian @ adjoint - end)
         if len(root) < states and miss > 1e-8 * (np.linalg.norm(end) + np.linalg.norm(drift)):
-            raise SimlabError(
+            raise Uncontrollable(
                 tr(
                     "x1 cannot be reached from x0: to within rounding, the Gramian has rank "
-                    "{count} of {states}. Change B, x1 or T.",
-                    count=len(root),
+                    "{rank} of {states}. Change B, x1 or T.",
+                    rank=len(root),
                     states=states,
-                )
+                ),
+                "x1",
             )
 
         def control(times: Array) -> Array:

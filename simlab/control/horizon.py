@@ -60,11 +60,12 @@ def time_grid(A: Array, T: float, cells: int = 64, per_half_turn: int = 10) -> A
     if cells > _MOST_CELLS:
         raise SimlabError(
             tr(
-                "A oscillates over {most_cells} times within {t:.3g} s, too often to follow. "
+                "A oscillates over {limit} times within {duration:.3g} s, too often to follow. "
                 "Shorten the time or the distance, or raise the bound on u.",
-                most_cells=_MOST_CELLS // per_half_turn // 2,
-                t=T,
-            )
+                limit=_MOST_CELLS // per_half_turn // 2,
+                duration=T,
+            ),
+            "A",
         )
     grid = np.linspace(0, T, cells + 1)
     fastest = np.abs(poles.real).max()

@@ -10,13 +10,15 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from simlab.control import arguments
-from simlab.control.modes import ROUNDING, balance, eigenvalues, modes, name_modes
+from simlab.control.modes import ROUNDING, balance, eigenvalues, modes
+from simlab.control.result import Result
+from simlab.control.wording import count_modes, spell
 from simlab.core.values.arrays import Array
-from simlab.core.values.messages import tr
+from simlab.core.values.messages import tr, tr_count
 
 
 @dataclass(frozen=True)
-class Controllability:
+class Controllability(Result):
     """Kalman's rank, and the eigenvalues that fail the Hautus test, rightmost first."""
 
     rank: int
@@ -31,20 +33,34 @@ class Controllability:
     def stabilizable(self) -> bool:
         return all(mode.real < 0 for mode in self.lost_modes)
 
-    def __str__(self) -> str:
-        rank = tr("rank {rank} of {states}", rank=self.rank, states=self.states)
+    @property
+    def summary(self) -> str:
         if self.controllable:
-            return tr("Controllable ({rank}): the input can move every mode.", rank=rank)
-        verdict = (
-            tr("Not controllable, but stabilisable")
-            if self.stabilizable
-            else tr("Neither controllable nor stabilisable")
-        )
-        return tr(
-            "{verdict} ({rank}): the input cannot move {lost_modes}.",
-            verdict=verdict,
-            rank=rank,
-            lost_modes=name_modes(self.lost_modes),
+            return tr(
+                "Controllable (rank {rank} of {states}): the input can move every mode.",
+                rank=self.rank,
+                states=self.states,
+            )
+        if self.stabilizable:
+            return tr_count(
+                "Not controllable, but stabilisable (rank {rank} of {states}): the input cannot "
+                "move the mode at {modes}.",
+                "Not controllable, but stabilisable (rank {rank} of {states}): the input cannot "
+                "move the modes at {modes}.",
+                count_modes(self.lost_modes),
+                modes=spell(self.lost_modes),
+                rank=self.rank,
+                states=self.states,
+            )
+        return tr_count(
+            "Neither controllable nor stabilisable (rank {rank} of {states}): the input cannot "
+            "move the mode at {modes}.",
+            "Neither controllable nor stabilisable (rank {rank} of {states}): the input cannot "
+            "move the modes at {modes}.",
+            count_modes(self.lost_modes),
+            modes=spell(self.lost_modes),
+            rank=self.rank,
+            states=self.states,
         )
 
 

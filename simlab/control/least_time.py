@@ -8,22 +8,23 @@ from numpy.typing import ArrayLike
 
 from simlab.control import arguments
 from simlab.control.direct import Discretiser
+from simlab.control.errors import InputTooWeak, NotConverged, Uncontrollable
 from simlab.control.flow import driven
 from simlab.control.kalman import Movable, movable_part
-from simlab.control.modes import name_modes
-from simlab.control.null_controllability import can_hold_back, growing_modes
-from simlab.control.search import Method, NotConverged, Schedule, Trial, find_least_time, land
+from simlab.control.null_controllability import growing_modes, is_null_controllable
+from simlab.control.result import Result
+from simlab.control.search import Method, Schedule, Trial, find_least_time, land
 from simlab.control.shooting import Shooter
+from simlab.control.wording import count_modes, spell
 from simlab.core.values.arrays import Array
 from simlab.core.values.errors import SimlabError, quoted, unknown
-from simlab.core.values.messages import tr
+from simlab.core.values.messages import joined, tr, tr_count
 
 _METHODS: dict[str, Callable[[], Method]] = {"shooting": Shooter, "direct": Discretiser}
-_OPEN_LOOP = tr(" The system magnifies rounding so much that only feedback could follow this plan.")
 
 
 @dataclass(frozen=True, eq=False)
-class LeastTime:
+class LeastTime(Result):
     """The quickest way to rest. The input is `levels[k]` from `edges[k]` to `edges[k + 1]`.
 
     `u`, `x` and `p` take one time or an array of times, and add an axis of inputs or states.
@@ -75,20 +76,31 @@ class LeastTime:
         """The adjoint: ṗ = −Aᵀp and u = u_max·sign(Bᵀp). The larger of |p(0)|, |p(time)| is 1."""
         return arguments.sample(lambda times: self._adjoint(times.clip(0, self.time)), t)
 
-    def __str__(self) -> str:
-        count = len(self.switches)
+    @property
+    def needs_feedback(self) -> bool:
+        """Whether rounding grows so much that the input alone does not arrive."""
         # From near rest, the motion can be far larger than the start.
-        size = np.linalg.norm(self.x([0, self.time / 2]), axis=1).max()
-        return tr(
-            "At rest after {time:.6g} s and {count} switch{value} ({method}: {iterations} "
-            "iterations, final miss {miss:.1e}).",
+        return bool(self.miss > 1e-4 * np.linalg.norm(self.x([0, self.time / 2]), axis=1).max())
+
+    @property
+    def summary(self) -> str:
+        arrival = tr_count(
+            "At rest after {time:.6g} s and {count} switch.",
+            "At rest after {time:.6g} s and {count} switches.",
+            len(self.switches),
             time=self.time,
-            count=count,
-            value="es" * (count != 1),
+        )
+        effort = tr_count(
+            'Method "{method}" took {count} iteration, and misses by {miss:.1e}.',
+            'Method "{method}" took {count} iterations, and misses by {miss:.1e}.',
+            self.iterations,
             method=self.method,
-            iterations=self.iterations,
             miss=self.miss,
-        ) + (_OPEN_LOOP if self.miss > 1e-4 * size else "")
+        )
+        warning = tr(
+            "The system magnifies rounding so much that only feedback could follow this plan."
+        )
+        return joined([arrival, effort, warning if self.needs_feedback else ""])
 
 
 def min_time(
@@ -102,9 +114,8 @@ def min_time(
     dynamics, inputs, bounds = arguments.bounded_system(A, B, u_max)
     start = arguments.state("x0", x0, len(dynamics))
     if not isinstance(method, str) or method not in _METHODS:
-        raise unknown(
-            tr("no method {method} in min_time.", method=quoted(method)), method, _METHODS
-        )
+        cause = tr("no method {method} in min_time.", method=quoted(method))
+        raise SimlabError(unknown(cause, method, _METHODS).message, "method")
     if not start.any():
 
         def at_rest(times: Array) -> Array:
@@ -121,14 +132,14 @@ def min_time(
             schedule = land(*problem, trial, solver.tolerance)
     except (NotConverged, np.linalg.LinAlgError) as failure:
         (other,) = set(_METHODS) - {method}
-        raise SimlabError(
-            tr(
-                'method "{method}" did not converge: {failure}. Try "{other}", or a nearer x0.',
-                method=method,
-                failure=failure,
-                other=other,
-            )
-        ) from None
+        cause = failure.cause if isinstance(failure, NotConverged) else tr("A matrix was singular.")
+        message = tr(
+            'method "{method}" did not converge. {cause} Try "{other}", or a nearer x0.',
+            method=method,
+            cause=cause,
+            other=other,
+        )
+        raise NotConverged(message, "method", cause) from None
 
     schedule = Schedule(schedule.edges, schedule.levels * bounds)
     with np.errstate(all="ignore"):
@@ -142,21 +153,26 @@ def min_time(
 
 def _require_null_controllable(part: Movable, start: Array) -> None:
     if not part.holds(start):
-        raise SimlabError(
-            tr(
-                "x0 cannot be brought to rest: the input cannot move {lost_modes}. "
-                "Change B, or start in the controllable subspace.",
-                lost_modes=name_modes(part.lost_modes),
-            )
+        message = tr_count(
+            "x0 cannot be brought to rest: the input cannot move the mode at {modes}. "
+            "Change B, or start in the controllable subspace.",
+            "x0 cannot be brought to rest: the input cannot move the modes at {modes}. "
+            "Change B, or start in the controllable subspace.",
+            count_modes(part.lost_modes),
+            modes=spell(part.lost_modes),
         )
-    if not can_hold_back(part, start):
-        raise SimlabError(
-            tr(
-                "x0 cannot be brought to rest: from so far out the input cannot hold back {part}. "
-                "Raise u_max or start nearer.",
-                part=name_modes(growing_modes(part)),
-            )
+        raise Uncontrollable(message, "x0", part.lost_modes)
+    if not is_null_controllable(part, start):
+        growing = growing_modes(part)
+        message = tr_count(
+            "x0 cannot be brought to rest: from so far out the input cannot hold back the mode at "
+            "{modes}. Raise u_max or start nearer.",
+            "x0 cannot be brought to rest: from so far out the input cannot hold back the modes "
+            "at {modes}. Raise u_max or start nearer.",
+            count_modes(growing),
+            modes=spell(growing),
         )
+        raise InputTooWeak(message, "x0", growing)
 
 
 def _motion(A: Array, B: Array, x0: Array, schedule: Schedule) -> Callable[[Array], Array]:

@@ -5,14 +5,12 @@ whether two eigenvalues are the same. They are taken as one when A − zI is sin
 all the way between them. The mean of such a cluster is accurate again.
 """
 
-from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 import numpy as np
 
 from simlab.core.values.arrays import Array
-from simlab.core.values.messages import tr
 
 ROUNDING = 2e-14
 _WAYPOINTS = np.array([0.29, 0.53, 0.83])  # uneven, so as not to land on other eigenvalues
@@ -81,25 +79,3 @@ def eigenvalues(found: Iterable[Mode]) -> tuple[complex, ...]:
         for mode in found
         for _ in range(mode.multiplicity)
     )
-
-
-def spell(values: Iterable[complex]) -> str:
-    """Such as "1 and -2 ± 3i": a conjugate pair is named once, and so is a long repeat."""
-    words = []
-    for value in values:
-        real, swing = f"{value.real + 0.0:.4g}", f"{value.imag:.4g}i"
-        if value.imag > 0:
-            words.append(f"{real} ± {swing}" if value.real else f"±{swing}")
-        elif value.imag == 0:
-            words.append(real)
-    for word, count in Counter(words).items():
-        if count > 2:
-            words[words.index(word)] = tr("{word} ({count} times)", word=word, count=count)
-            words = [it for it in words if it != word]
-    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
-
-
-def name_modes(values: Iterable[complex]) -> str:
-    """Such as "the mode at 1" or "the modes at 0 and ±2i"."""
-    spelled = spell(values)
-    return tr("the mode{value} at {spelled}", value="s" * (" and " in spelled), spelled=spelled)

@@ -10,12 +10,15 @@ from numpy.typing import ArrayLike, NDArray
 
 from simlab.control import arguments
 from simlab.control.arguments import Varying
+from simlab.control.errors import Uncontrollable, Undetectable
 from simlab.control.flow import integrate
 from simlab.control.kalman import movable_part
-from simlab.control.modes import name_modes, spell
+from simlab.control.result import Result
+from simlab.control.wording import count_modes, spell
+from simlab.core.engine.cancelling import checkpoint
 from simlab.core.values.arrays import Array
 from simlab.core.values.errors import SimlabError
-from simlab.core.values.messages import tr
+from simlab.core.values.messages import tr, tr_count
 
 
 class Regulator(NamedTuple):
@@ -25,14 +28,18 @@ class Regulator(NamedTuple):
     P: Array
     poles: NDArray[np.complex128]
 
-    def __str__(self) -> str:
+    @property
+    def summary(self) -> str:
         return tr(
             "The feedback u = −Kx of least cost puts the poles at {poles}.", poles=spell(self.poles)
         )
 
+    def __str__(self) -> str:  # a named tuple can have no other base
+        return self.summary
+
 
 @dataclass(frozen=True, eq=False)
-class Riccati:
+class Riccati(Result):
     """The best feedback over [0, time]. `P` and `K` take one time or an array of times.
 
     Outside [0, time] they keep their first or last value.
@@ -61,13 +68,14 @@ class Riccati:
         state = arguments.state("x", x, len(cost))
         return float(state @ cost @ state)
 
-    def __str__(self) -> str:
+    @property
+    def summary(self) -> str:
         worst = np.linalg.eigvalsh(self.P(0.0))[-1]
         return tr(
             "The feedback u = −K(t)x of least cost over {time:.6g} s; a start of length 1 costs "
-            "at most {worst:.6g}.",
+            "at most {cost:.6g}.",
             time=self.time,
-            worst=worst,
+            cost=worst,
         )
 
 
@@ -87,6 +95,7 @@ def lqr(A: ArrayLike, B: ArrayLike, Q: ArrayLike, R: ArrayLike) -> Regulator:
     except (np.linalg.LinAlgError, ValueError):
         P = np.zeros_like(A)
     for _ in range(20):  # scipy's answer is checked, and mended by Newton's method if need be
+        checkpoint()
         K = np.linalg.solve(R, B.T @ P).astype(float)
         if not np.abs(K).max() < arguments.LARGEST:  # its square would overflow
             break
@@ -104,28 +113,32 @@ def lqr(A: ArrayLike, B: ArrayLike, Q: ArrayLike, R: ArrayLike) -> Regulator:
         tr(
             "Q and R give a Riccati equation too ill-conditioned to solve. "
             "Bring them closer in size."
-        )
+        ),
+        "Q",
     )
 
 
 def _require_solvable(A: Array, B: Array, Q: Array) -> None:
-    if stuck := [mode for mode in movable_part(A, B).lost_modes if mode.real >= 0]:
-        raise SimlabError(
-            tr(
-                "(A, B) is not stabilisable: {stuck} cannot be moved. Change B.",
-                stuck=name_modes(stuck),
-            )
+    if lost := [mode for mode in movable_part(A, B).lost_modes if mode.real >= 0]:
+        message = tr_count(
+            "(A, B) is not stabilisable: the mode at {modes} cannot be moved. Change B.",
+            "(A, B) is not stabilisable: the modes at {modes} cannot be moved. Change B.",
+            count_modes(lost),
+            modes=spell(lost),
         )
+        raise Uncontrollable(message, "B", lost)
     values, vectors = np.linalg.eigh(Q)
     weighted = vectors * (values > 1e-14 * values[-1])
     if unseen := [mode for mode in movable_part(A.T, weighted).lost_modes if mode.real >= 0]:
-        raise SimlabError(
-            tr(
-                "Q leaves {unseen} undetectable, so the least cost does not stabilise. "
-                "Weight more of the states.",
-                unseen=name_modes(unseen),
-            )
+        message = tr_count(
+            "Q leaves the mode at {modes} undetectable, so the least cost does not stabilise. "
+            "Weight more of the states.",
+            "Q leaves the modes at {modes} undetectable, so the least cost does not stabilise. "
+            "Weight more of the states.",
+            count_modes(unseen),
+            modes=spell(unseen),
         )
+        raise Undetectable(message, "Q", unseen)
 
 
 def riccati(

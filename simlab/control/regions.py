@@ -16,7 +16,8 @@ from simlab.control.flow import driven, finite
 from simlab.control.gramians import constant_gramian
 from simlab.control.horizon import time_grid
 from simlab.control.kalman import movable_part
-from simlab.control.null_controllability import part_off_growth
+from simlab.control.null_controllability import split_by_growth
+from simlab.control.result import Result
 from simlab.core.values.arrays import Array
 from simlab.core.values.errors import SimlabError
 from simlab.core.values.messages import tr
@@ -26,7 +27,7 @@ _FADED = 20.0  # e-foldings after which later time adds nothing that could be se
 
 
 @dataclass(frozen=True, eq=False)
-class Region:
+class Region(Result):
     """A convex polygon. `boundary` has a row per vertex, anticlockwise, and ends where it began."""
 
     boundary: Array
@@ -47,7 +48,8 @@ class Region:
             inside &= (where - corner) @ inward >= -(np.abs(inward) + slack[::-1]) @ slack
         return inside
 
-    def __str__(self) -> str:
+    @property
+    def summary(self) -> str:
         if not self.bounded:
             return tr("An unbounded convex region, cut off for drawing.")
         (left, bottom), (right, top) = self.boundary.min(axis=0), self.boundary.max(axis=0)
@@ -117,23 +119,24 @@ def null_controllable_set(
     part = movable_part(dynamics, inputs * bounds)
     if not part.rank:
         return Region(np.zeros((2, 2)))
-    harmless, growing = part_off_growth(part)
-    free = np.linalg.qr(part.embed @ harmless.columns)[0]
+    not_growing, growing = split_by_growth(part)
+    free = np.linalg.qr(part.embed @ not_growing.columns)[0]
     directions, sizes, _ = np.linalg.svd(plane @ free, full_matrices=False)
-    endless = directions.T[sizes > 1e-10]
-    segments = [extent * endless]
-    if len(endless) < 2 and growing.A.size:
+    unbounded = directions.T[sizes > 1e-10]
+    segments = [extent * unbounded]
+    if len(unbounded) < 2 and growing.A.size:
         long = _FADED / np.linalg.eigvals(growing.A).real.min()
         to_plane = plane @ part.embed @ growing.columns
         segments.append(_segments(-growing.A, growing.rows @ part.B, long) @ to_plane.T)
-    return Region(_sum_of_segments(np.concatenate(segments)), bounded=not len(endless))
+    return Region(_sum_of_segments(np.concatenate(segments)), bounded=not len(unbounded))
 
 
 def plane_points(points: ArrayLike) -> Array:
     array = arguments.numbers("points", points)
     if array.shape[-1:] != (2,):
         raise SimlabError(
-            tr("points is {array}. Give two numbers for each.", array=arguments.shape_of(array))
+            tr("points is {shape}. Give two numbers for each.", shape=arguments.shape_of(array)),
+            "points",
         )
     return array
 
@@ -141,10 +144,17 @@ def plane_points(points: ArrayLike) -> Array:
 def _plane(states: Sequence[int], count: int) -> Array:
     """The two rows that pick `states` out of a state."""
     chosen = arguments.numbers("states", states)
-    if chosen.shape != (2,) or len(set(chosen) & set(range(count))) != 2:
-        remedy = tr("from 0 to {count}", count=count - 1) if count > 1 else tr("but A has only one")
+    if count < 2:
         raise SimlabError(
-            tr("states must be the indices of two different states, {remedy}.", remedy=remedy)
+            tr("states must be the indices of two different states, but A has only one."), "states"
+        )
+    if chosen.shape != (2,) or len(set(chosen) & set(range(count))) != 2:
+        raise SimlabError(
+            tr(
+                "states must be the indices of two different states, from 0 to {last}.",
+                last=count - 1,
+            ),
+            "states",
         )
     return np.eye(count)[chosen.astype(int)]
 

@@ -9,22 +9,16 @@ from typing import Protocol
 
 import numpy as np
 
+from simlab.control.errors import NotConverged
 from simlab.control.horizon import Horizon
+from simlab.core.engine.cancelling import checkpoint
 from simlab.core.values.arrays import Array
-from simlab.core.values.errors import SimlabError
 from simlab.core.values.messages import tr
 
 _MOST_TRIALS = 200
 _LONGEST_LEAP = np.log(4.0)
 _SLIVERS = (1e-2, 1e-3, 1e-4, 1e-6, 1e-9)  # lengths of arcs to try doing without, as parts of T
 _ARRIVED = 1e-12  # a whitened miss that is only rounding
-
-
-class NotConverged(SimlabError):
-    """A least-time method could not vouch for an answer."""
-
-    def __init__(self, cause: str = tr("it stalled")) -> None:
-        super().__init__(cause)
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,6 +75,7 @@ def find_least_time(A: Array, B: Array, x0: Array, method: Method) -> Trial:
     low, high, last_step = -np.inf, np.inf, np.inf
     best, least_excess = None, np.inf
     for _ in range(_MOST_TRIALS):
+        checkpoint()
         horizon = Horizon(A, B, float(np.exp(at)))
         gap = horizon.gap_to_rest(x0)
         # No reach is above 1/|gap| by much, so a hopeless or a lavish T needs no solving.
@@ -105,7 +100,7 @@ def find_least_time(A: Array, B: Array, x0: Array, method: Method) -> Trial:
             break
         at, last_step = at + step, abs(step)
     if best is None or least_excess > 1e-7:
-        raise NotConverged
+        raise NotConverged(tr("The search for the least time stalled."))
     return best
 
 
@@ -117,7 +112,7 @@ def land(A: Array, B: Array, x0: Array, trial: Trial, tolerance: float) -> Sched
     """
     T, noise = trial.horizon.T, trial.horizon.noise
     if noise > 1e-6:
-        raise NotConverged(tr("the system is too nearly uncontrollable"))
+        raise NotConverged(tr("The system is too nearly uncontrollable."))
     # As late as the method could not tell from T, given how well it knows the reach.
     latest = T * (1 + min(np.sqrt(tolerance), 100 * tolerance / (trial.log_slope + 1e-300)))
     found, candidates = trial.schedule, []
@@ -134,7 +129,7 @@ def land(A: Array, B: Array, x0: Array, trial: Trial, tolerance: float) -> Sched
         miss = float(np.linalg.norm(horizon.gap_to_rest(x0) - fallback.effect(horizon)))
         if miss <= 1e-8 + 10 * noise and max(latest, T * (1 + 1e-6)) >= horizon.T:
             return fallback
-    raise NotConverged(tr("its control misses the target"))
+    raise NotConverged(tr("The input that was found misses the target."))
 
 
 def _simplified(schedule: Schedule) -> list[Schedule]:
@@ -149,6 +144,7 @@ def _aim(
     """Gauss-Newton on the edges, and on the size of any input below its bound; with the miss."""
     best, least = schedule, np.inf
     for _ in range(24):  # at a corner of the switching curve, a step only quarters the miss
+        checkpoint()
         edges, levels = schedule.edges, schedule.levels
         error = horizon.gap_to_rest(x0) - schedule.effect(horizon)
         miss = float(np.linalg.norm(error))

@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 
 from simlab.control.horizon import Horizon, Kernel
 from simlab.control.search import Schedule, Trial
+from simlab.core.engine.cancelling import checkpoint
 from simlab.core.values.arrays import Array
 
 Indices = NDArray[np.intp]
@@ -67,6 +68,7 @@ class Shooter:
         floor = max(1e-14, horizon.noise, 1e-16 / (rounding or 1.0))
         shot = _shoot(horizon, on_grid, adjoint, rounding)
         for _ in range(_MOST_STEPS):
+            checkpoint()
             self.iterations += 1
             sideways = plane @ shot.effect
             miss = float(np.linalg.norm(sideways))

@@ -9,34 +9,36 @@ import numpy as np
 from simlab.control import arguments
 from simlab.control.arguments import Varying
 from simlab.control.flow import finite, integrate
-from simlab.control.modes import Mode, balance, eigenvalues, modes, name_modes, spell
+from simlab.control.modes import balance, eigenvalues, modes
+from simlab.control.result import Result
+from simlab.control.wording import count_modes, spell
 from simlab.core.values.arrays import Array
 from simlab.core.values.errors import SimlabError
-from simlab.core.values.messages import tr
+from simlab.core.values.messages import tr, tr_count
 
 Verdict = Literal["asymptotic", "marginal", "unstable"]
-_WORDS = {
-    "asymptotic": tr("Asymptotically stable"),
-    "marginal": tr("Marginally stable"),
-    "unstable": tr("Unstable"),
-}
 _FLOW_ERROR = 1e-10
 _SAMPLES = 4000
-_TREND = np.log(1.1)  # a smaller change of the peak of ‖Φ‖ counts as neither growth nor decay
+_LEAST_CHANGE = np.log(1.1)  # of the peak of ‖Φ‖, to count as growth or decay
 
 
 @dataclass(frozen=True)
-class Stability:
+class Stability(Result):
     """The verdict, the exponential `rate` of the worst motion (below 0 for decay), and why."""
 
     verdict: Verdict
     rate: float
-    reason: str
+    reason: str  # a whole clause, with no capital and no full stop
     poles: tuple[complex, ...] = ()  # of a constant A, rightmost first
     multipliers: tuple[complex, ...] = ()  # of a periodic A, largest first
 
-    def __str__(self) -> str:
-        return f"{_WORDS[self.verdict]}: {self.reason}."
+    @property
+    def summary(self) -> str:
+        if self.verdict == "asymptotic":
+            return tr("Asymptotically stable: {reason}.", reason=self.reason)
+        if self.verdict == "marginal":
+            return tr("Marginally stable: {reason}.", reason=self.reason)
+        return tr("Unstable: {reason}.", reason=self.reason)
 
 
 def stability(A: Varying, *, period: float | None = None, T: float | None = None) -> Stability:
@@ -46,36 +48,41 @@ def stability(A: Varying, *, period: float | None = None, T: float | None = None
     if period is not None and T is None:
         return _periodic(arguments.in_time("A", A, arguments.square), period)
     if T is not None and period is None:
-        return _watched(arguments.in_time("A", A, arguments.square), arguments.positive("T", T))
+        return _over_time(arguments.in_time("A", A, arguments.square), arguments.positive("T", T))
     raise SimlabError(
-        tr("A is a function of time. Give either its period, or a time T to watch it.")
+        tr("A is a function of time. Give either its period, or a time T to watch it."), "period"
     )
 
 
 def _constant(A: Array) -> Stability:
     found = modes(A)
     poles, rate = eigenvalues(found), found[0].value.real
-
-    def named(chosen: Callable[[Mode], bool]) -> str:
-        return name_modes(mode.value for mode in found if chosen(mode))
-
-    if rate > 0:
-        reason = tr("motion grows through {value}", value=named(lambda mode: mode.value.real > 0))
-        return Stability("unstable", rate, reason, poles)
-    if any(mode.on_edge and mode.defective for mode in found):
-        blocks = named(lambda mode: mode.on_edge and mode.defective)
-        reason = tr(
-            "motion grows like a power of t, through a Jordan block of {blocks}", blocks=blocks
+    if growing := [mode.value for mode in found if mode.value.real > 0]:
+        reason = tr_count(
+            "motion grows through the mode at {modes}",
+            "motion grows through the modes at {modes}",
+            count_modes(growing),
+            modes=spell(growing),
         )
         return Stability("unstable", rate, reason, poles)
-    if rate == 0:
-        reason = tr(
-            "motion stays bounded, but lasts in {value}", value=named(lambda mode: mode.on_edge)
+    if blocks := [mode.value for mode in found if mode.on_edge and mode.defective]:
+        reason = tr_count(
+            "motion grows like a power of t, through a Jordan block of the mode at {modes}",
+            "motion grows like a power of t, through a Jordan block of the modes at {modes}",
+            count_modes(blocks),
+            modes=spell(blocks),
+        )
+        return Stability("unstable", rate, reason, poles)
+    if lasting := [mode.value for mode in found if mode.on_edge]:
+        reason = tr_count(
+            "motion stays bounded, but lasts in the mode at {modes}",
+            "motion stays bounded, but lasts in the modes at {modes}",
+            count_modes(lasting),
+            modes=spell(lasting),
         )
         return Stability("marginal", rate, reason, poles)
-    return Stability(
-        "asymptotic", rate, tr("every mode decays, the slowest at {rate:.4g}/s", rate=-rate), poles
-    )
+    reason = tr("every mode decays, the slowest at {rate:.4g}/s", rate=-rate)
+    return Stability("asymptotic", rate, reason, poles)
 
 
 def _periodic(A: Callable[[float], Array], period: float) -> Stability:
@@ -85,7 +92,10 @@ def _periodic(A: Callable[[float], Array], period: float) -> Stability:
     )
     if np.abs(later - now).max() > 1e-6 * np.abs(now).max():
         raise SimlabError(
-            tr("A does not repeat after period = {period:g}. Correct it, or give T.", period=period)
+            tr(
+                "A does not repeat after period = {period:g}. Correct it, or give T.", period=period
+            ),
+            "period",
         )
 
     (shape,), (log_size,) = _scaled_flow(A, np.array([period]))
@@ -103,28 +113,36 @@ def _periodic(A: Callable[[float], Array], period: float) -> Stability:
     verdict: Verdict = "unstable" if largest > 1 else "marginal" if edge else "asymptotic"
     reason = tr("the largest Floquet multiplier has size {largest:.6g}", largest=largest)
     if verdict == "marginal" and (blocks := [mode.value for mode in edge if mode.defective]):
-        verdict, reason = (
-            "unstable",
-            tr("the Floquet multiplier {blocks} has a Jordan block", blocks=spell(blocks)),
+        verdict = "unstable"
+        reason = tr_count(
+            "the Floquet multiplier {multipliers} has a Jordan block",
+            "the Floquet multipliers {multipliers} have Jordan blocks",
+            count_modes(blocks),
+            multipliers=spell(blocks),
         )
     return Stability(verdict, rate, reason, multipliers=multipliers)
 
 
-def _watched(A: Callable[[float], Array], T: float) -> Stability:
+def _over_time(A: Callable[[float], Array], T: float) -> Stability:
     """Compare the peak of ‖Φ(t, 0)‖ in the last quarter of [0, T] with that in the second."""
     _, log_sizes = _scaled_flow(A, np.linspace(0, T, _SAMPLES))
     _, early, _, late = log_sizes.reshape(4, -1).max(axis=1)
     change = float(late - early)
-    verdict: Verdict = "marginal"
-    trend = tr("keeps its size")
-    if abs(change) > _TREND:
-        verdict, trend = ("unstable", "grows") if change > 0 else ("asymptotic", "shrinks")
+    rate = change / (T / 2)
+    if change > _LEAST_CHANGE:
+        reason = tr(
+            "the transition matrix grows up to t = {T:g}, which is evidence and not proof", T=T
+        )
+        return Stability("unstable", rate, reason)
+    if change < -_LEAST_CHANGE:
+        reason = tr(
+            "the transition matrix shrinks up to t = {T:g}, which is evidence and not proof", T=T
+        )
+        return Stability("asymptotic", rate, reason)
     reason = tr(
-        "the transition matrix {trend} up to t = {t:g}, which is evidence and not proof",
-        trend=trend,
-        t=T,
+        "the transition matrix keeps its size up to t = {T:g}, which is evidence and not proof", T=T
     )
-    return Stability(verdict, change / (T / 2), reason)
+    return Stability("marginal", rate, reason)
 
 
 def _scaled_flow(A: Callable[[float], Array], times: Array) -> tuple[Array, Array]:

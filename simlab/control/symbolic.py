@@ -11,6 +11,8 @@ from typing import Any
 import numpy as np
 
 from simlab.control import arguments
+from simlab.control.result import Result
+from simlab.core.engine.cancelling import checkpoint
 from simlab.core.values.errors import SimlabError
 from simlab.core.values.messages import tr
 
@@ -19,7 +21,7 @@ _POINTS = 4
 
 
 @dataclass(frozen=True)
-class RankTest:
+class RankTest(Result):
     """The rank of `matrix` = [B₀, …, Bₙ₋₁], for almost every time and value of other symbols."""
 
     rank: int
@@ -30,13 +32,16 @@ class RankTest:
     def controllable(self) -> bool:
         return self.rank == self.states
 
-    def __str__(self) -> str:
-        verdict = (
-            tr("Controllable on every") if self.controllable else tr("Not controllable on any")
-        )
+    @property
+    def summary(self) -> str:
+        if self.controllable:
+            return tr(
+                "Controllable on every interval: [B₀, B₁, …] has rank {rank} of {states}.",
+                rank=self.rank,
+                states=self.states,
+            )
         return tr(
-            "{verdict} interval: [B₀, B₁, …] has rank {rank} of {states}.",
-            verdict=verdict,
+            "Not controllable on any interval: [B₀, B₁, …] has rank {rank} of {states}.",
             rank=self.rank,
             states=self.states,
         )
@@ -47,12 +52,13 @@ def rank_test(A: Any, B: Any, t: Any) -> RankTest:
     import sympy
 
     if not isinstance(t, sympy.Symbol):
-        raise SimlabError(tr('t must be the symbol for time. Make it with sympy.Symbol("t").'))
+        raise SimlabError(tr('t must be the symbol for time. Make it with sympy.Symbol("t").'), "t")
     entries_A, entries_B = _expressions("A", A, t), _expressions("B", B, t)
     shaped_A, shaped_B = arguments.system(np.zeros(entries_A.shape), np.zeros(entries_B.shape))
     dynamics = sympy.Matrix(entries_A.reshape(shaped_A.shape))
     blocks = [sympy.Matrix(entries_B.reshape(shaped_B.shape))]
     for _ in range(1, dynamics.rows):
+        checkpoint()
         blocks.append((dynamics * blocks[-1] - blocks[-1].diff(t)).applyfunc(sympy.expand_mul))
     matrix = sympy.ImmutableMatrix.hstack(*blocks)
     return RankTest(_generic_rank(matrix), dynamics.rows, matrix)
@@ -69,7 +75,7 @@ def _expressions(name: str, value: Any, t: Any) -> Any:
         entries = np.array(value.tolist() if hasattr(value, "tolist") else value, dtype=object)
     except ValueError:
         raise SimlabError(
-            tr("{name} has rows of unequal length. Check its entries.", name=name)
+            tr("{name} has rows of unequal length. Check its entries.", name=name), name
         ) from None
     for index, entry in np.ndenumerate(entries):
         if not isinstance(entry, sympy.Expr):
@@ -79,21 +85,26 @@ def _expressions(name: str, value: Any, t: Any) -> Any:
                         "{name} must hold numbers and sympy expressions, in rows of equal length. "
                         "Text is not read: build it from symbols.",
                         name=name,
-                    )
+                    ),
+                    name,
                 )
             entry = sympy.S.One * entry
         if entry.has(sympy.nan, sympy.oo, -sympy.oo, sympy.zoo):
-            raise SimlabError(tr("{name} holds NaN or infinity. Use finite numbers.", name=name))
+            raise SimlabError(
+                tr("{name} holds NaN or infinity. Use finite numbers.", name=name), name
+            )
         if entry.has(AppliedUndef) or any(part.has(t) for part in entry.atoms(*rough)):
             raise SimlabError(
                 tr(
                     "{name} must be a known, analytic function of t. Use gramian_test for others.",
                     name=name,
-                )
+                ),
+                name,
             )
         if any(symbol.name == t.name and symbol != t for symbol in entry.free_symbols):
             raise SimlabError(
-                tr("{name} holds another symbol named like t. Use one and the same.", name=name)
+                tr("{name} holds another symbol named like t. Use one and the same.", name=name),
+                name,
             )
         # As typed, so that 0.1 + 0.2 is 0.3.
         exact = {x: sympy.Rational(f"{float(x):.15g}") for x in entry.atoms(sympy.Float)}
@@ -113,6 +124,7 @@ def _generic_rank(matrix: Any) -> int:
     precise.dps = _DIGITS
     random, ranks = np.random.default_rng(0), []
     for _ in range(_POINTS):
+        checkpoint()
         point = {
             symbol: sympy.Rational(int(random.integers(10**5, 10**6)), 1_000_003)
             * (-1 if symbol.is_negative else 1)
@@ -125,5 +137,5 @@ def _generic_rank(matrix: Any) -> int:
         if matrix.rows in ranks:
             break
     if not ranks:
-        raise SimlabError(tr("A and B have no finite value for 0 < t < 1. Shift the time."))
+        raise SimlabError(tr("A and B have no finite value for 0 < t < 1. Shift the time."), "A")
     return max(ranks)

@@ -13,6 +13,7 @@ from simlab.control.flow import Exponential, driven
 from simlab.control.horizon import time_grid
 from simlab.control.kalman import movable_part
 from simlab.control.regions import plane_points
+from simlab.core.engine.cancelling import checkpoint
 from simlab.core.values.arrays import Array
 from simlab.core.values.errors import SimlabError
 from simlab.core.values.messages import tr
@@ -35,11 +36,17 @@ def min_time_map(A: ArrayLike, B: ArrayLike, points: ArrayLike, u_max: ArrayLike
     where = plane_points(points)
     if len(dynamics) != 2:
         raise SimlabError(
-            tr("A must be 2×2 for a map, but has {count} rows. Use min_time.", count=len(dynamics))
+            tr(
+                "A must be 2×2 for a map, but is {shape}. Use min_time.",
+                shape=arguments.shape_of(dynamics),
+            ),
+            "A",
         )
     part = movable_part(dynamics, inputs * bounds)
     if part.lost_modes:
-        raise SimlabError(tr("B does not control both states, so there is no map. Use min_time."))
+        raise SimlabError(
+            tr("B does not control both states, so there is no map. Use min_time."), "B"
+        )
 
     # With the rightmost mode last and on its own, the other one cannot drown it in rounding.
     form, basis = schur(part.A)
@@ -71,9 +78,10 @@ def _times_within_growth(A: Array, B: Array, starts: Array) -> Array:
     times = np.where(starts.any(axis=1), np.inf, 0.0)
     T = 1 / speed / 1024
     while (left := np.isinf(times)).any() and longest > T:
+        checkpoint()
         if too_long <= T:
             raise SimlabError(
-                tr("points lie too many switches from rest for a map. Bring them nearer.")
+                tr("points lie too many switches from rest for a map. Bring them nearer."), "points"
             )
         T = min(4 * T, longest, too_long)
         times[left] = _times_within(A, B, starts[left], T)
@@ -102,6 +110,7 @@ def _times_within(A: Array, B: Array, starts: Array, T: float) -> Array:
         near = near[np.abs(starts[near] @ normal) <= supports(normal)[-1]]
     times, worst, kept = np.full(len(starts), np.inf), np.zeros(len(near)), starts[near]
     for normal in normals if len(near) else ():
+        checkpoint()
         needed = np.interp(np.abs(kept @ normal), supports(normal), grid, right=np.inf)
         np.maximum(worst, needed, out=worst)
     times[near] = worst

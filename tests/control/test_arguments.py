@@ -35,8 +35,9 @@ def test_bad_input_is_named(function):
         for bad in BAD:
             if name == "A" and np.shape(bad if isinstance(bad, np.ndarray) else 0) == (3, 3):
                 bad = np.ones((3, 2))
-            with pytest.raises(SimlabError, match=rf"^(no )?{name}\b[^\n]*[.?]$"):
+            with pytest.raises(SimlabError, match=rf"^(no )?{name}\b[^\n]*[.?]$") as caught:
                 function(**good | {name: bad})
+            assert caught.value.about == name
 
 
 @pytest.mark.parametrize("function", FUNCTIONS)
