@@ -3,12 +3,13 @@
 The manual is docs/control.md. scipy and sympy load when a function first needs them.
 """
 
-from simlab.control.feedback import gramian_feedback, place
+from simlab.control.feedback import gramian_feedback
 from simlab.control.flow import transition
 from simlab.control.gramians import gramian, gramian_test, hum
 from simlab.control.kalman import controllability
 from simlab.control.least_time import min_time
 from simlab.control.null_controllability import null_controllability
+from simlab.control.placement import place
 from simlab.control.quadratic import lqr, riccati
 from simlab.control.regions import gramian_ellipse, null_controllable_set, reachable_set
 from simlab.control.stability import stability

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from simlab.control.systems import is_system
 from simlab.core.values.arrays import Array
 from simlab.core.values.errors import SimlabError
 from simlab.core.values.messages import tr, tr_count
@@ -13,12 +14,38 @@ from simlab.core.values.messages import tr, tr_count
 Varying = ArrayLike | Callable[[float], ArrayLike]
 """A matrix, or a function of time that gives one."""
 
+MOST_STATES = 500  # and inputs
+MOST_INTEGRATED = 100  # states, where a whole matrix is carried through time
 LARGEST = 1e100  # so that a product of three entries is still a number
 _ROUNDING = 1e-10  # how far from symmetric or semidefinite a weight may be, for its size
 
 
+def dense(name: str, value: Any) -> Any:
+    """A sparse matrix as an array, and anything else but a system as it is."""
+    if is_system(value):
+        raise SimlabError(
+            tr("{name} is a system, which can only come first. Pass numbers.", name=name), name
+        )
+    if not hasattr(value, "toarray"):
+        return value
+    require_size(name, value.shape, MOST_STATES)  # before it fills the memory
+    return value.toarray()
+
+
+def require_size(name: str, shape: tuple[int, ...], most: int) -> None:
+    if max(shape) > most:
+        message = tr(
+            "{name} is {shape}, but the limit here is {most} rows and columns. Reduce the model.",
+            name=name,
+            shape="×".join(map(str, shape)),
+            most=most,
+        )
+        raise SimlabError(message, name)
+
+
 def numbers(name: str, value: object, kind: type = float) -> Any:
     """`value` as a new array of finite numbers of type `kind`, of any shape."""
+    value = dense(name, value)
     if callable(value):
         raise SimlabError(
             tr("{name} must be constant here, but is a function. Pass numbers.", name=name), name
@@ -62,11 +89,12 @@ def shape_of(array: Array) -> str:
     return "×".join(map(str, np.atleast_2d(array).shape))
 
 
-def square(name: str, value: object, size: int | None = None) -> Array:
+def square(name: str, value: object, size: int | None = None, most: int = MOST_STATES) -> Array:
     given = numbers(name, value)
     matrix = given.reshape(1, 1) if given.size == 1 else given
     rows = size or (len(matrix) if matrix.size else 1)
     if matrix.shape == (rows, rows):
+        require_size(name, matrix.shape, most)
         return matrix
     shape = shape_of(given)
     message = tr("{name} must be square, but is {shape}. Check its rows.", name=name, shape=shape)
@@ -99,11 +127,12 @@ def input_matrix(value: object, states: int, name: str = "B") -> Array:
             ),
             name,
         )
+    require_size(name, matrix.shape, MOST_STATES)
     return matrix
 
 
-def system(A: object, B: object) -> tuple[Array, Array]:
-    dynamics = square("A", A)
+def system(A: object, B: object, most: int = MOST_STATES) -> tuple[Array, Array]:
+    dynamics = square("A", A, most=most)
     return dynamics, input_matrix(B, len(dynamics))
 
 
@@ -194,7 +223,7 @@ def in_time(
     name: str, value: Any, check: Callable[[str, Any], Array], start: float = 0.0
 ) -> Callable[[float], Array]:
     """`value` as a function of time, whose every result has passed `check`."""
-    if not callable(value):
+    if not callable(value := dense(name, value)):
         constant = check(name, value)
         return lambda t: constant
     try:
@@ -208,10 +237,17 @@ def in_time(
             ),
             name,
         ) from error
-    shape = check(f"{name}({start:g})", first).shape
+
+    def check_at(t: float, matrix: object) -> Array:
+        try:
+            return check(f"{name}({t:g})", matrix)
+        except SimlabError as error:
+            raise SimlabError(error.message, name) from None
+
+    shape = check_at(start, first).shape
 
     def checked(t: float) -> Array:
-        matrix = check(f"{name}({t:g})", value(t))
+        matrix = check_at(t, value(t))
         if matrix.shape != shape:
             raise SimlabError(
                 tr(
@@ -226,10 +262,14 @@ def in_time(
     return checked
 
 
+def varying_dynamics(A: object, start: float = 0.0) -> Callable[[float], Array]:
+    return in_time("A", A, lambda name, value: square(name, value, most=MOST_INTEGRATED), start)
+
+
 def varying_system(
     A: object, B: object
 ) -> tuple[Callable[[float], Array], Callable[[float], Array]]:
-    dynamics = in_time("A", A, square)
+    dynamics = varying_dynamics(A)
     states = len(dynamics(0.0))
     return dynamics, in_time("B", B, lambda name, value: input_matrix(value, states, name))
 

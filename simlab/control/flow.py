@@ -7,6 +7,7 @@ import numpy as np
 
 from simlab.control import arguments
 from simlab.control.arguments import Varying
+from simlab.control.systems import takes_system
 from simlab.core.engine.cancelling import checkpoint
 from simlab.core.values.arrays import Array
 from simlab.core.values.errors import SimlabError
@@ -14,9 +15,11 @@ from simlab.core.values.messages import tr
 
 _TERMS = 20  # of Taylor's series; with ‖A‖·t ≤ 1 the rest is below rounding
 _DIGIT = 6  # bits of a step count that one table of powers covers
+_MOST_ENTRIES = 2**22  # of the matrices picked from a table at once
 _EXPLICIT_BUDGET = 30_000  # evaluations, after which an equation is taken to be stiff
 _IMPLICIT_BUDGET = 300_000
-_LEAST_STEPS = 50  # so as not to leap over a short pulse in a coefficient
+_MOST_IMPLICIT = 5000  # unknowns; the Jacobian has the square of that many entries
+SAMPLES = 1000  # the fewest looks at a coefficient, so as not to leap over a short pulse in it
 
 
 class Exponential:
@@ -50,6 +53,9 @@ class Exponential:
             steps >>= _DIGIT
 
     def __call__(self, times: Array) -> Array:
+        checkpoint()
+        if len(times) > 1 and len(times) * self._shape[0] ** 2 > _MOST_ENTRIES:
+            return np.concatenate([self(half) for half in np.array_split(times, 2)])
         remainders, whole = np.modf(times / self._step)
         steps = whole.astype(np.int64)
         powers = np.vander(remainders, _TERMS, increasing=True)
@@ -91,7 +97,7 @@ def integrate(
     """Solve Ẏ = rate(t, Y) for an array Y of about `size`; return Y as a function of time."""
     from scipy.integrate import solve_ivp
 
-    def solve(method: str, budget: int) -> Any:
+    def solve(method: str, budget: int, least_steps: int) -> Any:
         def flat_rate(t: float, y: Array) -> Array:
             nonlocal budget
             checkpoint()
@@ -99,16 +105,19 @@ def integrate(
                 raise _OutOfBudget
             return rate(t, y.reshape(initial.shape)).ravel()
 
-        steps = {"rtol": 1e-11, "atol": 1e-14 * size, "max_step": abs(end - start) / _LEAST_STEPS}
+        steps = {"rtol": 1e-11, "atol": 1e-14 * size, "max_step": abs(end - start) / least_steps}
         span, first = (start, end), initial.ravel()
         try:
             with np.errstate(all="ignore"):
-                return solve_ivp(flat_rate, span, first, method, dense_output=True, **steps)
+                run = solve_ivp(flat_rate, span, first, method, dense_output=True, **steps)
         except _OutOfBudget:
             return None
+        return run if run.success else None
 
-    run = solve("DOP853", _EXPLICIT_BUDGET) or solve("LSODA", _IMPLICIT_BUDGET)
-    if run is None or not run.success or not np.isfinite(run.y).all():
+    run = solve("DOP853", _EXPLICIT_BUDGET, int(0.27 * SAMPLES))  # the widest gap in its stages
+    if run is None and initial.size <= _MOST_IMPLICIT:
+        run = solve("LSODA", _IMPLICIT_BUDGET, SAMPLES)
+    if run is None or not np.isfinite(run.y).all():
         raise SimlabError(
             tr(
                 "the integration over {duration:g} s overflowed or stalled. "
@@ -120,14 +129,17 @@ def integrate(
     return lambda t: run.sol(t).T.reshape(np.shape(t) + initial.shape)
 
 
+@takes_system
 def transition(A: Varying, t: float, start: float = 0.0) -> Array:
     """Φ(t, start), the matrix that takes x(start) to x(t) under ẋ = Ax. A may be a function."""
     from scipy.linalg import expm
 
     t, start = arguments.number("t", t), arguments.number("start", start)
-    dynamics = arguments.in_time("A", A, arguments.square, start)
-    if not callable(A) or t == start:
+    if not callable(A):
         with np.errstate(all="ignore"):
-            return finite(expm(dynamics(start) * (t - start)), "t")
+            return finite(expm(arguments.square("A", A) * (t - start)), "t")
+    dynamics = arguments.varying_dynamics(A, start)
     identity = np.eye(len(dynamics(start)))
+    if t == start:
+        return identity
     return integrate(lambda s, flow: dynamics(s) @ flow, identity, start, t)(t)

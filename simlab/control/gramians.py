@@ -9,16 +9,15 @@ from numpy.typing import ArrayLike
 from simlab.control import arguments
 from simlab.control.arguments import Varying
 from simlab.control.errors import Uncontrollable
-from simlab.control.flow import finite, integrate
+from simlab.control.flow import SAMPLES, finite, integrate
 from simlab.control.horizon import Horizon
 from simlab.control.kalman import movable_part
 from simlab.control.result import Result
+from simlab.control.systems import takes_system
 from simlab.control.wording import count_modes, spell
 from simlab.core.values.arrays import Array
 from simlab.core.values.errors import SimlabError
 from simlab.core.values.messages import tr, tr_count
-
-_SAMPLES = 2001  # of a time-varying input, for its peak
 
 
 @dataclass(frozen=True)
@@ -79,6 +78,7 @@ class Steering(Result):
         )
 
 
+@takes_system
 def gramian(A: Varying, B: Varying, T: float) -> Array:
     """∫₀ᵀ Φ(T,t)·B·Bᵀ·Φ(T,t)ᵀ dt, which for constant A and B is ∫₀ᵀ e^{At}·B·Bᵀ·e^{Aᵀt} dt."""
     T = arguments.positive("T", T)
@@ -103,6 +103,7 @@ def constant_gramian(A: Array, B: Array, T: float) -> Array:
         return finite((total + total.T) / 2 * strength**2)
 
 
+@takes_system
 def gramian_test(A: Varying, B: Varying, T: float) -> GramianTest:
     """Whether every state can be steered to every other over [0, T], and by what margin."""
     T = arguments.positive("T", T)
@@ -121,6 +122,7 @@ def gramian_test(A: Varying, B: Varying, T: float) -> GramianTest:
     return GramianTest(rank, states, constant)
 
 
+@takes_system
 def hum(A: Varying, B: Varying, x0: ArrayLike, x1: ArrayLike, T: float) -> Steering:
     """Steer from x0 to x1 in time T with the least ∫|u|² dt: the Hilbert uniqueness method."""
     T = arguments.positive("T", T)
@@ -180,7 +182,7 @@ class _Varying:
     def __init__(self, A: Varying, B: Varying, T: float) -> None:
         dynamics, self._inputs = arguments.varying_system(A, B)
         self._T, states = T, len(dynamics(0.0))
-        strength = max(np.abs(self._inputs(t)).max() for t in np.linspace(0, T, 51)) or 1.0
+        strength = max(np.abs(self._inputs(t)).max() for t in np.linspace(0, T, SAMPLES + 1)) or 1.0
 
         def rate(t: float, pair: Array) -> Array:
             kernel = pair[0] @ self._inputs(t) / strength
@@ -220,5 +222,5 @@ class _Varying:
             inputs = np.array([self._inputs(t) for t in times])
             return adjoint @ (self._pair(times)[:, 0] @ inputs)
 
-        peak = np.abs(control(np.linspace(0, self._T, _SAMPLES))).max()
+        peak = np.abs(control(np.linspace(0, self._T, 2 * SAMPLES + 1))).max()
         return Steering(self._T, float(adjoint @ (end - drift)), float(peak), control)

@@ -12,7 +12,10 @@ from numpy.typing import ArrayLike
 from simlab.control import arguments
 from simlab.control.modes import ROUNDING, balance, eigenvalues, modes
 from simlab.control.result import Result
+from simlab.control.singular import Shifts
+from simlab.control.systems import takes_system
 from simlab.control.wording import count_modes, spell
+from simlab.core.engine.cancelling import checkpoint
 from simlab.core.values.arrays import Array
 from simlab.core.values.messages import tr, tr_count
 
@@ -86,6 +89,7 @@ class Movable:
         return bool(lost <= 1e-10 * (np.linalg.norm(self.project @ x) + noise))
 
 
+@takes_system
 def controllability(A: ArrayLike, B: ArrayLike) -> Controllability:
     """Whether ẋ = Ax + Bu can be steered anywhere, and if not, which modes are lost."""
     dynamics, inputs = arguments.system(A, B)
@@ -110,8 +114,10 @@ def movable_part(A: Array, B: Array) -> Movable:
         turn, stairs_A, stairs_B = _staircase(kept.T @ A @ kept, kept.T @ B, noise)
         basis[:, :rank] = kept @ turn
         rank = len(stairs_A)
-        hidden = _hautus_failure(stairs_A, stairs_B, noise)
-        if hidden is None:
+        if np.isin(basis, (-1, 0, 1)).all():  # only reordered, so nothing was rounded
+            break
+        hidden = _hautus_failures(stairs_A, stairs_B, noise)
+        if not hidden.size:
             break
         basis[:, :rank] = basis[:, :rank] @ np.linalg.svd(hidden)[0][:, ::-1]
         rank -= hidden.shape[1]
@@ -129,28 +135,37 @@ def movable_part(A: Array, B: Array) -> Movable:
 
 def _staircase(A: Array, B: Array, noise: float) -> tuple[Array, Array, Array]:
     """A rotation that orders the states as the input reaches them, and the (A, B) it reaches."""
+    from scipy.linalg.lapack import dgeqrf, dormqr
+
     A, B, rotation = A.copy(), B.copy(), np.eye(len(A))
     rank, drive = 0, B
     while rank < len(A):
-        turn, sizes, _ = np.linalg.svd(drive)
+        checkpoint()
+        directions, sizes, _ = np.linalg.svd(drive, full_matrices=False)
         reached = int(np.sum(sizes > noise))
         if not reached:
             break
-        A[rank:] = turn.T @ A[rank:]
-        B[rank:] = turn.T @ B[rank:]
-        A[:, rank:] = A[:, rank:] @ turn
-        rotation[:, rank:] = rotation[:, rank:] @ turn
+        # As reflections, which cost far less to apply than the matrix that they make up.
+        turn = dgeqrf(directions[:, :reached])[:2]
+        for rows in (A[rank:], B[rank:], A.T[rank:], rotation.T[rank:]):
+            rows[:] = dormqr("L", "T", *turn, rows, 64 * rows.shape[1])[0]
         drive[reached:] = 0.0  # exact zeros keep the far states accurate over short times
         drive = A[rank + reached :, rank : rank + reached]
         rank += reached
     return rotation, A[:rank, :rank], B[:rank]
 
 
-def _hautus_failure(A: Array, B: Array, noise: float) -> Array | None:
-    """Real columns that span one left eigenvector (or pair) that B misses, if there is one."""
-    for value in dict.fromkeys(eigenvalues(modes(A, noise))):
-        left, sizes, _ = np.linalg.svd(np.hstack([A - value * np.eye(len(A)), B]))
-        if sizes[-1] <= noise:
-            missed = left[:, -1]
-            return np.column_stack([missed.real, missed.imag] if value.imag else [missed])
-    return None
+def _hautus_failures(A: Array, B: Array, noise: float) -> Array:
+    """Orthonormal columns that span some of the left eigenvectors that B misses, if it does."""
+    hidden = np.zeros((len(A), 0))
+    if B.any(axis=1).all():  # every state has an input of its own
+        return hidden
+    values = [mode.value for mode in modes(A, noise) if mode.value.imag >= 0]
+    for missed in Shifts(A.T, noise).unseen(values, B.T):
+        wider = np.linalg.qr(np.hstack([hidden, missed]))[0]
+        # Nearly parallel vectors span their plane poorly: the second waits for the next round.
+        new = wider[:, hidden.shape[1] :].T
+        leak = np.hstack([new @ A - new @ A @ wider @ wider.T, new @ B])
+        if not hidden.size or np.linalg.norm(leak) <= noise:
+            hidden = wider
+    return hidden

@@ -15,6 +15,7 @@ from simlab.control.null_controllability import growing_modes, is_null_controlla
 from simlab.control.result import Result
 from simlab.control.search import Method, Schedule, Trial, find_least_time, land
 from simlab.control.shooting import Shooter
+from simlab.control.systems import takes_system
 from simlab.control.wording import count_modes, spell
 from simlab.core.values.arrays import Array
 from simlab.core.values.errors import SimlabError, quoted, unknown
@@ -103,6 +104,7 @@ class LeastTime(Result):
         return joined([arrival, effort, warning if self.needs_feedback else ""])
 
 
+@takes_system
 def min_time(
     A: ArrayLike, B: ArrayLike, x0: ArrayLike, u_max: ArrayLike = 1.0, method: str = "shooting"
 ) -> LeastTime:

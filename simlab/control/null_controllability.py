@@ -15,6 +15,7 @@ from simlab.control.kalman import Movable, movable_part
 from simlab.control.modes import ROUNDING, eigenvalues, modes
 from simlab.control.result import Result
 from simlab.control.shooting import Shooter
+from simlab.control.systems import takes_system
 from simlab.control.wording import count_modes, spell
 from simlab.core.engine.cancelling import checkpoint
 from simlab.core.values.arrays import Array
@@ -66,6 +67,7 @@ class NullControllability(Result):
         return joined([starts, tr("This start cannot be brought to rest.")])
 
 
+@takes_system
 def null_controllability(
     A: ArrayLike, B: ArrayLike, x0: ArrayLike | None = None, u_max: ArrayLike = 1.0
 ) -> NullControllability:

@@ -1,6 +1,7 @@
 """Linear-quadratic control: the feedback u = −Kx that minimises ∫ (xᵀQx + uᵀRu) dt."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 from typing import NamedTuple
@@ -11,14 +12,20 @@ from numpy.typing import ArrayLike, NDArray
 from simlab.control import arguments
 from simlab.control.arguments import Varying
 from simlab.control.errors import Uncontrollable, Undetectable
-from simlab.control.flow import integrate
+from simlab.control.flow import SAMPLES, integrate
 from simlab.control.kalman import movable_part
+from simlab.control.modes import balance
 from simlab.control.result import Result
+from simlab.control.systems import takes_system
 from simlab.control.wording import count_modes, spell
 from simlab.core.engine.cancelling import checkpoint
 from simlab.core.values.arrays import Array
 from simlab.core.values.errors import SimlabError
 from simlab.core.values.messages import tr, tr_count
+
+_CONVERGED = 1e-10  # relative error of K and P
+_ACCEPTED = 1e-4  # where rounding allows no better
+_MOST_STEPS = 30
 
 
 class Regulator(NamedTuple):
@@ -79,36 +86,18 @@ class Riccati(Result):
         )
 
 
+@takes_system
 def lqr(A: ArrayLike, B: ArrayLike, Q: ArrayLike, R: ArrayLike) -> Regulator:
     """The best feedback over an infinite horizon, as `K, P, poles`."""
-    from scipy.linalg import solve_continuous_are, solve_sylvester
-
     A, B = arguments.system(A, B)
     Q = arguments.weight("Q", Q, len(A))
     R = arguments.weight("R", R, B.shape[1], definite=True)
     _require_solvable(A, B, Q)
 
-    # scipy does best with R = I.
-    whitened = np.linalg.solve(np.linalg.cholesky(R), B.T).T
-    try:
-        P = solve_continuous_are(A, whitened, Q, np.eye(len(R))) if Q.any() else np.zeros_like(A)
-    except (np.linalg.LinAlgError, ValueError):
-        P = np.zeros_like(A)
-    for _ in range(20):  # scipy's answer is checked, and mended by Newton's method if need be
-        checkpoint()
-        K = np.linalg.solve(R, B.T @ P).astype(float)
-        if not np.abs(K).max() < arguments.LARGEST:  # its square would overflow
-            break
-        poles = np.sort(np.linalg.eigvals(A - B @ K).astype(complex))
-        if poles.real.max() >= 0:
-            break
-        spent = K.T @ R @ K
-        size = np.linalg.norm(np.abs(P) @ np.abs(A)) + np.linalg.norm(spent) + np.linalg.norm(Q)
-        if np.linalg.norm(A.T @ P + P @ A - spent + Q) <= 1e-8 * size:
-            return Regulator(K, P, poles)
-        # scipy's Lyapunov solver would warn of what the next round checks.
-        P = solve_sylvester((A - B @ K).T, A - B @ K, -Q - spent)
-        P = (P + P.T) / 2
+    for guess in _guesses(A, B, Q, R):
+        with np.errstate(all="ignore"):
+            if regulator := _refined(A, B, Q, R, guess):
+                return regulator
     raise SimlabError(
         tr(
             "Q and R give a Riccati equation too ill-conditioned to solve. "
@@ -116,6 +105,51 @@ def lqr(A: ArrayLike, B: ArrayLike, Q: ArrayLike, R: ArrayLike) -> Regulator:
         ),
         "Q",
     )
+
+
+def _guesses(A: Array, B: Array, Q: Array, R: Array) -> Iterator[Array]:
+    """scipy's solutions of the Riccati equation. It mostly does best with R = I."""
+    from scipy.linalg import solve_continuous_are
+
+    if Q.any():
+        whitened = np.linalg.solve(np.linalg.cholesky(R), B.T).T
+        for inputs, weight in ((whitened, np.eye(len(R))), (B, R)):
+            with suppress(np.linalg.LinAlgError, ValueError):
+                yield solve_continuous_are(A, inputs, Q, weight)
+    yield np.zeros_like(A)
+
+
+def _refined(A: Array, B: Array, Q: Array, R: Array, P: Array) -> Regulator | None:
+    """Newton's method from P. Each step measures the error, which a small residual can hide."""
+    from scipy.linalg import solve_sylvester  # its Lyapunov solver warns of what is checked here
+
+    best, least_error = None, _ACCEPTED
+    for _ in range(_MOST_STEPS):
+        checkpoint()
+        K = np.linalg.solve(R, B.T @ P).astype(float)
+        if not np.abs(K).max() < arguments.LARGEST:  # its square would overflow
+            break
+        closed, scales = balance(A - B @ K)
+        poles = np.sort(np.linalg.eigvals(closed).astype(complex))
+        if poles.real.max() >= 0:
+            break
+        units = np.outer(scales, scales)
+        residual = A.T @ P + P @ A - K.T @ R @ K + Q
+        step = solve_sylvester(closed.T, closed, -residual * units) / units
+        step = (step + step.T) / 2
+        error = max(_share(step, P), _share(np.linalg.solve(R, B.T @ step), K))
+        if error < least_error:
+            best, least_error = Regulator(K, P, poles), error
+        elif best:  # only rounding is left
+            break
+        if error <= _CONVERGED:
+            break
+        P = P + step
+    return best
+
+
+def _share(part: ArrayLike, whole: Array) -> float:
+    return float(np.abs(part).max() / max(np.abs(whole).max(), 1e-300))
 
 
 def _require_solvable(A: Array, B: Array, Q: Array) -> None:
@@ -141,6 +175,7 @@ def _require_solvable(A: Array, B: Array, Q: Array) -> None:
         raise Undetectable(message, "Q", unseen)
 
 
+@takes_system
 def riccati(
     A: Varying, B: Varying, Q: Varying, R: Varying, T: float, terminal: ArrayLike = 0.0
 ) -> Riccati:
@@ -165,7 +200,7 @@ def riccati(
         half = P @ dynamics(t) - (P @ inputs(t)) @ (gain_factor(t) @ P) / 2
         return half + half.T + state_weight(t)
 
-    running = T * max(np.abs(state_weight(t)).max() for t in np.linspace(0, T, 11))
+    running = T * max(np.abs(state_weight(t)).max() for t in np.linspace(0, T, SAMPLES + 1))
     size = min((part for part in (running, np.abs(last).max()) if part), default=1.0)
     solution = integrate(rate, last, 0.0, T, size)
     return Riccati(T, lambda times: solution(T - times), gain_factor)

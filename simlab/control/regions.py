@@ -18,6 +18,7 @@ from simlab.control.horizon import time_grid
 from simlab.control.kalman import movable_part
 from simlab.control.null_controllability import split_by_growth
 from simlab.control.result import Result
+from simlab.control.systems import takes_system
 from simlab.core.values.arrays import Array
 from simlab.core.values.errors import SimlabError
 from simlab.core.values.messages import tr
@@ -64,6 +65,7 @@ class Region(Result):
         )
 
 
+@takes_system
 def gramian_ellipse(
     A: ArrayLike, B: ArrayLike, T: float, energy: float = 1.0, *, states: Sequence[int] = (0, 1)
 ) -> Region:
@@ -78,6 +80,7 @@ def gramian_ellipse(
     return Region(circle * np.sqrt(values.clip(0)) @ axes.T)
 
 
+@takes_system
 def reachable_set(
     A: ArrayLike,
     B: ArrayLike,
@@ -99,6 +102,7 @@ def reachable_set(
     return Region(finite(outline))
 
 
+@takes_system
 def null_controllable_set(
     A: ArrayLike,
     B: ArrayLike,

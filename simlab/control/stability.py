@@ -9,8 +9,9 @@ import numpy as np
 from simlab.control import arguments
 from simlab.control.arguments import Varying
 from simlab.control.flow import finite, integrate
-from simlab.control.modes import balance, eigenvalues, modes
+from simlab.control.modes import Mode, balance, eigenvalues, modes
 from simlab.control.result import Result
+from simlab.control.systems import takes_system
 from simlab.control.wording import count_modes, spell
 from simlab.core.values.arrays import Array
 from simlab.core.values.errors import SimlabError
@@ -41,14 +42,15 @@ class Stability(Result):
         return tr("Unstable: {reason}.", reason=self.reason)
 
 
+@takes_system
 def stability(A: Varying, *, period: float | None = None, T: float | None = None) -> Stability:
     """Judge ẋ = Ax. A function A(t) needs its `period`, or else a time `T` to watch it for."""
     if not callable(A):
         return _constant(arguments.square("A", A))
     if period is not None and T is None:
-        return _periodic(arguments.in_time("A", A, arguments.square), period)
+        return _periodic(arguments.varying_dynamics(A), period)
     if T is not None and period is None:
-        return _over_time(arguments.in_time("A", A, arguments.square), arguments.positive("T", T))
+        return _over_time(arguments.varying_dynamics(A), arguments.positive("T", T))
     raise SimlabError(
         tr("A is a function of time. Give either its period, or a time T to watch it."), "period"
     )
@@ -56,6 +58,7 @@ def stability(A: Varying, *, period: float | None = None, T: float | None = None
 
 def _constant(A: Array) -> Stability:
     found = modes(A)
+    _require_resolved(found, grows=lambda z: z.real > 0)
     poles, rate = eigenvalues(found), found[0].value.real
     if growing := [mode.value for mode in found if mode.value.real > 0]:
         reason = tr_count(
@@ -85,6 +88,16 @@ def _constant(A: Array) -> Stability:
     return Stability("asymptotic", rate, reason, poles)
 
 
+def _require_resolved(found: list[Mode], grows: Callable[[complex], bool]) -> None:
+    is_unstable = any(grows(mode.value) and not mode.in_doubt for mode in found)
+    if any(mode.in_doubt for mode in found) and not is_unstable:
+        message = tr(
+            "A has eigenvalues so sensitive that rounding decides whether they grow. "
+            "Choose states that are more nearly independent."
+        )
+        raise SimlabError(message, "A")
+
+
 def _periodic(A: Callable[[float], Array], period: float) -> Stability:
     period = arguments.positive("period", period)
     now, later = (
@@ -104,6 +117,7 @@ def _periodic(A: Callable[[float], Array], period: float) -> Stability:
         finite(monodromy**2, "period")
     noise = _FLOW_ERROR * float(np.linalg.norm(monodromy))
     found = modes(monodromy, noise, lambda z: z / abs(z) if z else 1.0)
+    _require_resolved(found, grows=lambda z: abs(z) > 1)
     found.sort(key=lambda mode: -abs(mode.value))
     multipliers, edge = eigenvalues(found), [mode for mode in found if mode.on_edge]
     largest, rate = 1.0, 0.0

@@ -12,12 +12,14 @@ import numpy as np
 
 from simlab.control import arguments
 from simlab.control.result import Result
+from simlab.control.systems import takes_system
 from simlab.core.engine.cancelling import checkpoint
 from simlab.core.values.errors import SimlabError
 from simlab.core.values.messages import tr
 
 _DIGITS = 150
 _POINTS = 4
+_MOST_STATES = 30
 
 
 @dataclass(frozen=True)
@@ -47,6 +49,7 @@ class RankTest(Result):
         )
 
 
+@takes_system
 def rank_test(A: Any, B: Any, t: Any) -> RankTest:
     """Whether ẋ = A(t)x + B(t)u is controllable. The entries are analytic in the symbol `t`."""
     import sympy
@@ -71,12 +74,14 @@ def _expressions(name: str, value: Any, t: Any) -> Any:
 
     rough = [sympy.Piecewise, sympy.Abs, sympy.sign, sympy.Heaviside, sympy.DiracDelta, sympy.Mod]
     rough += [sympy.Min, sympy.Max, sympy.floor, sympy.ceiling, sympy.frac]
+    value = arguments.dense(name, value)
     try:
         entries = np.array(value.tolist() if hasattr(value, "tolist") else value, dtype=object)
     except ValueError:
         raise SimlabError(
             tr("{name} has rows of unequal length. Check its entries.", name=name), name
         ) from None
+    arguments.require_size(name, entries.shape or (1,), _MOST_STATES)
     for index, entry in np.ndenumerate(entries):
         if not isinstance(entry, sympy.Expr):
             if not isinstance(entry, Real):

@@ -13,6 +13,7 @@ from simlab.control.flow import Exponential, driven
 from simlab.control.horizon import time_grid
 from simlab.control.kalman import movable_part
 from simlab.control.regions import plane_points
+from simlab.control.systems import takes_system
 from simlab.core.engine.cancelling import checkpoint
 from simlab.core.values.arrays import Array
 from simlab.core.values.errors import SimlabError
@@ -25,6 +26,7 @@ _FADED = 30.0  # e-foldings after which more time gains nothing
 _MOST_HALF_TURNS = 1000
 
 
+@takes_system
 def min_time_map(A: ArrayLike, B: ArrayLike, points: ArrayLike, u_max: ArrayLike = 1.0) -> Array:
     """The least time to rest from each of `points`, of shape (…, 2); inf where there is none.
 

@@ -13,6 +13,10 @@ CART = (
 )
 TWIN_PENDULUMS = np.kron(np.eye(2), [[0, 1], [9, 0]]), np.array([[0.0], [1], [0], [1]])
 STIFF = -np.diag([1, 1e2, 1e4, 1e6]), np.ones((4, 1))
+MOTOR = (
+    np.array([[0, 1, 0], [0, -1.0865, 8487], [0, -9964, -1454545]]),
+    np.array([[0.0], [0], [363636]]),
+)
 
 seeds = st.integers(0, 10**6)
 

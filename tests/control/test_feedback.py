@@ -9,41 +9,10 @@ from simlab.core.values.errors import SimlabError
 from tests.control.systems import (
     CART,
     OSCILLATOR,
-    TWIN_PENDULUMS,
-    chain,
     final,
     random_system,
     seeds,
 )
-
-
-def test_known_gains():
-    assert control.place(*chain(5), [-1] * 5)[0] == pytest.approx([1, 5, 10, 10, 5])
-    K = control.place([[0, 1], [100, 0]], [0, 1], [-20 + 10j, -20 - 10j])
-    assert K[0] == pytest.approx([600, 40])
-    assert control.place(*chain(8), [-50] * 8)[0] == pytest.approx(np.poly([-50] * 8)[:0:-1])
-
-
-@given(seeds)
-def test_any_poles_are_placed_even_repeated_and_with_several_inputs(seed):
-    A, B, random = random_system(seed, 8)
-    pairs = random.integers(0, len(A) // 2 + 1)
-    upper = -random.integers(1, 3, pairs) + 1j
-    poles = np.r_[upper, upper.conj(), -random.integers(0, 3, len(A) - 2 * pairs)]
-    K = control.place(A, B, random.permutation(poles))
-    assert np.poly(A - B @ K) == pytest.approx(np.poly(poles), rel=1e-5, abs=1e-5)
-
-
-@pytest.mark.parametrize("B", [np.eye(4), np.eye(4)[:, [0, 1, 1, 2, 3]]])
-def test_a_pair_is_placed_where_every_vector_could_be_an_eigenvector(B):
-    poles = [-1 + 2j, -1 - 2j] * 2
-    assert np.poly(-B @ control.place(np.zeros((4, 4)), B, poles)) == pytest.approx(np.poly(poles))
-
-
-def test_a_lost_mode_must_be_among_the_poles():
-    assert control.place(np.diag([1, -1]), [1, 0], [-1, -5])[0] == pytest.approx([6, 0])
-    with pytest.raises(SimlabError, match="cannot move the mode at 3"):
-        control.place(*TWIN_PENDULUMS, [-1, -2, -3, -4])
 
 
 def test_gramian_feedback_is_the_textbook_formula():

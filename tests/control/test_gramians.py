@@ -6,7 +6,7 @@ from scipy.integrate import quad
 
 from simlab import control
 from simlab.core.values.errors import SimlabError
-from tests.control.systems import CART, OSCILLATOR, STIFF, chain, final, random_system, seeds
+from tests.control.systems import CART, MOTOR, OSCILLATOR, STIFF, chain, final, random_system, seeds
 
 
 def test_reference_values():
@@ -107,3 +107,20 @@ def test_rank_test():
     assert control.rank_test([[0]], [hidden_zero], t).rank == 0
     assert control.rank_test(*STIFF, t).rank == 4
     assert control.rank_test([[0.1, 0.2], [0.3, 0]], [1, 1], t).rank == 1
+
+
+@pytest.mark.parametrize("start", [1.234, 5.01, 8.642])
+def test_a_pulse_of_a_thousandth_of_the_time_is_not_stepped_over(start):
+    def pulse(t):
+        return 100.0 * (start < t < start + 0.01)
+
+    assert control.gramian(0, pulse, 10).item() == pytest.approx(100)
+    assert control.transition(pulse, 10).item() == pytest.approx(np.e)
+    assert control.riccati(0, 0, pulse, 1, 10).P(0).item() == pytest.approx(1)
+
+
+def test_steering_a_small_motor():
+    A, B = MOTOR
+    steering = control.hum(A, B, [1, 0, 0], [0, 0, 0], 1)
+    end = final(lambda t, x: A @ x + B @ steering.u(min(t, 1)), [1, 0, 0], 0, 1, "LSODA")
+    assert end == pytest.approx([0, 0, 0], abs=1e-6)

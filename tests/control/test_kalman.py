@@ -4,7 +4,16 @@ import sympy
 from hypothesis import given
 
 from simlab import control
-from tests.control.systems import CART, OSCILLATOR, STIFF, TWIN_PENDULUMS, chain, rotation, seeds
+from tests.control.systems import (
+    CART,
+    MOTOR,
+    OSCILLATOR,
+    STIFF,
+    TWIN_PENDULUMS,
+    chain,
+    rotation,
+    seeds,
+)
 
 
 @pytest.mark.parametrize(
@@ -15,6 +24,8 @@ from tests.control.systems import CART, OSCILLATOR, STIFF, TWIN_PENDULUMS, chain
         (-np.eye(2), [[1], [1]], 1),
         (*STIFF, 4),
         (*CART, 4),
+        (*MOTOR, 3),
+        (np.eye(40, k=-1) - np.diag(np.arange(40.0)), np.eye(40)[0], 40),
         ([[1, 1], [0, 1]], [1, 1], 2),
         (*chain(12), 12),
         (np.diag(np.arange(1.0, 21)), np.ones(20), 20),
@@ -60,3 +71,14 @@ def test_a_lost_mode_on_the_axis_is_never_stabilisable(seed):
     result = control.controllability(A, turn[:, 0])
     assert result.lost_modes == (0, 0)
     assert not result.stabilizable
+
+
+@pytest.mark.parametrize(("copies", "inputs"), [(2, 1), (2, 6), (5, 2)])
+def test_copies_of_a_large_system_under_the_same_input(copies, inputs):
+    random, size = np.random.default_rng(0), 100 // copies
+    one, turn = random.normal(size=(size, size)), rotation(random, 100)
+    B = np.tile(random.normal(size=(size, inputs)), (copies, 1))
+    result = control.controllability(turn @ np.kron(np.eye(copies), one) @ turn.T, turn @ B)
+    assert result.rank == size
+    expected = np.repeat(np.sort(np.abs(np.linalg.eigvals(one))), copies - 1)
+    assert np.sort(np.abs(result.lost_modes)) == pytest.approx(expected)

@@ -18,3 +18,9 @@ def test_the_examples_print_what_they_claim(capsys):
 
 def test_every_function_is_in_the_manual():
     assert [name for name in control.__all__ if name.islower() and f"`{name}(" not in MANUAL] == []
+
+
+def test_no_example_escapes_the_comparison():
+    assert set(re.findall(r"^```(.*)", MANUAL, re.MULTILINE)[::2]) == {"python"}
+    for block in re.findall(r"```python\n(.*?)```", MANUAL, re.DOTALL):
+        assert block.count("print(") == len(re.findall(r"^print\(.*\n# ", block, re.MULTILINE)) > 0

@@ -4,7 +4,7 @@ from hypothesis import given
 
 from simlab import control
 from simlab.core.values.errors import SimlabError
-from tests.control.systems import CART, OSCILLATOR, chain, final, random_system, seeds
+from tests.control.systems import CART, MOTOR, OSCILLATOR, chain, final, random_system, seeds
 
 CART_GAIN = [-3.162277660168421, -4.30334977500221, -40.496488599476585, -8.389891761688217]
 
@@ -31,7 +31,7 @@ def test_reference_values():
         ((np.diag([1, -1]), [0, 1]), 1, 1, "the mode at 1 cannot be moved"),
         (OSCILLATOR, [1, -1], 1, "Q is not positive semidefinite"),
         (OSCILLATOR, [[1, 1], [0, 1]], 1, "Q is not symmetric"),
-        (([[0, 1e9], [-1, 0]], [0, 1]), 1, 1e9, "too ill-conditioned"),
+        (chain(60), 1, 1, "too ill-conditioned"),
     ],
 )
 def test_lqr_names_the_cause(system, Q, R, cause):
@@ -98,3 +98,17 @@ def test_the_bellman_value_is_the_cost_and_other_gains_cost_more():
 
     assert cost(1) == pytest.approx(best.value([1, -2]), rel=1e-8)
     assert min(cost(0.95), cost(1.05)) > 1.0001 * best.value([1, -2])
+
+
+def test_a_badly_scaled_oscillator():
+    a, r = 1e9, 1e9
+    first = 1 / r / (1 + np.sqrt(1 + 1 / r))
+    K = control.lqr([[0, a], [-1, 0]], [0, 1], 1, r).K
+    assert K[0] == pytest.approx([first, np.sqrt(2 * a * first + 1 / r)], rel=1e-8, abs=0)
+
+
+@pytest.mark.parametrize(("q", "r"), [(1, 1), (1e-6, 1e6), (1e8, 1e-6)])
+def test_a_small_motor(q, r):
+    """The gain on an integrator that nothing else depends on is √(q/r)."""
+    gain = control.lqr(*MOTOR, [q, 0, 0], r).K[0, 0]
+    assert gain == pytest.approx(np.sqrt(q / r), rel=1e-9, abs=0)

@@ -1,11 +1,12 @@
 import numpy as np
 import pytest
 from hypothesis import given
-from scipy.linalg import block_diag, expm
+from scipy.linalg import block_diag, companion, expm
 from scipy.special import mathieu_a
 
 from simlab import control
-from tests.control.systems import CART, OSCILLATOR, STIFF, chain, rotation, seeds
+from simlab.core.values.errors import SimlabError
+from tests.control.systems import CART, MOTOR, OSCILLATOR, STIFF, chain, rotation, seeds
 
 SPIN = OSCILLATOR[0]
 VERDICTS = [
@@ -112,3 +113,33 @@ def test_a_multiplier_too_small_for_the_integrator_still_gives_the_rate():
 def test_the_floquet_verdict_does_not_depend_on_units(A, verdict, unit):
     rescaled = np.array(A) * [[1, unit], [1 / unit, 1]]
     assert control.stability(lambda t: rescaled, period=1).verdict == verdict
+
+
+def test_distinct_eigenvalues_are_not_averaged_into_a_stable_one():
+    A = np.diag(np.linspace(-3, 1, 60)) + 5 * np.eye(60, k=1)
+    result = control.stability(A)
+    assert (result.verdict, result.rate) == ("unstable", 1)
+    turn = rotation(np.random.default_rng(0), 60)
+    with pytest.raises(SimlabError, match="rounding decides"):
+        control.stability(turn @ A @ turn.T)
+
+
+def test_evenly_spaced_poles_stay_apart():
+    poles = -np.arange(101.0)
+    assert control.stability(np.diag(poles)).poles == tuple(poles)
+
+
+@pytest.mark.parametrize(
+    ("A", "verdict"),
+    [
+        (MOTOR[0], "marginal"),
+        (companion(np.poly(-np.arange(1.0, 31))), "asymptotic"),
+        (companion(np.poly([-1] * 20)), "asymptotic"),
+        (1.8 * np.eye(80, k=1) + 0.2 * np.eye(80, k=-1) - 2 * np.eye(80), "asymptotic"),
+        (np.kron(np.eye(50), SPIN), "marginal"),
+        (np.kron(np.eye(50), SPIN) + np.eye(100, k=98), "unstable"),
+        (chain(100)[0], "unstable"),
+    ],
+)
+def test_large_or_badly_scaled_systems(A, verdict):
+    assert control.stability(A).verdict == verdict
