@@ -182,7 +182,8 @@ class _Varying:
     def __init__(self, A: Varying, B: Varying, T: float) -> None:
         dynamics, self._inputs = arguments.varying_system(A, B)
         self._T, states = T, len(dynamics(0.0))
-        strength = max(np.abs(self._inputs(t)).max() for t in np.linspace(0, T, SAMPLES + 1)) or 1.0
+        self._times = np.linspace(0, T, 2 * SAMPLES + 1)
+        strength = max(np.abs(self._inputs(t)).max() for t in self._times) or 1.0
 
         def rate(t: float, pair: Array) -> Array:
             kernel = pair[0] @ self._inputs(t) / strength
@@ -222,5 +223,5 @@ class _Varying:
             inputs = np.array([self._inputs(t) for t in times])
             return adjoint @ (self._pair(times)[:, 0] @ inputs)
 
-        peak = np.abs(control(np.linspace(0, self._T, 2 * SAMPLES + 1))).max()
+        peak = np.abs(control(self._times)).max()
         return Steering(self._T, float(adjoint @ (end - drift)), float(peak), control)

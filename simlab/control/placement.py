@@ -23,7 +23,7 @@ from simlab.core.values.errors import SimlabError
 from simlab.core.values.messages import tr, tr_count
 
 _SAME = 1e-9  # relative distance at which two poles are taken as one
-_GOOD = 1e-6  # a miss at which no other gain is tried
+_GOOD = 1e-4  # a miss at which no other gain is tried
 _NEAR = 1e-2  # the most miss; poles this close are scattered by rounding as if they were equal
 _MOST_SWEEPS = 12
 _MOST_STATES = 100

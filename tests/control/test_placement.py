@@ -105,3 +105,12 @@ def test_the_gain_of_a_small_motor_is_ackermanns():
 def test_a_slow_pole_is_checked_beside_fast_ones():
     with pytest.raises(SimlabError, match="poles"):  # the lost mode is not the −0.1 asked for
         control.place(np.diag([0.1, -1e6]), [0, 1], [-0.1, -2e6])
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_poles_that_repeat_no_more_than_the_inputs_need_no_jordan_block(seed):
+    random = np.random.default_rng(seed)
+    A, B = random.normal(size=(6, 6)), random.normal(size=(6, 2))
+    closed = A - B @ control.place(A, B, [-1, -1, -2, -2, -3, -3])
+    for pole in (-1, -2, -3):
+        assert np.linalg.matrix_rank(closed - pole * np.eye(6), tol=1e-8) == 4
