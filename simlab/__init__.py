@@ -10,6 +10,7 @@ __all__ = [
     "Oscillator",
     "Pendulum",
     "SimlabError",
+    "SimlabWarning",
     "control",
     "load_model",
     "run",
@@ -26,6 +27,7 @@ if typing.TYPE_CHECKING:
     from simlab.api.running import run, study
     from simlab.api.sweeping import sweep
     from simlab.core.values.errors import SimlabError
+    from simlab.core.values.notices import SimlabWarning
 else:
     # Each name loads on first use, so that the command line is in charge before numba is imported.
     _HOMES = {
@@ -33,6 +35,7 @@ else:
         "Oscillator": "api.oscillator",
         "Pendulum": "api.pendulum",
         "SimlabError": "core.values.errors",
+        "SimlabWarning": "core.values.notices",
         "control": "control",
         "load_model": "api.model",
         "run": "api.running",

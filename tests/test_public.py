@@ -92,10 +92,11 @@ def call_facts(name, function):
 def python_facts():
     yield f"simlab.__version__ is a {type(simlab.__version__).__name__}"
     yield f"simlab.SimlabError is a {simlab.SimlabError.__base__.__name__}"
+    yield f"simlab.SimlabWarning is a {simlab.SimlabWarning.__base__.__name__}"
     for module in (simlab, control):
         for name in module.__all__:
             it = getattr(module, name)
-            if callable(it) and it is not simlab.SimlabError:
+            if callable(it) and it not in (simlab.SimlabError, simlab.SimlabWarning):
                 yield from call_facts(f"{module.__name__}.{name}", it)
     for name, attributes in documented_attributes().items():
         result = results()[name]

@@ -3,6 +3,8 @@
 import math
 import time
 from collections.abc import Sequence
+from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 
 import pygame
@@ -13,6 +15,7 @@ from simlab.app.layout import draw_window
 from simlab.app.services import Services
 from simlab.app.tabs import Tabs
 from simlab.app.window import Window
+from simlab.core.values.notices import listening
 from simlab.files.settings import Settings
 from simlab.ui.gui import Gui
 from simlab.ui.keys import Binding, key_names
@@ -35,6 +38,10 @@ class Shell:
         self._autosave = Autosave() if remembers else None
         self._still = 0.0  # seconds since the last event
         self._stale = 2  # frames to draw though nothing moves; hovering shows one frame late
+        self._until_finished = ExitStack()
+        self._until_finished.enter_context(
+            listening(partial(self.services.say, alarm=True, stays=True))
+        )
 
     @property
     def resting(self) -> bool:
@@ -65,6 +72,7 @@ class Shell:
             tab.open_view(None)
         for task in self.services.jobs:
             task.job.wait(None)
+        self._until_finished.close()
         if self._autosave:
             self._autosave.flush(self.tabs.opened, self.services.settings)
 

@@ -57,6 +57,7 @@ def open_window(
                 shell.frame(pygame.event.get(), FRAME, math.inf)
             if screenshot:
                 write_screenshot(screenshot, window.canvas.surface)
+            shell.finish()
     finally:
         gc.unfreeze()
         sys.setswitchinterval(interval)

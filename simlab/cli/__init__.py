@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from simlab.core.platform.loading import few_collections
 from simlab.core.values.errors import SimlabError
 from simlab.core.values.messages import tr, translated
+from simlab.core.values.notices import listening
 
 _CLOSED_PIPE = (errno.EPIPE, errno.EINVAL)  # `| head` has seen enough; Windows says the second
 
@@ -22,7 +23,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
             from simlab.cli.arguments import parse
             from simlab.cli.commands import COMMANDS
         command, options = parse(sys.argv[1:] if arguments is None else arguments)
-        COMMANDS[command](options)
+        with listening(_tell):
+            COMMANDS[command](options)
         print(end="", flush=True)  # unlike sys.stdout.flush, it does without a console
     except SimlabError as error:
         return _refuse(error.message)
@@ -38,7 +40,11 @@ def main(arguments: Sequence[str] | None = None) -> int:
     return 0
 
 
-def _refuse(message: str) -> int:
+def _tell(message: str) -> None:
     lines = translated(message).splitlines()  # a file's name may break the line
     print("simlab:", *lines, file=sys.stderr)
+
+
+def _refuse(message: str) -> int:
+    _tell(message)
     return 2

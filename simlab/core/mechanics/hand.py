@@ -1,6 +1,5 @@
 """The hand: it holds a point, pushes it sideways, or places it at rest. Points count from 1."""
 
-from simlab.core.values.parameters import LARGEST
 from functools import cache, cached_property
 from typing import Self
 
@@ -14,6 +13,7 @@ from simlab.core.mechanics.signals import Rows
 from simlab.core.mechanics.system import System
 from simlab.core.values.arrays import Array
 from simlab.core.values.messages import tr
+from simlab.core.values.parameters import LARGEST
 
 # `point` is 0 while no hand is on. With `grip` it is pulled toward (`hand_x`, `hand_y`).
 _HAND = ("point", "grip", "hand_x", "hand_y", "push")

@@ -7,7 +7,6 @@
        ¦θ₂● m₂
 """
 
-from simlab.core.values.parameters import LARGEST
 import math
 from dataclasses import replace
 from functools import cache, cached_property, lru_cache
@@ -35,7 +34,7 @@ from simlab.core.values.arrays import Array
 from simlab.core.values.messages import tr, tr_count
 from simlab.core.values.numbers import subscript
 from simlab.core.values.palette import nth_hue
-from simlab.core.values.parameters import Count, Numbers, Values
+from simlab.core.values.parameters import LARGEST, Count, Numbers, Values
 from simlab.models.common import gravity, method, tolerance
 from simlab.models.pendulum import chain, series
 from simlab.models.pendulum.ensemble import ChainEnsemble

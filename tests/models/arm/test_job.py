@@ -59,7 +59,9 @@ def test_a_released_block_falls_and_must_be_fetched_from_where_it_lies():
         "Waypoint 3 (3, 6) grabs nothing: the block lies at (3, 0).",
     )
     assert not played(missed, 50)["holding"][-1] and played(fetched, 50)["holding"][-1]
-    (dropped,) = (it.begin for it in fetched.job.strokes if it.event == "Released")
+    (dropped,) = (
+        it.begin for it in fetched.job.strokes if it.event and it.event.kind == "released"
+    )
     assert fetched.job.loose_block(0) == (2, 1)
     assert fetched.job.loose_block(dropped + 0.5) == pytest.approx((3, 6 - 9.81 / 8))
     assert fetched.job.loose_block(dropped + 1.2) == pytest.approx((3, 0))
