@@ -116,7 +116,7 @@ class Pendulum:
         check_size(count, system.layout.size)
         # Nothing here depends on the time itself, so the run can count from 0.
         times = np.linspace(0, end - start, count)
-        rows = Rows(times, Motion.alone(system).states(times))
+        rows = Rows(times, Motion.alone(system).states(times, reports=True))
         self._last = Solution(np.linspace(start, end, count), system, rows)
         return self._last
 

@@ -4,8 +4,6 @@ The kernel writes u into the plant's constants and calls its rates by address, s
 only once. The signals come from the same compiled law.
 """
 
-from dataclasses import replace
-
 import numpy as np
 
 from simlab.core.compiler.kernels import Pointer, call, callback, helper, kernel, pointer
@@ -47,13 +45,10 @@ class Feedback:
         self._table = np.concatenate([header, goal.phase, turns, rows, times_to_go, gains.ravel()])
 
     def around(self, plant: Dynamics, first_input: int = 0) -> Dynamics:
-        """`plant` reads its inputs from its constants, from `first_input` on.
-
-        Its guards get the loop's constants, for `plant_constants` and `excess`.
-        """
-        constants, start = np.concatenate([self._table, plant.constants]), len(self._table)
-        constants[[_RATES, _PLANT, _FIRST_INPUT]] = plant.rates.address, start, start + first_input
-        return replace(plant.by_stages(), rates=closed_loop, constants=constants)
+        """`plant` reads its inputs from its constants, from `first_input` on."""
+        header, start = self._table.copy(), len(self._table)
+        header[[_RATES, _PLANT, _FIRST_INPUT]] = plant.rates.address, start, start + first_input
+        return plant.wrapped(closed_loop, header)
 
     def input_values(self, rows: Rows) -> Array:
         values = np.empty((len(rows.t), self._inputs))

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from simlab.core.engine import pairing
+from simlab.core.engine import integrator
 from simlab.core.engine.commands import Experiment
 from simlab.core.engine.motion import Motion
 from simlab.core.mechanics.system import System
@@ -60,8 +60,7 @@ class Model:
     def prepare(self) -> None:
         """Derive and compile what the system needs, or load it from the cache."""
         self.system.prepare()
-        for it in (pairing.rates, pairing.series, pairing.guards):  # for a ghost or a twin
-            it.prepare()
+        integrator.prepare()
         motion = Motion(Experiment(self.system()))
         motion.sample(np.zeros(1))
-        motion.integrator.dynamics.rates_at(0.0, motion.integrator.state)
+        motion.system.dynamics(motion.state).rates_at(0.0, motion.state)

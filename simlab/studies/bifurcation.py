@@ -141,7 +141,7 @@ class Bifurcation(Study[System]):
                 system, state, (1 - _KEPT) * end, plane=Plane(at.rate_of(coordinate))
             )
             peaks = [it.state for it in motion.crossings(end, until=end) if not it.rising]
-            states = np.array(peaks or [motion.integrator.state])
+            states = np.array(peaks or [motion.state])
         phases = system.separation(0 * states, states)
         count = cycles_to_repeat(system, phases)
         points = phases[-(count or 0) :, at.position_of(coordinate)]

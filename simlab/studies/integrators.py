@@ -32,6 +32,7 @@ class _Trial:
     drift: Array  # the largest so far, at each sample
     steps: int
     seconds: float
+    was_stiff: bool
 
 
 def _trial(system: System, method: str, tolerance: float, times: Array) -> _Trial:
@@ -48,7 +49,12 @@ def _trial(system: System, method: str, tolerance: float, times: Array) -> _Tria
         states = motion.states(times)
         spent, repeats = spent + time.thread_time() - began, repeats + 1
     drift = np.abs(system.signals[system.own_signal("drift")].compute(Rows(times, states)))
-    return _Trial(np.maximum.accumulate(drift), motion.steps, spent / repeats)
+    return _Trial(
+        np.maximum.accumulate(drift),
+        motion.flow.steps,
+        spent / repeats,
+        motion.flow.integrator.was_stiff,
+    )
 
 
 class Integrators(Study[System]):
@@ -100,6 +106,10 @@ class Integrators(Study[System]):
                 notes.append(
                     tr("{method} cannot follow this motion at this tolerance.", method=method)
                 )
+        if any(it.was_stiff for ladder in trials.values() for it in ladder.values()):
+            notes.append(
+                tr("The motion is stiff, so the implicit method took over for part of it.")
+            )
         if not any(it.drift[-1] for ladder in trials.values() for it in ladder.values()):
             notes.append(tr("There is no drift at all to plot."))
         drift_axis = Axis(tr("Largest energy drift"), "J", log=True)

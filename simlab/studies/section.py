@@ -130,7 +130,7 @@ class Section:
                     states.append(crossing.state)
                 if len(states) > count:
                     break
-        gained = (motion.integrator.state - states[0])[[at.heat, at.work]]
+        gained = (motion.state - states[0])[[at.heat, at.work]]
         if np.abs(gained).max() > 1e-6 * self._depth:
             raise SimlabError(
                 tr(

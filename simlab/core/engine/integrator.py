@@ -6,40 +6,57 @@ depends only on the state at the last restart, never on how or when it was sampl
 
 import math
 from enum import IntEnum
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from simlab.core.compiler import simd
 from simlab.core.compiler.generated import derived
-from simlab.core.compiler.kernels import Pointer, call, helper, kernel, pointer
+from simlab.core.compiler.kernels import call, kernel, pointer
 from simlab.core.compiler.simd import keep_loops
+from simlab.core.compiler.taylor import LONGEST_STEP
+from simlab.core.engine import stiffness
+from simlab.core.engine.guards import SAFE_STEP, cut_at_crossing, guard_values, misses_a_feature
 from simlab.core.engine.steps import (
     BEGIN,
+    CAP,
     CLOCK_SIZE,
     CROSSED,
     END,
+    FAILED,
     HORIZON,
+    IMPLICIT,
+    IMPLICIT_DEGREE,
     LEVEL,
+    LIMIT,
+    MOVING,
+    OWN,
+    PREVIOUS,
+    RATES,
+    REVIEW,
+    ROW,
     SCALE,
+    STABLE,
     STAGES,
     STATE,
     STEP,
     STEPS,
     TOLERANCE,
     TRIAL,
+    WAIT,
     WATCHED,
     WRAPS,
     evaluate,
     runge_kutta_step,
     taylor_step,
 )
+from simlab.core.engine.stiffness import implicit_cost, is_stiff
 from simlab.core.mechanics.dynamics import Dynamics
 from simlab.core.values.arrays import Array
 
 tableaux = derived("simlab.core.engine.tableaux")
 
-_GUARD_SAMPLES = 4  # per step, so that a long step does not hide a pair of crossings
+_LONGEST_IMPLICIT_STEP = 16.0  # s
 
 
 class Plane(NamedTuple):
@@ -56,6 +73,7 @@ class Stop(IntEnum):
     CROSSING = 2  # a guard changed its sign
     HORIZON = 3
     FAILED = 4
+    STIFF = 5  # the implicit method is to take over
 
 
 class Integrator:
@@ -75,16 +93,20 @@ class Integrator:
         self._tableau = np.zeros((0, 0)) if taylor else getattr(tableaux, dynamics.method)
         rows, stages = self._tableau.shape
         degree = dynamics.order if taylor else rows - stages - 3
-        callbacks = (dynamics.series if taylor else dynamics.rates, dynamics.guards)
+        callbacks = (dynamics.series if taylor else None, dynamics.guards, dynamics.sharp)
         self._addresses = [it.address if it else 0 for it in callbacks]
         self._constants = simd.zeros(1, len(dynamics.constants))[0]
         self._constants[:] = dynamics.constants
         self._clock = np.zeros(CLOCK_SIZE)
-        self._clock[TOLERANCE] = dynamics.tolerance
+        self._clock[[RATES, MOVING, ROW]] = dynamics.rates.address, dynamics.moving, len(state)
+        self._clock[[TOLERANCE, OWN]] = dynamics.tolerance, dynamics.own_constants
+        self._clock[STABLE] = stiffness.NEAR_LIMIT[dynamics.method]
         self._clock[[WATCHED, LEVEL, WRAPS]] = plane or (-1, 0, 0)
-        self._work = simd.zeros(STAGES + stages, len(state))
+        self._work = simd.zeros(STAGES + max(stages, 3), len(state))
         self._polynomial = simd.zeros(degree + 1, dynamics.moving)
         self._guards = np.zeros((2, dynamics.guard_count + bool(plane)))
+        self._sharp = np.zeros((3, dynamics.sharp_count))
+        self.was_stiff = False
         self.restart(t, state, horizon)
 
     def restart(self, t: float, state: Array, horizon: float = math.inf) -> None:
@@ -92,6 +114,9 @@ class Integrator:
         clock = self._clock
         clock[BEGIN] = clock[END] = t
         clock[STEP], clock[HORIZON], clock[CROSSED] = 0, horizon, -1
+        clock[CAP], clock[IMPLICIT], clock[WAIT] = LONGEST_STEP, 0, stiffness.FIRST_WAIT
+        can_switch = self.dynamics.moving <= stiffness.MOST_IMPLICIT
+        clock[REVIEW] = clock[STEPS] + clock[WAIT] if can_switch else math.inf
         self._work[STATE] = self._work[TRIAL] = state
 
     def advance(self, times: Array, out: Array, max_steps: int) -> tuple[int, Stop]:
@@ -104,11 +129,24 @@ class Integrator:
             self._work,
             self._polynomial,
             self._guards,
+            self._sharp,
             times,
             out,
             max_steps,
         )
+        if stop == Stop.STIFF:
+            self._turn_implicit()
+            return filled, Stop.STEP_LIMIT
         return filled, Stop(stop)
+
+    def _turn_implicit(self) -> None:
+        from simlab.core.engine import radau
+
+        if not self.was_stiff:
+            self._clock = np.pad(self._clock, (0, radau.memory_size(self.dynamics.moving)))
+        clock, self.was_stiff = self._clock, True
+        clock[IMPLICIT], clock[PREVIOUS], clock[FAILED] = radau.step.address, 0, 0
+        clock[STEP] = 4 * (clock[END] - clock[BEGIN])
 
     @property
     def t(self) -> float:
@@ -131,98 +169,28 @@ class Integrator:
         return int(self._clock[STEPS])
 
 
-@helper
-def _guard_values(
-    guard: int,
-    constants: Pointer,
-    clock: Pointer,
-    t: float,
-    state: Pointer,
-    out: Pointer,
-    count: int,
-) -> None:
-    if guard:
-        call(guard, t, state, constants, out)
-    if clock[WATCHED] >= 0:
-        height = state[int(clock[WATCHED])] - clock[LEVEL]
-        out[count - 1] = math.sin(height / 2) if clock[WRAPS] else height
-
-
-@helper
-def _any_crossed(
-    guard: int,
-    constants: Pointer,
-    clock: Pointer,
-    trial: Pointer,
-    poly: Pointer,
-    degree: int,
-    n: int,
-    before: Pointer,
-    count: int,
-    t: float,
-) -> int:
-    """The first guard whose sign at `t` is not what it was `before`, or −1.
-
-    It leaves the state at `t` in `trial`, and the guards' values beyond those `before`.
-    """
-    keep_loops()
-    after = pointer(before, count)
-    evaluate(poly, degree, n, (t - clock[BEGIN]) * clock[SCALE], trial)
-    _guard_values(guard, constants, clock, t, trial, after, count)
-    for i in range(count):
-        if (before[i] < 0 <= after[i]) or (before[i] > 0 >= after[i]):
-            return i
-    return -1
-
-
-@helper
-def _cut_at_crossing(probe: tuple[Any, ...], state: Pointer) -> None:
-    """End the last step just past its first crossing, so that a restart does not meet it again.
-
-    `probe` is the arguments of `_any_crossed` but the last.
-    """
-    keep_loops()
-    _, _, clock, trial, _, _, n, before, count = probe
-    begin, end = clock[BEGIN], clock[END]
-    low = begin
-    for sample in range(1, _GUARD_SAMPLES + 1):
-        high = end - (end - begin) * (_GUARD_SAMPLES - sample) / _GUARD_SAMPLES
-        if _any_crossed(*probe, high) >= 0:
-            for _halving in range(52):
-                middle = (low + high) / 2
-                if _any_crossed(*probe, middle) >= 0:
-                    high = middle
-                else:
-                    low = middle
-            clock[CROSSED], clock[END] = _any_crossed(*probe, high), high
-            for i in range(n):
-                state[i] = trial[i]
-            return
-        low = high
-        for i in range(count):
-            before[i] = before[count + i]
-
-
 @kernel(
-    "UniTuple(i8, 2)(i8, i8, f8[::1], f8[:, ::1], f8[::1], f8[:, ::1], f8[:, ::1], f8[:, ::1],"
-    " f8[::1], f8[:, ::1], i8)"
+    "UniTuple(i8, 2)(i8, i8, i8, f8[::1], f8[:, ::1], f8[::1], f8[:, ::1], f8[:, ::1], f8[:, ::1],"
+    " f8[:, ::1], f8[::1], f8[:, ::1], i8)"
 )
 def advance(
-    flow: int,
+    series: int,
     guard: int,
+    sharp: int,
     constants: Array,
     tableau: Array,
     memory: Array,
     work: Array,
     polynomial: Array,
     guards: Array,
+    distances: Array,
     times: Array,
     out: Array,
     max_steps: int,
 ) -> tuple[int, int]:
     keep_loops()
     p, clock, state = pointer(constants, 0), pointer(memory, 0), pointer(work, 0)
-    poly, degree, n = pointer(polynomial, 0), polynomial.shape[0] - 1, polynomial.shape[1]
+    rates, own, n = int(clock[RATES]), pointer(p, int(clock[OWN])), polynomial.shape[1]
     stages, width, filled = tableau.shape[1], work.shape[1], 0
     trial, signs, count = pointer(work, TRIAL * width), pointer(guards, 0), guards.shape[1]
     while filled < len(times):
@@ -230,7 +198,9 @@ def advance(
         stopping = clock[CROSSED] >= 0 or clock[END] >= clock[HORIZON]
         if stopping and t >= clock[END]:
             return filled, (Stop.CROSSING if clock[CROSSED] >= 0 else Stop.HORIZON).value
-        fresh = clock[BEGIN] == clock[END]
+        fresh, implicit = clock[BEGIN] == clock[END], int(clock[IMPLICIT])
+        poly = pointer(clock, CLOCK_SIZE) if implicit else pointer(polynomial, 0)
+        degree = IMPLICIT_DEGREE if implicit else polynomial.shape[0] - 1
         if t <= clock[END]:
             sample = pointer(out, filled * width)
             for i in range(0 if fresh else n, width):
@@ -239,22 +209,51 @@ def advance(
                 evaluate(poly, degree, n, (t - clock[BEGIN]) * clock[SCALE], sample)
             filled += 1
             continue
-        if max_steps == 0:
+        if max_steps <= 0:
             return filled, Stop.STEP_LIMIT.value
-        max_steps -= 1
+        is_due = clock[STEPS] >= clock[REVIEW] and not fresh
+        if is_due and is_stiff(clock, state, p) != bool(implicit):
+            if not implicit:
+                return filled, Stop.STIFF.value
+            clock[IMPLICIT] = clock[STEP] = 0
+            continue
+        max_steps -= implicit_cost(n) if implicit else 1
         clock[STEPS] += 1
+        clock[CAP] = min(2 * clock[CAP], _LONGEST_IMPLICIT_STEP if implicit else LONGEST_STEP)
+        clock[LIMIT] = min(clock[HORIZON], clock[END] + clock[CAP])
         if count and fresh:
-            _guard_values(guard, p, clock, clock[END], state, signs, count)
-        if stages:
-            weights, wanted = pointer(tableau, 0), -math.inf if count else t
+            guard_values(guard, own, clock, clock[END], state, signs, count)
+        if implicit:
+            call(implicit, clock[END], state, p, clock)
+            stepped = not clock[FAILED]
+        elif stages:
+            weights, wanted = pointer(tableau, 0), -math.inf if count or sharp else t
             stepped = runge_kutta_step(
-                flow, p, clock, weights, stages, state, width, poly, degree, n, wanted
+                rates, p, clock, weights, stages, state, width, poly, degree, n, wanted
             )
         else:
-            stepped = taylor_step(flow, p, clock, state, poly, degree, n)
+            stepped = taylor_step(series, p, clock, state, poly, degree, n)
         if not stepped:
             return filled, Stop.FAILED.value
+        if sharp:
+            h = clock[END] - clock[BEGIN]
+            scan = (pointer(distances, 0), distances.shape[1])
+            if h > 1.01 * SAFE_STEP and misses_a_feature(
+                sharp, own, clock, trial, poly, degree, n, *scan
+            ):
+                for i in range(n):  # take the step back
+                    state[i] = poly[i]
+                clock[END], clock[CAP], clock[PREVIOUS] = clock[BEGIN], max(h / 4, SAFE_STEP) / 2, 0
+                call(rates, clock[END], state, p, pointer(state, STAGES * width))
+                continue
         if count:
-            probe = (guard, p, clock, trial, poly, degree, n, signs, count)
-            _cut_at_crossing(probe, state)
+            cut_at_crossing((guard, own, clock, trial, poly, degree, n, signs, count), state)
     return filled, Stop.DONE.value
+
+
+def prepare() -> None:
+    """Compile the implicit method too, so that a live run need never wait for it."""
+    from simlab.core.engine import radau
+
+    advance.prepare()
+    radau.step.prepare()

@@ -3,17 +3,17 @@
 import math
 import time
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
-from typing import Any, NamedTuple, Self
+from collections.abc import Iterator, Sequence
+from typing import Any, Self
 
 import numpy as np
 
+from simlab.core.engine.audit import Audit
 from simlab.core.engine.cancelling import checkpoint, progress
 from simlab.core.engine.commands import TICKS_PER_SECOND, Act, Change, Experiment, Snapshot, time_of
-from simlab.core.engine.integrator import Integrator, Plane, Stop
-from simlab.core.engine.pairing import paired
+from simlab.core.engine.flow import HOPELESS_STEPS, LONG_BURST, Adapter, Crossing, Flow
+from simlab.core.engine.integrator import Plane
 from simlab.core.engine.trace import Mark, Segment, Trace
-from simlab.core.mechanics.dynamics import Dynamics
 from simlab.core.mechanics.hybrid import Event
 from simlab.core.mechanics.signals import Rows
 from simlab.core.mechanics.system import System
@@ -24,8 +24,7 @@ from simlab.core.values.messages import tr
 MAX_DURATION = 1e6  # s
 MAX_NUMBERS = 200_000_000  # in the states of one run: 1.6 GB
 
-_HOPELESS_STEPS = 500_000  # within one tick
-_SHORT_BURST, _LONG_BURST = 4000, 100_000  # steps times the size of the state: about 1 and 25 ms
+_PREVIEWED_EVENTS = 10
 _SLICE = 0.1  # s of work between two reports of progress
 
 
@@ -49,31 +48,18 @@ def changed(
     return successor, whole_state(successor, successor.adopt(system, t, own)), event
 
 
-class Crossing(NamedTuple):
-    t: float
-    state: Array
-    rising: bool
-
-
 class Motion:
     """Gives the states at any rising times. `marks` collects what happens on the way.
 
-    `adapt` may alter whatever is integrated, as to its method. `plane` is for `crossings`.
+    A companion has a flow of its own, with its own steps and events. `adapt` may alter what the
+    system's flow integrates, as to its method. `plane` is for `crossings`.
     """
 
     def __init__(
-        self,
-        experiment: Experiment,
-        adapt: Callable[[Dynamics], Dynamics] = lambda dynamics: dynamics,
-        plane: Plane | None = None,
+        self, experiment: Experiment, adapt: Adapter | None = None, plane: Plane | None = None
     ) -> None:
-        self._adapt, self._plane = adapt, plane
-        self._earlier_steps = 0  # of integrators that others have taken over from
-        self._crossing: Crossing | None = None
-        self.script = deque(experiment.commands)
-        self.marks: list[Mark] = []
-        self.failure: str | None = None
-        self._flows: Sequence[Dynamics] = ()
+        self.flow, self._companion = Flow(adapt, plane), Flow()
+        self.script, self.marks = deque(experiment.commands), self.flow.marks
         system, snapshot = experiment.system, experiment.snapshot
         state = np.array(snapshot.state) if snapshot else whole_state(system, system.start())
         self.restart(system, time_of(experiment.first_tick), state)
@@ -86,29 +72,25 @@ class Motion:
         snapshot = None if state is None else Snapshot(0, tuple(state.tolist()))
         motion = cls(Experiment(system.without(), (), snapshot), **options)
         if t:
-            motion.restart(motion.system, t, motion.integrator.state)
+            motion.restart(motion.system, t, motion.state)
         return motion
 
     def restart(self, system: System, t: float, state: Array) -> None:
-        self.system, self.failure = system, None
-        flows = [system.dynamics(state)]
+        self.system, self._companion.failure = system, None
+        self._ahead = np.empty((0, system.layout.size))  # states that wait for the companion's
+        self.flow.restart(system, t, state[: system.layout.size])
         if system.companion:
-            flows.append(system.companion.system.dynamics(system.companion_state(state)))
-        horizon = system.next_update(t, state)
-        if flows == self._flows:
-            self.integrator.restart(t, state, horizon)
-        else:
-            whole = paired(flows[0], flows[1], system.layout.size) if flows[1:] else flows[0]
-            self._earlier_steps = self.steps if self._flows else 0
-            self.integrator: Integrator = Integrator(
-                self._adapt(whole), t, state, horizon, self._plane
-            )
-            self._flows = flows
-        self._headway = (t, self.steps)
+            self._companion.restart(system.companion.system, t, system.companion_state(state))
 
     @property
-    def steps(self) -> int:
-        return self._earlier_steps + self.integrator.steps
+    def failure(self) -> str | None:
+        """Why it cannot go on."""
+        return self._companion.failure or (None if len(self._ahead) else self.flow.failure)
+
+    @property
+    def state(self) -> Array:
+        """The system's own, as far as the steps have come."""
+        return self.flow.integrator.state
 
     def sample(self, times: Array, deadline: float = math.inf) -> list[Segment]:
         """The states at `times`; at fewer of them if `deadline` passes or a step fails."""
@@ -128,7 +110,10 @@ class Motion:
         return segments
 
     def sample_all(self, times: Array, reports: bool = False) -> list[Segment]:
-        """Every one of `times`, in slices short enough to be cancelled. A failure is raised."""
+        """Every one of `times`, in slices short enough to be cancelled. A failure is raised.
+
+        With `reports` it is a user's own run, which tells its progress and has its energy audited.
+        """
         segments: list[Segment] = []
         done = 0
         while done < len(times):
@@ -138,11 +123,13 @@ class Motion:
             done += sum(len(segment.rows.t) for segment in fresh)
             if reports:
                 progress(done / len(times))
+        if reports:
+            Audit().check(segments)
         return segments
 
-    def states(self, times: Array) -> Array:
+    def states(self, times: Array, reports: bool = False) -> Array:
         """A row for each of `times`."""
-        parts = [it.rows.states for it in self.sample_all(times)]
+        parts = [it.rows.states for it in self.sample_all(times, reports)]
         return parts[0] if len(parts) == 1 else np.concatenate(parts)
 
     def crossings(self, patience: float, until: float = math.inf) -> Iterator[Crossing]:
@@ -150,21 +137,27 @@ class Motion:
 
         They end also at `until`, and where a creep takes too many steps to watch.
         """
-        out = np.empty((1, len(self.integrator.state)))
+        flow, out = self.flow, np.empty((1, self.system.layout.size))
         while True:
-            end = np.array([min(self.integrator.t + patience, until)])
-            most, self._crossing = self.steps + _HOPELESS_STEPS, None
-            while not self._crossing:
-                arrived = self._advance(end, out, _LONG_BURST // out.size + 1)
+            end = np.array([min(flow.integrator.t + patience, until)])
+            most, flow.crossing = flow.steps + HOPELESS_STEPS, None
+            while not flow.crossing:
+                arrived = flow.advance(end, out, LONG_BURST)
                 self._check()
-                if arrived or self.steps > most:
+                if arrived or flow.steps > most:
                     return
-            yield self._crossing
+            yield flow.crossing
 
     def preview(self, times: Array, steps: int) -> Array:
-        """The states at as many of `times` as so many steps reach, before any event."""
-        out = np.empty((len(times), len(self.integrator.state)))
-        return out[: self.integrator.advance(times, out, steps)[0]]
+        """The states at as many of `times` as about so many steps reach."""
+        flow, out, filled = self.flow, np.empty((len(times), self.system.layout.size)), 0
+        for _ in range(_PREVIEWED_EVENTS):
+            filled += flow.advance(
+                times[filled:], out[filled:], (steps - flow.steps) * out.shape[1]
+            )
+            if filled == len(times) or flow.failure or flow.steps >= steps:
+                break
+        return out[:filled]
 
     def _check(self) -> None:
         checkpoint()
@@ -173,46 +166,18 @@ class Motion:
 
     def _obey(self, t: float, state: Array) -> None:
         system, state, event = changed(self.system, self.script.popleft().change, t, state)
-        self._mark(t, event)
+        if event:
+            self.marks.append(Mark(t, *event))
         self.restart(system, t, state)
 
     def _integrate(self, times: Array, deadline: float) -> Array:
-        width = len(self.integrator.state)
-        out, filled = np.empty((len(times), width)), 0
-        burst = _SHORT_BURST if deadline - time.perf_counter() < _SLICE / 2 else _LONG_BURST
-        while True:
-            filled += self._advance(times[filled:], out[filled:], burst // width + 1)
-            if filled == len(times) or self.failure or time.perf_counter() > deadline:
-                return out[:filled]
-
-    def _advance(self, times: Array, out: Array, steps: int) -> int:
-        count, stop = self.integrator.advance(times, out, steps)
-        if stop != Stop.DONE:
-            self._handle(stop)
-        return count
-
-    def _handle(self, stop: Stop) -> None:
-        t, state, steps = self.integrator.t, self.integrator.state, self.steps
-        if t - self._headway[0] >= 1 / TICKS_PER_SECOND:
-            self._headway = (t, steps)
-        if stop == Stop.FAILED or steps - self._headway[1] > _HOPELESS_STEPS:
-            self.failure = tr(
-                "stopped at t = {t:.3f} s: {t2}", t=t, t2=self.system.diagnose(t, state)
-            )
-        elif stop != Stop.STEP_LIMIT:
-            if stop == Stop.HORIZON:
-                self._mark(t, self.system.update(t, state))
-            elif (crossed := self.integrator.crossed)[0] < self.integrator.dynamics.guard_count:
-                self._mark(t, self.system.cross(t, state, *crossed))
-            else:
-                self._crossing = Crossing(t, state, crossed[1])
-            headway = self._headway
-            self.restart(self.system, t, state)
-            self._headway = headway  # events that pile up at one moment are hopeless too
-
-    def _mark(self, t: float, event: Event | None) -> None:
-        if event:
-            self.marks.append(Mark(t, *event))
+        if not self.system.companion:
+            return self.flow.states(times, deadline)
+        own = self._ahead if len(self._ahead) else self.flow.states(times, deadline)
+        other = self._companion.states(times[: len(own)], deadline)
+        self._companion.marks.clear()
+        self._ahead = own[len(other) :]
+        return np.hstack([own[: len(other)], other])
 
 
 def sample_times(start: float, until: float, every: float, width: int = 1) -> Array:
@@ -257,5 +222,5 @@ def simulate(
 ) -> Trace:
     """The trace of an experiment at rising `times`."""
     motion = Motion(experiment)
-    check_size(len(times), len(motion.integrator.state))
+    check_size(len(times), experiment.system.whole_size)
     return Trace(motion.sample_all(times, reports=True), motion.marks, hidden)

@@ -8,6 +8,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from simlab.core.engine.audit import Audit
 from simlab.core.engine.commands import (
     TICKS_PER_SECOND,
     Act,
@@ -29,6 +30,7 @@ from simlab.core.values.errors import SimlabError
 MAX_COMMANDS = 40_000  # beyond this, the experiment begins at a snapshot instead
 
 _SAME_MARK = 0.5  # s: one drag of a slider is one mark
+_AUDITED_TICKS = 100
 _MOST_TICKS_AT_ONCE = 4000
 
 
@@ -42,6 +44,7 @@ class Simulation:
         self.history = History(experiment.first_tick)
         self.marks: list[Mark] = []
         self.tick = experiment.first_tick
+        self._audit, self._audited = Audit(), self.tick
         self._compute(self.tick, math.inf)
         if self.history.end == self.tick:
             raise SimlabError(self.failure or "")
@@ -85,6 +88,7 @@ class Simulation:
         self._motion.restart(system, self.t, state)
         self._motion.script.clear()
         self.history.truncate(self.tick)
+        self._audited = min(self._audited, self.tick)
         self.history.append(system, state[np.newaxis])
         del self._commands[bisect.bisect_right(self._commands, self.tick, key=lambda it: it.tick) :]
         del self.marks[bisect.bisect_right(self.marks, self.t, key=lambda it: it.t) :]
@@ -124,6 +128,9 @@ class Simulation:
                 history.append(segment.system, segment.rows.states)
             if time.perf_counter() > deadline:
                 break
+        if history.end > self._audited + _AUDITED_TICKS:
+            self._audit.check(history.segments(max(self._audited, history.first), history.end))
+            self._audited = history.end
         self._note(motion.marks)
         motion.marks.clear()
         oldest = time_of(history.first)

@@ -1,4 +1,4 @@
-"""One step of each method. Every step leaves a polynomial that gives the state within it.
+"""One step of each explicit method. Every step leaves a polynomial that gives the state within it.
 
 `clock` is the integrator's scalar memory. `work` holds the state at the step's end, a trial state
 and the stages. Only the first `n` entries of a state move. Sums run over lanes of variables, so
@@ -21,8 +21,13 @@ from simlab.core.compiler.simd import (
 from simlab.core.compiler.taylor import JUDGED_ORDERS, LONGEST_STEP, step_length
 
 # Entries of `clock`. The polynomial's variable is (t − BEGIN)·SCALE. STEP is 0 after a restart.
-BEGIN, END, SCALE, STEP, HORIZON, TOLERANCE, CROSSED, STEPS = range(8)
-WATCHED, LEVEL, WRAPS, CLOCK_SIZE = range(8, 12)  # the `Plane`, if WATCHED is not −1
+# The step under way may end at LIMIT: the horizon, or CAP after its start. CAP doubles each step.
+BEGIN, END, SCALE, STEP, HORIZON, LIMIT, CAP, TOLERANCE, CROSSED, STEPS = range(10)
+RATES, MOVING, ROW, OWN = range(10, 14)  # an address, two sizes, and `Dynamics.own_constants`
+WATCHED, LEVEL, WRAPS = range(14, 17)  # the `Plane`, if WATCHED is not −1
+# The implicit step's address while it is in use, its last length, and the reviews of stiffness.
+IMPLICIT, PREVIOUS, FAILED, REVIEW, WAIT, STABLE, CLOCK_SIZE = range(17, 24)
+IMPLICIT_DEGREE = 5
 # Rows of `work`.
 STATE, TRIAL, STAGES = range(3)
 
@@ -58,7 +63,7 @@ def taylor_step(
     h, total = step_length(poly, n, n, order, judged, clock[TOLERANCE])
     if not math.isfinite(total) or h < SMALLEST_STEP * max(1.0, abs(t)):
         return False
-    end = min(t + h, clock[HORIZON])
+    end = min(t + h, clock[LIMIT])
     evaluate(poly, order, n, end - t, state)
     clock[BEGIN], clock[END], clock[SCALE] = t, end, 1.0
     return True
@@ -124,7 +129,7 @@ def runge_kutta_step(
     while True:
         if not clock[STEP] >= SMALLEST_STEP * max(1.0, abs(t)):
             return False
-        end = min(t + clock[STEP], clock[HORIZON])
+        end = min(t + clock[STEP], clock[LIMIT])
         h = end - t
         _take_stages(*method, np.int64(1), used, t, h)
         estimates = pointer(tableau, (stages + 1) * stages)

@@ -17,6 +17,10 @@ class Dynamics:
     as scratch space. `rates` writes the derivatives. `guards` writes `guard_count` values whose
     changes of sign are events. `series`, which "Taylor" needs, writes the state's Taylor
     coefficients as `order` + 1 rows of `moving` numbers.
+
+    `sharp` writes `sharp_count` distances, each of which nears 0 where a force that has lain flat
+    may rise at once, as in a pulse. A change of 2 in one is small. It and `guards` get the
+    constants from `own_constants` on, which is past those of any wrapper.
     """
 
     rates: Callback
@@ -28,11 +32,19 @@ class Dynamics:
     guard_count: int = 0
     series: Callback | None = None
     order: int = 0
+    sharp: Callback | None = None
+    sharp_count: int = 0
+    own_constants: int = 0
 
     def by_stages(self) -> "Dynamics":
-        """For a kernel that wraps `rates`, and so leaves the series behind."""
+        """Without the series, and so for a Runge-Kutta method."""
         method = "DOP853" if self.method == "Taylor" else self.method
         return replace(self, method=method, series=None, order=0)
+
+    def wrapped(self, rates: Callback, header: Array) -> "Dynamics":
+        """Under a kernel that calls these rates by address. Its constants come before theirs."""
+        constants, own = np.concatenate([header, self.constants]), self.own_constants + len(header)
+        return replace(self.by_stages(), rates=rates, constants=constants, own_constants=own)
 
     def rates_at(self, t: float, state: Array) -> Array:
         """The derivatives of the moving variables."""

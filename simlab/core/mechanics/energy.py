@@ -5,6 +5,8 @@ Heat and work are integrated, never inferred, so the drift is a true check on th
 
 from collections.abc import Callable
 
+import numpy as np
+
 from simlab.core.mechanics.description import Energies
 from simlab.core.mechanics.layout import Layout
 from simlab.core.mechanics.signals import Rows, Signal, stored
@@ -21,6 +23,15 @@ def book(layout: Layout, state: Array, now: Energies, before: Energies | None = 
     kinetic, potential, excess = before or (0, 0, 0)
     state[[layout.reference]] += now.kinetic + now.potential - (kinetic + potential)
     state[[layout.work]] -= now.excess - excess
+
+
+def drift_and_scale(layout: Layout, states: Array, energies: Energies) -> tuple[Array, float]:
+    """The drift in each of some states, and the energy that is in play among them."""
+    kinetic, potential, excess = energies
+    heat, work = states[:, layout.heat], states[:, layout.work] + excess
+    fallen = states[:, layout.reference] - potential
+    rounding = 1e-5 * np.abs(potential).max()  # at rest, nothing else is
+    return kinetic + heat - work - fallen, np.abs([kinetic, heat, work, fallen]).max() + rounding
 
 
 def signals(

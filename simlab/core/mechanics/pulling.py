@@ -3,7 +3,7 @@
 The kernel wraps the mechanism's rates, which it calls by address, so it is compiled only once.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -21,7 +21,7 @@ _PLACING_STEPS = 40
 _TAIL = handled_layout(0)  # counted from the end of the phase
 WORK, POINT, GRIP, PUSH = _TAIL.work, _TAIL.point, _TAIL.grip, _TAIL.push
 HAND_X, HAND_Y = _TAIL.hand_x, _TAIL.hand_y
-# The kernel's constants: this header, those of the frame, those of the rates, and scratch space.
+# The kernel's constants: this header, those of the frame, scratch space, and those of the rates.
 _RATES, _FRAME, _COUNT, _INNER, _SCRATCH, _HAND_HEADER = range(6)
 
 
@@ -53,11 +53,10 @@ class Kinematics:
         return Frame(out[: n * n].reshape(n, n), points[:, :2], points[:, 2:].reshape(-1, 2, n))
 
     def with_hand(self, free: Dynamics) -> Dynamics:
-        n, start = self.coordinates, _HAND_HEADER + len(self.constants)
-        header = (free.rates.address, self.write.address, n, start, start + len(free.constants))
-        scratch = np.zeros(2 * n + self._size)
-        whole = np.concatenate([header, self.constants, free.constants, scratch])
-        return replace(free.by_stages(), rates=handled, constants=whole)
+        n, scratch = self.coordinates, _HAND_HEADER + len(self.constants)
+        room = np.zeros(2 * n + self._size)
+        header = (free.rates.address, self.write.address, n, scratch + len(room), scratch)
+        return free.wrapped(handled, np.concatenate([header, self.constants, room]))
 
     def nearest(self, t: float, state: Array, point: int, target: Array) -> Array:
         """Levenberg-Marquardt, in the metric of M: light parts move before heavy ones."""

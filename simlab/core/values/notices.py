@@ -29,3 +29,17 @@ def listening(listener: Callable[[str], None]) -> Iterator[None]:
         yield
     finally:
         _listeners.remove(listener)
+
+
+@contextmanager
+def once_each() -> Iterator[None]:
+    """For many runs that are alike: pass on only the first warning of each kind, at the end."""
+    firsts: dict[str, str] = {}
+
+    def note(message: str) -> None:
+        firsts.setdefault(getattr(message, "id", message), message)
+
+    with listening(note):
+        yield
+    for message in firsts.values():
+        warn(message)

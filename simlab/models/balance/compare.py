@@ -228,7 +228,7 @@ def _feedback(system: Balance, settled: float) -> _Run:
             for segment in motion.sample(times[:100], time.perf_counter() + 0.05):
                 parts.append(segment.rows)
                 times = times[len(segment.rows.t) :]
-            if motion.failure or motion.integrator.steps > _PATIENCE:
+            if motion.failure or motion.flow.steps > _PATIENCE:
                 raise SimlabError(motion.failure or system.diagnose(0.0, system.start()))
             checkpoint()
         if (
@@ -243,9 +243,7 @@ def _feedback(system: Balance, settled: float) -> _Run:
     if motion.marks or last >= 0.9 * len(t):
         outcome = tr("does not settle")
         if motion.marks:  # a linear plant has no other event
-            outcome = tr(
-                "ran away: {cause}", cause=REASONS[motion.integrator.state[system.layout.fault]]
-            )
+            outcome = tr("ran away: {cause}", cause=REASONS[motion.state[system.layout.fault]])
         shown = np.maximum.accumulate(sizes) < 10 * sizes[0]
         return _Run(t[shown], x[shown], u[shown], math.nan, math.nan, peak, outcome)
     arrival = float(np.interp(near, sizes[[last + 1, last]], t[[last + 1, last]]))

@@ -1,6 +1,7 @@
 """The two plants in compiled code: the cart between its buffers, and any ẋ = Ax + Bu."""
 
 import math
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -32,7 +33,7 @@ def cart(rates: Callback, constants: Array, size: int, edge: float, buffer: floa
     """`edge` is half the track. Beyond it is a buffer of this stiffness."""
     forces = np.zeros(1 + size // 2)  # the input, and then the whole force on each body
     whole = np.concatenate([(size, 1, edge, buffer, rates.address), forces, constants])
-    return _guarded(cart_rates, whole, size)
+    return Dynamics(cart_rates, whole, balance_layout(size).moving)
 
 
 def linear(A: Array, B: Array, edge: float) -> Dynamics:
@@ -40,12 +41,12 @@ def linear(A: Array, B: Array, edge: float) -> Dynamics:
     size, inputs = B.shape
     matrices = np.hstack([A, B]).ravel()
     whole = np.concatenate([(size, inputs, edge, 0, 0), np.zeros(inputs), matrices])
-    return _guarded(linear_rates, whole, size)
+    return Dynamics(linear_rates, whole, balance_layout(size).moving)
 
 
-def _guarded(rates: Callback, constants: Array, size: int) -> Dynamics:
-    moving = balance_layout(size).moving
-    return Dynamics(rates, constants, moving, guards=guards, guard_count=_GUARD_COUNT)
+def guarded(loop: Dynamics) -> Dynamics:
+    """The guards watch the feedback too, so they read the constants of the whole loop."""
+    return replace(loop, guards=guards, guard_count=_GUARD_COUNT, own_constants=0)
 
 
 @callback

@@ -17,7 +17,6 @@ from simlab.controllers import feedback
 from simlab.controllers.design import Design, Plant, Request, designed
 from simlab.controllers.feedback import Feedback
 from simlab.core.compiler.generated import derived
-from simlab.core.engine import pairing
 from simlab.core.mechanics.description import (
     Equation,
     Equilibrium,
@@ -56,12 +55,21 @@ _STANDING_LEAN = math.radians(0.5)  # no hand sets it exactly upright
 class _Prediction(HybridSystem):
     """The linear loop with no limit on u. It only ever runs as a companion."""
 
-    def __init__(self, flow: Dynamics) -> None:
+    def __init__(self, balance: "Balance", loop: Dynamics) -> None:
         super().__init__()
-        self._flow = flow
+        self._balance, self._loop = balance, loop
 
     def dynamics(self, state: Array) -> Dynamics:
-        return self._flow
+        return self._loop
+
+    def next_update(self, t: float, state: Array) -> float:
+        return self._balance.next_update(t, state)
+
+    def update(self, t: float, state: Array) -> None:
+        self._balance.update(t, state)
+
+    def diagnose(self, t: float, state: Array) -> str:
+        return self._balance.diagnose(t, state)
 
 
 class Balance(BalanceParameters):
@@ -71,9 +79,8 @@ class Balance(BalanceParameters):
     @classmethod
     def prepare(cls) -> None:
         carts = (code.rates1, code.rates2, code.rates3)
-        for it in (*carts, plants.cart_rates, plants.linear_rates, plants.guards, pairing.guards):
+        for it in (*carts, plants.cart_rates, plants.linear_rates, plants.guards):
             it.prepare()
-        pairing.rates.prepare()
         feedback.prepare()
 
     # The description.
@@ -293,11 +300,11 @@ class Balance(BalanceParameters):
     @cached_property
     def _dynamics(self) -> Dynamics:
         if not self.on_cart:
-            return self._feedback.around(self._linear_plant, plants.FIRST_INPUT)
+            return plants.guarded(self._feedback.around(self._linear_plant, plants.FIRST_INPUT))
         rates, constants = getattr(code, f"rates{self.order}"), np.array(self._cart_constants)
         buffer = self.total_mass * _BUFFER_RATE**2
         cart = plants.cart(rates, constants, self.size, self.edge, buffer)
-        return self._feedback.around(cart, plants.FIRST_INPUT)
+        return plants.guarded(self._feedback.around(cart, plants.FIRST_INPUT))
 
     def dynamics(self, state: Array) -> Dynamics:
         return self._dynamics
@@ -306,7 +313,7 @@ class Balance(BalanceParameters):
         if not self.ghost:
             return None
         loop = self._bounded(math.inf, False).around(self._linear_plant, plants.FIRST_INPUT)
-        return Companion(_Prediction(loop), self._predicted)
+        return Companion(_Prediction(self, loop), self._predicted)
 
     def _predicted(self, state: Array) -> Array:
         """The prediction knows the small angles only, and no hand."""
@@ -319,8 +326,8 @@ class Balance(BalanceParameters):
         return max(state[self.layout.begun] + self.horizon, math.nextafter(t, math.inf))
 
     def update(self, t: float, state: Array) -> None:
-        """A new horizon begins, for the prediction too."""
-        state[self.layout.begun :: self.layout.size] = t
+        """A new horizon begins."""
+        state[self.layout.begun] = t
 
     def diagnose(self, t: float, state: Array) -> str:
         return tr("the loop is too fast to follow. Choose slower poles, or milder weights.")

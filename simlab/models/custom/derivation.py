@@ -66,9 +66,20 @@ def motion(model: Symbolic) -> str:
             _of_columns(model, "energies", [mechanics.kinetic, mechanics.potential, model.excess]),
             _of_columns(model, "places", [it for place in model.places for it in place]),
             _of_columns(model, "quantities", model.all(model.recipe.quantities)),
+            _watched(model, "sharp", model.sharp_distances),
+            _watched(model, "corners", model.corners),
+            _of_columns(model, "conserved", model.conserved) if model.corners else "",
             slopes(model) if model.recipe.slopes else "",
         ]
     )
+
+
+def _watched(model: Symbolic, name: str, values: list[Expr]) -> str:
+    """A callback that writes these, or None if there are none; and their count."""
+    source = codegen.callback(name, TIME, model.mechanics.state, model.constants, values)
+    return (
+        _bounded(source) if values else f"\n{name} = None\n"
+    ) + f"\n{name}_count = {len(values)}\n"
 
 
 def slopes(model: Symbolic) -> str:

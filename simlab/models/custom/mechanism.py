@@ -138,6 +138,10 @@ class Mechanism(Handled, Twinned):
     def energy_parameters(self) -> tuple[str, ...]:
         return tuple(it.name for it in self.description.parameters)
 
+    def conserved(self, rows: Rows) -> Array:
+        """What no corner may change: a column for each momentum, and the energy function."""
+        return self._columns(self.code().conserved, rows)
+
     @property
     def has_equilibrium(self) -> bool:
         return self.description.equilibrium is not None
@@ -240,6 +244,8 @@ class Mechanism(Handled, Twinned):
         plain = Dynamics(
             code.rates, self._constants, self.layout.moving, method, self.setting("tol")
         )
+        plain = replace(plain, sharp=code.sharp, sharp_count=code.sharp_count)
+        plain = replace(plain, guards=code.corners, guard_count=code.corners_count)
         if self._feedback:
             return self._feedback.around(plain, len(self._fixed))
         if not code.series:

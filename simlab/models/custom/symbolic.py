@@ -1,6 +1,6 @@
 """A recipe in sympy: its symbols, its points and its `Mechanics`."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -14,6 +14,8 @@ from simlab.core.values.messages import tr
 from simlab.models.custom.recipe import Recipe, Refused
 
 _MOST_BITS = 1000  # in an exact number: a float's range
+_GENTLE_POWER = 8
+_WIDTHLESS = 1e30  # a kink has no width, so any change counts
 _MOST_TERMS = 150  # in a product that is multiplied out in the hope of a shorter form
 
 
@@ -200,6 +202,65 @@ class Symbolic:
         still = dict.fromkeys(rates, sympy.S.Zero)
         linear = sum(it * kinetic.diff(it).xreplace(still) for it in rates)
         return linear + 2 * kinetic.xreplace(still)
+
+    @cached_property
+    def sharp_distances(self) -> list[Expr]:
+        """For `Dynamics.sharp`: one for each part of the forces that can lie flat and then rise."""
+        mechanics = self.mechanics
+        whole = sympy.Tuple(mechanics.lagrangian, mechanics.dissipation, *mechanics.forces.values())
+        parts = sympy.ordered(whole.atoms(sympy.Function, sympy.Pow))
+        return self._moving(_distance(it, self._moves) for it in parts)
+
+    @cached_property
+    def corners(self) -> list[Expr]:
+        """Each is 0 at a kink where a momentum or the energy may jump. One in a force is safe."""
+        mechanics = self.mechanics
+        kinks = (
+            sympy.Tuple(*self.conserved).atoms(Sign, Angle)
+            if mechanics.lagrangian.has(_Plain)
+            else ()
+        )
+        return self._moving(it.args[0] for it in sympy.ordered(kinks))
+
+    @cached_property
+    def conserved(self) -> list[Expr]:
+        lagrangian = self.mechanics.lagrangian
+        momenta = [lagrangian.diff(it) for it in self.rates]
+        return [*momenta, sum(p * v for p, v in zip(momenta, self.rates, strict=True)) - lagrangian]
+
+    def _moves(self, expression: Expr) -> bool:
+        return expression.has(TIME, *self.mechanics.state, *self.inputs)
+
+    def _moving(self, expressions: Iterable[Expr]) -> list[Expr]:
+        return list(dict.fromkeys(it for it in expressions if self._moves(it)))
+
+
+def _distance(part: Expr, moves: Callable[[Expr], bool]) -> Expr:
+    """From where a function does its changing, in units of its width; 0 for a gentle one."""
+    first, second = (*part.args, sympy.S.Zero)[:2]
+    if isinstance(part, sympy.exp | sympy.tanh | sympy.cosh | sympy.sinh):
+        return first
+    if isinstance(part, Sign | Size | Larger | Smaller):
+        return _WIDTHLESS * (first - second)
+    if not isinstance(part, sympy.Pow | Power):
+        return sympy.S.Zero
+    if moves(second):
+        return second * sympy.log(first**2) / 2
+    if not second.is_Number or second > _GENTLE_POWER:
+        return second * (1 - first**2) / 2
+    # A bump such as 1/(1 + x⁸) has tails too faint to be felt from afar.
+    return _WIDTHLESS * first if -second * _degree(first, moves) >= 4 else sympy.S.Zero
+
+
+def _degree(expression: Expr, moves: Callable[[Expr], bool]) -> Expr:
+    """As a polynomial in whatever moves, with any function counted as a variable."""
+    if not moves(expression):
+        return 0
+    if expression.is_Add or expression.is_Mul:
+        return (max if expression.is_Add else sum)(_degree(it, moves) for it in expression.args)
+    if expression.is_Pow and expression.exp.is_Number:
+        return abs(expression.exp) * _degree(expression.base, moves)
+    return _GENTLE_POWER if isinstance(expression, Power) else 1
 
 
 def _power(base: Expr, exponent: Expr) -> Expr:

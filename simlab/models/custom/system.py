@@ -5,8 +5,7 @@ from functools import lru_cache
 from typing import Any, Self
 
 from simlab.controllers import feedback
-from simlab.core.engine import pairing
-from simlab.core.engine.integrator import advance
+from simlab.core.engine import integrator
 from simlab.core.mechanics import pulling
 from simlab.core.mechanics.description import Equation
 from simlab.core.mechanics.dynamics import run_callback
@@ -15,6 +14,7 @@ from simlab.core.values.errors import SimlabError
 from simlab.core.values.messages import tr
 from simlab.core.values.parameters import Values
 from simlab.models.custom import diagnosis, names
+from simlab.models.custom.corners import check_corner
 from simlab.models.custom.description import Description
 from simlab.models.custom.mechanism import Mechanism
 from simlab.models.custom.recipe import recipe_of
@@ -31,12 +31,12 @@ class CustomSystem(Mechanism):
             code = cls.code()
         finally:
             shared.join()
-        for it in filter(None, (code.rates, code.series, code.frame)):
+        for it in filter(None, (code.rates, code.series, code.frame, code.sharp, code.corners)):
             it.prepare()
 
     @classmethod
     def _prepare_shared(cls) -> None:
-        for it in (advance, run_callback, pulling.handled, pairing.rates, pairing.series):
+        for it in (integrator, run_callback, pulling.handled):
             it.prepare()
         if cls.own("gain") in cls.schema:
             feedback.prepare()
@@ -68,6 +68,9 @@ class CustomSystem(Mechanism):
     def nearest(self, t: float, state: Array, point: int, target: Array) -> Array:
         found = self.kinematics.nearest(t, state, point, target)
         return (state if diagnosis.flaw(self, t, found) else found)[self.layout.positions]
+
+    def cross(self, t: float, state: Array, guard: int, rising: bool) -> None:
+        check_corner(self, t, state)
 
     def equilibrium_error(self, cause: str) -> SimlabError:
         diagnosis.check_state(self, 0.0, self.equilibrium.phase, tr("at the equilibrium"))
