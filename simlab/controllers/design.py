@@ -18,7 +18,7 @@ from simlab.core.values.errors import SimlabError
 from simlab.core.values.messages import tr
 
 CONTROLLERS = {
-    "lqr": "LQR",
+    "lqr": tr("LQR"),
     "poles": tr("Placed poles"),
     "gramian": tr("Gramian feedback"),
     "riccati": tr("Finite-horizon Riccati"),
@@ -109,7 +109,7 @@ def designed(plant: Plant, request: Request) -> Design:
         with np.errstate(all="ignore"):
             return _design(plant, request)
     except SimlabError as error:
-        refusal = str(error)
+        refusal = error.message
     except ValueError:  # numpy and scipy refuse what has overflowed
         refusal = BADLY_SCALED
     return Design(np.zeros(1), np.zeros((1, *plant.B.T.shape)), plant.poles(), refusal)

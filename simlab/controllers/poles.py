@@ -45,7 +45,12 @@ def parsed(text: str) -> Poles:
     for word in filter(None, re.split(r"[\s,;]+", body)):
         if not (match := _POLE.fullmatch(word)):
             raise SimlabError(
-                tr("poles: {word} is not a pole. Write them as -1±2i, -3.", word=quoted(word))
+                tr(
+                    "{name}: {word} is not a pole. Write them as -1±2i, -3.",
+                    word=quoted(word),
+                    name="poles",
+                ),
+                "poles",
             )
         real, sign, swing, unit = match.groups()
         pole = complex(float(real or 0), float(swing or 1) if unit else 0)
@@ -53,10 +58,12 @@ def parsed(text: str) -> Poles:
         if not max(abs(pole.real), abs(pole.imag)) <= FARTHEST:
             raise SimlabError(
                 tr(
-                    "poles must lie within ±{farthest:g}, but one is {word}.",
+                    "{name} must lie within ±{farthest:g}, but one is {word}.",
                     farthest=FARTHEST,
                     word=quoted(word),
-                )
+                    name="poles",
+                ),
+                "poles",
             )
         if sign != "±" and pole in unlisted:
             unlisted.remove(pole)

@@ -35,7 +35,7 @@ class Model:
             return self.system()
         if (key := folded(preset)) not in self.presets:
             raise unknown(
-                tr("no preset {preset} in {name}.", preset=quoted(preset), name=self.name),
+                tr("no preset {name} in {scene}.", name=quoted(preset), scene=self.name),
                 preset,
                 self.presets,
             )
@@ -53,7 +53,7 @@ class Model:
         studies = self.studies_for(system)
         if (key := folded(name)) not in studies:
             raise unknown(
-                tr("no study {name} in {name2}.", name=quoted(name), name2=self.name), name, studies
+                tr("no study {name} in {scene}.", name=quoted(name), scene=self.name), name, studies
             )
         return studies[key].of(system, options)
 

@@ -89,7 +89,10 @@ class Bifurcation(Study[System]):
         if low < high:
             return low, high
         if low:
-            raise SimlabError(tr("between needs two different values. Give them as [from, to]."))
+            raise SimlabError(
+                tr("{name} needs two different values. Give them as [from, to].", name="between"),
+                "between",
+            )
         if not (value := float(np.ravel(system.values[self.vary])[0])):
             return parameter.span or parameter.limits
         low, high = np.clip(sorted((0.5 * value, 1.5 * value)), *parameter.limits).tolist()

@@ -11,7 +11,7 @@ from simlab.core.engine.motion import Motion
 from simlab.core.mechanics.points import places_at, skeleton
 from simlab.core.mechanics.system import System
 from simlab.core.values.arrays import Array
-from simlab.core.values.messages import tr
+from simlab.core.values.messages import tr, tr_count
 from simlab.core.values.numbers import format_quantity
 from simlab.core.values.palette import Hue
 from simlab.core.values.parameters import Count, Number, Parameter
@@ -103,7 +103,9 @@ class Fan(Study[System]):
     ) -> Report:
         t, size = float(times[-1]), max(high - low for low, high in view)
         stage = Chart(
-            tr("{count:,} copies at t = {t:.1f} s", count=count, t=t),
+            tr_count(
+                "{count:,} copy at t = {t:.1f} s", "{count:,} copies at t = {t:.1f} s", count, t=t
+            ),
             Axis("x", "m", view[0]),
             Axis("y", "m", view[1]),
             series,

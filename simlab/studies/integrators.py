@@ -17,7 +17,7 @@ from simlab.core.values.errors import SimlabError
 from simlab.core.values.messages import tr
 from simlab.core.values.palette import Hue
 from simlab.core.values.parameters import Number
-from simlab.core.values.reports import Axis, Chart, Report, Series, Table
+from simlab.core.values.reports import Axis, Chart, Report, Series, Table, heading
 from simlab.studies.study import Study
 
 _HUES: dict[str, Hue] = {"RK45": "orange", "DOP853": "blue", "Taylor": "green"}
@@ -78,7 +78,7 @@ class Integrators(Study[System]):
                 progress((index + 1) / (count + 1))
             if not any(trials.values()):
                 raise SimlabError(
-                    tr("every method fails: {value}", value=system.diagnose(0.0, system.start()))
+                    tr("every method fails: {cause}", cause=system.diagnose(0.0, system.start()))
                 )
             yield self._report(times, trials, (row + 1) / len(tolerances))
 
@@ -114,7 +114,10 @@ class Integrators(Study[System]):
                     tr("Cost, for tolerances 1e−4 to 1e−12"), cost_axis, drift_axis, tuple(costs)
                 ),
             ),
-            Table(("method", "drift [J]", "steps", "time [ms]"), tuple(rows)),
+            Table(
+                (tr("method"), heading(tr("drift"), "J"), tr("steps"), heading(tr("time"), "ms")),
+                tuple(rows),
+            ),
             tuple(notes),
             done,
         )

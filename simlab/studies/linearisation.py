@@ -7,7 +7,7 @@ import numpy as np
 from simlab.control import controllability
 from simlab.core.mechanics.linear import linearised
 from simlab.core.mechanics.system import System
-from simlab.core.values.messages import tr
+from simlab.core.values.messages import tr, tr_count
 from simlab.core.values.reports import Axis, Chart, Report, Series, Table
 from simlab.studies.study import Study
 
@@ -31,10 +31,11 @@ class Linearisation(Study[System]):
         if linear.inputs:
             rank = controllability(*linear).rank
             notes.append(
-                tr(
+                tr_count(
+                    "The inputs can steer {rank} of the {count} state.",
                     "The inputs can steer {rank} of the {count} states.",
+                    len(poles),
                     rank=rank,
-                    count=len(poles),
                 )
             )
         if (gain := system.gain) is not None:

@@ -16,10 +16,10 @@ from simlab.core.mechanics.dynamics import Dynamics
 from simlab.core.mechanics.system import System
 from simlab.core.values.arrays import Array
 from simlab.core.values.errors import SimlabError
-from simlab.core.values.messages import tr
+from simlab.core.values.messages import joined, tr
 from simlab.core.values.numbers import format_number, format_quantity
 from simlab.core.values.parameters import Number
-from simlab.core.values.reports import Axis, Chart, Report, Series, Table
+from simlab.core.values.reports import Axis, Chart, Report, Series, Table, heading
 from simlab.studies.study import Measure, Study
 
 _GAP = 1e-8  # of the size of the state
@@ -64,9 +64,9 @@ class _Pair:
             if self._t + self._interval == self._t:
                 raise SimlabError(
                     tr(
-                        "stopped at t = {end:.3f} s: {end2}",
-                        end=end,
-                        end2=system.diagnose(end, state),
+                        "stopped at t = {t:.3f} s: {cause}",
+                        t=end,
+                        cause=system.diagnose(end, state),
                     )
                 )
             return
@@ -130,10 +130,14 @@ class Lyapunov(Study[System]):
                 ),
             ),
             Table(
-                ("exponent [1/s]", tr("standard error [1/s]"), "duration [s]"),
+                (
+                    heading(tr("exponent"), "1/s"),
+                    heading(tr("standard error"), "1/s"),
+                    heading(tr("duration"), "s"),
+                ),
                 ((exponent, error, float(t[-1])),),
             ),
-            (f"{result} {_verdict(exponent, growth[-1] - growth[len(t) // 2 - 1])}",),
+            (joined([result, _verdict(exponent, growth[-1] - growth[len(t) // 2 - 1])]),),
             progress=len(t) / _POINTS,
         )
 
@@ -143,12 +147,10 @@ def _verdict(exponent: float, late_growth: float) -> str:
         return tr("No exponential growth is seen in this time: the motion looks regular.")
     doubling = format_quantity(math.log(2) / abs(exponent), "s", 3)
     if exponent > 0:
-        return tr(
-            "The motion is chaotic: a small error doubles every {doubling}.", doubling=doubling
-        )
+        return tr("The motion is chaotic: a small error doubles every {time}.", time=doubling)
     return tr(
-        "Neighbouring motions come together: a small error halves every {doubling}.",
-        doubling=doubling,
+        "Neighbouring motions come together: a small error halves every {time}.",
+        time=doubling,
     )
 
 

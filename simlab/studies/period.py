@@ -34,7 +34,7 @@ class Period(Study[S]):
         "[5deg, 30deg, 60deg, 90deg, 135deg, 170deg]",
         "rad",
         (1e-4, math.radians(179.99)),
-        item="amplitude",
+        item="entry",
         most=200,
         help=tr("How far from rest it is released"),
     )
@@ -54,7 +54,10 @@ class Period(Study[S]):
 
     def check(self) -> None:
         if not self.amplitudes:
-            raise SimlabError(tr("amplitudes is empty. Give some, such as [0.1, 0.5, 1]."))
+            raise SimlabError(
+                tr("{name} is empty. Give some, such as [0.1, 0.5, 1].", name="amplitudes"),
+                "amplitudes",
+            )
 
     def exact(self, system: S) -> tuple[Series, Array] | None:
         """Where there is a formula: its curve, and its value at each of the amplitudes."""

@@ -54,7 +54,6 @@ class PoincareSection(Study[System]):
         "",
         (-1e15, 1e15),
         columns=("q", "p"),
-        item="start",
         most=_MOST_STARTS,
         group=tr("Added orbits"),
         help=tr("Starts of further orbits: the other coordinate and its momentum, in SI units"),

@@ -60,10 +60,12 @@ class Resonance(Study[System]):
         if self.lowest >= self.highest:
             raise SimlabError(
                 tr(
-                    "lowest must be below highest, which is {highest:g}, but it is {lowest:g}.",
+                    "{name} must be below highest, which is {highest:g}, but it is {lowest:g}.",
                     highest=self.highest,
                     lowest=self.lowest,
-                )
+                    name="lowest",
+                ),
+                "lowest",
             )
 
     def run(self, system: System) -> Iterator[Report]:

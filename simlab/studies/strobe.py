@@ -72,7 +72,14 @@ class StroboscopicSection(Study[System]):
             yield Report(
                 self.title,
                 (Chart(tr("Once a cycle of the drive"), *axes, (seen,)),),
-                notes=(note, tr("The first {count} cycles are left out.", count=_TRANSIENT)),
+                notes=(
+                    note,
+                    tr_count(
+                        "The first cycle is left out.",
+                        "The first {count} cycles are left out.",
+                        _TRANSIENT,
+                    ),
+                ),
                 progress=index / 10,
             )
 

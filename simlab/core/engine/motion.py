@@ -197,7 +197,7 @@ class Motion:
             self._headway = (t, steps)
         if stop == Stop.FAILED or steps - self._headway[1] > _HOPELESS_STEPS:
             self.failure = tr(
-                "stopped at t = {t:.3f} s: {t2}", t=t, t2=self.system.diagnose(t, state)
+                "stopped at t = {t:.3f} s: {cause}", t=t, cause=self.system.diagnose(t, state)
             )
         elif stop != Stop.STEP_LIMIT:
             if stop == Stop.HORIZON:
@@ -223,14 +223,18 @@ def sample_times(start: float, until: float, every: float, width: int = 1) -> Ar
     if not start <= until <= start + MAX_DURATION:
         raise SimlabError(
             tr(
-                "until must be from {start:g} to {start2:g} s, but it is {until:g}.",
+                "{name} must be from {start:g} to {latest:g} s, but it is {until:g}.",
                 start=start,
-                start2=start + MAX_DURATION,
+                latest=start + MAX_DURATION,
                 until=until,
-            )
+                name="until",
+            ),
+            "until",
         )
     if not every > 0:
-        raise SimlabError(tr("every must be above 0 s, but it is {every:g}.", every=every))
+        raise SimlabError(
+            tr("{name} must be above 0 s, but it is {every:g}.", every=every, name="every"), "every"
+        )
     check_size((until - start) / every, width)
     times = start + every * np.arange(math.ceil((until - start) / every - 1e-9))
     ticks = np.round(times * TICKS_PER_SECOND) / TICKS_PER_SECOND
@@ -242,9 +246,9 @@ def check_size(samples: float, width: int) -> None:
     if samples * width > MAX_NUMBERS:
         raise SimlabError(
             tr(
-                "a run of this system may have {max_numbers:,} samples, not {samples:.3g}. "
+                "a run of this system may have {most:,} samples, not {samples:.3g}. "
                 "Sample less often, or end sooner.",
-                max_numbers=MAX_NUMBERS // width,
+                most=MAX_NUMBERS // width,
                 samples=samples,
             )
         )

@@ -91,16 +91,22 @@ class HybridSystem(Configurable):
         actions = actions_of(cls)  # type: ignore[arg-type]
         if name not in actions:
             raise unknown(
-                tr("no action {name} in {name2}.", name=quoted(name), name2=cls.name), name, actions
+                tr("no action {name} in {scene}.", name=quoted(name), scene=cls.name), name, actions
             )
         if len(numbers) != len(actions[name]):
-            form = f"[{', '.join(actions[name])}]" if actions[name] else tr("no numbers")
+            roles, given = ", ".join(actions[name]), len(numbers)
             raise SimlabError(
                 tr(
-                    "the action {name} takes {form}, but it has {count}.",
+                    "the action {name} takes [{roles}], but it has {given}.",
                     name=name,
-                    form=form,
-                    count=len(numbers),
+                    roles=roles,
+                    given=given,
+                )
+                if roles
+                else tr(
+                    "the action {name} takes no numbers, but it has {given}.",
+                    name=name,
+                    given=given,
                 )
             )
         for role, number in zip(actions[name], numbers, strict=True):

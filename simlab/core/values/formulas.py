@@ -118,7 +118,7 @@ def evaluate(node: Node, values: Mapping[str, float]) -> float:
     except (ValueError, ZeroDivisionError):
         raise OutOfDomain(_complaint(node, numbers)) from None
     if not math.isfinite(result):
-        raise OutOfDomain(tr("{node} is too large for a number", node=_short(node)))
+        raise OutOfDomain(tr("{part} is too large for a number", part=_short(node)))
     return result
 
 
@@ -163,19 +163,19 @@ def _complaint(node: Node, numbers: list[float]) -> str:
     if isinstance(node, Call):
         needs = FUNCTIONS[node.function].needs
         return tr(
-            "{function} needs {domain}, but {first} is {value:.3g}",
+            "{function} needs {domain}, but {argument} is {value:.3g}",
             function=node.function,
             domain=needs,
-            first=first,
+            argument=first,
             value=numbers[0],
         )
     if numbers[0] == 0:
-        return tr("it divides by {first}, which is 0", first=first)
+        return tr("it divides by {divisor}, which is 0", divisor=first)
     return tr(
-        "the power {power:g} needs a base of 0 or more, but {first} is {base:.3g}",
+        "the power {power:g} needs a base of 0 or more, but {base} is {value:.3g}",
         power=numbers[1],
-        first=first,
-        base=numbers[0],
+        base=first,
+        value=numbers[0],
     )
 
 
@@ -184,18 +184,20 @@ def _short(node: Node) -> str:
     return text if len(text) <= 40 else f"{text[:40]}…"
 
 
-def edges(node: Node, values: Mapping[str, float]) -> Iterator[tuple[str, float]]:
-    """Each way in which a formula can blow up, in words, and how far it is from doing so."""
+def edges(node: Node, values: Mapping[str, float]) -> Iterator[tuple[Node, str, float]]:
+    """Each part of a formula that can blow up: how, in words, and how far it is from doing so."""
     for it in walk(node):
         match it:
             case Operation("invert", (divisor,)):
                 yield (
+                    it,
                     tr("it divides by {divisor}, which reaches 0", divisor=_short(divisor)),
                     evaluate(divisor, values),
                 )
             case Operation("^", (base, power)) if (n := evaluate(power, values)) < 0 or n % 1:
                 yield (
-                    tr("{base} reaches 0 in {value}", base=_short(base), value=_short(it)),
+                    it,
+                    tr("{base} reaches 0 in {power}", base=_short(base), power=_short(it)),
                     evaluate(base, values),
                 )
             case Call("sqrt" | "log" | "ln", (argument,)):
@@ -204,16 +206,14 @@ def edges(node: Node, values: Mapping[str, float]) -> Iterator[tuple[str, float]
                     argument=_short(argument),
                     function=it.function,
                 )
-                yield words, evaluate(argument, values)
+                yield it, words, evaluate(argument, values)
             case Call("asin" | "acos", (argument,)):
                 words = tr(
                     "{argument} reaches ±1, where the domain of {function} ends",
                     argument=_short(argument),
                     function=it.function,
                 )
-                yield words, 1 - abs(evaluate(argument, values))
+                yield it, words, 1 - abs(evaluate(argument, values))
             case Call("tan", (argument,)):
-                yield (
-                    tr("{value} reaches a pole", value=_short(it)),
-                    math.cos(evaluate(argument, values)),
-                )
+                words = tr("{tangent} reaches a pole", tangent=_short(it))
+                yield it, words, math.cos(evaluate(argument, values))

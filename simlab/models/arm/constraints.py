@@ -14,7 +14,7 @@ from simlab.core.values.arrays import Array
 from simlab.models.arm.linkage import Linkage, Mask
 from simlab.models.arm.loads import Build, Loads, efforts
 
-_GRAZE = 2e-11  # how far a move may cross a constraint, whose row is scaled to about 1
+_GRAZE = 2e-11  # how far a move may break a constraint, whose row is scaled to about 1
 _MOST_STEPS = 600
 _PEAK = 1 / math.e  # of τ·exp(−τ)
 

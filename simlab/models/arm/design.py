@@ -186,12 +186,14 @@ class Design(System):
             if low > high:
                 raise SimlabError(
                     tr(
-                        "limits must be (low, high), but joint {joint} has ({low:g}°, {high:g}°). "
+                        "{name} must be (low, high), but joint {joint} has ({low:g}°, {high:g}°). "
                         "Swap them.",
                         joint=joint,
                         low=math.degrees(low),
                         high=math.degrees(high),
-                    )
+                        name="limits",
+                    ),
+                    "limits",
                 )
         _ = self.linkage  # which must have a pose above the ground
 
@@ -217,4 +219,4 @@ class Design(System):
     def joint_name(self, index: int) -> str:
         if self.links <= 3:
             return (tr("Shoulder"), tr("Elbow"), tr("Wrist"))[index]
-        return tr("Joint {index}", index=index + 1)
+        return tr("Joint {number}", number=index + 1)

@@ -98,14 +98,11 @@ class Job:
         self._add(index, np.tile(self._pose, (4, 1)), duration, event)
 
     def _fault(self, index: int, text: str) -> None:
-        place = _written((self.waypoints[index][0], self.waypoints[index][1]))
-        self.problems.append(
-            Problem(
-                self.duration,
-                index,
-                tr("Waypoint {index} {place} {text}.", index=index + 1, place=place, text=text),
-            )
-        )
+        self.problems.append(Problem(self.duration, index, text))
+
+    def _named(self, index: int) -> str:
+        x, y, _ = self.waypoints[index]
+        return tr("Waypoint {number} {place}", number=index + 1, place=_written((x, y)))
 
     def _travel(self, index: int, point: Point, speed: float, acceleration: float) -> None:
         pose = self.linkage.solve(point)
@@ -115,11 +112,16 @@ class Job:
                 self._add(index, it, strokes.duration_of(self.linkage, it, speed, acceleration))
             if not way:
                 self._fault(
-                    index, tr("cannot be approached from the one before it: add one between")
+                    index,
+                    tr(
+                        "{waypoint} cannot be approached from the one before it: add one between.",
+                        waypoint=self._named(index),
+                    ),
                 )
         if not pose.reached:
+            waypoint, gap = self._named(index), format_number(pose.error, 3)
             self._fault(
-                index, tr("is out of reach, by {error} m", error=format_number(pose.error, 3))
+                index, tr("{waypoint} is out of reach, by {gap} m.", waypoint=waypoint, gap=gap)
             )
 
     def _tip(self) -> Point:
@@ -129,10 +131,21 @@ class Job:
     def _grab(self, index: int) -> None:
         block = self.resting_place
         if block is None:
-            self._fault(index, tr("has nothing to grab: the block is in hand already"))
+            self._fault(
+                index,
+                tr(
+                    "{waypoint} has nothing to grab: the block is in hand already.",
+                    waypoint=self._named(index),
+                ),
+            )
         elif math.dist(self._tip(), block) > GRIP * self.linkage.reach:
             self._fault(
-                index, tr("grabs nothing: the block lies at {block}", block=_written(block))
+                index,
+                tr(
+                    "{waypoint} grabs nothing: the block lies at {block}.",
+                    waypoint=self._named(index),
+                    block=_written(block),
+                ),
             )
         else:
             self._holding = True
@@ -140,7 +153,13 @@ class Job:
 
     def _release(self, index: int) -> None:
         if not self._holding:
-            self._fault(index, tr("has nothing to release: grab the block first"))
+            self._fault(
+                index,
+                tr(
+                    "{waypoint} has nothing to release: grab the block first.",
+                    waypoint=self._named(index),
+                ),
+            )
             return
         self._holding = False
         self._drops.append((self.duration, self._tip()))

@@ -75,7 +75,7 @@ class Linkage:
         pose = poses[self.joints(poses)[:, 1:, 1].min(axis=1).argmax()]
         if not self.above_ground(pose):
             raise SimlabError(
-                tr("these limits leave the arm no pose above the ground. Widen them.")
+                tr("these limits leave the arm no pose above the ground. Widen them."), "limits"
             )
         return pose
 

@@ -1,4 +1,4 @@
-"""A way from one pose to another inside the constraints, in straight moves of the joints."""
+"""A way from one pose to another that keeps to the constraints, in straight moves of the joints."""
 
 import heapq
 from functools import lru_cache
@@ -53,14 +53,14 @@ def _unwound(constraints: Constraints, pose: Array) -> Array | None:
 
 
 def farthest(constraints: Constraints, start: Array, goal: Array) -> Array:
-    """How far the straight move gets before it meets a constraint."""
+    """How far the straight move gets before it would break a constraint."""
     poses = start + _SHARES * (goal - start)
     blocked = np.flatnonzero(~constraints.allow(poses, spare=1e-3))
     return poses[min(blocked[-1] + 1, len(poses) - 1)] if len(blocked) else start
 
 
 class _Roadmap:
-    """Fixed stops within the constraints, so that a search from one goes on the same way."""
+    """Fixed stops that meet the constraints, so that a search from one goes on the same way."""
 
     def __init__(self, constraints: Constraints) -> None:
         linkage = constraints.linkage

@@ -6,14 +6,14 @@ from dataclasses import replace
 import numpy as np
 
 from simlab.core.values.arrays import Array
-from simlab.core.values.messages import tr
+from simlab.core.values.messages import joined, tr, tr_count
 from simlab.core.values.numbers import format_number, format_quantity
 from simlab.core.values.palette import nth_hue
 from simlab.core.values.parameters import Count
-from simlab.core.values.reports import Axis, Chart, Report, Series, Table
+from simlab.core.values.reports import Axis, Chart, Report, Series, Table, heading
 from simlab.models.arm.system import Arm
 from simlab.models.arm.verdict import ASSUMPTIONS
-from simlab.models.arm.workspace import ASSUMED_POSE, Workspace
+from simlab.models.arm.workspace import POSE_NOTE, Workspace
 from simlab.studies.study import Pick, Study
 
 _MOST_PROBLEMS = 10  # so that the verdict stays on one page
@@ -30,12 +30,16 @@ class VerdictStudy(Study[Arm]):
         if len(problems) > _MOST_PROBLEMS:
             hidden = len(problems) - _MOST_PROBLEMS
             problems[_MOST_PROBLEMS // 2 : -_MOST_PROBLEMS // 2] = [
-                tr("… and {hidden} more.", hidden=hidden)
+                tr_count("… and {count} more.", "… and {count} more.", hidden)
             ]
         margin, safety = format_quantity(verdict.least_margin, "m", 3), verdict.least_safety
-        outcome, able = ("PASS", "can") if verdict.passed else ("FAIL", "cannot")
+        title, outcome = (
+            (tr("Verdict on the arm: PASS"), tr("PASS: the arm can do this job."))
+            if verdict.passed
+            else (tr("Verdict on the arm: FAIL"), tr("FAIL: the arm cannot do this job."))
+        )
         notes = (
-            tr("{outcome}: the arm {able} do this job.", outcome=outcome, able=able),
+            outcome,
             *problems,
             *verdict.remedies,
             tr(
@@ -47,13 +51,7 @@ class VerdictStudy(Study[Arm]):
             ASSUMPTIONS,
         )
         charts = (_worst_pose(system), *(_histories(system) if len(system.waypoints) > 1 else ()))
-        yield Report(
-            tr("Verdict on the arm: {outcome}", outcome=outcome),
-            charts,
-            _joints(system),
-            notes,
-            passed=verdict.passed,
-        )
+        yield Report(title, charts, _joints(system), notes, passed=verdict.passed)
 
 
 class WorkspaceStudy(Study[Arm]):
@@ -72,7 +70,7 @@ class WorkspaceStudy(Study[Arm]):
             yield Report(
                 self.title,
                 (workspace.map(), workspace.load_chart()),
-                notes=(tr("The arm is {assumed_pose}.", assumed_pose=ASSUMED_POSE), ASSUMPTIONS),
+                notes=(POSE_NOTE, ASSUMPTIONS),
                 progress=rows / self.rows,
             )
 
@@ -86,32 +84,31 @@ def _described(arm: Arm) -> str:
 
     payload = amount(arm.payload, "kg")
     if len(arm.waypoints) > 1:
-        job = tr(
-            "{payload} through {count} waypoints in {duration:.1f} s, at up to {speed} and "
-            "{acceleration}",
+        job = tr_count(
+            "Job: {payload} through {count} waypoint in {duration:.1f} s, at up to {speed} and "
+            "{acceleration}.",
+            "Job: {payload} through {count} waypoints in {duration:.1f} s, at up to {speed} and "
+            "{acceleration}.",
+            len(arm.waypoints),
             payload=payload,
-            count=len(arm.waypoints),
             duration=arm.job.duration,
             speed=amount(arm.speed, "m/s"),
             acceleration=amount(arm.acceleration, "m/s²"),
         )
     else:
         x, y = (format_number(it) for it in arm.job.waypoints[0][:2])
-        job = tr("hold {payload} at ({x}, {y}) m", payload=payload, x=x, y=y)
-    ballast = tr("no counterweight")
+        job = tr("Job: hold {payload} at ({x}, {y}) m.", payload=payload, x=x, y=y)
+    width, mass = amount(arm.base_width, "m"), amount(arm.base_mass, "kg")
+    base = tr("Base: {width} wide, {mass}, no counterweight.", width=width, mass=mass)
     if arm.counterweight:
-        place = amount(arm.build.ballast_x, "m")
-        ballast = tr(
-            "a counterweight of {counterweight} at x = {place}",
+        base = tr(
+            "Base: {width} wide, {mass}, a counterweight of {counterweight} at x = {place}.",
+            width=width,
+            mass=mass,
             counterweight=amount(arm.counterweight, "kg"),
-            place=place,
+            place=amount(arm.build.ballast_x, "m"),
         )
-    base = tr(
-        "{base_width} wide, {base_mass}",
-        base_width=amount(arm.base_width, "m"),
-        base_mass=amount(arm.base_mass, "kg"),
-    )
-    return tr("Job: {job}. Base: {base}, {ballast}.", job=job, base=base, ballast=ballast)
+    return joined([job, base])
 
 
 def _joints(arm: Arm) -> Table:
@@ -120,7 +117,14 @@ def _joints(arm: Arm) -> Table:
         (arm.joint_name(i), length, mass, peak, rating, round(100 * peak / rating, 1))
         for i, (length, mass, peak, rating) in enumerate(zip(*columns, strict=True))
     )
-    header = ("joint", "link [m]", "mass [kg]", tr("peak torque [N·m]"), "rating [N·m]", "used [%]")
+    header = (
+        tr("joint"),
+        heading(tr("link"), "m"),
+        heading(tr("mass"), "kg"),
+        heading(tr("peak torque"), "N·m"),
+        heading(tr("rating"), "N·m"),
+        heading(tr("used"), "%"),
+    )
     return Table(header, rows)
 
 

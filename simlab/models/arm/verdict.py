@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from simlab.core.values.arrays import Array
-from simlab.core.values.messages import tr
+from simlab.core.values.messages import joined, tr
 from simlab.core.values.numbers import format_quantity
 from simlab.models.arm.design import Design
 from simlab.models.arm.linkage import Mask
@@ -42,34 +42,29 @@ class Verdict:
 
     @property
     def remedies(self) -> tuple[str, ...]:
-        offers = (
-            (
-                tr("A counterweight of at least {{}} stops the tipping."),
-                self.least_counterweight,
-                "kg",
-            ),
-            (tr("A base at least {{}} wide stops the tipping."), self.least_base_width, "m"),
-            (
-                tr("A payload of at most {{}} keeps every load within bounds."),
-                self.greatest_payload,
-                "kg",
-            ),
-        )
-        return tuple(
-            text.format(format_quantity(value, unit))
-            for text, value, unit in offers
-            if value is not None
-        )
+        found = []
+        if self.least_counterweight is not None:
+            mass = format_quantity(self.least_counterweight, "kg")
+            found.append(tr("A counterweight of at least {mass} stops the tipping.", mass=mass))
+        if self.least_base_width is not None:
+            width = format_quantity(self.least_base_width, "m")
+            found.append(tr("A base at least {width} wide stops the tipping.", width=width))
+        if self.greatest_payload is not None:
+            mass = format_quantity(self.greatest_payload, "kg")
+            found.append(
+                tr("A payload of at most {mass} keeps every load within bounds.", mass=mass)
+            )
+        return tuple(found)
 
     def __str__(self) -> str:
         peaks = ", ".join(format_quantity(it, "N·m") for it in self.peak_torques)
         figures = tr(
-            "Peak torques: {peaks}. Least margin: {least_margin}.",
+            "Peak torques: {peaks}. Least margin: {margin}.",
             peaks=peaks,
-            least_margin=format_quantity(self.least_margin, "m"),
+            margin=format_quantity(self.least_margin, "m"),
         )
-        head = "PASS" if self.passed else "FAIL"
-        return "\n".join([head, *self.problems, figures, *self.remedies, ASSUMPTIONS])
+        head = tr("PASS") if self.passed else tr("FAIL")
+        return joined([head, *self.problems, figures, *self.remedies, ASSUMPTIONS], "\n")
 
 
 class Trial:
@@ -141,43 +136,48 @@ class Trial:
         )
 
     def _violations(self) -> list[str]:
-        found = []
-        torques = np.abs(self.loads.torques)
-        for joint, rating in enumerate(self.design.torque_limit):
-            if (peak := torques[:, joint].max()) > rating:
-                need = format_quantity(_rounded(peak, math.ceil), "N·m")
-                found.append(
-                    tr(
-                        "{joint} overloaded{torques}: it needs a rating of {need}, and has "
-                        "{rating}.",
-                        joint=self.design.joint_name(joint),
-                        torques=self._when(torques[:, joint]),
-                        need=need,
-                        rating=format_quantity(rating, "N·m"),
-                    )
-                )
-        if self.loads.tipping.any():
-            beyond = -self.loads.margin
-            how = tr(
-                "it balances {beyond} beyond the base's edge",
-                beyond=format_quantity(beyond.max(), "m", 3),
-            )
-            how = how if beyond.max() < math.inf else tr("the base is lifted off the ground")
-            found.append(tr("It tips{beyond}: {how}.", beyond=self._when(beyond), how=how))
-        return found
+        torques = np.abs(self.loads.torques).T
+        found = [
+            self._overload(joint, torques[joint])
+            for joint, rating in enumerate(self.design.torque_limit)
+            if torques[joint].max() > rating
+        ]
+        return [*found, self._tipping()] if self.loads.tipping.any() else found
 
-    def _when(self, badness: Array) -> str:
+    def _overload(self, joint: int, torques: Array) -> str:
+        name = self.design.joint_name(joint)
+        cause = tr(
+            "it needs a rating of {need}, and has {rating}",
+            need=format_quantity(_rounded(torques.max(), math.ceil), "N·m"),
+            rating=format_quantity(self.design.torque_limit[joint], "N·m"),
+        )
         if not self.design.waypoints:
-            return ""
+            return tr("{joint} overloaded: {cause}.", joint=name, cause=cause)
+        moment = self._worst_moment(torques)
+        return tr(
+            "{joint} overloaded, worst at {moment}: {cause}.",
+            joint=name,
+            moment=moment,
+            cause=cause,
+        )
+
+    def _tipping(self) -> str:
+        beyond, cause = -self.loads.margin, tr("the base is lifted off the ground")
+        if beyond.max() < math.inf:
+            distance = format_quantity(beyond.max(), "m", 3)
+            cause = tr("it balances {distance} beyond the base's edge", distance=distance)
+        if not self.design.waypoints:
+            return tr("It tips: {cause}.", cause=cause)
+        moment = self._worst_moment(beyond)
+        return tr("It tips, worst at {moment}: {cause}.", moment=moment, cause=cause)
+
+    def _worst_moment(self, badness: Array) -> str:
         t = self._peak_time(badness)
         stroke = self.job.strokes[int(self.job.index_at(t))]
         number = stroke.waypoint + 1
-        where = (
-            tr("on the way to waypoint {number}", number=number)
-            if stroke.moves
-            else tr("at waypoint {number}", number=number)
-        )
-        return tr(", worst at {t:.2f} s, {where}", t=t, where=where)
+        if stroke.moves:
+            return tr("{t:.2f} s, on the way to waypoint {number}", t=t, number=number)
+        return tr("{t:.2f} s, at waypoint {number}", t=t, number=number)
 
     def _least_to_stand(self, name: str) -> float | None:
         """More of either never hurts, since the counterweight stays on the base."""

@@ -20,6 +20,9 @@ ZONES: tuple[tuple[str, Hue], ...] = (
     (tr("Overloaded and tipping"), "red"),
     (tr("Out of reach"), "grey"),
 )
+POSE_NOTE = tr(
+    "The arm is at rest and evenly arched, elbow up where it can be, as at a job's waypoints."
+)
 ASSUMED_POSE = tr("at rest and evenly arched, elbow up where it can be, as at a job's waypoints")
 
 _RESTARTS = 10

@@ -59,7 +59,7 @@ BALANCE = _BalanceModel(
         ),
         "fall_time": Measure(
             "s",
-            tr("When it falls or runs away, within {watched:g} s", watched=_WATCHED),
+            tr("When it falls or runs away, within {duration:g} s", duration=_WATCHED),
             _fall_time,
         ),
     },

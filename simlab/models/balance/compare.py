@@ -9,8 +9,10 @@ from enum import Enum
 import numpy as np
 
 from simlab import control
+from simlab.control.errors import InputTooWeak, NotConverged, Uncontrollable
 from simlab.control.flow import driven
 from simlab.control.horizon import separate
+from simlab.control.wording import count_modes, spell
 from simlab.controllers.design import BADLY_SCALED
 from simlab.core.engine.cancelling import checkpoint
 from simlab.core.engine.commands import Experiment
@@ -101,7 +103,7 @@ class Compare(Study[Balance]):
                     chosen = linear.replace({"controller": "lqr" if way is Way.LQR else "poles"})
                     runs[way] = _feedback(chosen, self.settled)
             except SimlabError as error:
-                refusals[way] = _in_our_terms(str(error), system)
+                refusals[way] = _in_our_terms(error, system)
             except ValueError:  # numpy and scipy refuse what has overflowed
                 refusals[way] = BADLY_SCALED
             yield self._report(system, runs, refusals)
@@ -112,7 +114,7 @@ class Compare(Study[Balance]):
             if run := runs.get(way):
                 outcome = run.outcome
                 if system.on_cart and np.abs(run.x[:, 0] + system.goal).max() > system.edge:
-                    outcome = tr("{outcome}; leaves the track", outcome=outcome)
+                    outcome = joined([outcome, tr("leaves the track")], "; ")
                 rows.append((way.value, run.time, run.energy, run.peak, outcome))
             else:
                 outcome = tr("not possible") if way in refusals else tr("working…")
@@ -165,11 +167,30 @@ class Compare(Study[Balance]):
         )
 
 
-def _in_our_terms(message: str, system: Balance) -> str:
+def _in_our_terms(error: SimlabError, system: Balance) -> str:
     """`control` names its own arguments, and its goal x1 would read as the first state."""
-    message = message.replace("x1 cannot be reached from x0", "x0 cannot be brought to rest")
-    message = message.replace("x0", "the start").replace("x1", "the start")
-    return message.replace("u_max", "max_force") if system.on_cart else message
+    if isinstance(error, Uncontrollable) and error.about in ("x0", "x1"):
+        return tr_count(
+            "the start cannot be brought to rest: the input cannot move the mode at {modes}. "
+            "Change B, or start in the controllable subspace.",
+            "the start cannot be brought to rest: the input cannot move the modes at {modes}. "
+            "Change B, or start in the controllable subspace.",
+            count_modes(error.modes),
+            modes=spell(error.modes),
+        )
+    if isinstance(error, InputTooWeak):
+        return tr_count(
+            "the start cannot be brought to rest: from so far out the input cannot hold back the "
+            "mode at {modes}. Raise {limit} or start nearer.",
+            "the start cannot be brought to rest: from so far out the input cannot hold back the "
+            "modes at {modes}. Raise {limit} or start nearer.",
+            count_modes(error.modes),
+            modes=spell(error.modes),
+            limit="max_force" if system.on_cart else "u_max",
+        )
+    if isinstance(error, NotConverged):
+        return tr("shooting did not converge. {cause} Start nearer.", cause=error.cause)
+    return error.message
 
 
 @np.errstate(all="ignore")

@@ -9,7 +9,7 @@ from simlab.controllers.design import CONTROLLERS, Cells
 from simlab.controllers.poles import AUTO, PoleList, parsed
 from simlab.core.mechanics.system import System
 from simlab.core.values.errors import SimlabError
-from simlab.core.values.messages import tr
+from simlab.core.values.messages import tr, tr_count
 from simlab.core.values.parameters import Choice, Count, Flag, Matrix, Number, Numbers
 from simlab.models.common import gravity
 
@@ -222,14 +222,15 @@ class BalanceParameters(System):
         if "B" in changes:
             values["B"] = _input_matrix(changes["B"], n, changes.get("inputs"))
             values["inputs"] = len(values["B"][0])
-        if len(changes.get("x0", [0])) not in (1, n):
-            raise SimlabError(
-                tr(
-                    "x0 has {count} entries, but A has {n} states. Give one for each.",
-                    count=len(changes["x0"]),
-                    n=n,
-                )
+        if (count := len(changes.get("x0", [0]))) not in (1, n):
+            message = tr_count(
+                "{name} has {given} entries, but A has {count} state. Give one for each.",
+                "{name} has {given} entries, but A has {count} states. Give one for each.",
+                n,
+                name="x0",
+                given=count,
             )
+            raise SimlabError(message, "x0")
         start = values["x0"] * n if len(changes.get("x0", ())) == 1 else values["x0"]
         (values["x0"],) = _resized((start,), 1, n)
         values["A"] = _resized(values["A"], n, n)
@@ -237,38 +238,48 @@ class BalanceParameters(System):
         super()._fit_lists(changes)
         if self.poles != AUTO and (count := len(parsed(self.poles))) != self.size:
             if "poles" in changes:
-                raise SimlabError(
-                    tr(
-                        "poles has {count}, but the plant has {size} states. "
-                        "Give one for each; a complex pair counts as two.",
-                        count=count,
-                        size=self.size,
-                    )
+                message = tr_count(
+                    "{name} has {given}, but the plant has {count} state. "
+                    "Give one for each; a complex pair counts as two.",
+                    "{name} has {given}, but the plant has {count} states. "
+                    "Give one for each; a complex pair counts as two.",
+                    self.size,
+                    name="poles",
+                    given=count,
                 )
+                raise SimlabError(message, "poles")
             values["poles"] = AUTO
 
 
 def _shape(cells: Cells) -> str:
-    return f"{len(cells)}×{len(cells[0])}" if cells else "empty"
+    return f"{len(cells)}×{len(cells[0])}" if cells else tr("empty")
 
 
 def _count_states(a: Cells, asked: int | None) -> int:
+    shape = _shape(a)
     if not a or len(a) != len(a[0]):
-        raise SimlabError(
-            tr("A must be square, but it is {a}. Write it as [0 1; -1 0].", a=_shape(a))
+        message = tr(
+            "{name} must be square, but it is {shape}. Write it as [0 1; -1 0].",
+            name="A",
+            shape=shape,
         )
+        raise SimlabError(message, "A")
     if len(a) > MOST_STATES:
-        raise SimlabError(
-            tr(
-                "A may have {most_states} states, but it is {a}. Use fewer.",
-                most_states=MOST_STATES,
-                a=_shape(a),
-            )
+        message = tr(
+            "{name} may have {most} states, but it is {shape}. Use fewer.",
+            name="A",
+            most=MOST_STATES,
+            shape=shape,
         )
+        raise SimlabError(message, "A")
     if asked not in (None, len(a)):
-        raise SimlabError(
-            tr("A is {a}, but states is {asked}. Leave states out.", a=_shape(a), asked=asked)
+        message = tr(
+            "{name} is {shape}, but states is {asked}. Leave states out.",
+            name="A",
+            shape=shape,
+            asked=asked,
         )
+        raise SimlabError(message, "states")
     return len(a)
 
 
@@ -276,28 +287,34 @@ def _input_matrix(b: Cells, states: int, asked: int | None) -> Cells:
     """A flat list is a column, or a row if there is only one state."""
     if b and len(b) != states and min(len(b), len(b[0])) == 1 and len(b[0]) == states:
         b = tuple(zip(*b, strict=True))
+    shape = _shape(b)
     if len(b) != states:
-        raise SimlabError(
-            tr(
-                "B must have {states} row{value} like A, but it is {b}. "
-                "Give a row for each state, or change A first.",
-                states=states,
-                value="s" * (states > 1),
-                b=_shape(b),
-            )
+        message = tr_count(
+            "{name} must have {count} row like A, but it is {shape}. "
+            "Give a row for each state, or change A first.",
+            "{name} must have {count} rows like A, but it is {shape}. "
+            "Give a row for each state, or change A first.",
+            states,
+            name="B",
+            shape=shape,
         )
+        raise SimlabError(message, "B")
     if len(b[0]) > MOST_INPUTS:
-        raise SimlabError(
-            tr(
-                "B may have {most_inputs} columns, but it is {b}. Use fewer.",
-                most_inputs=MOST_INPUTS,
-                b=_shape(b),
-            )
+        message = tr(
+            "{name} may have {most} columns, but it is {shape}. Use fewer.",
+            name="B",
+            most=MOST_INPUTS,
+            shape=shape,
         )
+        raise SimlabError(message, "B")
     if asked not in (None, len(b[0])):
-        raise SimlabError(
-            tr("B is {b}, but inputs is {asked}. Leave inputs out.", b=_shape(b), asked=asked)
+        message = tr(
+            "{name} is {shape}, but inputs is {asked}. Leave inputs out.",
+            name="B",
+            shape=shape,
+            asked=asked,
         )
+        raise SimlabError(message, "inputs")
     return b
 
 

@@ -1,6 +1,6 @@
 """The mistakes in a description that show without sympy, and the limits on its size."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from graphlib import CycleError, TopologicalSorter
 
 from simlab.core.values.errors import quoted, unknown
@@ -14,7 +14,7 @@ from simlab.core.values.formulas import (
     names_in,
     walk,
 )
-from simlab.core.values.messages import tr
+from simlab.core.values.messages import tr, tr_count
 from simlab.models.custom.description import Description
 from simlab.models.custom.scope import Scope, Undefined
 
@@ -38,37 +38,33 @@ def check(model: Description) -> None:
             _check_exponents(model, formula, scope)
             scope.value(formula)
     except Undefined as fault:
-        raise model.error(fault.line, tr("at the start, {advice}", advice=fault.advice)) from None
+        raise model.error(fault.line, tr("at the start, {cause}", cause=fault.advice)) from None
 
 
 def _check_words(model: Description, formula: Formula, known: Collection[str]) -> None:
     for node in walk(formula.tree):
         match node:
             case Name(text) if text not in known and text in FUNCTIONS:
-                cause = tr("{text} is a function. Write {text}(…).", text=text)
+                cause = tr("{name} is a function. Write {name}(…).", name=text)
             case Name(text) if text not in known:
-                cause = unknown(tr("no symbol {text}.", text=quoted(text)), text, known).message
+                cause = unknown(tr("no symbol {name}.", name=quoted(text)), text, known).message
             case Call(name, _) if name not in FUNCTIONS and name in known:
                 cause = tr(
-                    "{name} is not a function. To multiply, write {name2}*(…).",
-                    name=quoted(name),
-                    name2=name,
+                    "{quoted} is not a function. To multiply, write {name}*(…).",
+                    quoted=quoted(name),
+                    name=name,
                 )
             case Call(name, _) if name not in FUNCTIONS:
                 cause = unknown(
                     tr("no function {name}.", name=quoted(name)), name, FUNCTIONS
                 ).message
             case Call(name, arguments) if len(arguments) != (arity := FUNCTIONS[name].arity):
-                wanted = (
-                    tr("1 value")
-                    if arity == 1
-                    else tr("{arity} values, with a comma between", arity=arity)
-                )
-                cause = tr(
-                    "{name} takes {wanted}, not {count}.",
+                cause = tr_count(
+                    "{name} takes {count} value, not {given}.",
+                    "{name} takes {count} values, with a comma between, not {given}.",
+                    arity,
                     name=name,
-                    wanted=wanted,
-                    count=len(arguments),
+                    given=len(arguments),
                 )
             case _:
                 continue
@@ -107,9 +103,9 @@ def _check_sizes(model: Description, formulas: list[Formula]) -> None:
     except CycleError as cycle:
         ring = cycle.args[1][::-1]
         cause = tr(
-            "{ring} is defined by itself ({names}). Break the circle.",
-            ring=ring[0],
-            names=" → ".join(ring[:6]),
+            "{name} is defined by itself ({circle}). Break the circle.",
+            name=ring[0],
+            circle=" → ".join(ring[:6]),
         )
         raise model.error(model.definitions[ring[0]].line, cause) from None
     for name in order:
@@ -122,24 +118,36 @@ def _check_roles(model: Description) -> None:
     inputs = {it.name for it in model.inputs}
     rates = {it.rate_name for it in model.coordinates} | model.velocities
 
-    def forbid(formula: Formula, names: Collection[str], complaint: str) -> None:
+    def forbid(formula: Formula, names: Collection[str], complaint: Callable[[str], str]) -> None:
         if found := sorted(model.depends_on(formula).intersection(names)):
-            raise model.error(formula.line, complaint.format(found[0]))
+            raise model.error(formula.line, complaint(found[0]))
 
     shapes = [part for it in model.points for part in (it.x, it.y, it.mass)]
     for formula in shapes:
         forbid(
             formula,
             rates,
-            tr("a point cannot depend on a rate, such as {{}}. Use [energy] for it."),
+            lambda name: tr(
+                "a point cannot depend on a rate, such as {name}. Use [energy] for it.", name=name
+            ),
         )
     for formula in (*shapes, model.kinetic, model.potential, model.gravity):
         forbid(
-            formula, inputs, tr("the input {{}} can act only through [forces] or the dissipation.")
+            formula,
+            inputs,
+            lambda name: tr(
+                "the input {name} can act only through [forces] or the dissipation.", name=name
+            ),
         )
     for _, formula in model.equilibrium or ():
         varying = {"t", *model.phase_names, *inputs, *model.velocities}
-        forbid(formula, varying, tr("the equilibrium can depend on parameters only, not on {{}}."))
+        forbid(
+            formula,
+            varying,
+            lambda name: tr(
+                "the equilibrium can depend on parameters only, not on {name}.", name=name
+            ),
+        )
 
 
 def _check_inertia(model: Description) -> None:
@@ -167,8 +175,8 @@ def _check_exponents(model: Description, formula: Formula, scope: Scope) -> None
             fixed = model.depends_on(exponent).isdisjoint(model.start_values())
             if fixed and abs(value := scope.value(exponent)) > MAX_EXPONENT:
                 cause = tr(
-                    "an exponent may be ±{max_exponent} at most, not {value:g}.",
-                    max_exponent=MAX_EXPONENT,
+                    "an exponent may be ±{most} at most, not {value:g}. Use a smaller one.",
+                    most=MAX_EXPONENT,
                     value=value,
                 )
-                raise model.error(formula.line, tr("{cause} Use a smaller one.", cause=cause))
+                raise model.error(formula.line, cause)

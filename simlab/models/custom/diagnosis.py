@@ -1,5 +1,6 @@
 """Why a model cannot start, or cannot go on: a value out of its domain, or a loss of inertia."""
 
+from collections.abc import Callable
 from contextlib import suppress
 
 import numpy as np
@@ -8,7 +9,7 @@ from simlab.core.mechanics.signals import Rows
 from simlab.core.values.arrays import Array
 from simlab.core.values.formulas import OutOfDomain, edges
 from simlab.core.values.messages import tr
-from simlab.models.custom.description import Description
+from simlab.models.custom.description import Declared, Description
 from simlab.models.custom.mechanism import Mechanism
 from simlab.models.custom.scope import Scope, Undefined
 
@@ -18,9 +19,10 @@ _VANISHED = 1e-4  # of its size at the start
 _LOOK_AHEAD = (0.0, 1e-12, 1e-9, 1e-6)  # s: where the step that failed may have gone
 
 
-def check_state(system: Mechanism, t: float, state: Array, when: str) -> None:
+def check_state(system: Mechanism, t: float, state: Array, dated: Callable[[str], str]) -> None:
+    """`dated` puts the cause in a sentence that says which state this is."""
     if finding := flaw(system, t, state):
-        raise system.description.error(finding[0], f"{when}, {finding[1]}")
+        raise system.description.error(finding[0], dated(finding[1]))
 
 
 def flaw(system: Mechanism, t: float, state: Array) -> Finding | None:
@@ -50,10 +52,11 @@ def why_stuck(system: Mechanism, t: float, state: Array) -> Finding:
         if fault := system.scope(t + step, state[:size] + step * rates).fault():
             return fault.line, fault.advice
     scale = np.diag(system.kinematics.frame(0.0, system.start_phase).mass)
-    if finding := _weakest_motion(
-        model, system.kinematics.frame(t, state).mass, scale, _VANISHED, "turns"
-    ):
-        return finding
+    if moved := _weakest_motion(model, system.kinematics.frame(t, state).mass, scale, _VANISHED):
+        return moved[0].line, tr(
+            "the mass matrix turns singular: {cause}. Add a mass, or choose other coordinates.",
+            cause=_without_inertia(moved),
+        )
     fastest = model.coordinates[int(np.argmax(np.abs(rates[system.layout.rates])))]
     return fastest.line, (
         tr(
@@ -69,14 +72,14 @@ def _at_an_edge(start: Scope, now: Scope, share: float) -> Finding | None:
     near: list[tuple[float, int, str]] = []
     for formula in now.description.formulas():
         with suppress(OutOfDomain, Undefined):
-            first = dict(edges(formula.tree, start))
-            for words, margin in edges(formula.tree, now):
-                if (left := abs(margin / (first.get(words) or 1.0))) <= share:
-                    near.append((left, formula.line, words))
+            first = {part: margin for part, _, margin in edges(formula.tree, start)}
+            for part, cause, margin in edges(formula.tree, now):
+                if (left := abs(margin / (first.get(part) or 1.0))) <= share:
+                    near.append((left, formula.line, cause))
     if not near:
         return None
-    _, line, words = min(near)
-    return line, tr("{words}. Keep the motion away from there.", words=words)
+    _, line, cause = min(near, key=lambda it: it[:2])
+    return line, tr("{cause}. Keep the motion away from there.", cause=cause)
 
 
 def _missing_inertia(model: Description, mass: Array) -> Finding | None:
@@ -96,31 +99,32 @@ def _missing_inertia(model: Description, mass: Array) -> Finding | None:
                     name=it.name,
                 )
             )
-    return _weakest_motion(model, mass, np.diag(mass), 1e-13, "is")
+    if moved := _weakest_motion(model, mass, np.diag(mass), 1e-13):
+        return moved[0].line, tr(
+            "the mass matrix is singular: {cause}. Add a mass, or choose other coordinates.",
+            cause=_without_inertia(moved),
+        )
+    return None
 
 
-def _weakest_motion(
-    model: Description, mass: Array, scale: Array, least: float, verb: str
-) -> Finding | None:
+def _weakest_motion(model: Description, mass: Array, scale: Array, least: float) -> list[Declared]:
     """The coordinates that can move with less than this share of the inertias in `scale`."""
     with np.errstate(all="ignore"):
         root = np.sqrt(np.abs(scale))
         scaled = mass / root / root[:, np.newaxis]
     if not np.isfinite(scaled).all():
-        return None
+        return []
     sizes, motions = np.linalg.eigh(scaled)
     if sizes[0] > least:
-        return None
+        return []
     shares = np.abs(motions[:, 0]) / np.abs(motions[:, 0]).max()
-    moved = [it for it, share in zip(model.coordinates, shares, strict=True) if share > 0.1]
-    names = " and ".join(it.name for it in moved)
-    lack = tr("has no inertia") if len(moved) == 1 else tr("can move together with no inertia")
-    return moved[0].line, (
-        tr(
-            "the mass matrix {verb} singular: {names} {lack}. "
-            "Add a mass, or choose other coordinates.",
-            verb=verb,
-            names=names,
-            lack=lack,
-        )
+    return [it for it, share in zip(model.coordinates, shares, strict=True) if share > 0.1]
+
+
+def _without_inertia(coordinates: list[Declared]) -> str:
+    *others, last = (it.name for it in coordinates)
+    if not others:
+        return tr("{name} has no inertia", name=last)
+    return tr(
+        "{others} and {last} can move together with no inertia", others=", ".join(others), last=last
     )

@@ -22,7 +22,7 @@ def measures_of(model: Description) -> dict[str, Measure]:
     names = [*(it.name for it in model.coordinates), *(it.name for it in model.quantities)]
     periods = {
         f"period_{it}": Measure(
-            "s", tr("Mean period of {value}, over the duration", value=it), partial(period, it)
+            "s", tr("Mean period of {name}, over the duration", name=it), partial(period, it)
         )
         for it in names
     }

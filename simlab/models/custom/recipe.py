@@ -124,7 +124,7 @@ def _derive(recipe: Recipe, job: str) -> str:
         ) from None
     except OSError as error:
         raise Refused(
-            tr("cannot start Python to derive the equations: {strerror}.", strerror=error.strerror)
+            tr("cannot start Python to derive the equations: {cause}.", cause=error.strerror)
         ) from None
     if child.returncode:
         last_words = child.stderr.decode("utf-8", "replace").strip().rpartition("\n")[2][:200]

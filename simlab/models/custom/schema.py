@@ -87,7 +87,7 @@ def _start(it: Declared, turning: bool) -> Number:
         starts=True,
         group=tr("Start"),
         label=tr("Start {name}", name=label(it.name)),
-        help=tr("{value} at t = 0", value=it.help or it.name),
+        help=tr("{quantity} at t = 0", quantity=it.help or it.name),
     )
 
 

@@ -49,20 +49,26 @@ class CustomSystem(Mechanism):
         if gain is not None and len(gain) != count:
             raise SimlabError(
                 tr(
-                    "gain needs a row for each input: {count}, not {count2}.",
-                    count=count,
-                    count2=len(gain),
-                )
+                    "{name} needs a row for each input: {inputs}, not {rows}.",
+                    inputs=count,
+                    rows=len(gain),
+                    name=self.own("gain"),
+                ),
+                self.own("gain"),
             )
 
     # Each way to a new state is checked, so that a fault names its line of the file.
 
     def state_at(self, phase: Array) -> Array:
-        diagnosis.check_state(self, 0.0, phase, tr("at the start"))
+        diagnosis.check_state(
+            self, 0.0, phase, lambda cause: tr("at the start, {cause}", cause=cause)
+        )
         return super().state_at(phase)
 
     def adopt(self, previous: Self, t: float, state: Array) -> Array:
-        diagnosis.check_state(self, t, state, tr("with that change"))
+        diagnosis.check_state(
+            self, t, state, lambda cause: tr("with that change, {cause}", cause=cause)
+        )
         return super().adopt(previous, t, state)
 
     def nearest(self, t: float, state: Array, point: int, target: Array) -> Array:
@@ -70,7 +76,12 @@ class CustomSystem(Mechanism):
         return (state if diagnosis.flaw(self, t, found) else found)[self.layout.positions]
 
     def equilibrium_error(self, cause: str) -> SimlabError:
-        diagnosis.check_state(self, 0.0, self.equilibrium.phase, tr("at the equilibrium"))
+        diagnosis.check_state(
+            self,
+            0.0,
+            self.equilibrium.phase,
+            lambda cause: tr("at the equilibrium, {cause}", cause=cause),
+        )
         return self.description.error(self.description.equilibrium_line, cause)
 
     def diagnose(self, t: float, state: Array) -> str:

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from simlab.core.values.errors import SimlabError
-from simlab.core.values.messages import tr
+from simlab.core.values.messages import joined, tr
 from simlab.core.values.numbers import format_quantity
-from simlab.core.values.reports import Axis, Chart, Report, Series, Table
+from simlab.core.values.reports import Axis, Chart, Report, Series, Table, heading
 from simlab.models.oscillator import figures
 from simlab.models.oscillator.course import MOST_ARCS
 from simlab.models.oscillator.figures import PlaneStudy, curve
@@ -23,7 +23,21 @@ from simlab.models.oscillator.solutions import (
 from simlab.models.oscillator.system import Oscillator
 
 _MOST_SWITCHES = 200  # a solve cannot be cancelled, and this many take some seconds
-_HEADER = ("method", "time [s]", "switches", tr("final miss [m]"), "iterations", "cost [ms]")
+_LABELS = {
+    "exact": tr("exact"),
+    "bisection": tr("bisection"),
+    "shooting": tr("shooting"),
+    "direct": tr("direct"),
+}
+_HEADER = (
+    tr("method"),
+    heading(tr("time"), "s"),
+    heading(tr("excess"), "s"),
+    tr("switches"),
+    heading(tr("final miss"), "m"),
+    tr("iterations"),
+    heading(tr("cost"), "ms"),
+)
 _MARKED = [0, 37, 52, -1]  # the points of an arc that part it in three
 _TIME = Axis(tr("Time"), "s")
 
@@ -48,22 +62,23 @@ class Methods(PlaneStudy):
             )
         ]
         for index, method in enumerate((own, *NUMERICAL)):
+            label = _LABELS[method]
             try:
                 solution, cost = _timed(system, method)
             except SimlabError as error:
-                notes.append(tr("No answer from {method}: {error}", method=method, error=error))
+                notes.append(tr("No answer from {method}: {error}", method=label, error=error))
                 continue
             path = solution.apply(system)
             times, force = solution.steps()
             if method == "direct":  # as marks, for the three lie on one another
-                paths.append(curve(method, path[:, _MARKED].ravel(), "pink", "crosses"))
-                forces.append(Series(method, times[1:-1], force[1:-1], "pink", "crosses"))
+                paths.append(curve(label, path[:, _MARKED].ravel(), "pink", "crosses"))
+                forces.append(Series(label, times[1:-1], force[1:-1], "pink", "crosses"))
             else:
                 style: Any = ("ink", "dashed") if index else ("green", "line")
-                paths.append(curve(method, path.ravel(), *style))
-                forces.append(Series(method, times, force, *style))
+                paths.append(curve(label, path.ravel(), *style))
+                forces.append(Series(label, times, force, *style))
             miss, end = _rough(abs(path[-1, -1])), float(solution.edges[-1])
-            rows.append((method, end, len(solution.switches), miss, solution.iterations, cost))
+            rows.append((label, end, len(solution.switches), miss, solution.iterations, cost))
             charts = (
                 figures.plane_chart(tr("Phase plane"), paths, extent),
                 Chart(tr("Force"), _TIME, Axis("u", "N"), tuple(forces)),
@@ -89,7 +104,7 @@ def _table(rows: list[tuple[float | str, ...]]) -> Table:
     """With how much longer each method's time is than the first's, which six digits would hide."""
     excesses = (_rough(float(row[1]) - float(rows[0][1])) for row in rows)
     return Table(
-        (*_HEADER[:2], "excess [s]", *_HEADER[2:]),
+        _HEADER,
         tuple((*row[:2], excess, *row[2:]) for row, excess in zip(rows, excesses, strict=True)),
     )
 
@@ -126,6 +141,6 @@ class Adjoint(PlaneStudy):
                 figures.plane_chart(tr("Phase plane"), plane, course.extent),
                 Chart(tr("Adjoint"), _TIME, Axis(tr("p, scaled"), "", (-1.15, 1.15)), series),
             ),
-            Table(("switch [s]", tr("p₂ there")), tuple(rows)),
-            (tr("Pontryagin: ṗ = −Aᵀp, and u = max_force·sign(p₂). {spacing}", spacing=spacing),),
+            Table((heading(tr("switch"), "s"), tr("p₂ there")), tuple(rows)),
+            (joined([tr("Pontryagin: ṗ = −Aᵀp, and u = max_force·sign(p₂)."), spacing]),),
         )

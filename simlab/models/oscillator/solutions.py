@@ -10,7 +10,7 @@ from simlab.core.engine.motion import Motion
 from simlab.core.mechanics.description import Effect
 from simlab.core.values.arrays import Array
 from simlab.core.values.errors import SimlabError
-from simlab.core.values.messages import tr
+from simlab.core.values.messages import tr_count
 from simlab.models.oscillator.plane import Points
 from simlab.models.oscillator.system import AT, Oscillator
 
@@ -30,10 +30,12 @@ def solve_scaled(system: Oscillator, method: str) -> LeastTime:
 def require_switches(system: Oscillator, most: int) -> None:
     if (count := system.course.plan.switch_count) > most:
         raise SimlabError(
-            tr(
+            tr_count(
+                "this start needs {count:,} switch, and the limit here is {most:,}. "
+                "Start nearer, or raise max_force.",
                 "this start needs {count:,} switches, and the limit here is {most:,}. "
                 "Start nearer, or raise max_force.",
-                count=count,
+                count,
                 most=most,
             )
         )

@@ -16,7 +16,7 @@ from simlab.core.mechanics.oscillations import (
 from simlab.core.values.arrays import Array
 from simlab.core.values.errors import SimlabError
 from simlab.core.values.messages import joined, tr
-from simlab.core.values.reports import Axis, Chart, Report, Series, Table
+from simlab.core.values.reports import Axis, Chart, Report, Series, Table, heading
 from simlab.models.pendulum.system import Chain
 from simlab.studies.simplifying import simplified
 from simlab.studies.study import Study
@@ -102,7 +102,7 @@ class DecayStudy(Study[Chain]):
         t = np.linspace(0, duration, _SAMPLES)
         angle = Motion.alone(link).states(t)[:, link.layout.position_of(0)]
         rows = (
-            (tr("Decay rate [1/s]"), decay.rate, theory.decay_rate),
+            (heading(tr("Decay rate"), "1/s"), decay.rate, theory.decay_rate),
             (tr("Logarithmic decrement δ"), decay.decrement, theory.decrement),
             (tr("Damping ratio ζ"), decay.damping_ratio, theory.damping_ratio),
             (tr("Quality factor Q"), quality(decay.damping_ratio), quality(theory.damping_ratio)),

@@ -112,7 +112,11 @@ class ChainEnsemble:
         if not (np.isfinite(states).all() and (finished or headway > steps * _HOPELESS_STEP)):
             t = float(reached.min())
             raise SimlabError(
-                tr("stopped at t = {t:.3f} s: {t2}", t=t, t2=self._pendulum.diagnose(t, states[0]))
+                tr(
+                    "stopped at t = {t:.3f} s: {cause}",
+                    t=t,
+                    cause=self._pendulum.diagnose(t, states[0]),
+                )
             )
         return bool(finished)
 

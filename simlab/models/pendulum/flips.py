@@ -60,7 +60,7 @@ def _angles(link: str) -> Numbers:
         parts=("from", "to"),
         group=tr("Region"),
         label=link,
-        help=tr("Range of the start angle {link}", link=link),
+        help=tr("Range of the start angle {angle}", angle=link),
     )
 
 
@@ -97,7 +97,8 @@ class Flips(Study[Chain]):
                         narrowest=_NARROWEST,
                         low=low,
                         high=high,
-                    )
+                    ),
+                    name,
                 )
 
     @property
@@ -129,7 +130,12 @@ class Flips(Study[Chain]):
             if not earliest and flipped.any():  # settled once, so that the colours hold still
                 earliest = min(float(np.quantile(times[flipped], 0.1)), 0.999 * self.until)
             chart = self._chart(picture[:side, :side].copy(), earliest or self.until / 10, barrier)
-            header = ("starts", "flipped", tr("forbidden by energy"), tr("forbidden but flipped"))
+            header = (
+                tr("starts"),
+                tr("flipped"),
+                tr("forbidden by energy"),
+                tr("forbidden but flipped"),
+            )
             table = Table(header, (tuple(counts.tolist()),))
             yield Report(self.title, (chart,), table, self._notes(system), counts[0] / side**2)
 

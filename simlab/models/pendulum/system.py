@@ -116,7 +116,11 @@ class Chain(Handled):
             coordinates,
         )
         if coordinates > self.order:
-            note = tr("This is the pendulum of {count} such links.", count=coordinates)
+            note = tr_count(
+                "This is the pendulum of {count} such link.",
+                "This is the pendulum of {count} such links.",
+                coordinates,
+            )
         return Resizing({} if self.order == coordinates else {"order": coordinates}, note)
 
     @cached_property
