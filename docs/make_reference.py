@@ -6,6 +6,11 @@ python docs/make_reference.py
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
+from typing import Any
+
+from simlab.core.mechanics.system import System
+from simlab.studies.catalogue import SHARED_STUDIES
+from simlab.studies.study import Study
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
@@ -55,10 +60,17 @@ def scene_parts(model: Model) -> Iterator[str]:
     yield f"**Presets:** {', '.join(f'`{it}`' for it in model.presets)}.\n"
     measures = ([f"`{name}`", it.unit, it.help] for name, it in model.measures.items())
     yield table(["Measure", "Unit", "Meaning"], measures)
-    for study in model.studies_for(model.build()).values():
-        yield f"**Study `{study.name}`.** {study.help.rstrip('.')}.\n"
-        if study.schema:
-            yield parameters(study.of(model.build()), "Option")
+    studies = model.studies_for(system)
+    yield f"**Studies:** {', '.join(f'`{it}`' for it in studies)}.\n"
+    for study in studies.values():
+        if not issubclass(study, tuple(SHARED_STUDIES)):
+            yield from study_parts(study, system)
+
+
+def study_parts(study: type[Study[Any]], system: System) -> Iterator[str]:
+    yield f"**Study `{study.name}`.** {study.help.rstrip('.')}.\n"
+    if study.schema:
+        yield parameters(study.of(system), "Option")
 
 
 def reference() -> str:
@@ -68,6 +80,10 @@ def reference() -> str:
     for model in MODELS.values():
         parts += scene_parts(model)
     parts += ["## A model from a file\n", table(["Key", "Does"], key_rows(CustomScene))]
+    parts += ["## Shared studies\n", "Options are given as they stand for the pendulums.\n"]
+    pendulums = [MODELS[it].build() for it in ("pendulum", "damped")]
+    for study in SHARED_STUDIES:
+        parts += study_parts(study, next(filter(study.applies_to, pendulums)))
     return "\n".join(parts)
 
 

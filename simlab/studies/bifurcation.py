@@ -15,10 +15,10 @@ from simlab.core.mechanics.description import Effect
 from simlab.core.mechanics.system import System
 from simlab.core.values.arrays import Array
 from simlab.core.values.errors import SimlabError
-from simlab.core.values.messages import tr
+from simlab.core.values.messages import joined, tr
 from simlab.core.values.numbers import format_quantity
 from simlab.core.values.parameters import LARGEST, Choice, Count, Number, Numbers, Parameter, Values
-from simlab.core.values.reports import Axis, Chart, Limits, Report, Series, Table, heading
+from simlab.core.values.reports import Axis, Chart, Limits, Report, Series
 from simlab.studies.strobe import cycles_to_repeat
 from simlab.studies.study import Pick, Study
 
@@ -56,10 +56,11 @@ class Bifurcation(Study[System]):
         (-LARGEST, LARGEST),
         span=(0, 10),
         parts=("from", "to"),
+        label=tr("Range"),
         help=tr("Its range, in SI units; 0 to 0 takes one about its present value"),
     )
     points = Count(
-        251, "", (2, 5000), span=(50, 1000), label=tr("Values"), help=tr("Number of values")
+        401, "", (2, 5000), span=(50, 1000), label=tr("Values"), help=tr("Number of values")
     )
     coordinate = Choice("", ("",), help=tr("The coordinate that is plotted"))
     duration = Number(
@@ -147,7 +148,7 @@ class Bifurcation(Study[System]):
             states = np.array(peaks or [motion.state])
         phases = system.separation(0 * states, states)
         count = cycles_to_repeat(system, phases)
-        points = phases[-(count or 0) :, at.position_of(coordinate)]
+        points = phases[-(count or 0) :, at.position_of(coordinate)].round(9)  # rest is 0
         return _Attractor(value, points, count or math.nan), phases[-1]
 
     def _report(
@@ -169,28 +170,29 @@ class Bifurcation(Study[System]):
         ]
         repeating = [it for it in found if not math.isnan(it.period)]
         doublings = [(a, b) for a, b in pairwise(repeating) if b.period == 2 * a.period]
-        notes += [
+        named = [
             tr(
-                "The period doubles from {before} to {after} between {name} = {low} and {high}.",
+                "from {before} to {after} between {low} and {high}",
                 before=before.period,
                 after=after.period,
-                name=self.vary,
                 low=format_quantity(before.value, parameter.unit),
                 high=format_quantity(after.value, parameter.unit),
             )
             for before, after in doublings[:_MOST_NAMED]
         ]
+        if named:
+            notes.append(
+                tr(
+                    "The period doubles with {name}: {places}.",
+                    name=self.vary,
+                    places=joined(named, "; "),
+                )
+            )
         if failures:
             notes.append(
                 tr("Values at which the motion cannot be followed: {count}.", count=failures)
             )
-        header = (
-            heading(self.vary, parameter.unit),
-            tr("repeats after"),
-            *(heading(it, shown.unit) for it in (tr("least"), tr("greatest"))),
-        )
-        rows = tuple((it.value, it.period, it.points.min(), it.points.max()) for it in found)
-        return Report(self.title, (chart,), Table(header, rows), tuple(notes), done)
+        return Report(self.title, (chart,), notes=tuple(notes), progress=done)
 
     def pick(self, system: System, chart: int, x: float, y: float) -> Pick:
         return Pick({self.vary: np.clip(float(f"{x:.5g}"), *self._range(system))})

@@ -13,10 +13,11 @@ from simlab.core.mechanics.oscillations import SmallOscillations, small_oscillat
 from simlab.core.mechanics.points import places_at, skeleton
 from simlab.core.mechanics.signals import signal_axis
 from simlab.core.mechanics.system import System
+from simlab.core.values.arrays import Array
 from simlab.core.values.errors import SimlabError
 from simlab.core.values.messages import tr
 from simlab.core.values.numbers import format_quantity
-from simlab.core.values.palette import nth_hue
+from simlab.core.values.palette import Hue, nth_hue
 from simlab.core.values.parameters import Count, Number, Parameter
 from simlab.core.values.reports import Axis, Chart, Report, Series, Table, heading
 from simlab.studies.simplifying import can_swing_freely, simplified
@@ -83,7 +84,7 @@ class NormalModes(Study[System]):
             notes.append(
                 tr("There is no mode {mode}: there is one for each coordinate.", mode=self.mode)
             )
-        charts = _shapes(free, theory, self._drawn(free)), swings
+        charts = (_shapes(free, theory, self._drawn(free)), swings) if free.points else (swings,)
         yield Report(self.title, charts, _table(free, theory, self.amplitude), tuple(notes))
 
     def _started(self, system: System, theory: SmallOscillations, mode: int) -> tuple[Chart, str]:
@@ -115,7 +116,7 @@ class NormalModes(Study[System]):
         )
 
     def pick(self, system: System, chart: int, x: float, y: float) -> Pick | None:
-        if chart != 0:
+        if chart != 0 or not system.points:
             return None
         mode = min(self._drawn(system), key=lambda it: abs(it - x))
         phase = small_oscillations(system).phase_in(mode, self.amplitude)
@@ -134,20 +135,21 @@ def _shapes(system: System, theory: SmallOscillations, modes: range) -> Chart:
         system, 0.0, np.array([theory.rest, *(theory.phase_in(it, _NUDGE) for it in modes)])
     )
     frame = np.vstack([rest, skeleton(system, rest[np.newaxis])])
-    size, series = np.nanmax(np.nanmax(frame, axis=0) - np.nanmin(frame, axis=0)) or 1.0, []
+    low, high = np.nanmin(frame, axis=0), np.nanmax(frame, axis=0)
+    size, middle, series = (high - low).max() or 1.0, (low[0] + high[0]) / 2, []
     for mode, moved in zip(modes, nudged, strict=True):
-        shift, hue = moved - rest, nth_hue(mode - 1)
-        shown = rest + shift * 0.25 * size / (np.abs(shift).max() or 1)
-        middle = (np.nanmax(frame[:, 0]) + np.nanmin(frame[:, 0])) / 2
-        half = np.nanmax(np.abs(np.r_[frame[:, 0], shown[:, 0]] - middle))
-        squeeze = 0.35 / max(half, 1e-3 * size)
-        for places, colour, style in ((rest, "grey", "faint"), (shown, hue, "line")):
-            x, y = skeleton(system, places[np.newaxis]).T
-            series.append(Series("", mode + squeeze * (x - middle), y, colour, style))  # type: ignore[arg-type]
+        shown = rest + (moved - rest) * 0.25 * size / (np.abs(moved - rest).max() or 1)
+        half = max(high[0] - middle, np.abs(shown[:, 0] - middle).max(), 1e-3 * size)
+        rods, hue = (skeleton(system, it[np.newaxis]) for it in (rest, shown)), nth_hue(mode - 1)
+        parts: list[tuple[Array, Hue, Any]] = [
+            (next(rods), "grey", "faint"),
+            (next(rods), hue, "line"),
+        ]
         if len(shown) <= 20:
-            series.append(
-                Series("", mode + squeeze * (shown[:, 0] - middle), shown[:, 1], hue, "marks")
-            )
+            parts += [(rest, "grey", "crosses"), (shown, hue, "marks")]
+        for places, colour, style in parts:
+            x = mode + 0.35 * (places[:, 0] - middle) / half
+            series.append(Series("", x, places[:, 1], colour, style))
     numbers = Axis(tr("Mode"), "", (modes[0] - 0.6, modes[-1] + 0.6), whole=True)
     return Chart(tr("Shapes"), numbers, Axis(tr("Height"), "m"), tuple(series))
 

@@ -136,7 +136,8 @@ class Integrator:
         )
         if stop == Stop.STIFF:
             self._turn_implicit()
-            return filled, Stop.STEP_LIMIT
+            more, stop = self.advance(times[filled:], out[filled:], max_steps // 2)
+            filled += more
         return filled, Stop(stop)
 
     def _turn_implicit(self) -> None:
