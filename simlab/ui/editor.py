@@ -5,7 +5,16 @@ from contextlib import suppress
 
 import pygame
 
-_MOST_LETTERS = 20_000
+from simlab.core.values.messages import tr
+
+_MOST_LETTERS = 100_000
+# A field is one line, so it shows a pasted table's line ends and tabs as signs.
+_AS_SIGNS, _FROM_SIGNS = str.maketrans("\n\t", "↵⇥"), str.maketrans("↵⇥", "\n\t")
+
+
+def as_pasted(text: str) -> str:
+    """A field's text, with the lines and cells that it had on the clipboard."""
+    return text.translate(_FROM_SIGNS)
 
 
 class Editor:
@@ -27,7 +36,10 @@ class Editor:
 
     def insert(self, typed: str) -> None:
         start, end = (0, len(self.text)) if self.selected else (self.cursor, self.cursor)
-        self._replace(start, end, typed[: max(_MOST_LETTERS - len(self.text), 0)])
+        if len(self.text) - (end - start) + len(typed) > _MOST_LETTERS:
+            self.error = tr("a field holds {most} characters. Paste less.", most=_MOST_LETTERS)
+        else:
+            self._replace(start, end, typed)
 
     def press(self, name: str) -> None:
         if name in ("backspace", "delete") and self.selected:
@@ -51,12 +63,10 @@ class Editor:
 
     def _use_clipboard(self, name: str) -> None:
         if name == "ctrl+v":
-            # The lines of a pasted table become the rows of a matrix.
-            lines = pygame.scrap.get_text().strip().replace("\t", " ").splitlines()
-            nested = any(it.rstrip().endswith((",", ";", "[", "]")) for it in lines[:-1])
-            self.insert((" " if nested else "; ").join(lines))
+            lines = pygame.scrap.get_text().rstrip().lstrip("\r\n ").splitlines()
+            self.insert("\n".join(lines).translate(_AS_SIGNS))
             return
-        pygame.scrap.put_text(self.text)
+        pygame.scrap.put_text(as_pasted(self.text))
         if name == "ctrl+x":
             self._replace(0, len(self.text), "")
 

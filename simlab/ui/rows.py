@@ -25,6 +25,7 @@ from simlab.core.values.parameters import (
 from simlab.core.values.reports import heading
 from simlab.ui.camera import round_step
 from simlab.ui.canvas import SMALL
+from simlab.ui.editor import as_pasted
 from simlab.ui.gui import Gui, Region
 from simlab.ui.widgets import Column, button, field, slider
 
@@ -88,7 +89,7 @@ class Row:
 
         def commit(text: str) -> None:
             read = parameter.read if self.index is None else parameter.read_one
-            change(self.whole(read(text, _in_degrees(parameter))))
+            change(self.whole(read(as_pasted(text), _in_degrees(parameter))))
 
         def slide(fraction: float) -> None:
             change(self.whole(_slid_to(parameter, fraction)), True)
@@ -137,14 +138,14 @@ def draw_matrix(gui: Gui, column: Column, parameter: Matrix, rows: Any, change: 
         return f"[{'; '.join(_text(parameter, row, digits, ' ') for row in rows)}]"
 
     def commit_whole(text: str) -> None:
-        change(parameter.read(text, degrees))
+        change(parameter.read(as_pasted(text), degrees))
 
     def commit_cell(i: int, j: int, text: str) -> None:
-        if ";" in text or "[" in text:
+        if any(it in as_pasted(text) for it in ";[\n"):
             commit_whole(text)
             return
         cells = [list(row) for row in rows]
-        cells[i][j] = parameter.read_one(text, degrees)
+        cells[i][j] = parameter.read_one(as_pasted(text), degrees)
         change(cells)
 
     label = heading(parameter.label, unit)

@@ -18,6 +18,8 @@ def test_the_middle_of_a_slider():
         ({"order": 3, "mass": [1, 2]}, "mass has 2 entries, but order is 3."),
         ({"mass": [1, 2], "length": [1, 2, 3]}, "mass has 2 entries, but order is 3."),
         ({"order": 2.5}, "order must be a whole number"),
+        ({"order": 2.0000001}, "but it is 2.0000001"),
+        ({"order": 200.00001}, "from 1 to 200, but it is 200.00001"),
         ({"order": 201}, "order must be from 1 to 200"),
         ({"g": float("nan")}, 'g: "nan" is not a finite number'),
         ({"g": True}, "is not a number"),

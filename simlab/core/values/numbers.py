@@ -9,12 +9,20 @@ from typing import Any
 import numpy as np
 
 from simlab.core.values.errors import SimlabError, quoted
-from simlab.core.values.expressions import MAX_LENGTH, Call, Name, Node, parse
+from simlab.core.values.expressions import Call, Name, Node, parse
 from simlab.core.values.formulas import CONSTANTS, FUNCTIONS, OutOfDomain, evaluate, walk
 from simlab.core.values.messages import tr
+from simlab.core.values.units import is_angular, is_unit, ratio, scaled
 
 _DECIMAL_COMMA = re.compile(r"(?<![\d.,])(\d+),(\d+)(?![\d.,])")
-_WITH_UNIT = re.compile(r"[-+]?[\d.,]+(?:e[-+]?\d+)? *(?!deg|pi)([a-z%]+(?:/[a-z]+)?)")
+_PLAIN = re.compile(r"[-+]?[0-9]+(?:\.[0-9]*)?(?:[eE][-+]?[0-9]+)?")
+_THOUSANDS = re.compile(r"(?<=\d)[\xa0\u202f](?=\d{3}(?!\d))")  # a space that does not break
+_BEFORE_UNIT = re.compile(r"(?:(?<=[\d.)π])|(?<=pi))(?:\s+|(?![\d.(]))")
+_UNKNOWN_UNIT = re.compile(r"[-+]?[\d.,]+ *(?!e[-+]?\d|pi|deg)[a-z]+(?:/[a-z]+)?")
+_DEGREES = re.compile(r"(?:[°º]|deg(?:rees?)?)", re.IGNORECASE)
+# What code puts around a list: A = np.array(...);
+_ASSIGNED = re.compile(r"\A[^\W\d][\w.]*\s*=\s*")
+_CALLED = re.compile(r"[\w.]*(?:array|matrix)\((\[.*\])(?:,\s*dtype=[\w.]+)?\)", re.DOTALL | re.I)
 _SHOWN_IN_DEGREES = {"rad": "°", "rad/s": "°/s", "rad/s²": "°/s²"}
 _SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
 
@@ -22,7 +30,8 @@ _SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
 def read_number(value: Any, unit: str = "", degrees: bool = False) -> float:
     """A finite number from a number or from text such as `90deg`, `pi/2`, `1e-3` or `0,5`.
 
-    The text may end in `unit`. With `degrees`, a plain number is in degrees, as in the window.
+    The text may end in any unit that can be turned into `unit`. With `degrees`, a plain number is
+    in degrees, as in the window.
     """
     if isinstance(value, np.ndarray) and value.ndim == 0:
         value = value.item()
@@ -45,34 +54,55 @@ def read_number(value: Any, unit: str = "", degrees: bool = False) -> float:
     return number
 
 
+def split_unit(text: str, own: str = "") -> tuple[str, str]:
+    """An expression, and the unit that it ends in: a known one, or `own`."""
+    if not _PLAIN.fullmatch(text):
+        for gap in _BEFORE_UNIT.finditer(text, max(len(text) - 40, 0)):
+            unit = text[gap.end() :]
+            if is_unit(unit) or (own and unit.lower() == own.lower()):
+                return text[: gap.start()], unit
+    return text, ""
+
+
 def _read_text(text: str, unit: str, degrees: bool) -> float:
-    body = text.strip().lower()
+    body = _THOUSANDS.sub("", text.strip())
+    if _PLAIN.fullmatch(body):
+        return math.radians(float(body)) if degrees else float(body)
     if not body:
         raise SimlabError(tr("the value is empty. Give a number such as 1.5 or pi/2."))
-    if unit == "rad/s":
-        body = re.sub(r"(°|deg)\s*/\s*s$", r"\1", body)
-    if (given := _WITH_UNIT.fullmatch(body[:MAX_LENGTH])) and given[1] != unit.lower():
-        if not unit:
-            raise SimlabError(
-                tr(
-                    "{text} is not a plain number. Give the value without a unit.",
-                    text=quoted(text),
-                )
-            )
-        wanted = shown_unit(unit)[0] if degrees else unit
+    if re.fullmatch(r"\([\d.,]+\)", body):  # as accounts write a negative number
         raise SimlabError(
             tr(
-                "{text} is not a plain number. Give the value in {unit}.",
+                "{text} may be negative. Write {number} or -{number}.",
                 text=quoted(text),
-                unit=wanted,
+                number=body[1:-1],
             )
         )
-    if unit and body.endswith(unit.lower()) and len(body) > len(unit):
-        body, degrees = body.removesuffix(unit.lower()), False
-    tree = parse(_DECIMAL_COMMA.sub(_decimal_point, body))
-    number = _value_of(tree, text)
-    names_its_unit = re.search("°|deg|pi|π", body)
-    return math.radians(number) if degrees and not names_its_unit else number
+    body, given = split_unit(body, unit)
+    if (angle := _DEGREES.match(given)) and is_angular(unit):
+        # The parser turns degrees into radians, term by term, as in pi/2 + 10deg.
+        body, per = f"{body}°", given[angle.end() :]
+        given = f"rad{per}" if per else unit
+    factor = ratio(given or unit, unit)
+    if factor is None or _UNKNOWN_UNIT.fullmatch(body[:100].lower()):
+        raise _wrong_unit(text, shown_unit(unit)[0] if degrees else unit)
+    number = _value_of(parse(_DECIMAL_COMMA.sub(_decimal_point, body.lower())), text)
+    is_in_radians = given or re.search("°|deg|pi|π|a(sin|cos|tan)", body.lower())
+    return math.radians(number) if degrees and not is_in_radians else scaled(number, factor)
+
+
+def _wrong_unit(text: str, unit: str) -> SimlabError:
+    if unit:
+        return SimlabError(
+            tr(
+                "{text} cannot be turned into {unit}. Give the value in {unit}.",
+                text=quoted(text),
+                unit=unit,
+            )
+        )
+    return SimlabError(
+        tr("{text} is not a plain number. Give the value without a unit.", text=quoted(text))
+    )
 
 
 def _decimal_point(match: re.Match[str]) -> str:
@@ -104,9 +134,18 @@ def _value_of(tree: Node, text: str) -> float:
     return evaluate(tree, CONSTANTS)
 
 
+def unwrapped(text: str) -> str:
+    """The list or the matrix in a line of code, such as `A = [0 1; -1 0];` or `array([0, 1])`."""
+    body = _ASSIGNED.sub("", _THOUSANDS.sub("", text.strip()))
+    code = body.rstrip("; ")
+    if called := _CALLED.fullmatch(code):
+        return called[1]
+    return code if code.endswith("]") else body
+
+
 def split_list(text: str) -> list[str]:
     """The items of `[1, 0.7]`, `1, 0.7`, `[1 0.7]` or `1; 0,7`. A bare `0,7` is one number."""
-    body = text.strip()
+    body = unwrapped(text)
     bracketed = body[:1] + body[-1:] in ("[]", "()") and (body[0] == "[" or "," in body)
     if bracketed:
         body = body[1:-1].strip()
@@ -115,6 +154,8 @@ def split_list(text: str) -> list[str]:
     if ";" in body:
         return body.rstrip("; ").split(";")
     if re.search(r",\s", body):
+        if not bracketed and "." not in body and (pair := re.search(r"\d+,\d+", body)):
+            raise two_readings(pair[0])
         return body.rstrip(", ").split(",")
     # Spaces separate items, except before a unit and around an operator.
     words = re.split(r"(?<![-+*/^(\s])\s+(?=[-+−]?(?:[\d.(π]|pi\b))", body)
@@ -125,12 +166,33 @@ def split_list(text: str) -> list[str]:
 
 def split_matrix(text: str) -> list[list[str]]:
     """The cells of `[0 1; -1 0]`, of nested lists, or of lines pasted from a spreadsheet."""
-    body = text.strip()
+    body = unwrapped(text)
     if re.fullmatch(r"[\[(]\s*[\[(].*[\])]\s*,?\s*[\])]", body, re.DOTALL):
         rows = re.split(r"[\])]\s*[,;]?\s*[\[(]", body[1:-1].strip().rstrip(", ")[1:-1])
     else:
         rows = re.split(r"[;\r\n]+", body.removeprefix("[").removesuffix("]"))
     return [split_list(f"[{row}]") for row in rows if row.strip()]
+
+
+def two_readings(pair: str) -> SimlabError:
+    """The question to ask of `0,5`, where commas may also separate."""
+    return SimlabError(
+        tr(
+            "is {text} one number or two? Write {one} for one, or {two} for two.",
+            text=quoted(pair),
+            one=quoted(pair.replace(",", "" if "." in pair else ".")),
+            two=quoted(pair.replace(",", ", ")),
+        )
+    )
+
+
+def told_apart(*numbers: float) -> list[str]:
+    """A value and its limits, to six digits or to as many more as show that they differ."""
+    for digits in range(6, 18):
+        texts = [f"{it + 0.0:.{digits}g}" for it in numbers]
+        if len(set(texts)) >= len(set(numbers)):
+            break
+    return texts
 
 
 def shown_unit(unit: str) -> tuple[str, float]:

@@ -13,7 +13,9 @@ from simlab.core.values.messages import (
     tr_count,
     worded,
 )
-from simlab.core.values.numbers import read_number, split_list, split_matrix, with_unit
+from simlab.core.values.numbers import read_number, told_apart, with_unit
+from simlab.core.values.pasting import list_in, matrix_in
+from simlab.core.values.sheets import Width
 
 T = TypeVar("T")
 Values = Mapping[str, Any]
@@ -149,9 +151,7 @@ class Numeric(Parameter[T]):
     def _beyond_limits(self, number: float, degrees: bool, place: str) -> str:
         unit, factor = (self.unit.replace("rad", "°"), 180 / math.pi) if degrees else (self.unit, 1)
         name, (low, high) = self.name, self.limits
-        value, least, most = (f"{it * factor:g}" for it in (number, low, high))
-        if value in (least, most):  # six digits do not show why
-            value = f"{number * factor:.15g}"
+        value, least, most = told_apart(number * factor, low * factor, high * factor)
         if number <= 0 < low:
             zero = with_unit("0", unit)
             if place:
@@ -252,9 +252,9 @@ class Count(Numeric[int]):
         if abs(number - round(number)) > 1e-9:
             raise self.error(
                 tr(
-                    "{name} must be a whole number, but it is {value:g}.",
+                    "{name} must be a whole number, but it is {value}.",
                     name=self.name,
-                    value=number,
+                    value=told_apart(number, round(number))[0],
                 )
             )
         return round(number)
@@ -300,7 +300,9 @@ class Numbers(Listed[tuple[float, ...]]):
     parts: tuple[str, ...] = ()
 
     def read(self, value: Any, degrees: bool = False) -> tuple[float, ...]:
-        items = self.entries(split_list(value) if isinstance(value, str) else value)
+        if isinstance(value, str):
+            value = list_in(value, self.name, self.unit, degrees)
+        items = self.entries(value)
         if self.parts and len(items) != len(self.parts):
             raise self.error(
                 tr_count(
@@ -329,8 +331,14 @@ class Matrix(Listed[tuple[tuple[float, ...], ...]]):
     item: str = "row"
 
     def read(self, value: Any, degrees: bool = False) -> tuple[tuple[float, ...], ...]:
-        given = split_matrix(value) if isinstance(value, str) else value
-        rows = [self.entries(row) for row in self.entries(given)]
+        if isinstance(value, str):
+            # Like its default, a matrix such as A has several columns, so `0,1` is two numbers.
+            is_wide = self.columns or any(
+                len(self.entries(it)) > 1 for it in self.entries(self.default)
+            )
+            known = Width.SEVERAL if is_wide else Width.ANY
+            value = matrix_in(value, self.name, self.unit, degrees, known, self.columns)
+        rows = [self.entries(row) for row in self.entries(value)]
         if len(rows) == len(self.columns) > 1 and all(len(row) == 1 for row in rows):
             rows = [[cell for (cell,) in rows]]
         for index, row in enumerate(rows):

@@ -1,0 +1,142 @@
+"""Which columns of a table are a job's x, y and action."""
+
+import math
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+from simlab.core.values.cells import is_number
+from simlab.core.values.errors import SimlabError, located, quoted
+from simlab.core.values.messages import joined, tr
+from simlab.core.values.parameters import Matrix
+from simlab.core.values.sheets import Column, Sheet, Width, read_sheet, words_of
+from simlab.models.arm.job import ACTIONS, GRAB, MOVE, RELEASE
+
+Waypoint = tuple[float, ...]
+
+_ACTION_HEADING = re.compile(r"(?<![a-z])a[ck]tion|grip|grab|tool")
+_VERBS = {**ACTIONS, "pick": GRAB, "drop": RELEASE, "place": RELEASE}
+_WORDS = {
+    **_VERBS,
+    **dict.fromkeys(("", "-", "none", "go", "via"), MOVE),
+    **{f"{it:g}": it for it in ACTIONS.values()},
+}
+
+
+def waypoints_in(text: str, origin: str, parameter: Matrix) -> tuple[Waypoint, ...]:
+    """The rows of a file or of pasted cells, within the limits of `parameter`."""
+    sheet = read_sheet(text, origin, Width.SEVERAL, ("x", "y", "z"))
+    if not sheet.lines:
+        raise SimlabError(
+            tr("{name} has no waypoints. Give a row of x, y and action for each.", name=origin)
+        )
+    with sheet.at(min(parameter.most, len(sheet.lines) - 1)):
+        parameter.entries(sheet.lines)
+    named = _named_axes(sheet)
+    x, y = named or _first_two(sheet)
+    action = _action_column(sheet, x, y, by_place=not named)
+    xs, ys = sheet.numbers(replace(x, name="x"), "m"), sheet.numbers(replace(y, name="y"), "m")
+    waypoints = []
+    for row, place in enumerate(zip(xs, ys, strict=True)):
+        with sheet.at(row):
+            point = [_coordinate(parameter, *it) for it in zip("xy", place, strict=True)]
+            waypoints.append((*point, _action(sheet, action, row)))
+    sheet.tell({x, y, action or x}, _guess(x, "x"), _guess(y, "y"))
+    return tuple(waypoints)
+
+
+def _headed(sheet: Sheet, axis: str) -> Column | None:
+    """The column headed `x`, or else the only one with that word, as in `Pos X`."""
+    found = [it for it in sheet.columns if it.name.lower() == axis]
+    found = found or [it for it in sheet.columns if axis in words_of(it.name)]
+    if len(found) > 1:
+        cause = tr(
+            "which is {axis}: {columns}? Head just one of them {axis}.",
+            axis=axis,
+            columns=joined((it.label for it in found[:4]), ", "),
+        )
+        raise located(cause, sheet.origin, None)
+    return found[0] if found else None
+
+
+def _named_axes(sheet: Sheet) -> tuple[Column, Column] | None:
+    x, y, z = (_headed(sheet, it) for it in "xyz")
+    if y and z and any(re.search("[1-9]", it) for it in z.cells):
+        cause = tr("which is up, y or z? The arm moves in a plane: delete the other column.")
+        raise located(cause, sheet.origin, None)
+    up = y or z
+    return (x, up) if x and up and x is not up else None
+
+
+def _first_two(sheet: Sheet) -> tuple[Column, Column]:
+    """Without such headings, x and y are the first numbers, after any names."""
+    columns = sheet.columns
+    counts = [sum(map(is_number, it.cells)) for it in columns]
+    first = next((i for i, it in enumerate(counts) if 2 * it >= len(sheet.lines)), len(columns))
+    with sheet.at(0):
+        if first + 2 > len(columns):
+            raise _missing("y")
+        if sum(is_number(it.cells[0]) for it in columns[first : first + 4]) == 4:
+            raise _too_many_numbers()
+    x, y = columns[first : first + 2]
+    if _headed(sheet, "x") not in (None, x) or _headed(sheet, "y") not in (None, y):
+        raise located(tr("which columns are x and y? Head them so."), sheet.origin, None)
+    return x, y
+
+
+def _action_column(sheet: Sheet, x: Column, y: Column, by_place: bool) -> Column | None:
+    """Known by its heading; else by its place after x and y; else by its words."""
+    others = [it for it in sheet.columns if it not in (x, y)]
+    headed = [it for it in others if _ACTION_HEADING.search(it.name.lower())]
+    after = [it for it in others if it.number == max(x.number, y.number) + 1]
+    placed = [it for it in after if any(it.cells) and (by_place or not it.heading)]
+    worded = [it for words in (ACTIONS, _VERBS) for it in others if _has(it.cells, words)]
+    return next(iter(headed + placed + worded), None)
+
+
+def _has(cells: Sequence[str], words: dict[str, float]) -> bool:
+    return any(it.lower() in words for it in cells)
+
+
+def _coordinate(parameter: Matrix, name: str, value: float) -> float:
+    if math.isnan(value):
+        raise _missing(name)
+    return parameter.read_one(value, place=name)
+
+
+def _action(sheet: Sheet, column: Column | None, row: int) -> float:
+    cell = column.cells[row] if column else ""
+    # In 2,5,0,grab a decimal comma, or a row's number, has pushed the action along.
+    if is_number(cell) and _has([it.cells[row] for it in sheet.columns if not it.heading], _VERBS):
+        raise _too_many_numbers()
+    word = re.sub(r"[.,]0+$", "", cell.lower().replace("−", "-").removeprefix("+"))
+    if word not in _WORDS:
+        raise SimlabError(
+            tr("{word} is not an action. Write grab, release or nothing.", word=quoted(cell))
+        )
+    return _WORDS[word]
+
+
+def _guess(column: Column, axis: str) -> str:
+    """A word on a heading that does not plainly say what the column was taken for."""
+    if column.name.lower() in ("", axis) or (column.unit and axis in words_of(column.name)):
+        return ""
+    return tr(
+        "{heading} is taken as {axis}, in {unit}.",
+        heading=quoted(column.heading),
+        axis=axis,
+        unit=column.unit or "m",
+    )
+
+
+def _missing(name: str) -> SimlabError:
+    return SimlabError(tr("{name} is missing. Give both x and y.", name=name))
+
+
+def _too_many_numbers() -> SimlabError:
+    return SimlabError(
+        tr(
+            "this row has too many numbers. Head the columns x, y and action, "
+            "and put no decimal commas between commas."
+        )
+    )
