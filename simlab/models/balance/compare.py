@@ -38,6 +38,7 @@ class Way(Enum):
 
 
 _HUES: dict[Way, Hue] = dict(zip(Way, ("orange", "green", "blue", "pink"), strict=True))
+_WHOLE = tr("whole state")
 _SAMPLES = 2000
 _USUAL_TIME = 5.0  # s, for least energy where there is no least time to go by
 _FADED = 12.0  # e-foldings of the slowest pole, after which no more energy is spent
@@ -77,14 +78,16 @@ class Compare(Study[Balance]):
         (1e-4, 0.5),
         log=True,
         label=tr("Settled within"),
-        help=tr("Feedback has arrived once |x| stays below this share of its start"),
+        help=tr(
+            "Feedback has arrived once the weighted states stay below this share of their start"
+        ),
     )
     state = Count(
         1, "", (1, MOST_STATES), label=tr("State to plot"), help=tr("Its place in the state")
     )
 
     def run(self, system: Balance) -> Iterator[Report]:
-        linear = system.replace({**system.as_linear_plant(), "ghost": False})
+        linear = system.replace(system.as_linear_plant()).replace({"ghost": False})
         if max(map(abs, linear.x0)) < AT_REST:
             raise SimlabError(
                 tr("the start is already at rest. Choose another start to compare from.")
@@ -101,30 +104,40 @@ class Compare(Study[Balance]):
                     runs[way] = _least_energy(linear, self.duration or usual)
                 else:
                     chosen = linear.replace({"controller": "lqr" if way is Way.LQR else "poles"})
-                    runs[way] = _feedback(chosen, self.settled)
+                    runs[way] = _feedback(chosen, self.settled, self._output(system))
             except SimlabError as error:
                 refusals[way] = _in_our_terms(error, system)
             except ValueError:  # numpy and scipy refuse what has overflowed
                 refusals[way] = BADLY_SCALED
             yield self._report(system, runs, refusals)
 
+    def _output(self, system: Balance) -> list[int]:
+        """The states that feedback is timed by: those with a weight, unless they start at rest."""
+        start, weighted = system.errors(system.start_phase), np.flatnonzero(system.request.weights)
+        is_away = np.linalg.norm(start[weighted]) > self.settled * np.linalg.norm(start)
+        return weighted.tolist() if is_away else list(range(system.size))
+
     def _report(self, system: Balance, runs: dict[Way, _Run], refusals: dict[Way, str]) -> Report:
+        output = [system.variables[it].label for it in self._output(system)]
+        settling = _WHOLE if len(output) == system.size else joined(output, ", ")
         rows = []
         for way in Way:
             if run := runs.get(way):
                 outcome = run.outcome
                 if system.on_cart and np.abs(run.x[:, 0] + system.goal).max() > system.edge:
                     outcome = joined([outcome, tr("leaves the track")], "; ")
-                rows.append((way.value, run.time, run.energy, run.peak, outcome))
+                timed = settling if way in (Way.LQR, Way.POLES) else _WHOLE
+                rows.append((way.value, run.time, run.energy, run.peak, outcome, timed))
             else:
                 outcome = tr("not possible") if way in refusals else tr("working…")
-                rows.append((way.value, math.nan, math.nan, math.nan, outcome))
+                rows.append((way.value, math.nan, math.nan, math.nan, outcome, ""))
         header = (
             tr("method"),
             heading(tr("time"), "s"),
             heading(tr("energy"), "N²·s" if system.on_cart else ""),
             heading(tr("peak force"), "N" if system.on_cart else ""),
             tr("outcome"),
+            tr("timed by"),
         )
         plant = (
             tr("All four run on the linearised cart.")
@@ -133,11 +146,16 @@ class Compare(Study[Balance]):
         )
         measures = tr(
             "Energy is ∫|u|² dt. The two plans arrive exactly; feedback never does, so its time "
-            "is that to stay within {share:.3g}% of the start's size.",
+            "is that for the states under “timed by” to stay within {share:.3g}% of their size at "
+            "the start.",
             share=100 * self.settled,
         )
         notes = [joined([plant, measures])]
         notes += [joined([way.value, refusals[way]], ": ") for way in Way if way in refusals]
+        if self.state > system.size:
+            notes.append(
+                tr("There is no state {number}, so the last is plotted.", number=self.state)
+            )
         ordered = {way: runs[way] for way in Way if way in runs}
         return Report(
             self.title,
@@ -234,14 +252,14 @@ def _steered(system: Balance, t: Array, u: Callable[[Array], Array]) -> Array:
     return states
 
 
-def _feedback(system: Balance, settled: float) -> _Run:
+def _feedback(system: Balance, settled: float, output: list[int]) -> _Run:
     """The bounded loop, until it has come to rest or run away."""
     design, motion = system.design, Motion(Experiment(system))
     if design.refusal:
         raise SimlabError(design.refusal)
     slowest = abs(max(it.real for it in design.poles))
     span = min(_FADED / slowest, _LONGEST) if slowest else 10 * _USUAL_TIME
-    near = settled * np.linalg.norm(system.x0)
+    near = settled * np.linalg.norm(np.take(system.x0, output))
     parts: list[Rows] = []
     for lap in range(20 if design.stabilises else 1):  # the limit can slow it down a great deal
         times = span * (lap + np.linspace(0, 1, _SAMPLES, endpoint=False) ** (1 if lap else 2))
@@ -259,7 +277,7 @@ def _feedback(system: Balance, settled: float) -> _Run:
             break
     t, states = np.concatenate([it.t for it in parts]), np.vstack([it.states for it in parts])
     x, u = states[:, system.layout.phase], system.input_values(Rows(t, states))
-    sizes, peak = np.linalg.norm(x, axis=1), float(np.abs(u).max())
+    sizes, peak = np.linalg.norm(x[:, output], axis=1), float(np.abs(u).max())
     last = np.flatnonzero(sizes > near)[-1]
     if motion.marks or last >= 0.9 * len(t):
         outcome = tr("does not settle")
@@ -267,7 +285,7 @@ def _feedback(system: Balance, settled: float) -> _Run:
             outcome = tr(
                 "ran away: {cause}", cause=REASONS[motion.integrator.state[system.layout.fault]]
             )
-        shown = np.maximum.accumulate(sizes) < 10 * sizes[0]
+        shown = np.maximum.accumulate(np.linalg.norm(x, axis=1)) < 10 * np.linalg.norm(x[0])
         return _Run(t[shown], x[shown], u[shown], math.nan, math.nan, peak, outcome)
     arrival = float(np.interp(near, sizes[[last + 1, last]], t[[last + 1, last]]))
     outcome = tr("settles, at the limit for a while") if peak >= system.limit else tr("settles")

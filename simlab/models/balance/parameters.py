@@ -1,7 +1,7 @@
 """What can be set in the Balance scene, and how A, B and the start are kept in shape."""
 
 import math
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -10,22 +10,22 @@ from simlab.controllers.poles import AUTO, PoleList, parsed
 from simlab.core.mechanics.system import System
 from simlab.core.values.errors import SimlabError
 from simlab.core.values.messages import tr, tr_count
-from simlab.core.values.parameters import Choice, Count, Flag, Matrix, Number, Numbers
+from simlab.core.values.notices import warn
+from simlab.core.values.parameters import Choice, Count, Flag, Matrix, Number, Numbers, Values
 from simlab.models.common import gravity
 
 MOST_STATES, MOST_INPUTS = 8, 3
 
-_ENTRIES = (-1e6, 1e6)
+_ENTRIES = (-1e12, 1e12)  # a small motor or a circuit, in SI units, has rates far above 1e6
 _OF_CART = {
     *("order", "theta0", "set_point", "max_force", "track", "cart_mass", "mass", "length"),
     *("friction", "damping", "g", "position_weight", "angle_weight", "speed_weight"),
 }
 _OF_LINEAR = {"states", "inputs", "A", "B", "x0", "u_max", "reach_time", "state_weight"}
+_WEIGHTS = ("position_weight", "angle_weight", "speed_weight", "state_weight", "input_weight")
+_LINEARISED = {"plant", "A", "B", "x0", "u_max", "state_weight"}  # what `as_linear_plant` gives
 _OF_CONTROLLERS = {
-    **dict.fromkeys(
-        ("position_weight", "angle_weight", "speed_weight", "state_weight", "input_weight"),
-        ("lqr", "riccati"),
-    ),
+    **dict.fromkeys(_WEIGHTS, ("lqr", "riccati")),
     **dict.fromkeys(("horizon", "final_weight"), ("riccati",)),
     "poles": ("poles",),
     "decay_rate": ("gramian",),
@@ -65,7 +65,7 @@ class BalanceParameters(System):
     x0 = Numbers(
         [2, 1],
         "",
-        _ENTRIES,
+        (-1e6, 1e6),
         item="state",
         starts=True,
         label=tr("Start"),
@@ -210,6 +210,47 @@ class BalanceParameters(System):
         controllers = _OF_CONTROLLERS.get(name, CONTROLLERS)
         other_plant = _OF_LINEAR if self.on_cart else _OF_CART
         return self.controller in controllers and name not in other_plant
+
+    def replace(self, changes: Values) -> Self:
+        """A new value that changes nothing gets a warning.
+
+        A saved setup and a linearised cart are given whole, with values that are kept for later.
+        """
+        successor = super().replace(changes)
+        given = [self.parameter(name) for name in changes]
+        if {it.name for it in given} not in (self.schema.keys(), _LINEARISED):
+            for it in given:
+                old, new = (it.compact(system.values[it.name]) for system in (self, successor))
+                if new != old and (notice := successor._why_unused(it.name)):
+                    warn(notice)
+        return successor
+
+    def _why_unused(self, name: str) -> str:
+        if name in (_OF_LINEAR if self.on_cart else _OF_CART):
+            return tr(
+                "{name} is not used while plant is {plant}. Leave it out, or set plant to {other}.",
+                name=name,
+                plant=self.plant,
+                other="linear" if self.on_cart else "cart",
+            )
+        suggests_poles = name in _WEIGHTS and (self.controller, self.poles) == ("poles", AUTO)
+        if self.uses(name) or suggests_poles:
+            return ""
+        if name in (*_WEIGHTS, "poles"):
+            return tr(
+                "{name} is used only by Compare while controller is {controller}. "
+                "To run with it, set controller to {other}.",
+                name=name,
+                controller=self.controller,
+                other=_OF_CONTROLLERS[name][0],
+            )
+        return tr(
+            "{name} is not used while controller is {controller}. "
+            "Leave it out, or set controller to {other}.",
+            name=name,
+            controller=self.controller,
+            other=_OF_CONTROLLERS[name][0],
+        )
 
     def _fit_lists(self, changes: dict[str, Any]) -> None:
         """A sets the number of states, and B that of inputs. What was not given is made to fit."""

@@ -1,6 +1,5 @@
 """The child process that turns a recipe into source. A job is one of the functions in `JOBS`."""
 
-import faulthandler
 import pickle
 import sys
 
@@ -10,7 +9,7 @@ from simlab.core.compiler import codegen, recurrences
 from simlab.core.compiler.codegen import Expr
 from simlab.core.mechanics.lagrange import TIME
 from simlab.core.values.messages import tr
-from simlab.models.custom.recipe import Refused
+from simlab.models.custom.recipe import Refused, limit_this_process
 from simlab.models.custom.symbolic import Symbolic
 
 MAX_OPERATIONS = 6000  # in one compiled function: compiling cannot be stopped, so it is bounded
@@ -86,8 +85,7 @@ JOBS = {it.__name__: it for it in (motion, slopes, equations)}
 
 def main() -> None:
     recipe, job, seconds = pickle.load(sys.stdin.buffer)
-    # The parent keeps the deadline. This one is for a child whose parent has quit.
-    faulthandler.dump_traceback_later(seconds + 5, exit=True)
+    limit_this_process(seconds)
     answer: str | Refused
     try:
         answer = codegen.HEADER + JOBS[job](Symbolic(recipe))

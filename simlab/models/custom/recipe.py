@@ -5,8 +5,12 @@ to the cache: renaming a symbol, or changing a value, derives nothing anew. symp
 process, because that can be stopped at a deadline and does not slow a window that is running.
 """
 
+import faulthandler
+import os
 import pickle
 import subprocess
+import threading
+import time
 from dataclasses import dataclass
 from functools import lru_cache
 from graphlib import TopologicalSorter
@@ -20,7 +24,10 @@ from simlab.core.values.formulas import ZERO, Formula, names_in
 from simlab.core.values.messages import tr
 from simlab.models.custom.description import Description
 
-MAX_SECONDS = 20.0
+MAX_SECONDS = 20.0  # of processor time, so that a busy machine refuses no more than an idle one
+
+_LONGEST_WAIT = 180.0  # s on the clock, for a child that is stuck where it cannot count its time
+_OUT_OF_TIME = 124  # the child's exit status
 
 _WRITERS = ("recipe.py", "derivation.py", "symbolic.py")
 
@@ -105,27 +112,48 @@ def code_for(recipe: Recipe, job: str) -> Generated:
     return Generated(f"model_{job}", lambda: _derive(recipe, job), repr(recipe), *writers)
 
 
+def limit_this_process(seconds: float) -> None:
+    """The child ends itself after this much processor time, even if its parent has quit."""
+
+    def watch() -> None:
+        while time.process_time() < seconds:
+            time.sleep(0.1)
+        os._exit(_OUT_OF_TIME)
+
+    threading.Thread(target=watch, daemon=True).start()
+    # One endless operation in C would keep that thread from running, but not this timer.
+    faulthandler.dump_traceback_later(_LONGEST_WAIT + 5, exit=True)
+
+
 def _derive(recipe: Recipe, job: str) -> str:
     try:
         child = subprocess.run(
             **python_running("simlab.models.custom.derivation", cache_folder()),
             input=pickle.dumps((recipe, job, MAX_SECONDS)),
             capture_output=True,
-            timeout=MAX_SECONDS,
+            timeout=_LONGEST_WAIT,
             check=False,
         )
     except subprocess.TimeoutExpired:
         raise Refused(
             tr(
-                "deriving the equations takes more than {max_seconds:g} s. "
-                "Use fewer coordinates or simpler formulas, or close other programs.",
-                max_seconds=MAX_SECONDS,
+                "deriving the equations has not ended after {seconds:g} s. "
+                "Close other programs, or use simpler formulas.",
+                seconds=_LONGEST_WAIT,
             )
         ) from None
     except OSError as error:
         raise Refused(
             tr("cannot start Python to derive the equations: {cause}.", cause=error.strerror)
         ) from None
+    if child.returncode == _OUT_OF_TIME:
+        raise Refused(
+            tr(
+                "deriving the equations takes more than {seconds:g} s of processor time. "
+                "Use fewer coordinates or simpler formulas.",
+                seconds=MAX_SECONDS,
+            )
+        )
     if child.returncode:
         last_words = child.stderr.decode("utf-8", "replace").strip().rpartition("\n")[2][:200]
         raise Refused(

@@ -133,7 +133,7 @@ def test_the_comparison_of_the_double_integrator_has_the_closed_forms():
     assert rows["Least time"][:3] == pytest.approx([1, 16, 4])
     assert rows["Least energy"][:3] == pytest.approx([3, 12 / 27, 6 / 9])
     assert rows["LQR"][1:3] == pytest.approx([1 / (2 * math.sqrt(3)), 1], 1e-6)
-    t, energy, peak, _ = rows["Placed poles"]  # x = (1 + t)·e⁻ᵗ
+    t, energy, peak, *_ = rows["Placed poles"]  # x = (1 + t)·e⁻ᵗ
     assert math.hypot(1 + t, t) * math.exp(-t) == pytest.approx(0.02, 1e-4)
     assert [energy, peak] == pytest.approx([0.25, 1], 1e-6)
 
@@ -148,7 +148,7 @@ def test_the_plans_for_three_links_are_drawn_from_the_start_to_rest():
 
 def test_what_cannot_be_compared_is_explained():
     report, rows = compared(BALANCE.build("twin-pendulums"))
-    assert rows["Least time"][-1] == "not possible" and "ran away" in rows["Placed poles"][-1]
+    assert rows["Least time"][3] == "not possible" and "ran away" in rows["Placed poles"][3]
     assert sum("cannot" in it for it in report.notes) == 3
     with pytest.raises(SimlabError, match="already at rest"):
         compared(Balance({"theta0": 1e-200}))
