@@ -13,6 +13,9 @@ from simlab.core.values.messages import (
     sentence,
     translated,
 )
+from simlab.ui import keys
+
+keys.ON_MAC = False  # so that the texts on screen are the same wherever the tests run
 
 _NAMED = {"esc": "escape", "enter": "return", "pgup": "page up", "pgdn": "page down"}
 _MODIFIERS = {"ctrl": pygame.KMOD_LCTRL, "shift": pygame.KMOD_LSHIFT, "cmd": pygame.KMOD_LGUI}
@@ -169,7 +172,7 @@ class Driver:
     def wheel(self, where, notches):
         if where:
             self.move(where)
-            self.post(pygame.MOUSEWHEEL, x=0, y=notches)
+            self.post(pygame.MOUSEWHEEL, x=0, y=notches, precise_x=0, precise_y=notches)
 
     def enter(self, field, text):
         """Type into a field, such as a parameter's, and press Enter."""

@@ -92,7 +92,8 @@ class Monkey:
             yield event(pygame.TEXTINPUT, text=pick.choice(TEXTS))
             yield from self._keys("enter", "esc")
         elif kind == "wheel":
-            yield event(pygame.MOUSEWHEEL, y=pick.choice([-30, -3, -1, 1, 3, 30]))
+            y = pick.choice([-30, -3, -1, 1, 3, 30])
+            yield event(pygame.MOUSEWHEEL, x=0, y=y, precise_x=0, precise_y=y)
         elif pick.random() < 0.4:
             self.driver.window.handle.size = pick.randrange(640, 1500), pick.randrange(400, 900)
             yield event(pygame.WINDOWRESIZED)

@@ -221,14 +221,14 @@ class Commands:
         size = self._services.settings.text_size
         self._services.configure(text_size=next((it for it in _TEXT_SIZES if it > size), size))
 
-    @key("ctrl+-", tr("Smaller text"), group="view")
+    @key("ctrl+- ctrl+6", tr("Smaller text"), group="view")  # Windows reports AZERTY's − as 6
     def smaller_text(self) -> None:
         size = self._services.settings.text_size
         self._services.configure(
             text_size=next((it for it in _TEXT_SIZES[::-1] if it < size), size)
         )
 
-    @key("f11", tr("Full screen"), group="view")
+    @key("f11 ctrl+f", tr("Full screen"), group="view")
     def full_screen(self) -> None:
         self._window.toggle_full_screen()
 

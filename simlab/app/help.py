@@ -7,7 +7,7 @@ from functools import partial
 from simlab.core.values.messages import joined, tr, translated
 from simlab.ui.canvas import SMALL
 from simlab.ui.gui import Gui
-from simlab.ui.keys import Binding, shown_key
+from simlab.ui.keys import Binding, shown_keys
 from simlab.ui.popups import Popup
 from simlab.ui.widgets import Column, Scroll, binding_row
 
@@ -37,7 +37,9 @@ class Help(Popup):
         room = self.draw_dialog(
             gui, tr("Help: {title}", title=self._title), 960, 190 + pitch * rows / 3
         )
-        mouse = tr("The wheel zooms the stage or a plot, and the middle button moves the view.")
+        mouse = tr(
+            "The wheel zooms the stage or a plot. Shift or the middle button drags the view."
+        )
         with self._scroll.area(gui, room) as page:
             page.take(
                 canvas.paragraph(joined([self._hint, mouse]), (page.left, page.top), page.width), 4
@@ -55,7 +57,7 @@ class Help(Popup):
                     bold=True,
                 )
                 for binding in bindings:
-                    first, *others = map(shown_key, binding.keys.split())
+                    first, *others = shown_keys(binding.keys)
                     keys = tr("{key} or {other}", key=first, other=others[0]) if others else first
                     line = replace(binding, state=None, run=partial(self._run, binding))
                     binding_row(gui, column.take(pitch), line, keys=keys)

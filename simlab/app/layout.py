@@ -18,7 +18,7 @@ from simlab.core.values.messages import (
 )
 from simlab.ui.canvas import LARGE
 from simlab.ui.gui import Gui
-from simlab.ui.keys import bindings_of
+from simlab.ui.keys import bindings_of, shown_key
 from simlab.ui.popups import Menu
 from simlab.ui.widgets import bubble, button, progress_bar
 
@@ -100,9 +100,11 @@ def _draw_view_bar(gui: Gui, rect: Rect, view: View, commands: Commands) -> None
     back = Rect(rect.left + 10, top, 84, 28)
     button(gui, back, tr("‹ Scene"), view.close, "back", tr("Back to the scene (Esc)"), on=True)
     export = Rect(rect.right - 94, top, 84, 28)
-    button(gui, export, tr("Export…"), commands.export, "export", tr("Export (Ctrl+E)"))
+    tip = tr("Export ({key})", key=shown_key("ctrl+e"))
+    button(gui, export, tr("Export…"), commands.export, "export", tip)
     again = Rect(export.left - 38, top, 32, 28)
-    button(gui, again, "↺", view.restart, "again", tr("Run again (Backspace)"), flat=True, size=18)
+    tip = tr("Run again ({key})", key=shown_key("backspace"))
+    button(gui, again, "↺", view.restart, "again", tip, flat=True, size=18)
     at, room = (back.right + 14, rect.centery), again.left - back.right - 24
     gui.canvas.text(view.hint, at, gui.canvas.theme.muted, 12, room=room)
     if view.progress is not None:

@@ -1,6 +1,5 @@
 """The dialogs that open something: the user's files, and the gallery of models."""
 
-import tomllib
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -10,14 +9,13 @@ from pathlib import Path
 from pygame import FRect as Rect
 
 from simlab.core.values.errors import SimlabError
-from simlab.core.values.messages import (
-    tr,
-    worded,
-)
-from simlab.files.places import documents, gallery, shown_path
+from simlab.core.values.messages import tr, worded
+from simlab.files.document import Document
+from simlab.files.places import documents, files_in, gallery, shown_path
+from simlab.files.text import read_text
 from simlab.ui.canvas import SMALL
 from simlab.ui.gui import Gui
-from simlab.ui.keys import Binding
+from simlab.ui.keys import Binding, shown_key
 from simlab.ui.popups import Choices, Entry, Popup
 from simlab.ui.widgets import ROW
 
@@ -44,14 +42,11 @@ class Chooser(Popup):
 
 def file_chooser(open_file: Opener, suffixes: Sequence[str]) -> Chooser:
     """The user's own files, newest first, and then the gallery."""
-    own: list[Path] = []
-    with suppress(OSError, SimlabError):
-        found = [it for it in documents().iterdir() if it.suffix.lower() in suffixes]
-        own = sorted(filter(Path.is_file, found), key=lambda it: -it.stat().st_mtime)
+    own = files_in(documents(), suffixes)
     entries: list[Entry] = [
         tr("YOUR FILES, in {folder}", folder=shown_path(documents()))
         if own
-        else tr("NO FILES YET: Ctrl+S saves one"),
+        else tr("NO FILES YET: {key} saves one", key=shown_key("ctrl+s")),
         *(
             Binding(f"file {it.name}", "", it.name, partial(open_file, it))
             for it in own[:_MOST_FILES]
@@ -64,19 +59,22 @@ def file_chooser(open_file: Opener, suffixes: Sequence[str]) -> Chooser:
 
 def gallery_chooser(open_file: Opener) -> Chooser:
     entries = [replace(it, keys=str(n)) for n, it in enumerate(_gallery(open_file), 1)]
-    hint = tr("Each is a short text file. Once it runs, Ctrl+D gives you a copy to edit.")
+    hint = tr(
+        "Each is a short text file. Once it runs, {key} gives you a copy to edit.",
+        key=shown_key("ctrl+d"),
+    )
     return Chooser(tr("Gallery of models"), entries, hint)
 
 
 def _gallery(open_file: Opener) -> list[Binding]:
-    models = {it: tomllib.loads(it.read_text(encoding="utf-8")) for it in gallery().values()}
-    return [
-        Binding(
-            f"model {path.stem}",
-            "",
-            worded(it["name"]),
-            partial(open_file, path),
-            about=worded(it["help"]),
-        )
-        for path, it in models.items()
-    ]
+    return [_model_entry(path, open_file) for path in gallery().values()]
+
+
+def _model_entry(path: Path, open_file: Opener) -> Binding:
+    """A damaged file is listed by its name, and says what is wrong when it is chosen."""
+    data = {}
+    with suppress(SimlabError):
+        data = Document(read_text(path), path.name).data
+    name, about = str(data.get("name", path.stem)), str(data.get("help", ""))
+    run = partial(open_file, path)
+    return Binding(f"model {path.stem}", "", worded(name), run, about=worded(about))

@@ -1,6 +1,5 @@
 """The main loop. Data goes one way round it: input → command → simulation → trace → drawing."""
 
-import math
 import time
 from collections.abc import Sequence
 from contextlib import ExitStack
@@ -17,7 +16,7 @@ from simlab.app.tabs import Tabs
 from simlab.app.window import Window
 from simlab.core.values.notices import listening
 from simlab.files.settings import Settings
-from simlab.ui.gui import Gui
+from simlab.ui.gui import MIDDLE, Gui
 from simlab.ui.keys import Binding, key_names
 from simlab.ui.theme import THEMES
 
@@ -128,12 +127,15 @@ class Shell:
         elif event.type == pygame.MOUSEMOTION:
             gui.move(self.window.logical(event.pos))
         elif event.type == pygame.MOUSEBUTTONDOWN and event.button <= pygame.BUTTON_RIGHT:
-            gui.press(self.window.logical(event.pos), event.button)
+            pans = pygame.key.get_mods() & pygame.KMOD_SHIFT and gui.is_hot("stage")
+            gui.press(self.window.logical(event.pos), event.button, MIDDLE if pans else None)
         elif event.type == pygame.MOUSEBUTTONUP:
             gui.release(event.button)
         elif event.type == pygame.MOUSEWHEEL:
-            notches = getattr(event, "precise_y", event.y)
-            gui.wheel(min(max(notches, -20), 20) if math.isfinite(notches) else 0)
+            # SDL adds a trackpad's fractions up into `y`. Most never arrive as `precise_y`, since
+            # pygame drops the events between two whole notches. A sideways swipe drifts: skip it.
+            if event.y and abs(event.precise_y) >= abs(event.precise_x):
+                gui.wheel(min(max(event.y, -20), 20))
         elif event.type == pygame.WINDOWLEAVE and not gui.dragged:
             gui.pointer = None
         elif event.type == pygame.WINDOWFOCUSLOST:
@@ -142,6 +144,8 @@ class Shell:
             gui.let_go()
             self.tabs.open_file(Path(event.file))
         elif event.type == pygame.KEYUP:
+            if gui.editor:
+                gui.editor.is_new = False  # an input method sends text without a key press
             if binding := gui.held.pop(event.key, None):
                 binding.run(False)
         elif event.type == pygame.KEYDOWN:

@@ -20,6 +20,7 @@ from simlab.core.values.messages import (
 from simlab.files.places import documents, free_path, made, shown_path
 from simlab.files.setups import Setup, open_setup
 from simlab.models.catalogue import MODELS
+from simlab.ui.keys import shown_key
 
 CUSTOM = "model"  # the one slot for a model from a file
 
@@ -109,7 +110,8 @@ class Tabs:
 
     def _opened(self, path: Path, setup: Setup) -> None:
         self.put(setup)
-        back = tr("Ctrl+Z brings back what was here.") if self._earlier[self.slot] else ""
+        undo = tr("{key} brings back what was here.", key=shown_key("ctrl+z"))
+        back = undo if self._earlier[self.slot] else ""
         self._services.say(joined([tr("Opened {name}.", name=path.name), back]))
 
     def copy_model(self) -> None:

@@ -12,6 +12,7 @@ from simlab.core.values.messages import (
 )
 from simlab.ui.canvas import SMALL
 from simlab.ui.gui import Gui, Region
+from simlab.ui.keys import shown_key
 from simlab.ui.widgets import button, on_click
 
 _AROUND_TITLE, _NUMBER_ALONE = 36, 30  # widths
@@ -24,8 +25,8 @@ def draw_top_bar(gui: Gui, rect: Rect, tabs: Tabs, commands: Commands) -> None:
     canvas.fill(Rect(rect.left, rect.bottom - 1, rect.width, 1), theme.edge)
     place, tip = Rect(rect.right - 38, 6, 30, 28), tr("Show or hide the panels (Tab)")
     button(gui, place, "◨", commands.panels, "panels", tip, flat=True, size=17)
-    place = place.move(-30, 0)
-    button(gui, place, "?", commands.help, "help", tr("Help (F1)"), flat=True, size=15)
+    place, tip = place.move(-30, 0), tr("Help ({key})", key=shown_key("f1"))
+    button(gui, place, "?", commands.help, "help", tip, flat=True, size=15)
     for menu, title in reversed(MENUS.items()):
         label = joined([title, "▾"])
         width = canvas.width_of(label) + 14

@@ -11,6 +11,7 @@ from simlab.ui.canvas import Canvas, Point
 from simlab.ui.theme import THEMES, Theme
 
 _USUAL_SIZE = (1200, 800)
+_BARS = 140  # what a title bar and a task bar or dock may take from a window in mid-screen
 _LEAST_ROOM = (880, 500)  # logical units that the layout needs; text grows no further than that
 _ROOMY = (1600, 1000)  # in a larger window, everything grows with it
 
@@ -21,6 +22,7 @@ class Window:
         # Only the display and fonts: a machine without a sound card must start too.
         os.environ.setdefault("SDL_WINDOWS_DPI_SCALING", "1")
         os.environ.setdefault("SDL_MOUSE_FOCUS_CLICKTHROUGH", "1")
+        os.environ.setdefault("SDL_MAC_CTRL_CLICK_EMULATE_RIGHT_CLICK", "1")
         no_display = SimlabError(
             tr('there is no display to open a window on. Use "simlab run" to compute without one.')
         )
@@ -38,13 +40,14 @@ class Window:
             if pygame.display.get_driver() == "x11":
                 # Else each frame goes through OpenGL, which takes 10 ms without a graphics card.
                 os.environ.setdefault("SDL_FRAMEBUFFER_ACCELERATION", "0")
-            width, height = pygame.display.get_desktop_sizes()[0]
-            fitted = (min(_USUAL_SIZE[0], width), min(_USUAL_SIZE[1], height - 60))
-            size = size or (_USUAL_SIZE if blind else fitted)
+            wanted = size or _USUAL_SIZE
+            size = wanted if size or blind else _fitted(wanted)
             self.handle = pygame.Window("Simlab", size, resizable=True, allow_high_dpi=True)
         except pygame.error:
             raise no_display from None
         self.handle.minimum_size = min(size[0], 640), min(size[1], 400)
+        if size != wanted:
+            self.handle.maximize()  # only the system knows just where its bars are
         self.handle.set_icon(_icon())
         pygame.key.set_repeat(350, 40)
         pygame.key.start_text_input()
@@ -53,8 +56,7 @@ class Window:
 
     def fit(self, theme: Theme, text_size: float) -> Canvas:
         """The canvas for the window as it is now."""
-        pixels = self.handle.get_surface().get_size()
-        density = pixels[0] / max(self.handle.size[0], 1)
+        pixels, density = self.handle.get_surface().get_size(), _density(self.handle)
         natural = max(density, min(pixels[0] / _ROOMY[0], pixels[1] / _ROOMY[1]))
         scale = min(natural * text_size, pixels[0] / _LEAST_ROOM[0], pixels[1] / _LEAST_ROOM[1])
         scale = max(scale, 0.4)
@@ -82,6 +84,21 @@ class Window:
     def close(self) -> None:
         self.handle.destroy()
         pygame.display.quit()
+
+
+def _density(handle: pygame.Window) -> float:
+    """Pixels to a point, the unit of a window's size."""
+    return handle.get_surface().get_width() / max(handle.size[0], 1)
+
+
+def _fitted(size: tuple[int, int]) -> tuple[int, int]:
+    """No larger than the desktop has room for."""
+    (width, height), density = pygame.display.get_desktop_sizes()[0], 1.0
+    if pygame.display.get_driver() == "windows":  # there alone, the desktop is given in pixels
+        probe = pygame.Window(hidden=True, allow_high_dpi=True)
+        density = _density(probe)
+        probe.destroy()
+    return min(size[0], int(width / density) - _BARS), min(size[1], int(height / density) - _BARS)
 
 
 def _icon() -> pygame.Surface:

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Container, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 import platformdirs
@@ -11,6 +12,7 @@ from simlab.core.values.errors import SimlabError
 from simlab.core.values.messages import tr
 
 _WINDOWS_DEVICES = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?", re.IGNORECASE)
+_LITTER = (".", "~$")  # how hidden files, macOS's ._ twins and Excel's locks begin
 
 
 def documents() -> Path:
@@ -33,7 +35,19 @@ def assets() -> Path:
 
 def gallery() -> dict[str, Path]:
     """The model files that come with Simlab, by name."""
-    return {it.stem: it for it in sorted((assets() / "models").glob("*.toml"))}
+    return {it.stem: it for it in sorted(files_in(assets() / "models", [".toml"]))}
+
+
+def files_in(folder: Path, suffixes: Container[str]) -> list[Path]:
+    """Newest first, without what systems leave lying about and what cannot be reached."""
+    times = {}
+    with suppress(OSError):
+        for path in folder.iterdir():
+            if path.suffix.lower() in suffixes and not path.name.startswith(_LITTER):
+                with suppress(OSError):
+                    if path.is_file():
+                        times[path] = path.stat().st_mtime
+    return sorted(times, key=lambda it: -times[it])
 
 
 def user_path(name: str) -> Path:

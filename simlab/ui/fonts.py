@@ -1,6 +1,7 @@
 """Text in DejaVu Sans, which has the Greek letters, subscripts and arrows that physics needs."""
 
 import importlib.util
+import threading
 from functools import cache, lru_cache
 from pathlib import Path
 
@@ -9,6 +10,7 @@ import pygame
 from simlab.core.values.palette import Rgb
 
 _MOST_LETTERS = 400  # more than a line can show
+_FREETYPE = threading.Lock()  # it serves one thread at a time, and a GIF is drawn in a second
 
 
 @cache
@@ -26,13 +28,15 @@ def _printable(text: str) -> str:
 
 @lru_cache(maxsize=4096)
 def measure(text: str, pixels: int, bold: bool) -> int:
-    return _font(pixels, bold).size(_printable(text))[0]
+    with _FREETYPE:
+        return _font(pixels, bold).size(_printable(text))[0]
 
 
 @lru_cache(maxsize=1024)
 def render(text: str, pixels: int, bold: bool, colour: Rgb) -> pygame.Surface:
     shown = _printable(text) if measure(text, pixels, bold) else " "
-    return _font(pixels, bold).render(shown, True, colour)
+    with _FREETYPE:
+        return _font(pixels, bold).render(shown, True, colour)
 
 
 @lru_cache(maxsize=1024)

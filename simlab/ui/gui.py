@@ -117,7 +117,7 @@ class Gui:
                 return region
         return None
 
-    def press(self, point: Point, button: int) -> None:
+    def press(self, point: Point, button: int, acts_as: int | None = None) -> None:
         self.pointer = point
         if self._gesture:
             return
@@ -126,7 +126,7 @@ class Gui:
             editor, self.editor = self.editor, None
             if editor.touched:
                 editor.commit(editor.text)
-        if region and region.press and (gesture := region.press(point, button)):
+        if region and region.press and (gesture := region.press(point, acts_as or button)):
             self._gesture, self.dragged = (button, gesture), region.name
 
     def move(self, point: Point) -> None:
@@ -160,7 +160,9 @@ class Gui:
         if event.type == pygame.TEXTINPUT:
             self.editor.insert(event.text)
             return
-        name = next(iter(key_names(event)), "")
+        names = key_names(event)
+        # On AZERTY, Shift is still down from the digits when Backspace or Enter is pressed.
+        name = next((it for it in names if it == "shift+tab" or "shift+" not in it), "")
         if name == "esc":
             self.editor = None
         elif name in ("enter", "tab", "shift+tab"):

@@ -13,6 +13,8 @@ from simlab.core.values.messages import joined, tr
 
 F = TypeVar("F", bound=Callable[..., Any])
 
+ON_MAC = sys.platform == "darwin"
+
 _NAMED = {
     pygame.K_SPACE: "space",
     pygame.K_TAB: "tab",
@@ -51,9 +53,24 @@ _SHOWN = {
     "home": tr("Home"),
     "end": tr("End"),
     "shift": tr("Shift"),
-    "ctrl": tr("Cmd") if sys.platform == "darwin" else tr("Ctrl"),
+    "ctrl": tr("Ctrl"),
 }
+_SHOWN_ON_MAC = _SHOWN | {
+    "ctrl": tr("Cmd"),
+    "enter": tr("Return"),
+    "backspace": tr("Delete"),
+    "delete": tr("Fn+Delete"),
+    "pgup": "Fn+↑",
+    "pgdn": "Fn+↓",
+    "home": "Fn+←",
+    "end": "Fn+→",
+    "f1": "Fn+F1",
+}
+_TAKEN_BY_MAC = {"f11"}  # it shows the desktop
 _COMMAND = pygame.KMOD_CTRL | pygame.KMOD_GUI
+_THIRD_LEVEL = pygame.KMOD_ALT | pygame.KMOD_MODE  # AltGr, which Windows may send with Ctrl; Option
+_SIGNS = set("+-=[]?")  # a key that types one means that, wherever it sits
+_OTHER_ALPHABETS = range(0x370, 0x10000)  # key codes, from Greek on; a dead key's lies beyond
 
 
 @dataclass(frozen=True)
@@ -75,7 +92,7 @@ class Binding:
 
     @property
     def shown(self) -> str:
-        return shown_key(self.keys.split()[0]) if self.keys else ""
+        return next(iter(shown_keys(self.keys)), "")
 
 
 @dataclass(frozen=True)
@@ -123,22 +140,36 @@ def declared_keys(owner: type) -> dict[str, key]:
 
 def key_names(event: pygame.event.Event) -> list[str]:
     """The names that a key press answers to, the most telling first."""
-    prefix = "ctrl+" if event.mod & _COMMAND and not event.mod & pygame.KMOD_ALT else ""
-    scancode, typed = getattr(event, "scancode", 0), getattr(event, "unicode", "")
-    names = [_NAMED.get(event.key, "")]
-    if pygame.KSCAN_1 <= scancode <= pygame.KSCAN_9:  # by position: AZERTY has & there
-        names.append(str(scancode - pygame.KSCAN_1 + 1))
-    if typed.isprintable():
-        names.append(typed.lower())
-    if 32 < event.key < 127:
-        names.append(chr(event.key))
-    elif pygame.KSCAN_A <= scancode <= pygame.KSCAN_Z:  # a keyboard without Latin letters
-        names.append(chr(ord("a") + scancode - pygame.KSCAN_A))
+    typed, third_level = getattr(event, "unicode", "").lower(), event.mod & _THIRD_LEVEL
+    names = [_NAMED.get(event.key, ""), typed if typed.isascii() and typed.isprintable() else ""]
+    if typed not in _SIGNS and not third_level:
+        names.append(_plain_name(event.key, getattr(event, "scancode", 0)))
+    prefix = "ctrl+" if event.mod & _COMMAND and not third_level else ""
     shifted = [f"{prefix}shift+{it}" for it in names if it and event.mod & pygame.KMOD_SHIFT]
     return shifted + [prefix + it for it in names if it]
 
 
-@cache
+def _plain_name(code: int, scancode: int) -> str:
+    """The key, whatever it typed. Digits go by place, as do letters where there is no Latin."""
+    if pygame.KSCAN_1 <= scancode <= pygame.KSCAN_0:
+        return "1234567890"[scancode - pygame.KSCAN_1]
+    if code in _OTHER_ALPHABETS and pygame.KSCAN_A <= scancode <= pygame.KSCAN_Z:
+        return chr(ord("a") + scancode - pygame.KSCAN_A)
+    return chr(code) if 32 < code < 127 else ""
+
+
 def shown_key(name: str) -> str:
+    """A name such as "ctrl+s", as this keyboard has it. Every text that names a key asks here."""
+    return _spelled(name, ON_MAC)
+
+
+def shown_keys(keys: str) -> list[str]:
+    """Those of a binding's keys that reach the window on this system."""
+    return [shown_key(it) for it in keys.split() if not (ON_MAC and it in _TAKEN_BY_MAC)]
+
+
+@cache
+def _spelled(name: str, on_mac: bool) -> str:
     *modifiers, last = name[:-1].split("+")  # the key itself may be +
-    return joined((_SHOWN.get(it, it.upper()) for it in (*modifiers, last + name[-1])), "+")
+    shown = _SHOWN_ON_MAC if on_mac else _SHOWN
+    return joined((shown.get(it, it.upper()) for it in (*modifiers, last + name[-1])), "+")
