@@ -52,8 +52,8 @@ STROKES = {
     "be đ": (102, 9, ALTGR, "đ"),
     "ru ф": (1092, 4, 0, "ф"),
     "ru ctrl я": (1103, 29, CTRL, "я"),
+    # Inferred. Where a system sends no text, as with Ctrl or Cmd, pygame-ce makes one up.
     "ru ctrl ф": (1092, 4, CTRL, "ф"),
-    # By the sources of SDL and pygame-ce. These systems send no text with Ctrl or Cmd.
     "windows fr ctrl -": (54, 35, CTRL, "\x1e"),
     "windows fr ctrl alt [": (53, 34, CTRL | pygame.KMOD_LALT, "["),
     "mac de option [": (53, 34, pygame.KMOD_LALT, "["),
