@@ -16,13 +16,12 @@ class LoadedModel:
     """A model with one value for each of its parameters. It never changes."""
 
     def __init__(self, setup: Setup) -> None:
-        self._setup, self._system = setup, cast(CustomSystem, setup.experiment.system)
+        self._setup, self._system = setup, cast(CustomSystem, setup.system)
 
     @property
     def parameters(self) -> dict[str, Any]:
         """Each value that is not hidden. A coordinate's name, or its rate's, is its start."""
-        values = self._system.values
-        return {name: it for name, it in values.items() if name not in self._setup.hidden}
+        return self._setup.values
 
     def replace(self, /, **parameters: Any) -> "LoadedModel":
         """The same model with other values."""

@@ -88,7 +88,8 @@ def sweep_setup(
 
 def measure_unit(setup: Setup, points: Sequence[Values], name: str) -> str:
     """The first point may have links that the last one lacks, or the other way round."""
-    signals = setup.with_values(points[0]).signals | setup.with_values(points[-1]).signals
+    first, last = (setup.with_values(points[it]).system for it in (0, -1))
+    signals = first.signals | last.signals
     extremes = {f"{prefix}_{key}": it for prefix in _EXTREMES for key, it in signals.items()}
     known = extremes | signals | setup.measures
     if not isinstance(name, str) or name not in known:
@@ -179,7 +180,7 @@ def _measure(
 
 def _measure_one(setup: Setup, names: Sequence[str], until: Any) -> list[float]:
     measures, system = setup.model.measures, setup.experiment.system
-    found = {it: float(measures[it].compute(system)) for it in names if it in measures}
+    found = {it: measures[it].of(system, setup.hidden) for it in names if it in measures}
     if of_signals := [it for it in names if it not in measures]:
         ends_suffice = all(it in system.signals for it in of_signals)
         trace = run_setup(setup, until, MAX_DURATION if ends_suffice else None)

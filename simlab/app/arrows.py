@@ -26,7 +26,7 @@ def draw_arrows(canvas: Canvas, scene: Scene, velocities: bool, forces: bool) ->
     if velocities:
         vectors = [(it.position, it.velocity) for it in bodies]
         labels += _draw_vectors(canvas, scene, vectors, scales[0], "m/s")
-    if forces and not scene.hides("mass", "g"):
+    if forces:
         vectors = [(it.position, it.force) for it in bodies]
         labels += _draw_vectors(canvas, scene, vectors, scales[1], "N")
     if len(bodies) <= _LABELLED_BODIES:

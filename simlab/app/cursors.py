@@ -33,7 +33,7 @@ class Cursors:
         self.times: list[float] = []
 
     def _column(self, name: str, ticks: range) -> Array:
-        return self._scene.player.simulation.history.column(name, ticks.start, ticks.stop)
+        return self._scene.player.column(name, ticks)
 
     def _signal(self, name: str) -> Signal:
         return self._scene.system.signals.get(name, TIME)

@@ -96,7 +96,7 @@ class Exports:
         self._write(tab, (".csv", ".toml"), lambda path: write_trace(path, trace, setup))
 
     def figure(self, tab: Tab, suffix: str) -> None:
-        note = parameter_note(tab.scene.system, tab.player.setup.hidden)
+        note = parameter_note(tab.player.from_the_start())
         report = (
             tab.view.report
             if tab.view

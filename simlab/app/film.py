@@ -10,6 +10,7 @@ from simlab.core.engine.cancelling import progress
 from simlab.core.engine.commands import TICKS_PER_SECOND, tick_at
 from simlab.core.platform.atomic import atomic_file
 from simlab.core.values.errors import SimlabError
+from simlab.core.values.hidden import optional
 from simlab.core.values.messages import tr
 from simlab.files.setups import Setup
 from simlab.scenes import scene_for
@@ -59,7 +60,8 @@ def write_film(
         scene.update()
         gui.begin_frame()
         canvas.fill(canvas.rect, theme.stage)
-        scene.draw(gui)
+        with optional():
+            scene.draw(gui)
         canvas.text(f"t = {scene.t:.2f} s", (14, _SIZE[1] - 16), theme.muted)
         frame = Image.frombytes("RGB", _SIZE, pygame.image.tobytes(canvas.surface, "RGB"))
         frames.append(frame.quantize(96, Image.Quantize.MAXCOVERAGE, dither=Image.Dither.NONE))

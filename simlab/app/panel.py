@@ -8,6 +8,7 @@ from pygame import FRect as Rect
 from simlab.app.services import Services
 from simlab.app.tab import Tab
 from simlab.app.views import View
+from simlab.core.values.hidden import known
 from simlab.core.values.messages import (
     label_of,
     tr,
@@ -40,8 +41,8 @@ def draw_panel(gui: Gui, rect: Rect, tab: Tab, services: Services, extras: list[
     canvas, scene, form = gui.canvas, tab.scene, tab.form
     canvas.fill(rect, canvas.theme.panel)
     canvas.fill(Rect(rect.topleft, (1, rect.height)), canvas.theme.edge)
-    schema = scene.system.schema.values()
-    offered = [it for it in schema if scene.shows(it) and not scene.hides(it.name)]
+    unhidden = (it for it in scene.system.schema.values() if it.name not in tab.player.setup.hidden)
+    offered = [it for it in unhidden if known(partial(scene.shows, it), True)]
     controls = [] if tab.view else bindings_of(scene) + extras
     with tab.scroll.area(gui, rect, 16) as column:
         top = column.take(8).bottom
@@ -99,9 +100,7 @@ def _draw_heading(gui: Gui, column: Column, text: str) -> Rect:
 
 def _draw_readouts(gui: Gui, column: Column, scene: Scene) -> None:
     canvas = gui.canvas
-    for readout in scene.readouts():
-        if scene.hides(*readout.reveals):
-            continue
+    for readout in filter(None, known(scene.readouts, ())):
         row = column.take(21)
         if readout.hue:
             canvas.box(Rect(row.left, row.centery - 4, 8, 8), readout.hue, 4)

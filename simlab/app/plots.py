@@ -14,7 +14,7 @@ from simlab.core.engine.commands import TICKS_PER_SECOND, time_of
 from simlab.core.engine.history import KEPT_TICKS
 from simlab.core.engine.trace import Trace
 from simlab.core.mechanics.signals import TIME, Signal, signal_axis
-from simlab.core.values.arrays import Array
+from simlab.core.values.hidden import known
 from simlab.core.values.messages import tr
 from simlab.core.values.palette import nth_hue
 from simlab.core.values.reports import Chart, Series
@@ -35,19 +35,24 @@ class Plots:
         self._scene, self._services = scene, services
         self._edited: dict[Plot, Plot] = {}  # the scene's plots that the user has changed
         self.enlarged: int | None = None
-        self.kept_run: Trace | None = None
+        self._kept_run: Trace | None = None
         self.cursors = Cursors(scene)
 
+    @property
+    def kept_run(self) -> Trace | None:
+        return self._kept_run
+
+    @kept_run.setter
+    def kept_run(self, run: Trace | None) -> None:
+        self._kept_run = None if run is None else run.hiding(self._scene.player.setup.hidden)
+
     def signals(self) -> dict[str, Signal]:
-        signals, scene = {"t": TIME} | self._scene.system.signals, self._scene
-        if not scene.player.setup.hidden:  # the usual case, and a long chain has a thousand
-            return signals
-        return {name: it for name, it in signals.items() if not scene.hides(*it.reveals)}
+        return {"t": TIME} | self._scene.system.signals
 
     def _in_view(self) -> list[tuple[Plot, Plot]]:
         """Each plot as the scene gives it and as it is shown, without the signals that are gone."""
         signals, found = self.signals(), []
-        for original in self._scene.plots:
+        for original in known(lambda: self._scene.plots, ()):
             for plot in (self._edited.get(original, original), original):
                 if plot.x in signals and (names := tuple(it for it in plot.y if it in signals)):
                     found.append((original, replace(plot, y=names)))
@@ -70,11 +75,8 @@ class Plots:
         return range(max(first, simulation.history.first), simulation.tick + 1)
 
     def _chart(self, plot: Plot, ticks: range) -> Chart:
-        signals, history = self.signals(), self._scene.player.simulation.history
+        signals, column = self.signals(), partial(self._scene.player.column, ticks=ticks)
         span = (time_of(ticks.start), time_of(ticks.start) + plot.seconds)
-
-        def column(name: str) -> Array:
-            return history.column(name, ticks.start, ticks.stop)
 
         series: list[Series] = []
         for name in plot.y[:_MOST_SERIES]:

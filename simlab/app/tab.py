@@ -10,6 +10,7 @@ from simlab.app.services import Services
 from simlab.app.studies import StudyView
 from simlab.app.tools import Instrument
 from simlab.app.views import View
+from simlab.core.values.hidden import known, optional
 from simlab.core.values.messages import (
     joined,
     tr,
@@ -50,9 +51,10 @@ class Tab:
             )
         if self.instrument:
             return self.instrument.hint
+        hint = known(lambda: self.scene.hint, "")
         if self.shows_panels or self.scene.opens_with_panels:
-            return self.scene.hint
-        return joined([self.scene.hint, tr("Tab opens the panels.")])
+            return hint
+        return joined([hint, tr("Tab opens the panels.")])
 
     def open_study(self, name: str) -> None:
         self.player.setup.check_open()
@@ -71,8 +73,10 @@ class Tab:
         canvas, scene = gui.canvas, self.scene
         with canvas.clipped(rect):
             gui.add(Region(rect, "stage", self._press, self._zoom, self._hover))
-            scene.draw(gui)
-            draw_arrows(canvas, scene, self.shows_velocities, self.shows_forces)
+            with optional():
+                scene.draw(gui)
+            with optional():
+                draw_arrows(canvas, scene, self.shows_velocities, self.shows_forces)
             if self.instrument:
                 self.instrument.draw(canvas)
             in_hand = self.instrument or self.plots.cursors.in_hand

@@ -44,13 +44,12 @@ def overview() -> str:
 
 
 def describe(setup: Setup) -> str:
-    model, system = setup.model, setup.experiment.system
-    shown = [it for it in system.schema.values() if it.name not in setup.hidden]
+    model, system = setup.model, setup.system
     lines = [
         tr("Parameters"),
-        *_aligned([parameter_row(it, system.values[it.name]) for it in shown]),
+        *_aligned([parameter_row(system.schema[name], it) for name, it in setup.values.items()]),
     ]
-    signals = [heading(name, it.unit).replace(" ", "\u00a0") for name, it in setup.signals.items()]
+    signals = [heading(name, it.unit).replace(" ", "\u00a0") for name, it in system.signals.items()]
     wrapped = textwrap.wrap(", ".join(signals), 96, initial_indent="  ", subsequent_indent="  ")
     lines += ["", tr("Signals"), *(it.replace("\u00a0", " ") for it in wrapped)]
     measures = [(heading(name, it.unit), it.help) for name, it in setup.measures.items()]

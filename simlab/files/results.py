@@ -6,7 +6,6 @@ from pathlib import Path
 
 from simlab.core.engine.trace import Trace
 from simlab.core.mechanics.signals import signal_axis
-from simlab.core.mechanics.system import System
 from simlab.core.platform.atomic import atomic_file
 from simlab.core.values.arrays import Array
 from simlab.core.values.errors import SimlabError
@@ -43,12 +42,13 @@ def _is_replaceable(path: Path) -> bool:
         return False
 
 
-def parameter_note(system: System, hidden: Collection[str]) -> str:
+def parameter_note(setup: Setup, varied: Collection[str] = ()) -> str:
     """The main parameters in a line, so that a figure says what it shows."""
     parts = []
-    for name, parameter in system.schema.items():
-        if isinstance(parameter, Number | Numbers) and not parameter.group and name not in hidden:
-            value, (unit, factor) = system.values[name], shown_unit(parameter.unit)
+    for name, value in setup.values.items():
+        parameter = setup.system.schema[name]
+        if isinstance(parameter, Number | Numbers) and not parameter.group and name not in varied:
+            unit, factor = shown_unit(parameter.unit)
             numbers = value if isinstance(value, tuple) else (value,)
             alike = len(set(numbers)) == 1 and bool(getattr(parameter, "per", None))
             texts = [format_number(it * factor) for it in numbers[: 1 if alike else 8]]
@@ -80,8 +80,7 @@ def trace_report(trace: Trace, setup: Setup) -> Report:
         )
         y = signal_axis(signals)
         charts.append(Chart(y.label, signal_axis([trace.signals["t"]]), y, series))
-    system = setup.experiment.system
-    return Report(system.title, tuple(charts), notes=(parameter_note(system, setup.hidden),))
+    return Report(setup.system.title, tuple(charts), notes=(parameter_note(setup),))
 
 
 def sweep_report(
@@ -99,6 +98,4 @@ def sweep_report(
             series.append(Series("", xs, ys, nth_hue(index), "marks"))
         x, y = Axis(inner, units[inner]), Axis(name, units[name])
         charts.append(Chart(name, x, y, tuple(series)))
-    system = setup.experiment.system
-    note = parameter_note(system, (*setup.hidden, *vary))
-    return Report(system.title, tuple(charts), notes=(note,))
+    return Report(setup.system.title, tuple(charts), notes=(parameter_note(setup, vary),))

@@ -22,8 +22,8 @@ from simlab.core.engine.commands import (
     tick_at,
     time_of,
 )
+from simlab.core.mechanics.exercise import view
 from simlab.core.mechanics.layout import Layout
-from simlab.core.mechanics.signals import Signal
 from simlab.core.mechanics.system import System
 from simlab.core.values.arrays import Array
 from simlab.core.values.errors import SimlabError, folded, quoted, unknown
@@ -63,17 +63,20 @@ class Setup:
         return self.locked + self.hidden
 
     @property
-    def signals(self) -> dict[str, Signal]:
-        """Those that give nothing hidden away."""
-        signals = self.experiment.system.signals
-        return {name: it for name, it in signals.items() if self._shows(it)}
+    def system(self) -> System:
+        """The system at the start, as a student sees it."""
+        return view(self.experiment.system, self.hidden)
+
+    @property
+    def values(self) -> dict[str, Any]:
+        """Those at the start that are not hidden."""
+        return {name: it for name, it in self.system.values.items() if name not in self.hidden}
 
     @property
     def measures(self) -> dict[str, Measure]:
-        return {name: it for name, it in self.model.measures.items() if self._shows(it)}
-
-    def _shows(self, quantity: Signal | Measure) -> bool:
-        return set(self.hidden).isdisjoint(quantity.reveals)
+        """Those that give nothing hidden away."""
+        system, measures = self.experiment.system, self.model.measures.items()
+        return {name: it for name, it in measures if not it.is_withheld(system, self.hidden)}
 
     def check_free(self, values: Values) -> None:
         for name in values:

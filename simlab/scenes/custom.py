@@ -8,9 +8,9 @@ import numpy as np
 
 from simlab.controllers.design import bryson_gain
 from simlab.core.mechanics.description import ORIGIN, Effect
-from simlab.core.mechanics.points import places_at
 from simlab.core.values.arrays import Array
-from simlab.core.values.messages import tr
+from simlab.core.values.hidden import known
+from simlab.core.values.messages import joined, tr
 from simlab.core.values.palette import Hue, nth_hue
 from simlab.core.values.parameters import Number, Parameter
 from simlab.models.custom.description import Description
@@ -25,13 +25,12 @@ from simlab.scenes.drawing import (
     draw_pivot,
     draw_spring,
     draw_trail,
-    nearest,
 )
-from simlab.scenes.hand import GRIP, TWIN_HINT, grab
-from simlab.scenes.scene import Plot, Readout, Scene
+from simlab.scenes.hand import TWIN_HINT, HandledScene, TwinnedScene
+from simlab.scenes.scene import Plot, Readout
 from simlab.ui.camera import Camera
-from simlab.ui.canvas import Canvas, Point
-from simlab.ui.gui import LEFT, Gesture, Gui
+from simlab.ui.canvas import Canvas
+from simlab.ui.gui import Gui
 from simlab.ui.keys import key
 
 _RADIUS = 14  # of a bob of the usual mass
@@ -40,38 +39,45 @@ _MOST_CURVES = 4  # in a plot
 _MOST_READOUTS = 4  # of inputs and quantities
 
 
-class CustomScene(Scene[CustomSystem]):
-    shows_trail = True
+class CustomScene(TwinnedScene[CustomSystem], HandledScene[CustomSystem]):
+    looks = ("shows_trail", "shows_names")
     shows_names = False
-    _chosen = 0  # among the points that move: the last one grabbed, which A and D push
 
     @cached_property
     def model(self) -> Description:
         return self.system.description
 
     @cached_property
-    def _movers(self) -> list[int]:
+    def movers(self) -> list[int]:
         """The points that a coordinate moves, and so a hand can."""
         return [i for i, it in enumerate(self.model.drawn) if self.model.sliding(it)]
 
     @cached_property
     def _framing(self) -> Framing:
-        return Framing(self.system, self.t, self.player.simulation.state)
+        return Framing(self.actual, self.t, self.player.simulation.state)
 
     # Beside the stage.
 
     @property
     def hint(self) -> str:
-        if not self._movers:
+        if not self.movers:
             return tr("No coordinate moves a point, so the plots show the motion.")
         if self.has_twin:
             return TWIN_HINT
-        only = self.model.drawn[self._movers[0]].name if len(self._movers) == 1 else ""
-        name = tr("the {only}", only=label(only)) if len(only) > 2 else tr("a point")
+        only = self.model.drawn[self.movers[0]].name if len(self.movers) == 1 else ""
+        name = label(only) if len(only) > 2 else ""
         if not self.player.playing:
-            return tr("Paused: drag {name} to place it at rest, then press Space.", name=name)
-        more = tr(" L turns a regulator on and off.") if self.can_regulate else ""
-        return tr("Drag {name}, then drop it or throw it.{more}", name=name, more=more)
+            if name:
+                return tr(
+                    "Paused: drag the {name} to place it at rest, then press Space.", name=name
+                )
+            return tr("Paused: drag a point to place it at rest, then press Space.")
+        drag = (
+            tr("Drag the {name}, then drop it or throw it.", name=name)
+            if name
+            else tr("Drag a point, then drop it or throw it.")
+        )
+        return joined([drag, tr("L turns a regulator on and off.") if self.can_regulate else ""])
 
     @property
     def plots(self) -> Sequence[Plot]:
@@ -79,7 +85,7 @@ class CustomScene(Scene[CustomSystem]):
         for it in self.model.coordinates:
             by_unit.setdefault(it.unit, []).append(it.name)
         groups = [tuple(names[:_MOST_CURVES]) for names in by_unit.values()][:2]
-        plots = [Plot(", ".join(map(label, names)), names) for names in groups]
+        plots = [Plot(joined(map(label, names), ", "), names) for names in groups]
         if len(self.model.coordinates) == 1:
             position, rate = self.model.phase_names
             plots.append(Plot(tr("Phase plane"), (rate,), position, seconds=30))
@@ -91,7 +97,7 @@ class CustomScene(Scene[CustomSystem]):
     def _own(self, *signals: str) -> tuple[str, ...]:
         return tuple(map(self.system.own_signal, signals))
 
-    def readouts(self) -> Sequence[Readout]:
+    def readouts(self) -> Sequence[Readout | None]:
         inputs = [it.name for it in self.model.inputs] if self.regulates else []
         inputs += self._own("distance") if self.has_twin else ()
         named = [*inputs, *(it.name for it in self.model.quantities)][:_MOST_READOUTS]
@@ -105,17 +111,10 @@ class CustomScene(Scene[CustomSystem]):
 
     # Keys.
 
-    @property
-    def can_push(self) -> bool:
-        return bool(self._movers)
-
-    @key("a", tr("Push left"), held=True, when="can_push")
-    def push_left(self, pressed: bool) -> None:
-        self.player.act("push", self._movers[self._chosen] + 1, -pressed)
-
-    @key("d", tr("Push right"), held=True, when="can_push")
-    def push_right(self, pressed: bool) -> None:
-        self.player.act("push", self._movers[self._chosen] + 1, pressed)
+    def push(self, direction: int) -> None:
+        """The point that was last grabbed."""
+        point = self.movers[0] if self.grabbed is None else self.grabbed
+        self.player.act("push", point + 1, direction)
 
     @property
     def can_regulate(self) -> bool:
@@ -123,7 +122,7 @@ class CustomScene(Scene[CustomSystem]):
 
     @property
     def regulates(self) -> bool:
-        return self.system.has(Effect.CONTROL)
+        return self.actual.has(Effect.CONTROL)
 
     @key("l", tr("Regulator (LQR)"), state="regulates", when="can_regulate")
     def toggle_regulator(self) -> None:
@@ -133,64 +132,30 @@ class CustomScene(Scene[CustomSystem]):
         gain = system.schema[name].default if self.regulates else bryson_gain(system, ranges)
         self.player.set({name: gain})
 
-    @property
-    def has_twin(self) -> bool:
-        return self.system.companion is not None
-
-    @key("w", tr("Twin"), state="has_twin")
-    def toggle_twin(self) -> None:
-        self.player.set({self.system.own("twin"): not self.has_twin})
-
-    @key("t", tr("Trail"), state="shows_trail")
-    def toggle_trail(self) -> None:
-        self.shows_trail = not self.shows_trail
-
     @key("n", tr("Names of the points"), state="shows_names")
     def toggle_names(self) -> None:
         self.shows_names = not self.shows_names
-
-    # The hand.
-
-    def press(self, point: Point, button: int) -> Gesture | None:
-        index = self._mover_at(point)
-        if button != LEFT or index is None:
-            return None
-        self._chosen = self._movers.index(index)
-        return grab(self, index + 1, self.points(self.state)[index], point)
-
-    def _mover_at(self, point: Point) -> int | None:
-        movers = self._movers
-        found = nearest(self.points(self.state)[movers], point, self._radii()[movers] + GRIP)
-        return None if found is None else movers[found]
 
     # The stage.
 
     def update(self, held: bool = False) -> None:
         if not held:  # a view that followed the hand would run away from it
-            self._framing.follow(self.system, self.t, self.state, gently=self.player.playing)
+            self._framing.follow(self.actual, self.t, self.state, gently=self.player.playing)
 
     def fit(self) -> Camera:
         (left, bottom), (right, top) = self._framing.box.tolist()
         room = self.stage.inflate(-64, -84).move(0, -12)  # the hint needs room below
         return Camera.fitting(room, (left, right), (bottom, top))
 
-    def points(self, state: Array) -> Array:
-        """Each point, on screen."""
-        return self.camera.points(places_at(self.system, self.t, state))
-
-    @property
-    def _masses(self) -> Array:
-        return np.array([it.mass for it in self.system.points])
-
-    def _radii(self) -> Array:
-        masses = np.abs(self._masses)
-        if self.player.setup.hidden or not masses.any():
-            return np.full(len(masses), float(_RADIUS))
+    def radii(self) -> Array:
+        masses = known(lambda: np.abs([it.mass for it in self.system.points]))
+        if masses is None or not masses.any():
+            return np.full(len(self.model.drawn), float(_RADIUS))
         return _RADIUS * np.clip(np.cbrt(masses / np.median(masses[masses > 0])), 0.6, 1.7)
 
     def arrow_scales(self) -> tuple[float, float]:
         size, speed = self._framing.size, self._framing.top_speed or 1.0
-        force = (self._masses.max() or 1.0) * max(2 * speed**2 / size, 9.81)
+        force = (max(it.mass for it in self.actual.points) or 1.0) * max(2 * speed**2 / size, 9.81)
         return 0.2 * size / speed, 0.15 * size / force
 
     def draw(self, gui: Gui) -> None:
@@ -202,25 +167,22 @@ class CustomScene(Scene[CustomSystem]):
             self._draw_twin(canvas, self.points(system.companion_state(state)))
         if self.shows_trail:
             self._draw_trails(canvas, points)
-        held, x, y = system.hand(state)
-        if held:
-            canvas.line([points[held - 1], camera.at(x, y)], canvas.theme.muted, 1.2, dash=6)
-        pointer = gui.pointer_in("stage")
+        lit = self.draw_hand(gui, state, points)
         self._draw_links(canvas, points, 0.8)
-        self._draw_points(canvas, points, held - 1 if held else pointer and self._mover_at(pointer))
+        self._draw_points(canvas, points, lit)
 
     def _hue(self, index: int) -> Hue:
-        return nth_hue(self._movers.index(index))
+        return nth_hue(self.movers.index(index))
 
     def _draw_tracks(self, canvas: Canvas, state: Array) -> None:
         for index, point in enumerate(self.model.drawn):
             for link in (it for it in point.links if it.kind == "track"):
-                curve = track(self.system, self.t, state, index, link.other)
+                curve = track(self.actual, self.t, state, index, link.other)
                 canvas.line(self.camera.points(curve), canvas.theme.faded("grey", 0.55), 4)
 
     def _draw_trails(self, canvas: Canvas, points: Array) -> None:
         simulation = self.player.simulation
-        for index in self._movers[-_MOST_TRAILS:]:
+        for index in self.movers[-_MOST_TRAILS:]:
             point = self.model.drawn[index]
             x, y, *_ = point.names if point.name else self.model.phase_names[::2] * 2
             if point.name or not point.links:
@@ -243,16 +205,16 @@ class CustomScene(Scene[CustomSystem]):
 
     def _draw_twin(self, canvas: Canvas, points: Array) -> None:
         self._draw_links(canvas, points, 0.25)
-        for index, radius in zip(self._movers, self._radii()[self._movers].tolist(), strict=True):
+        for index, radius in zip(self.movers, self.radii()[self.movers].tolist(), strict=True):
             draw_hollow_bob(canvas, points[index], radius, canvas.theme.faded("grey", 0.45))
 
-    def _draw_points(self, canvas: Canvas, points: Array, lit: object) -> None:
-        drawn, radii = self.model.drawn, self._radii().tolist()
+    def _draw_points(self, canvas: Canvas, points: Array, lit: int | None) -> None:
+        drawn, radii = self.model.drawn, self.radii().tolist()
         anchors = {link.other for it in drawn for link in it.links if link.kind != "track"}
         if ORIGIN in anchors.difference(it.name for it in drawn):
             draw_pivot(canvas, self.camera.origin)
         for index, (point, place) in enumerate(zip(drawn, points, strict=True)):
-            if index in self._movers:
+            if index in self.movers:
                 draw_bob(canvas, place, radii[index], self._hue(index), index == lit)
             elif point.links or point.name in anchors:
                 draw_pivot(canvas, place)

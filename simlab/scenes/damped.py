@@ -8,7 +8,8 @@ import numpy as np
 
 from simlab.core.engine.commands import TICKS_PER_SECOND, time_of
 from simlab.core.mechanics.oscillations import quality, ratio_from_decrement, small_oscillations
-from simlab.core.values.messages import tr
+from simlab.core.values.hidden import known
+from simlab.core.values.messages import joined, tr
 from simlab.core.values.numbers import format_number, format_quantity
 from simlab.models.pendulum.damped import DampedPendulum
 from simlab.models.pendulum.decay import decrement_between
@@ -22,19 +23,18 @@ from simlab.ui.keys import key
 
 _WATCHED = 8  # small-swing periods, which hold a whole swing even from 179°
 _QUICKEST = 10 / TICKS_PER_SECOND  # s: a shorter period is lost between the ticks
-_PACE = ("g", "length")  # what a period in theory gives away
-_THEORY = (*_PACE, "mass", "damping")
 
 
 class DampedScene(ChainScene[DampedPendulum]):
+    looks = ("shows_trail", "shows_decay")
     shows_trail = False
     shows_decay = False
 
     @property
     def invitation(self) -> str:
-        if self.system.drive:
+        if self.is_driven:
             return tr("The green arrow is the drive. Try its frequency, or the Resonance study.")
-        if self.system.ghost and any(self.system.damping):
+        if self.system.ghost and any(self.actual.damping):
             return tr("Drag the bob and let go. The hollow ghost has no damping.")
         return tr("Set a start angle, and read the period after one whole swing.")
 
@@ -48,11 +48,11 @@ class DampedScene(ChainScene[DampedPendulum]):
 
     @key("w", tr("Drive"), state="is_driven")
     def toggle_drive(self) -> None:
-        self.player.set({"drive": 0 if self.system.drive else self.system.moderate_drive})
+        self.player.set({"drive": 0 if self.is_driven else self.system.moderate_drive})
 
     @property
     def is_driven(self) -> bool:
-        return self.system.drive > 0
+        return self.actual.drive > 0
 
     @key("q", tr("Decay and Q"), state="shows_decay")
     def toggle_decay(self) -> None:
@@ -64,31 +64,29 @@ class DampedScene(ChainScene[DampedPendulum]):
 
     @property
     def _has_theory(self) -> bool:
-        return self.system.order == 1 and not self.system.drive
+        return self.system.order == 1 and not self.is_driven
 
-    def readouts(self) -> Sequence[Readout]:
+    def readouts(self) -> Sequence[Readout | None]:
         system, swing = self.system, self._last_swing()
         period = swing[2].t - swing[0].t if swing else math.nan
         amplitude = swing[1].amplitude if swing else math.nan
-        theory, single = small_oscillations(system), system.order == 1
-        exact = elliptic_period(system.length[0], system.g, amplitude)
+
+        def exact() -> str:
+            seconds = elliptic_period(system.length[0], system.g, amplitude)
+            return _shown(seconds if self._has_theory else math.nan, "s")
+
+        def small() -> str:
+            if system.order == 1:  # which holds whatever the mass and the damping
+                return _shown(elliptic_period(system.length[0], system.g, 0), "s")
+            return _shown(small_oscillations(system).period, "s")
+
         # The rows stay put as links are added, so that the panel does not move under the mouse.
         found = [
-            Readout(tr("Regime"), theory.regime.value, reveals=_THEORY),
+            Readout.of(tr("Regime"), lambda: small_oscillations(system).regime.value),
             Readout(tr("Amplitude"), _shown(amplitude, "rad", 4)),
             Readout(tr("Measured period"), _shown(period, "s")),
-            Readout(
-                tr("Exact, undamped"),
-                _shown(exact if self._has_theory else math.nan, "s"),
-                None,
-                _PACE,
-            ),
-            Readout(
-                "2π√(l/g)" if single else tr("Slowest mode"),
-                _shown(theory.period, "s"),
-                None,
-                _PACE,
-            ),
+            Readout.of(tr("Exact, undamped"), exact),
+            Readout.of("2π√(l/g)" if system.order == 1 else tr("Slowest mode"), small),
         ]
         if self.shows_decay:
             found += self._decay_readouts(swing if self._has_theory else [])
@@ -96,30 +94,29 @@ class DampedScene(ChainScene[DampedPendulum]):
 
     @property
     def _energies(self) -> tuple[str, ...]:
-        return ("energy", "heat", "work") if self.system.drive else ("energy", "heat")
+        return ("energy", "heat", "work") if self.is_driven else ("energy", "heat")
 
     def _decay_readouts(self, swing: list[Turn]) -> list[Readout]:
-        theory = small_oscillations(self.system)
         # Rounded to what the record can tell, so that an undamped swing shows none.
         decrement = round(decrement_between(*swing[1:]), 6) if swing else math.nan
         ratio = ratio_from_decrement(decrement)
-        rows = {
-            "Decrement δ": (decrement, theory.decrement),
-            "Ratio ζ": (ratio, theory.damping_ratio),
-            "Quality Q": (quality(ratio), quality(theory.damping_ratio)),
-        }
-        shown = 1 if self.hides(*_THEORY) else 2
+        columns = [(tr("measured"), decrement, ratio, quality(ratio))]
+        if theory := known(lambda: small_oscillations(self.system)):
+            ratio = theory.damping_ratio
+            columns.append((tr("theory"), theory.decrement, ratio, quality(ratio)))
+        headings, *rows = zip(*columns, strict=True)
+        labels = tr("Decrement δ"), tr("Ratio ζ"), tr("Quality Q")
         return [
-            Readout("", " | ".join(("measured", "theory")[:shown])),
+            Readout("", joined(headings, " | ")),
             *(
-                Readout(label, " | ".join(format_number(it, 3) for it in pair[:shown]))
-                for label, pair in rows.items()
+                Readout(label, " | ".join(format_number(it, 3) for it in row))
+                for label, row in zip(labels, rows, strict=True)
             ),
         ]
 
     def _last_swing(self) -> list[Turn]:
         """The three turning points of the last whole swing that nothing disturbed, or none."""
-        system, simulation = self.system, self.player.simulation
+        system, simulation = self.actual, self.player.simulation
         usual = small_oscillations(system).period
         if not usual > _QUICKEST or system.hand(simulation.state)[0]:
             return []
@@ -135,13 +132,13 @@ class DampedScene(ChainScene[DampedPendulum]):
     # The drawing.
 
     def draw(self, gui: Gui) -> None:
-        if self.system.drive:
+        if self.is_driven:
             self._draw_drive(gui.canvas)
         super().draw(gui)
 
     def _draw_drive(self, canvas: Canvas) -> None:
         """An arrow curled about the pivot, as long as the torque is strong just now."""
-        share = math.sin(math.tau * self.system.drive_frequency * self.t)
+        share = math.sin(math.tau * self.actual.drive_frequency * self.t)
         turned = share * np.linspace(0, 2.4, 32)
         outward = np.sin(turned) + 1j * np.cos(turned)  # on screen, y points down
         arc = complex(*self.camera.origin) + 30 * outward

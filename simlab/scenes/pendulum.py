@@ -4,19 +4,18 @@ from collections.abc import Sequence
 from typing import Any
 
 from simlab.core.mechanics.oscillations import small_oscillations
-from simlab.core.values.errors import SimlabError
 from simlab.core.values.messages import tr
 from simlab.core.values.numbers import format_quantity
 from simlab.core.values.parameters import Parameter
 from simlab.models.pendulum.system import Pendulum
 from simlab.scenes.chain import ChainScene
-from simlab.scenes.hand import TWIN_HINT
+from simlab.scenes.hand import TWIN_HINT, TwinnedScene
 from simlab.scenes.scene import Plot, Readout
 from simlab.studies.modes import AMPLITUDE
 from simlab.ui.keys import key
 
 
-class PendulumScene(ChainScene[Pendulum]):
+class PendulumScene(TwinnedScene[Pendulum], ChainScene[Pendulum]):
     companion_hue = "red"
 
     @property
@@ -37,7 +36,7 @@ class PendulumScene(ChainScene[Pendulum]):
             Plot(tr("Energy"), ("kinetic", "potential", "energy")),
         )
 
-    def readouts(self) -> Sequence[Readout]:
+    def readouts(self) -> Sequence[Readout | None]:
         found = [*map(self.readout, ("kinetic", "potential", "energy")), self.readout("drift", 2)]
         return [*found, self.readout("distance", 3)] if self.system.twin else found
 
@@ -45,18 +44,10 @@ class PendulumScene(ChainScene[Pendulum]):
         """The twin has its own switch among the controls."""
         return {"twin": False, "twin_offset": self.system.twin}.get(parameter.name, True)
 
-    @key("w", tr("Twin"), state="system.twin")
-    def toggle_twin(self) -> None:
-        self.player.set({"twin": not self.system.twin})
-
     @key("m", tr("Start in the next mode"))
     def next_mode(self) -> None:
         system = self.system
-        if self.hides("mass", "length"):
-            raise SimlabError(
-                tr("the modes would give away what this setup hides. Drag a bob instead.")
-            )
-        theory, now = small_oscillations(system), system.starting_at(system.start_phase)
+        theory, now = small_oscillations(system), system.starting_at(self.actual.start_phase)
         starts = [
             system.starting_at(theory.phase_in(i + 1, AMPLITUDE)) for i in range(system.order)
         ]
@@ -66,6 +57,10 @@ class PendulumScene(ChainScene[Pendulum]):
         self.player.playing = True
         frequency = format_quantity(theory.frequencies[mode - 1], "Hz")
         self.say(
-            tr("Mode {mode} of {order}", mode=mode, order=system.order)
-            + ("" if self.hides("g") else f": {frequency}")
+            tr(
+                "Mode {mode} of {order}: {frequency}",
+                mode=mode,
+                order=system.order,
+                frequency=frequency,
+            )
         )

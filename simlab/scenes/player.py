@@ -1,10 +1,11 @@
-"""One experiment on the player: its simulation, its playback, and the undo of its parameters."""
+"""One experiment as it is played: its simulation, its playback, and the undo of its parameters."""
 
 import math
 from dataclasses import dataclass, replace
 
 from simlab.core.engine.commands import TICKS_PER_SECOND, Act, Experiment, Set, tick_at, time_of
 from simlab.core.engine.simulation import Simulation
+from simlab.core.mechanics.exercise import view
 from simlab.core.mechanics.system import System
 from simlab.core.values.arrays import Array
 from simlab.core.values.parameters import Values
@@ -91,6 +92,20 @@ class Player:
                 for part in system.moving_parts():
                     state[part] += (1 - self._owed) * (earlier[part] - state[part])
         return state
+
+    @property
+    def system(self) -> System:
+        """The present one, as a student sees it."""
+        return view(self.simulation.system, self.setup.hidden)
+
+    def column(self, signal: str, ticks: range) -> Array:
+        """The recorded values of a signal, with NaN wherever it is withheld."""
+        return self.simulation.history.column(signal, ticks.start, ticks.stop, self.setup.hidden)
+
+    def recent(self, signal: str, seconds: float = 0) -> Array:
+        """The same over the last `seconds`, up to the present."""
+        tick = self.simulation.tick
+        return self.column(signal, range(tick - tick_at(seconds), tick + 1))
 
     # Changes.
 

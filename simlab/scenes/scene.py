@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, ClassVar, Generic, TypeVar
+from typing import Any, ClassVar, Generic, Self, TypeVar
 
 import numpy as np
 from pygame import FRect as Rect
@@ -11,6 +11,7 @@ from pygame import FRect as Rect
 from simlab.core.mechanics.points import motion_at
 from simlab.core.mechanics.system import System
 from simlab.core.values.arrays import Array
+from simlab.core.values.hidden import known, optional
 from simlab.core.values.numbers import format_quantity
 from simlab.core.values.palette import Hue
 from simlab.core.values.parameters import Parameter
@@ -38,7 +39,11 @@ class Readout:
     label: str
     text: str
     hue: Hue | None = None
-    reveals: tuple[str, ...] = ()  # parameters it gives away: it is hidden when they are
+
+    @classmethod
+    def of(cls, label: str, text: Callable[[], str]) -> Self | None:
+        """None if its text needs a hidden value."""
+        return known(lambda: cls(label, text()))
 
 
 @dataclass(frozen=True)
@@ -55,18 +60,23 @@ class Scene(Generic[S]):
 
     Methods marked with `@key` become keys, buttons in the panel and lines of help. The shell keeps
     the letters C, E, F, G, K, O, P, R, V and X for itself.
+
+    Whatever it says comes from `system`, which lacks an exercise's hidden values. A part that can
+    do without them goes in `with optional()`, so that the parts after it are still drawn.
     """
 
     opens_with_panels: ClassVar[bool] = True
     least_stage_height: ClassVar[float] = 0  # the plots give way rather than squeeze it below this
     angles_from_above: ClassVar[bool] = False  # where the protractor's zero is
     file_suffixes: ClassVar[tuple[str, ...]] = ()  # of the files that `open_file` takes
+    looks: ClassVar[tuple[str, ...]] = ()  # the attributes that choose what is drawn, for a film
 
     def __init__(self, player: Player) -> None:
         self.player = player
         # The shell sets these.
         self.stage = Rect(0, 0, 800, 600)
         self.zoom, self.pan = 1.0, (0.0, 0.0)
+        self.patience = 0.002  # s that a frame waits for slow work: a quick answer shows at once
         self.say: Callable[[str], None] = lambda message: None
         self.explore: Callable[[str], None] = lambda study: None  # opens the study of that name
 
@@ -91,7 +101,8 @@ class Scene(Generic[S]):
     def draw(self, gui: Gui) -> None:
         raise NotImplementedError
 
-    def readouts(self) -> Sequence[Readout]:
+    def readouts(self) -> Sequence[Readout | None]:
+        """With None for each that an exercise withholds."""
         return ()
 
     def press(self, point: Point, button: int) -> Gesture | None:
@@ -103,13 +114,14 @@ class Scene(Generic[S]):
 
     def bodies(self) -> Sequence[Body]:
         """By default the system's points, after the origin."""
-        if not (points := self.system.points):
+        if not self.actual.points:
             return ()
-        places, velocities, accelerations = motion_at(self.system, self.t, self.state)
-        forces = accelerations * [[it.mass] for it in points]
-        rows = np.hstack([places, velocities, forces]).tolist()
-        moving = [Body((x, y), (vx, vy), (fx, fy)) for x, y, vx, vy, fx, fy in rows]
-        return [Body((0.0, 0.0)), *moving]
+        with optional():
+            places, velocities, accelerations = motion_at(self.system, self.t, self.state)
+            masses = [[it.mass] for it in self.system.points]
+            return _bodies(places, velocities, accelerations * masses)
+        places, velocities, _ = motion_at(self.actual, self.t, self.state)
+        return _bodies(places, velocities, 0 * places)  # a motion can be seen, but not a force
 
     def arrow_scales(self) -> tuple[float, float] | None:
         """Metres of arrow for 1 m/s and for 1 N, if the bodies have arrows."""
@@ -130,6 +142,15 @@ class Scene(Generic[S]):
 
     @property
     def system(self) -> S:
+        """Whatever uses one of its hidden values raises `Hidden`."""
+        return self.player.system  # type: ignore[return-value]
+
+    @property
+    def actual(self) -> S:
+        """The true system, only for what anyone can see: where things are, and what they do.
+
+        No number that is written or stored may come from it.
+        """
         return self.player.simulation.system  # type: ignore[return-value]
 
     @property
@@ -148,13 +169,15 @@ class Scene(Generic[S]):
         top = y + (fitted.origin[1] - y) * self.zoom + self.pan[1]
         return Camera((left, top), fitted.scale * self.zoom)
 
-    def hides(self, *parameters: str) -> bool:
-        """Whether the setup hides any of these, so that nothing drawn may give them away."""
-        return any(it in self.player.setup.hidden for it in parameters)
+    def readout(self, name: str, digits: int = 4, decimals: int | None = None) -> Readout | None:
+        """That of a signal. Rounded to `decimals`, it comes to rest with the motion."""
+        if not (signal := self.system.signals.get(name)):
+            return None
+        value = signal.shown(float(self.player.recent(name)[0]))
+        value = value if decimals is None else round(value, decimals)
+        return Readout(signal.label, format_quantity(value, signal.unit, digits), signal.hue)
 
-    def readout(self, name: str, digits: int = 4) -> Readout:
-        signal = self.system.signals[name]
-        text = format_quantity(
-            signal.shown(self.player.simulation.value(name)), signal.unit, digits
-        )
-        return Readout(signal.label, text, signal.hue, signal.reveals)
+
+def _bodies(*vectors: Array) -> list[Body]:
+    rows = np.hstack(vectors).tolist()
+    return [Body((0.0, 0.0)), *(Body((x, y), (vx, vy), (fx, fy)) for x, y, vx, vy, fx, fy in rows)]

@@ -1,12 +1,14 @@
 """What can be asked of a system: one number, or a report."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, Generic, Self, TypeVar
 
 from simlab.core.engine.cancelling import progress
+from simlab.core.mechanics.exercise import view
 from simlab.core.mechanics.system import System
 from simlab.core.values.errors import SimlabError
+from simlab.core.values.hidden import Hidden
 from simlab.core.values.messages import tr
 from simlab.core.values.parameters import Configurable, Parameter, Values
 from simlab.core.values.reports import Limits, Report
@@ -16,12 +18,29 @@ S = TypeVar("S", bound=System)
 
 @dataclass(frozen=True)
 class Measure:
-    """One number that follows from a system's parameters; NaN where there is none."""
+    """One number that follows from a system's parameters; NaN where there is none.
+
+    An exercise withholds it if it needs a hidden value. With `reveals` it is observed instead, as a
+    period is timed: on the true system, and unless one of those parameters is hidden.
+    """
 
     unit: str
     help: str
     compute: Callable[[Any], float]
-    reveals: tuple[str, ...] = ()  # parameters it gives away: it is hidden when they are
+    reveals: tuple[str, ...] | None = None
+
+    def of(self, system: System, hidden: Collection[str] = ()) -> float:
+        observed = self.reveals is not None and set(hidden).isdisjoint(self.reveals)
+        return float(self.compute(system if observed else view(system, hidden)))
+
+    def is_withheld(self, system: System, hidden: Collection[str]) -> bool:
+        if self.reveals is not None or not hidden:
+            return not set(hidden).isdisjoint(self.reveals or ())
+        try:
+            self.of(system, hidden)
+        except SimlabError as error:
+            return isinstance(error, Hidden)
+        return False
 
 
 @dataclass(frozen=True)

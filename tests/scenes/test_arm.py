@@ -169,7 +169,7 @@ def test_a_block_that_falls_on_an_earlier_waypoint_can_be_fetched(launch):
 
 def test_the_verdict_opens_from_the_job_and_exports_as_a_pdf(launch, home):
     app = launch("arm", preset="pick-and-place")
-    app.click("job Verdict…")
+    app.click("job verdict")
     app.wait()
     assert "FAIL: the arm cannot do this job." in app.texts()
     app.key("ctrl+e", "p")
@@ -180,7 +180,7 @@ def test_the_verdict_opens_from_the_job_and_exports_as_a_pdf(launch, home):
 @pytest.mark.parametrize("speed", (4, 0.01))
 def test_jumping_to_the_first_violation_and_the_worst_pose(launch, speed):
     app = launch("arm", preset="pick-and-place", speed=speed)
-    app.click("job First violation")
+    app.click("job violation")
     assert TIPPING in app.texts() and not app.player.playing
     assert abs(app.simulation.value("zmp")) == pytest.approx(1.5, abs=0.02)
     app.key("u")

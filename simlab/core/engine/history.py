@@ -48,7 +48,7 @@ class History:
     def __init__(self, first: int) -> None:
         self.first = self.end = first
         self._blocks: list[_Block] = []
-        self._columns: dict[str, _Column] = {}
+        self._columns: dict[tuple[str, ...], _Column] = {}
 
     def append(self, system: System, states: Array) -> None:
         while len(states):
@@ -91,13 +91,14 @@ class History:
             )
         return found
 
-    def column(self, name: str, first: int, end: int) -> Array:
+    def column(self, name: str, first: int, end: int, hidden: tuple[str, ...] = ()) -> Array:
         """A signal over these ticks, as far as they are kept. Each value is computed only once."""
         first, end = max(first, self.first), min(end, self.end)
         if first >= end:
             return np.empty(0)
-        column = self._columns.pop(name, None) or _Column(self.first)
-        self._columns[name] = column  # the most recently used is last
+        key = (name, *hidden)
+        column = self._columns.pop(key, None) or _Column(self.first)
+        self._columns[key] = column  # the most recently used is last
         if len(self._columns) > _KEPT_COLUMNS:
             del self._columns[next(iter(self._columns))]
         if end - column.base > _COLUMN_TICKS:
@@ -106,7 +107,7 @@ class History:
             column.low = column.high = first
         for low, high in ((first, column.low), (column.high, end)):
             if low < high:
-                parts = [segment.column(name) for segment in self.segments(low, high)]
+                parts = [it.hiding(hidden).column(name) for it in self.segments(low, high)]
                 column.values[low - column.base : high - column.base] = np.concatenate(parts)
         column.low, column.high = min(column.low, first), max(column.high, end)
         return column.values[first - column.base : end - column.base]

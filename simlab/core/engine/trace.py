@@ -6,10 +6,12 @@ from functools import cached_property
 
 import numpy as np
 
+from simlab.core.mechanics.exercise import view
 from simlab.core.mechanics.signals import TIME, Rows, Signal
 from simlab.core.mechanics.system import System
 from simlab.core.values.arrays import Array
 from simlab.core.values.errors import SimlabError, quoted, unknown
+from simlab.core.values.hidden import optional
 from simlab.core.values.messages import tr
 
 
@@ -31,8 +33,13 @@ class Segment:
 
     def column(self, name: str) -> Array:
         """A signal, or NaN where this system lacks it: a link that had not been added yet."""
-        signal = TIME if name == "t" else self.system.signals.get(name)
-        return signal.compute(self.rows) if signal else np.full(len(self.rows.t), np.nan)
+        if signal := TIME if name == "t" else self.system.signals.get(name):
+            with optional():
+                return signal.compute(self.rows)
+        return np.full(len(self.rows.t), np.nan)
+
+    def hiding(self, hidden: Sequence[str]) -> "Segment":
+        return Segment(view(self.system, hidden), self.rows) if hidden else self
 
 
 class _NoSuchSignal(SimlabError, KeyError):
@@ -47,8 +54,7 @@ class Trace(Mapping[str, Array]):
     def __init__(
         self, segments: Sequence[Segment], marks: Sequence[Mark] = (), hidden: Sequence[str] = ()
     ) -> None:
-        self._segments = segments
-        self._hidden = frozenset(hidden)
+        self._segments = [it.hiding(hidden) for it in segments]
         self._columns: dict[str, Array] = {}
         self.marks = tuple(marks)
 
@@ -58,7 +64,10 @@ class Trace(Mapping[str, Array]):
         found = {"t": TIME}
         for system in sorted(systems, key=lambda it: -len(it.signals)):
             found |= system.signals
-        return {name: it for name, it in found.items() if self._hidden.isdisjoint(it.reveals)}
+        return found
+
+    def hiding(self, hidden: Sequence[str]) -> "Trace":
+        return Trace(self._segments, self.marks, hidden)
 
     @property
     def units(self) -> dict[str, str]:

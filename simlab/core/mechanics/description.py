@@ -33,7 +33,7 @@ class Input:
     unit: str
     limits: tuple[float, float]
     hue: Hue = "yellow"
-    reveals: tuple[str, ...] = ()  # parameters it gives away: it is hidden when they are
+    reveals: tuple[str, ...] = ()  # the parameters that its values or its limits give away
 
 
 @dataclass(frozen=True)

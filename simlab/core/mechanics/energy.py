@@ -24,8 +24,9 @@ def book(layout: Layout, state: Array, now: Energies, before: Energies | None = 
 
 
 def signals(
-    layout: Layout, energies: Callable[[Rows], Energies], reveals: tuple[str, ...]
+    layout: Layout, energies: Callable[[Rows], Energies], behind: tuple[str, ...]
 ) -> dict[str, Signal]:
+    """`behind` names the parameters that went into the stored totals."""
     heat, reference = stored(layout.heat), stored(layout.reference)
 
     def work(rows: Rows) -> Array:
@@ -37,14 +38,17 @@ def signals(
     def drift(rows: Rows) -> Array:
         return total(rows) + heat(rows) - work(rows) - reference(rows)
 
-    def signal(label: str, compute: Callable[[Rows], Array], hue: Hue) -> Signal:
-        return Signal(label, "J", compute, hue, reveals=reveals)
+    def computed(label: str, compute: Callable[[Rows], Array], hue: Hue) -> Signal:
+        return Signal(label, "J", compute, hue)
+
+    def booked(label: str, compute: Callable[[Rows], Array], hue: Hue) -> Signal:
+        return Signal(label, "J", compute, hue, reveals=behind)
 
     return {
-        "kinetic": signal(tr("Kinetic"), lambda it: it.once(energies).kinetic, "orange"),
-        "potential": signal(tr("Potential"), lambda it: it.once(energies).potential, "blue"),
-        "heat": signal(tr("Heat"), heat, "pink"),
-        "work": signal(tr("Work done"), work, "green"),
-        "drift": signal(tr("Drift"), drift, "grey"),
-        "energy": signal(tr("Total energy"), total, "ink"),
+        "kinetic": computed(tr("Kinetic"), lambda it: it.once(energies).kinetic, "orange"),
+        "potential": computed(tr("Potential"), lambda it: it.once(energies).potential, "blue"),
+        "heat": booked(tr("Heat"), heat, "pink"),
+        "work": booked(tr("Work done"), work, "green"),
+        "drift": booked(tr("Drift"), drift, "grey"),
+        "energy": computed(tr("Total energy"), total, "ink"),
     }

@@ -47,20 +47,34 @@ class Rows:
 
 @dataclass(frozen=True, eq=False)
 class Signal:
+    """An exercise leaves it out if it needs a hidden value.
+
+    With `reveals` it is observed instead: it comes from the true system, and is left out only when
+    one of those parameters is hidden. One that is stored in the state must say so, or is left out.
+    """
+
     label: str
     unit: str
     compute: Callable[[Rows], Array]
     hue: Hue = "ink"
     wraps: bool = False  # an angle that the window shows within ±180°
-    reveals: tuple[str, ...] = ()  # parameters it gives away: it is hidden when they are
+    reveals: tuple[str, ...] | None = None
 
     def shown(self, value: float) -> float:
         return math.remainder(value, math.tau) if self.wraps and math.isfinite(value) else value
 
 
+@dataclass(frozen=True)
+class Stored:
+    index: int
+
+    def __call__(self, rows: Rows) -> Array:
+        return rows.states[:, self.index]
+
+
 def stored(index: int) -> Callable[[Rows], Array]:
     """The signal that is simply one entry of the state."""
-    return lambda rows: rows.states[:, index]
+    return Stored(index)
 
 
 def column_of(table: Callable[[Rows], Array], *index: int) -> Callable[[Rows], Array]:
@@ -75,5 +89,5 @@ TIME = Signal(tr("Time"), "s", lambda rows: rows.t)
 def signal_axis(signals: Sequence[Signal]) -> Axis:
     """The axis that these signals, all of one unit, share."""
     first = signals[0]
-    label = first.label if len(signals) == 1 else _QUANTITIES.get(first.unit, "Value")
+    label = first.label if len(signals) == 1 else _QUANTITIES.get(first.unit, tr("Value"))
     return Axis(label, first.unit, wraps=all(it.wraps for it in signals))

@@ -26,7 +26,7 @@ from simlab.core.mechanics.signals import Rows, Signal, column_of, stored
 from simlab.core.values.arrays import Array
 from simlab.core.values.errors import SimlabError, quoted, unknown
 from simlab.core.values.messages import tr
-from simlab.core.values.parameters import Values
+from simlab.core.values.parameters import Count, Flag, Parameter, Values
 
 
 @dataclass(frozen=True)
@@ -52,9 +52,7 @@ class System(HybridSystem):
     """
 
     title: ClassVar[str]
-    prescribed: ClassVar[bool] = (
-        False  # it plays a plan, so a nearby state has no motion of its own
-    )
+    prescribed: ClassVar[bool] = False  # it plays a plan: a nearby state has no motion of its own
     omitted: frozenset[Effect] = frozenset()
 
     # The state.
@@ -136,7 +134,7 @@ class System(HybridSystem):
     @cached_property
     def signals(self) -> dict[str, Signal]:
         found = {
-            it.name: Signal(it.label, it.unit, stored(index), it.hue, it.wraps)
+            it.name: Signal(it.label, it.unit, stored(index), it.hue, it.wraps, reveals=())
             for index, it in enumerate(self.variables)
         }
         for index, each in enumerate(self.input_variables):
@@ -144,7 +142,8 @@ class System(HybridSystem):
             found[each.name] = Signal(each.label, each.unit, column, each.hue, reveals=each.reveals)
         found |= self.outputs()
         if self.has_energy:
-            account = energy.signals(self.layout, self.energies, self.energy_parameters)
+            behind = tuple(name for name, it in self.schema.items() if not it.starts)
+            account = energy.signals(self.layout, self.energies, behind)
             found |= {self.own_signal(name): it for name, it in account.items()}
         return found
 
@@ -161,11 +160,6 @@ class System(HybridSystem):
 
     def energies(self, rows: Rows) -> Energies:
         raise NotImplementedError
-
-    @property
-    def energy_parameters(self) -> tuple[str, ...]:
-        """Those that the energies give away."""
-        return tuple(self.schema)
 
     def book_jump(self, t: float, state: Array, before: Energies) -> None:
         """After a hand or a parameter has changed the energy: that is neither work nor drift."""
@@ -300,6 +294,11 @@ class System(HybridSystem):
     def setting(self, name: str) -> Any:
         """The value of a parameter that Simlab adds, or None if this system lacks it."""
         return self.values.get(self.own(name))
+
+    @classmethod
+    def is_evident(cls, parameter: Parameter[Any]) -> bool:
+        """Whether the picture shows it whatever an exercise hides, as it does a count of links."""
+        return isinstance(parameter, Count | Flag)
 
     def run_report(self) -> str | None:
         """The name of the study that sums up a run, such as a verdict, if there is one."""

@@ -52,7 +52,7 @@ def draw_loads(canvas: Canvas, cards: Column, readings: Readings) -> None:
     column = Column(card.left + 10, card.top + 6, card.width - 20)
     row = column.take(20, 2)
     canvas.text(tr("Torque [N·m]"), row.midleft, size=12, bold=True)
-    canvas.text("static / dynamic", row.midright, canvas.theme.muted, SMALL, "right")
+    canvas.text(tr("static / dynamic"), row.midright, canvas.theme.muted, SMALL, "right")
     for i, rating in enumerate(arm.torque_limit):
         torques = abs(static.torques[0, i]), abs(dynamic.torques[0, i])
         _draw_bars(canvas, column.take(pitch), arm.joint_name(i), nth_hue(i), torques, rating)

@@ -6,6 +6,8 @@ import numpy as np
 from pygame import FRect as Rect
 
 from simlab.core.values.arrays import Array
+from simlab.core.values.hidden import known, optional
+from simlab.core.values.messages import tr
 from simlab.core.values.numbers import format_quantity
 from simlab.core.values.palette import Hue, nth_hue
 from simlab.models.arm.system import Arm
@@ -25,11 +27,14 @@ def arc(centre: Point | Array, radius: float, first: float, last: float) -> Arra
 
 
 class Figure:
-    """Parts are sized by the arm's reach on screen, so that any arm looks in proportion."""
+    """Parts are sized by the arm's reach on screen, so that any arm looks in proportion.
 
-    def __init__(self, canvas: Canvas, camera: Camera, arm: Arm) -> None:
-        self.canvas, self.camera, self.arm = canvas, camera, arm
-        self.unit = min(max(arm.linkage.reach * camera.scale / 570, 0.55), 1.6)
+    Shapes are those of the `actual` arm, and numbers those of the `arm` that a student sees.
+    """
+
+    def __init__(self, canvas: Canvas, camera: Camera, arm: Arm, actual: Arm) -> None:
+        self.canvas, self.camera, self.arm, self.actual = canvas, camera, arm, actual
+        self.unit = min(max(actual.linkage.reach * camera.scale / 570, 0.55), 1.6)
 
     def ground(self, stage: Rect) -> None:
         canvas, theme, level = self.canvas, self.canvas.theme, self.camera.origin[1]
@@ -39,7 +44,7 @@ class Figure:
             canvas.fill(Rect(stage.left, top, stage.width, 1), theme.edge)
 
     def base(self, stage: Rect) -> None:
-        canvas, arm, (x, y) = self.canvas, self.arm, self.camera.origin
+        canvas, arm, (x, y) = self.canvas, self.actual, self.camera.origin
         half = arm.base_width / 2 * self.camera.scale
         slab = Rect(x - half, y, 2 * half, BASE_DEPTH).clip(stage.inflate(20, 20))
         canvas.box(slab, canvas.theme.muted, 3)
@@ -47,14 +52,18 @@ class Figure:
             weight = Rect(0, 0, 26 * self.unit, 20 * self.unit)
             weight.midbottom = self.camera.at(arm.build.ballast_x, 0)
             canvas.box(weight, canvas.theme.faded("grey", 0.7), 3)
-            at, text = (weight.centerx, weight.top - 9), format_quantity(arm.counterweight, "kg")
-            canvas.text(text, at, canvas.theme.muted, SMALL, "center")
+            with optional():
+                text, at = (
+                    format_quantity(self.arm.counterweight, "kg"),
+                    (weight.centerx, weight.top - 9),
+                )
+                canvas.text(text, at, canvas.theme.muted, SMALL, "center")
 
     def limits(self, joints: Array, angles: Array) -> None:
         """At each joint, the range through which the next link may turn."""
         before = angles.cumsum() - angles
         for i, (low, high) in enumerate(self.arm.limits):
-            radius = min(30 * self.unit, 0.42 * self.arm.lengths[i] * self.camera.scale)
+            radius = min(30 * self.unit, 0.42 * self.actual.lengths[i] * self.camera.scale)
             sweep = arc(joints[i], radius, before[i] + low, before[i] + high)
             stops = joints[i] + 0.72 * (sweep[[0, -1]] - joints[i])
             pressed = min(angles[i] - low, high - angles[i]) < 1e-3
@@ -72,13 +81,13 @@ class Figure:
             canvas.disc(joints[i], 0.52 * width, canvas.theme.stage)
             canvas.disc(joints[i], 0.34 * width, nth_hue(i))
 
-    def block(self, place: Point | Array, labelled: bool) -> None:
+    def block(self, place: Point | Array) -> None:
         """A point mass, drawn as a box that rests on the ground rather than sinking into it."""
         canvas, side = self.canvas, max(38 * self.unit, 27)
         box = Rect(place[0] - side / 2, place[1] - side / 2, side, side)
         box.bottom = min(box.bottom, self.camera.origin[1])
         canvas.box(box, "orange", 4)
-        text = format_quantity(self.arm.payload, "kg", 3) if labelled else "?"
+        text = known(lambda: format_quantity(self.arm.payload, "kg", 3), "?")
         lines = [text] if canvas.width_of(text, SMALL) <= side - 2 else text.split()
         if max(canvas.width_of(it, SMALL) for it in lines) <= side:
             for row, line in enumerate(lines):
@@ -94,7 +103,7 @@ class Figure:
         for dx, dy in ((1, 0), (-1, 0), (0, 1), (0, -1)):
             self.canvas.line([(x + 9 * dx, y + 9 * dy), (x + 15 * dx, y + 15 * dy)], colour)
         if pinned:
-            self.canvas.text("pinned", (x, y - 30), colour, SMALL, "center")
+            self.canvas.text(tr("pinned"), (x, y - 30), colour, SMALL, "center")
 
     def centre_of_gravity(self, place: Array, hue: Hue) -> None:
         """The engineer's quartered disc, with its plumb line."""

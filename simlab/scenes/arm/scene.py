@@ -13,12 +13,13 @@ from pygame import FRect as Rect
 from simlab.core.engine.commands import TICKS_PER_SECOND, Experiment, Snapshot, time_of
 from simlab.core.engine.simulation import Simulation
 from simlab.core.mechanics.signals import Rows
-from simlab.core.values.messages import tr
+from simlab.core.values.hidden import known, optional
+from simlab.core.values.messages import joined, tr, tr_count
 from simlab.core.values.numbers import format_quantity
 from simlab.core.values.parameters import Parameter
 from simlab.files.waypoints import SUFFIXES, read_waypoints
 from simlab.models.arm.design import FARTHEST
-from simlab.models.arm.readings import LOAD_PARAMETERS, Readings
+from simlab.models.arm.readings import Readings
 from simlab.models.arm.system import Arm
 from simlab.scenes.arm.cards import draw_gauge, draw_loads
 from simlab.scenes.arm.figure import Figure
@@ -39,6 +40,16 @@ _ROUTE = ("links", "lengths", "speed", "acceleration")  # a change of these plan
 _LONG_JOB = 12  # waypoints; more take longer than a frame to judge
 _LONGEST_SEEK = 300  # s: a later moment of a job is jumped to, without the history before it
 
+# With an empty hand, and with the block in it.
+_CLICKS = (
+    tr("Click to grab the block, right-click to pin the target."),
+    tr("Click to release the block, right-click to pin the target."),
+)
+_CLICKS_WHEN_PINNED = (
+    tr("Click to grab the block, right-click to free the target."),
+    tr("Click to release the block, right-click to free the target."),
+)
+
 
 @lru_cache(maxsize=1)
 def _rows(arm: Arm, t: float, state: bytes) -> Rows:
@@ -51,13 +62,14 @@ class ArmScene(Scene[Arm]):
     least_stage_height = 400
     angles_from_above = True
     file_suffixes = SUFFIXES
+    looks = ("pinned", "shows_loads", "shows_map")
 
     def __init__(self, player: Player) -> None:
         super().__init__(player)
         self.pinned = self.shows_loads = self.shows_map = False
         self.tool = WaypointTool(self)
         self._zones: Zones | None = None
-        self._known = (player.simulation, self.system.target)
+        self._known = (player.simulation, self.actual.target)
         self._cards = Scroll("cards")
 
     @property
@@ -66,12 +78,11 @@ class ArmScene(Scene[Arm]):
             return self.tool.hint
         if self.in_job:
             return tr("W edits the job and J plays it again. Right-click to take the arm over.")
-        return tr(
-            "{value}. Click to {value2} the block, right-click to {value3} the target.",
-            value="The target is pinned" if self.pinned else "Move the mouse",
-            value2="release" if self.system.loaded else "grab",
-            value3="free" if self.pinned else "pin",
-        )
+        if self.pinned:
+            target, click = tr("The target is pinned."), _CLICKS_WHEN_PINNED
+        else:
+            target, click = tr("Move the mouse."), _CLICKS
+        return joined([target, click[self.system.loaded]])
 
     @property
     def plots(self) -> Sequence[Plot]:
@@ -80,17 +91,12 @@ class ArmScene(Scene[Arm]):
         balance = ("cog_x", "zmp") if self.in_job else ("cog_x",)
         return Plot(tr("Torque"), torques, seconds=20), Plot(tr("Balance"), balance, seconds=20)
 
-    def readouts(self) -> Sequence[Readout]:
-        now = self._now()
-        signals = (self.system.signals[it] for it in ("x", "y", "margin", "capacity"))
+    def readouts(self) -> Sequence[Readout | None]:
+        now, signals = self._now(), self.system.signals
+        shown = (signals[it] for it in ("x", "y", "margin", "capacity") if it in signals)
         return [
-            Readout(
-                it.label,
-                format_quantity(round(it.compute(now)[0], 6), it.unit, 3),
-                it.hue,
-                it.reveals,
-            )
-            for it in signals
+            Readout(it.label, format_quantity(round(it.compute(now)[0], 6), it.unit, 3), it.hue)
+            for it in shown
         ]
 
     def shows(self, parameter: Parameter[Any]) -> bool:
@@ -99,7 +105,7 @@ class ArmScene(Scene[Arm]):
         return not (self.in_job and parameter.name in ("loaded", "target"))
 
     def is_slow(self, parameter: Parameter[Any]) -> bool:
-        return len(self.system.waypoints) > (0 if parameter.name in _ROUTE else _LONG_JOB)
+        return len(self.actual.waypoints) > (0 if parameter.name in _ROUTE else _LONG_JOB)
 
     @property
     def in_job(self) -> bool:
@@ -107,15 +113,20 @@ class ArmScene(Scene[Arm]):
 
     @property
     def has_job(self) -> bool:
-        return bool(self.system.waypoints)
+        return bool(self.actual.waypoints)
 
     @property
-    def shows_numbers(self) -> bool:
-        return not self.hides(*LOAD_PARAMETERS)
+    def knows_loads(self) -> bool:
+        """What the arm could lift needs all that any load does."""
+        return "capacity" in self.system.signals
+
+    @property
+    def offers_guard(self) -> bool:
+        return "guard" not in self.player.setup.hidden
 
     @property
     def judges_job(self) -> bool:
-        return self.has_job and self.shows_numbers
+        return self.has_job and self.knows_loads
 
     # The hand.
 
@@ -123,9 +134,9 @@ class ArmScene(Scene[Arm]):
         """A target that was typed, or picked on a map, is pinned rather than swept away."""
         (simulation, target), self._known = (
             self._known,
-            (self.player.simulation, self.system.target),
+            (self.player.simulation, self.actual.target),
         )
-        self.pinned |= simulation is self.player.simulation and target != self.system.target
+        self.pinned |= simulation is self.player.simulation and target != self.actual.target
         locked = "target" in self.player.setup.fixed
         if not (self.pinned or locked or self.tool.in_hand or self.in_job):
             self._aim(point)
@@ -158,18 +169,18 @@ class ArmScene(Scene[Arm]):
     def pin(self) -> None:
         """A pinned target is the parameter, so that it is saved and judged."""
         if not self.pinned:
-            self.player.set({"target": self._readings().targets[0]})
-        self.pinned, self._known = not self.pinned, (self.player.simulation, self.system.target)
+            self.player.set({"target": self._readings(self.system).targets[0]})
+        self.pinned, self._known = not self.pinned, (self.player.simulation, self.actual.target)
 
-    @key("l", tr("Loads"), state="shows_loads", when="shows_numbers")
+    @key("l", tr("Loads"), state="shows_loads", when="knows_loads")
     def toggle_loads(self) -> None:
         self.shows_loads = not self.shows_loads
 
-    @key("m", tr("Safe workspace"), state="shows_map", when="shows_numbers")
+    @key("m", tr("Safe workspace"), state="shows_map", when="knows_loads")
     def toggle_map(self) -> None:
         self.shows_map = not self.shows_map
 
-    @key("s", tr("Stop at the safe edge"), state="system.guard")
+    @key("s", tr("Stop at the safe edge"), state="system.guard", when="offers_guard")
     def toggle_guard(self) -> None:
         self.player.set({"guard": not self.system.guard})
 
@@ -206,7 +217,7 @@ class ArmScene(Scene[Arm]):
         before, after = self.system.job.holding(np.array([time_of(tick), time_of(tick + 1)]))
         self._show_job_at(tick + int(after and not before))
 
-    @key("d", tr("Verdict…"), when="shows_numbers")
+    @key("d", tr("Verdict…"), when="knows_loads")
     def open_verdict(self) -> None:
         self.explore("verdict")
 
@@ -218,37 +229,48 @@ class ArmScene(Scene[Arm]):
     def _show_job_at(self, tick: int) -> None:
         self.player.restart()
         if time_of(tick) > _LONGEST_SEEK:
-            snapshot = Snapshot(tick, tuple(self.system.state_in_job(time_of(tick)).tolist()))
-            self.player.simulation = Simulation(Experiment(self.system, (), snapshot))
+            snapshot = Snapshot(tick, tuple(self.actual.state_in_job(time_of(tick)).tolist()))
+            self.player.simulation = Simulation(Experiment(self.actual, (), snapshot))
         self.player.seek(tick)
 
     def open_file(self, path: Path) -> None:
         self.player.set({"waypoints": read_waypoints(path)})
         self.put_tool_down()
-        faults = [it.text for it in self.system.job.problems[:3]]
+        faults = known(lambda: [it.text for it in self.system.job.problems[:3]], ())
+        count = len(self.system.waypoints)
         self.say(
-            " ".join([tr("Read {count} waypoints.", count=len(self.system.waypoints)), *faults])
+            joined([tr_count("Read {count} waypoint.", "Read {count} waypoints.", count), *faults])
         )
 
     def _job_buttons(self) -> list[Button]:
-        edit = (
-            tr("Done") if self.tool.in_hand else tr("Edit"),
-            self.toggle_tool,
-            tr("Place waypoints (W)"),
-        )
+        label = tr("Done") if self.tool.in_hand else tr("Edit")
+        edit = Button("edit", label, self.toggle_tool, tr("Place waypoints (W)"))
         if not self.has_job:
             return [edit]
         return [
-            ("▶ Play", self.play_job, tr("Play the job from its start (J)")),
+            Button("play", tr("▶ Play"), self.play_job, tr("Play the job from its start (J)")),
             edit,
-            (tr("First violation"), self.first_violation, tr("Pause where it first fails (N)")),
-            (tr("Worst pose"), self.worst_pose, tr("Pause where the load is greatest (U)")),
-            (
+            Button(
+                "violation",
+                tr("First violation"),
+                self.first_violation,
+                tr("Pause where it first fails (N)"),
+            ),
+            Button(
+                "worst",
+                tr("Worst pose"),
+                self.worst_pose,
+                tr("Pause where the load is greatest (U)"),
+            ),
+            Button(
+                "verdict",
                 tr("Verdict…"),
                 self.open_verdict,
                 tr("The whole verdict, with remedies, to export (D)"),
             ),
-            (tr("Clear"), self.clear_job, tr("Remove every waypoint (Shift+Delete)")),
+            Button(
+                "clear", tr("Clear"), self.clear_job, tr("Remove every waypoint (Shift+Delete)")
+            ),
         ]
 
     # The picture.
@@ -257,28 +279,28 @@ class ArmScene(Scene[Arm]):
     def _field(self) -> Rect:
         """The stage, but for the cards at its left. The gauge alone fits in the corner."""
         cards = self.shows_loads or self.shows_map or self.has_job or self.tool.in_hand
-        taken = _CARDS_WIDTH - 10 if cards and self.shows_numbers else 0
+        taken = _CARDS_WIDTH - 10 if cards and self.knows_loads else 0
         return self.stage.inflate(-taken, 0).move(taken / 2, 0)
 
     def fit(self) -> Camera:
         """The default arm in a 1200×800 window has 50 px to the metre, and stands at (600, 700)."""
-        stage, reach = self._field, self.system.linkage.reach
-        across = (stage.width / 2 - 30) / max(reach, self.system.base_width / 2)
+        stage, reach = self._field, self.actual.linkage.reach
+        across = (stage.width / 2 - 30) / max(reach, self.actual.base_width / 2)
         up = (stage.height - _GROUND - min(0.12 * stage.height, 90)) / reach
         return Camera((stage.centerx, stage.bottom - _GROUND), max(min(across, up), 1e-9))
 
     def _now(self) -> Rows:
-        return _rows(self.system, self.t, self.state.tobytes())
+        return _rows(self.actual, self.t, self.state.tobytes())
 
-    def _readings(self) -> Readings:
-        return self._now().once(self.system.readings)
+    def _readings(self, arm: Arm) -> Readings:
+        return self._now().once(arm.readings)
 
     def bodies(self) -> Sequence[Body]:
         """The joints have no mass of their own, so the one net force is that on the block."""
-        arm, now = self.system, self._readings()
+        arm, now = self.actual, self._readings(self.actual)
         motion = (now.angles, now.speeds, now.accelerations)
         angles, rates, turning = (-it[0].cumsum() for it in motion)
-        block = arm.payload if now.holding[0] and self.shows_numbers else 0
+        block = known(lambda: self.system.payload, 0) if now.holding[0] else 0
         rods = 1j * arm.linkage.lengths * np.exp(1j * angles)
         steps = [rods, 1j * rates * rods, (1j * turning - rates**2) * rods]  # each is x + iy
         joints = np.pad(steps, ((0, 0), (1, 0))).cumsum(axis=1)
@@ -286,28 +308,36 @@ class ArmScene(Scene[Arm]):
         return [Body(*((it.real, it.imag) for it in joint)) for joint in joints.T.tolist()]
 
     def arrow_scales(self) -> tuple[float, float]:
-        return 0.5, 1 / (self.system.payload or 1)
+        return 0.5, 1 / (self.actual.payload or 1)
 
     def draw(self, gui: Gui) -> None:
-        canvas, camera, stage, now = gui.canvas, self.camera, self.stage, self._readings()
-        figure, zones = Figure(canvas, camera, self.system), self._present_zones(gui)
+        canvas, camera, stage, now = (
+            gui.canvas,
+            self.camera,
+            self.stage,
+            self._readings(self.actual),
+        )
+        figure, zones = Figure(canvas, camera, self.system, self.actual), self._present_zones(gui)
         if zones:
             zones.draw_map(canvas, camera, stage)
         draw_grid(canvas, stage, camera)
         figure.ground(stage)
         figure.base(stage)
-        if self.has_job:
+        with optional():
             self.tool.draw_path(canvas)
         self._draw_arm(figure, now)
-        alerts = ("OVERLOAD / SURCHARGE", now.overloaded), ("TIPPING / BASCULEMENT", now.tipping)
+        alerts = (
+            (tr("OVERLOAD / SURCHARGE"), now.overloaded),
+            (tr("TIPPING / BASCULEMENT"), now.tipping),
+        )
         headline = self._field.move(0, 28 * (self._field.width < 600))  # clear of the scale bar
         for row, text in enumerate(text for text, raised in alerts if raised[0]):
             draw_banner(canvas, headline, text, row)
-        if self.shows_numbers:
-            self._draw_cards(gui, now, zones)
+        with optional():
+            self._draw_cards(gui, self._readings(self.system), zones)
 
     def _present_zones(self, gui: Gui) -> Zones | None:
-        if not (self.shows_map and self.shows_numbers):
+        if not (self.shows_map and self.knows_loads):
             return None
         sliding = bool(gui.dragged) and not self.tool.in_hand
         if not (self._zones and self._zones.fits(self.system, sliding)):
@@ -321,9 +351,9 @@ class ArmScene(Scene[Arm]):
         alone = nullcontext(Column(room.left + 12, room.top, room.width))
         with alone if self._field == self.stage else self._cards.area(gui, room, 12) as column:
             column.take(12)
-            if self.has_job or self.tool.in_hand:
+            if self.knows_loads and (self.has_job or self.tool.in_hand):
                 draw_job_card(gui, column, arm, self._job_buttons())
-            if self.shows_loads:
+            if self.knows_loads and self.shows_loads:
                 draw_loads(canvas, column, now)
             else:
                 moving = now.dynamic.torques[0, 0] if self.in_job else 0.0
@@ -334,16 +364,19 @@ class ArmScene(Scene[Arm]):
 
     def _draw_arm(self, figure: Figure, now: Readings) -> None:
         alarmed, joints = now.overloaded[0] or now.tipping[0], figure.camera.points(now.joints[0])
-        figure.limits(joints, now.angles[0])
+        with optional():
+            figure.limits(joints, now.angles[0])
         if not self.in_job:
             figure.target(tuple(now.targets[0]), self.pinned)
         figure.links(joints, "red" if alarmed else "ink")
-        self.tool.draw_waypoints(figure.canvas)
+        with optional():
+            self.tool.draw_waypoints(figure.canvas)
         if now.holding[0] and not self.tool.in_hand:  # there, it would hide the first waypoint
-            figure.block(joints[-1], self.shows_numbers)
-        elif self.in_job and not self.tool.in_hand and (at := self.system.job.loose_block(self.t)):
-            figure.block(figure.camera.at(*at), self.shows_numbers)
-        if self.shows_numbers:
-            figure.centre_of_gravity(now.static.cog[0], "red" if alarmed else "yellow")
+            figure.block(joints[-1])
+        elif self.in_job and not self.tool.in_hand and (at := self.actual.job.loose_block(self.t)):
+            figure.block(figure.camera.at(*at))
+        with optional():
+            theory = self._readings(self.system)
+            figure.centre_of_gravity(theory.static.cog[0], "red" if alarmed else "yellow")
             if self.shows_loads or self.in_job:
-                figure.zero_moment_point(now.dynamic.zmp[0], self.stage)
+                figure.zero_moment_point(theory.dynamic.zmp[0], self.stage)

@@ -3,12 +3,13 @@
 import math
 from collections import Counter
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from pygame import FRect as Rect
 
-from simlab.core.values.messages import tr
+from simlab.core.values.hidden import known
+from simlab.core.values.messages import joined, tr, tr_count
 from simlab.core.values.numbers import format_quantity
 from simlab.core.values.palette import Hue
 from simlab.models.arm.job import GRAB, MOVE, RELEASE
@@ -21,12 +22,18 @@ from simlab.ui.canvas import SMALL, Canvas, Point
 from simlab.ui.gui import LEFT, Gesture, Gui
 from simlab.ui.widgets import Column, button
 
-Button = tuple[str, Callable[[], None], str]  # its label, what it does, and a tip
+
+class Button(NamedTuple):
+    name: str
+    label: str
+    run: Callable[[], None]
+    tip: str
+
 
 _LOOKS: dict[float, tuple[str, Hue]] = {
     MOVE: ("", "blue"),
-    GRAB: ("grab", "orange"),
-    RELEASE: ("release", "green"),
+    GRAB: (tr("grab"), "orange"),
+    RELEASE: (tr("release"), "green"),
 }
 _NEXT_ACTION = {MOVE: GRAB, GRAB: RELEASE, RELEASE: MOVE}
 _NEAR = 14  # pixels
@@ -60,7 +67,7 @@ class WaypointTool:
 
     def _fetch(self, point: Point) -> tuple[float, ...] | None:
         """The waypoint that grabs the block, if it will be lying near this point."""
-        arm, camera = self._scene.system, self._scene.camera
+        arm, camera = self._scene.actual, self._scene.camera
         block = arm.job.resting_place if arm.waypoints else None
         return (*block, GRAB) if block and math.dist(camera.at(*block), point) < 2 * _NEAR else None
 
@@ -92,14 +99,19 @@ class WaypointTool:
         self._scene.player.playing = False  # it waits at the start until the tool is put down
 
     def draw_path(self, canvas: Canvas) -> None:
-        arm, camera = self._scene.system, self._scene.camera
-        path, fails = arm.trial.path
-        canvas.line(camera.points(path), "blue", 1.5, 0.7)
-        canvas.line(camera.points(np.where(fails[:, np.newaxis], path, np.nan)), "red", 2.5)
+        """Where it will fail is theory, which an exercise may withhold."""
+        scene, camera = self._scene, self._scene.camera
+        if scene.system.waypoints:
+            path, _ = scene.actual.trial.path
+            canvas.line(camera.points(path), "blue", 1.5, 0.7)
+            _, fails = scene.system.trial.path
+            canvas.line(camera.points(np.where(fails[:, np.newaxis], path, np.nan)), "red", 2.5)
 
     def draw_waypoints(self, canvas: Canvas) -> None:
         arm, camera = self._scene.system, self._scene.camera
-        faults = {it.waypoint for it in arm.job.problems} if arm.waypoints else ()
+        faults = (
+            known(lambda: {it.waypoint for it in arm.job.problems}, ()) if arm.waypoints else ()
+        )
         taken: Counter[Point] = Counter()
         for index, (x, y, action) in enumerate(arm.waypoints):
             moved = self._dragged[1] if self._dragged and self._dragged[0] == index else None
@@ -108,7 +120,7 @@ class WaypointTool:
             taken[place] += 1
             word, hue = _LOOKS[action]
             if index in faults:
-                word, hue = f"{word} ✕".strip(), "red"
+                word, hue = joined([word, "✕"]), "red"
             canvas.disc((left, top), 9.5, hue)
             canvas.text(str(index + 1), (left, top), canvas.theme.on_accent, SMALL, "center", True)
             if y * camera.scale < _NEAR:  # side by side on the ground, they have room only below
@@ -125,20 +137,22 @@ def draw_job_card(gui: Gui, column: Column, arm: Arm, buttons: Sequence[Button])
     card = take_card(canvas, column, 38 + 15 * len(lines) + 26 * math.ceil(len(buttons) / 2))
     left, y = card.left + 10, card.top + 16
     if count:
-        passed, summary = (
-            arm.trial.passed,
-            tr("{count} waypoint{value}", count=count, value="s" * (count > 1)),
+        passed = arm.trial.passed
+        verdict = tr("PASS") if passed else tr("FAIL")
+        canvas.text(verdict, (left, y), "green" if passed else "red", bold=True)
+        duration = format_quantity(arm.job.duration, "s", 3)
+        summary = tr_count(
+            "{count} waypoint, {duration}",
+            "{count} waypoints, {duration}",
+            count,
+            duration=duration,
         )
-        canvas.text(
-            "PASS" if passed else "FAIL", (left, y), "green" if passed else "red", bold=True
-        )
-        summary += f", {format_quantity(arm.job.duration, 's', 3)}"
         canvas.text(summary, (card.right - 10, y), canvas.theme.muted, SMALL, "right")
     else:
         canvas.text(tr("Job"), (left, y), bold=True)
     for row, line in enumerate(lines):
         canvas.text(line, (left, y + 19 + 15 * row), size=SMALL)
     pitch, top = (card.width - 16) / 2, y + 16 + 15 * len(lines)
-    for k, (label, run, tip) in enumerate(buttons):
+    for k, (name, label, run, tip) in enumerate(buttons):
         place = Rect(left + pitch * (k % 2), top + 26 * (k // 2), pitch - 4, 22)
-        button(gui, place, label, run, tr("job {label}", label=label), tip, size=12)
+        button(gui, place, label, run, f"job {name}", tip, size=12)

@@ -7,6 +7,7 @@ from pygame import FRect as Rect
 
 from simlab.core.mechanics.points import places_at
 from simlab.core.values.arrays import Array
+from simlab.core.values.hidden import known, optional
 from simlab.core.values.messages import tr
 from simlab.core.values.numbers import format_quantity
 from simlab.models.balance.causes import HIT_THE_END
@@ -34,6 +35,7 @@ _RAIL = _HEIGHT + _WHEEL + 2
 _ABOVE, _BELOW = 36, 128  # free above the top bob, and below the hinge for the scale and gauge
 _WEIGHT_DRAG = 110.0  # a drag this long pushes a body with its own weight
 _GAUGE = 80  # half its width
+_USUAL_CART, _USUAL_BOB = 1.2, 0.2  # kg: what a hand expects where the masses are hidden
 _NOTICE = 1.5  # s for which a knock on the buffer stays in view
 
 
@@ -42,19 +44,19 @@ class CartView:
         self._scene = scene
 
     def fit(self, area: Rect) -> Camera:
-        system = self._scene.system
+        system = self._scene.actual
         room = area.inflate(-2 * (_HALF_WIDTH + _BUFFER + 16), -_ABOVE - _BELOW)
         room.top = area.top + _ABOVE
         return Camera.fitting(room, (-system.edge, system.edge), (0, sum(system.length)))
 
     def joints(self, state: Array) -> Array:
         """The hinge and then each bob, in metres."""
-        return places_at(self._scene.system, self._scene.t, state)[0]
+        return places_at(self._scene.actual, self._scene.t, state)[0]
 
     def handles(self) -> Array:
         """What can be dragged, on screen: the cart, each bob, and last the set point."""
         scene = self._scene
-        points = scene.camera.points([*self.joints(scene.state), (scene.system.goal, 0)])
+        points = scene.camera.points([*self.joints(scene.state), (scene.actual.goal, 0)])
         points[0, 1] += _HEIGHT / 2
         points[-1, 1] += _RAIL + 34
         return points
@@ -64,15 +66,21 @@ class CartView:
         return nearest(self.handles(), point, reach) if point else None
 
     def _radii(self) -> Array:
+        masses = [self.felt_mass(bob + 1) for bob in range(self._scene.system.order)]
+        return np.clip(22 * np.cbrt(masses), 6, 24)
+
+    def felt_mass(self, body: int) -> float:
+        """That by which a push is dosed and a bob is sized. The cart carries its bobs."""
         system = self._scene.system
-        mass = np.full(system.order, 0.2) if self._scene.hides("mass") else np.array(system.mass)
-        return np.clip(22 * np.cbrt(mass), 6, 24)
+        if body:
+            return known(lambda: system.mass[body - 1], _USUAL_BOB)
+        return known(lambda: system.total_mass, _USUAL_CART)
 
     # The hand.
 
     def press(self, point: Point) -> Gesture | None:
         scene, body = self._scene, self._handle_at(point)
-        player, system = scene.player, scene.system
+        player, system = scene.player, scene.actual
         if body is None:
             return None
         if body > system.order:
@@ -91,15 +99,14 @@ class CartView:
             player.playing = True
 
         def let_go() -> None:
-            if player.simulation.state[scene.system.layout.push]:
+            if player.simulation.state[scene.actual.layout.push]:
                 player.act("release")
 
         return Gesture(push, let_go)
 
     def _weight(self, body: int) -> float:
         """On Earth, so that a hand still pushes where there is no gravity."""
-        system = self._scene.system
-        return GRAVITY["Earth"] * (system.mass[body - 1] if body else system.total_mass)
+        return GRAVITY["Earth"] * self.felt_mass(body)
 
     def stand_up(self) -> None:
         self._scene.player.act("stand")
@@ -107,14 +114,14 @@ class CartView:
 
     def aim_at(self, x: float, sliding: bool = False) -> None:
         """Not so near the end that the least overshoot hits it."""
-        farthest = 0.9 * self._scene.system.edge
+        farthest = known(lambda: 0.9 * self._scene.system.edge, math.inf)
         self._scene.player.set({"set_point": round(min(max(x, -farthest), farthest), 3)}, sliding)
 
     # The drawing.
 
     def draw(self, gui: Gui, area: Rect) -> None:
         scene, canvas = self._scene, gui.canvas
-        system, state, handles = scene.system, scene.state, self.handles()
+        system, state, handles = scene.actual, scene.state, self.handles()
         body, force = state[[system.layout.body, system.layout.push]]
         lit = int(body) if force else self._handle_at(gui.pointer_in("stage"))
         self._draw_track(canvas, area, system.value("x", scene.t, state))
@@ -122,14 +129,14 @@ class CartView:
         if system.ghost and not force:
             self._draw_prediction(canvas, system.companion_state(state))
         self._draw_cart(canvas, scene.camera.points(self.joints(state)), lit)
-        if not scene.hides("max_force"):
+        with optional():
             self._draw_gauge(canvas, (area.centerx, area.bottom - 26), handles[0])
         if force:
             self._draw_push(canvas, handles[int(body)], int(body), force)
         self._draw_news(gui, area)
 
     def _draw_track(self, canvas: Canvas, area: Rect, x: float) -> None:
-        camera, edge, theme = self._scene.camera, self._scene.system.edge, canvas.theme
+        camera, edge, theme = self._scene.camera, self._scene.actual.edge, canvas.theme
         y, ends = camera.origin[1] + _RAIL, []
         for side in (-1, 1):
             wall = camera.at(side * edge, 0)[0] + side * (_HALF_WIDTH + _BUFFER)
@@ -149,7 +156,7 @@ class CartView:
 
     def _draw_set_point(self, canvas: Canvas, handle: Array, lit: bool) -> None:
         scene, (x, y) = self._scene, handle
-        top = scene.camera.at(0, sum(scene.system.length))[1] - 24
+        top = scene.camera.at(0, sum(scene.actual.length))[1] - 24
         canvas.line([(x, y - 34), (x, top)], canvas.theme.edge, 1, dash=8)
         if lit:
             canvas.disc(handle, 16, "ink", 0.2)
@@ -158,7 +165,7 @@ class CartView:
 
     def _draw_prediction(self, canvas: Canvas, state: Array) -> None:
         """As long as the prediction is still a picture of a cart."""
-        system, faint = self._scene.system, canvas.theme.faded("grey", 0.6)
+        system, faint = self._scene.actual, canvas.theme.faded("grey", 0.6)
         x, *angles = np.abs(state[system.layout.positions])
         if x > 2 * system.edge or max(angles) > math.pi:
             return
@@ -170,7 +177,7 @@ class CartView:
         top = self._scene.camera.points(self.joints(self._scene.state))[-1]
         if math.dist(top, joints[-1]) > 45:
             at = joints[-1] - (0, self._radii()[-1] + 10)
-            canvas.text("linear", tuple(at), "grey", SMALL, "center")
+            canvas.text(tr("linear"), tuple(at), "grey", SMALL, "center")
 
     def _draw_cart(self, canvas: Canvas, joints: Array, lit: int | None) -> None:
         body, theme = _body(joints[0]), canvas.theme
@@ -208,13 +215,12 @@ class CartView:
         tip = at[0] + side * min(_WEIGHT_DRAG * math.sqrt(abs(force) / weight), 400)
         y = at[1] - (0 if body else _HEIGHT)
         canvas.arrow((at[0], y), (tip, y), "ink", 3)
-        if not self._scene.hides("mass", "cart_mass"):
-            text = format_quantity(abs(force), "N", 2)
-            canvas.text(text, (tip + 6 * side, y), "ink", 12, "left" if side > 0 else "right")
+        text = format_quantity(abs(force), "N", 2)
+        canvas.text(text, (tip + 6 * side, y), "ink", 12, "left" if side > 0 else "right")
 
     def _draw_news(self, gui: Gui, area: Rect) -> None:
         scene, marks = self._scene, self._scene.player.simulation.marks
-        if fault := scene.system.fault(scene.state):
+        if fault := scene.actual.fault(scene.state):
             draw_banner(gui.canvas, area, fault.label)
             place = Rect(area.centerx - 70, area.top + 54, 140, 28)
             button(gui, place, tr("Stand it up (U)"), self.stand_up, "stand")

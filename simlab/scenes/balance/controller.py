@@ -11,6 +11,7 @@ from simlab.controllers.design import CONTROLLERS, lost_modes, wanted_poles
 from simlab.controllers.poles import FARTHEST, Poles, moved, parted, rounded, written
 from simlab.core.values.arrays import Array
 from simlab.core.values.errors import SimlabError
+from simlab.core.values.hidden import known
 from simlab.core.values.messages import tr
 from simlab.core.values.numbers import format_number
 from simlab.core.values.reports import Axis, Chart, Limits
@@ -22,8 +23,6 @@ from simlab.ui.canvas import SMALL, Canvas, Point
 from simlab.ui.charts import Frame, draw_chart, draw_symbols
 from simlab.ui.gui import LEFT, Gesture, Gui, Region
 from simlab.ui.widgets import Column, field
-
-_PLANT = ("A", "B", "g", "mass", "cart_mass", "length", "friction", "damping")
 
 _GRIP, _SNAP = 14, 5  # on screen: to take hold of a pole, and to drop it on the real axis
 _LINE, _GAINS_ACROSS = 15, 4
@@ -75,14 +74,14 @@ class ControllerView:
     # The drawing.
 
     def draw(self, gui: Gui, area: Rect) -> None:
-        scene, canvas, system = self._scene, gui.canvas, self._scene.system
+        canvas, system = gui.canvas, self._scene.system
         card = Rect(area.left, area.top + 8, area.width - 10, area.height - 8)
         gui.add(Region(card, "controller card", wheel=lambda point, notches: None))
         canvas.box(card, canvas.theme.panel, 8)
         column = Column(card.left + 10, card.top + 6, card.width - 20)
-        title = CONTROLLERS[system.controller]
+        title = known(lambda: CONTROLLERS[system.controller], tr("Controller"))
         canvas.text(title, column.take(22).midleft, size=15, bold=True, room=column.width)
-        if scene.hides(*_PLANT, "poles"):
+        if not known(lambda: system.design):
             text = tr("The poles and the gain are hidden in this setup.")
             canvas.paragraph(text, (column.left, column.top), column.width, canvas.theme.muted, 12)
             return
@@ -137,7 +136,7 @@ class ControllerView:
         with canvas.clipped(frame.rect):
             canvas.veil(Rect((frame.x.place(0), frame.rect.top), canvas.rect.size), "red", 0.07)
             at = (frame.rect.right - 4, frame.rect.top + 10)
-            canvas.text("grows", at, canvas.theme.muted, SMALL, "right")
+            canvas.text(tr("grows"), at, canvas.theme.muted, SMALL, "right")
             draw_symbols(canvas, _on_screen(frame, system.linear.poles()), "orange", "crosses")
             for pole, count in Counter(map(rounded, self.poles)).items():
                 at = frame.at(pole.real, pole.imag)
@@ -169,7 +168,7 @@ class ControllerView:
         gain, caption = system.design.gain(np.array([elapsed]))[0], tr("Gain K of u = −Kx")
         if system.design.varies:
             caption = tr(
-                "Gain K(t), {horizon:.1f} s to go", horizon=max(system.horizon - elapsed, 0)
+                "Gain K(t), {seconds:.1f} s to go", seconds=max(system.horizon - elapsed, 0)
             )
         canvas.text(caption, column.take(20, 2).midleft, size=12, bold=True, room=column.width)
         labels, width = system.variables, column.width / _GAINS_ACROSS

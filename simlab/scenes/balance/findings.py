@@ -15,7 +15,6 @@ from simlab.ui.jobs import Latest
 
 T = TypeVar("T")
 
-_PATIENCE = 0.002  # s: a quick answer shows in the same frame
 _ENDLESS = 1e7  # beyond any start
 
 
@@ -29,12 +28,14 @@ class Finding(Generic[T]):
     def __init__(self, work: Callable[..., T], lags: bool = False) -> None:
         self._work, self._lags = work, lags
         self._latest = Latest(self._run)
+        self.answer: T | None = None  # None while there is none
 
-    def __call__(self, *question: object) -> T | None:
-        """None while there is no answer."""
-        self._latest.ask(*question, patience=_PATIENCE)
+    def ask(self, *question: object, patience: float) -> None:
+        """Call it before every frame."""
+        self._latest.ask(*question, patience=patience)
         parts = slice(1 if self._lags else None)
-        return self._latest.answer if self._latest.answered[parts] == question[parts] else None
+        current = self._latest.answered[parts] == question[parts]
+        self.answer = self._latest.answer if current else None
 
     def _run(self, *question: Any) -> T | None:
         # A refusal, or numbers that overflow, leave the question without an answer.
@@ -52,28 +53,37 @@ class Verdict:
 
 def verdict(plant: Plant) -> Verdict:
     found = control.controllability(plant.A, plant.B)
-    steering = str(found).replace("Controllable (", "Controllable, and so stabilisable (")
-    return Verdict(
-        steering, tr("Left alone: {a}", a=_lower(control.stability(plant.A))), found.controllable
-    )
+    steering = found.summary
+    if found.controllable:
+        steering = tr(
+            "Controllable, and so stabilisable (rank {rank} of {states}): "
+            "the input can move every mode.",
+            rank=found.rank,
+            states=found.states,
+        )
+    return Verdict(steering, _left_alone(plant), found.controllable)
 
 
-def _lower(sentence: object) -> str:
-    first, _, rest = str(sentence).partition(":")
-    return f"{first.lower()};{rest}"
+def _left_alone(plant: Plant) -> str:
+    found = control.stability(plant.A)
+    if found.verdict == "asymptotic":
+        return tr("Left alone: asymptotically stable; {reason}.", reason=found.reason)
+    if found.verdict == "marginal":
+        return tr("Left alone: marginally stable; {reason}.", reason=found.reason)
+    return tr("Left alone: unstable; {reason}.", reason=found.reason)
 
 
 def null_controllability(plant: Plant, limit: float, start: tuple[float, ...]) -> str:
     found = control.null_controllability(plant.A, plant.B, start, limit)
     if found.globally:
         return tr("Within the limit, every start can be brought to rest.")
-    others = tr("only nearby starts") if found.locally else tr("only special starts")
-    this = "can" if found.from_x0 else "cannot"
-    return tr(
-        "Within the limit, {others} can be brought to rest; this one {this}.",
-        others=others,
-        this=this,
-    )
+    if found.locally and found.from_x0:
+        return tr("Within the limit, only nearby starts can be brought to rest; this one can.")
+    if found.locally:
+        return tr("Within the limit, only nearby starts can be brought to rest; this one cannot.")
+    if found.from_x0:
+        return tr("Within the limit, only special starts can be brought to rest; this one can.")
+    return tr("Within the limit, only special starts can be brought to rest; this one cannot.")
 
 
 def regions(plant: Plant, limit: float, T: float, states: tuple[int, int]) -> tuple[Series, ...]:

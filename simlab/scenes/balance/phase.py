@@ -6,8 +6,10 @@ from functools import partial
 import numpy as np
 from pygame import FRect as Rect
 
+from simlab.core.mechanics.description import Input, Variable
 from simlab.core.values.arrays import Array
-from simlab.core.values.messages import tr
+from simlab.core.values.hidden import known, optional
+from simlab.core.values.messages import tr, translated
 from simlab.core.values.reports import Axis, Chart, Series
 from simlab.models.balance.system import Balance
 from simlab.scenes.balance import findings
@@ -28,9 +30,12 @@ class PhaseView:
     def __init__(self, scene: Scene[Balance]) -> None:
         self._scene = scene
         self.shows_sets = True
+        self._judged = False  # whether theory may speak of this plant
         self.frame: Frame | None = None
-        self._axes = [0, 1]
+        self.chosen_axes = (0, 1)
         self._held: tuple[object, Array] | None = None  # the view in which a start was chosen
+        self._sets: tuple[Series, ...] = ()
+        self._rescue = ""  # which starts can be brought to rest, in words
         self._verdict = findings.Finding(findings.verdict)
         self._null_controllability = findings.Finding(findings.null_controllability)
         self._regions = findings.Finding(findings.regions, lags=True)
@@ -38,7 +43,7 @@ class PhaseView:
     @property
     def axes(self) -> tuple[int, int]:
         """The states across and up. A plant with only one has its input up."""
-        across, up = self._axes
+        across, up = self.chosen_axes
         return (across, up) if max(across, up) < self._scene.system.size else (0, 1)
 
     def cycle(self, axis: int) -> None:
@@ -51,17 +56,17 @@ class PhaseView:
             axes.reverse()
         elif size > 1:
             axes[axis] = following
-        self._axes = axes
+        self.chosen_axes = axes[0], axes[1]
 
     @property
-    def _names(self) -> list[str]:
+    def _shown(self) -> list[Variable | Input]:
         system = self._scene.system
-        names = [it.name for it in system.variables] + [it.name for it in system.input_variables]
-        return [names[it] for it in self.axes]
+        quantities: list[Variable | Input] = [*system.variables, *system.input_variables]
+        return [quantities[it] for it in self.axes]
 
     @property
     def _subject(self) -> object:
-        system = self._scene.system
+        system = self._scene.actual
         return system.linear, system.limit, system.reach_time, self.axes
 
     # The hand.
@@ -90,20 +95,33 @@ class PhaseView:
 
     # The drawing.
 
+    def update(self) -> None:
+        system, patience = self._scene.system, self._scene.patience
+        self._sets, self._judged = (), False
+        with optional():
+            self._verdict.ask(system.linear, patience=patience)
+            self._judged, self._rescue = True, ""
+            limit = float(system.limit)
+            with optional():
+                start = tuple(system.x0)
+                self._null_controllability.ask(system.linear, limit, start, patience=patience)
+                self._rescue = self._null_controllability.answer or "…"
+            if self.shows_sets and system.size > 1:
+                question = system.linear, limit, float(system.reach_time), self.axes
+                self._regions.ask(*question, patience=patience)
+                self._sets = self._regions.answer or ()
+
     def draw(self, gui: Gui, area: Rect) -> None:
         scene, canvas, system = self._scene, gui.canvas, self._scene.system
         column = Column(area.left + 14, area.top + 8, area.width - 28)
-        sets: tuple[Series, ...] = ()
-        if not scene.hides("A", "B", "u_max"):
+        if self._judged:
             self._draw_verdict(canvas, column)
-            if self.shows_sets and system.size > 1:
-                sets = (
-                    self._regions(system.linear, system.limit, system.reach_time, self.axes) or ()
-                )
-        path = np.array([scene.player.simulation.recent(it, _TRAIL) for it in self._names])
+        sets, labels = self._sets, [it.label for it in self._shown]
+        path = np.array([scene.player.recent(it.name, _TRAIL) for it in self._shown])
+        path[1, np.isnan(path[1])] = 0  # an input that is withheld leaves the state on its axis
         x, y = (
-            Axis(system.signals[name].label, limits=(-reach, reach))
-            for name, reach in zip(self._names, self._reach(path, sets) / scene.zoom, strict=True)
+            Axis(label, limits=(-reach, reach))
+            for label, reach in zip(labels, self._reach(path, sets) / scene.zoom, strict=True)
         )
         rect = Rect(area.left + 4, column.top, area.width - 4, area.bottom - column.top - 3)
         frame = self.frame = draw_chart(canvas, rect, Chart("", x, y, (*sets, *self._prediction())))
@@ -111,7 +129,7 @@ class PhaseView:
             points = frame.points(*path)
             canvas.line(points, "blue", 2.5)
             if system.size > 1:
-                canvas.ring(frame.at(*(system.x0[it] for it in self.axes)), 5, "ink")
+                canvas.ring(frame.at(*(scene.actual.x0[it] for it in self.axes)), 5, "ink")
             draw_bob(canvas, frame.at(*path[:, -1]), 7, "blue")
         if system.size > 2:
             self._draw_choosers(gui, frame.rect, (x.label, y.label))
@@ -119,36 +137,32 @@ class PhaseView:
             draw_banner(canvas, Rect(area.left, frame.rect.top, area.width, 0), fault.label)
 
     def _draw_verdict(self, canvas: Canvas, column: Column) -> None:
-        system, muted = self._scene.system, canvas.theme.muted
-        verdict, null_controllability = (
-            self._verdict(system.linear),
-            self._null_controllability(system.linear, system.limit, system.x0),
-        )
+        verdict, muted = self._verdict.answer, canvas.theme.muted
         top = column.top
 
         def say(text: str, colour: Colour = muted, size: int = 12) -> None:
-            at = (column.left, column.top)
-            column.take(canvas.paragraph(text.replace(" -", " −"), at, column.width, colour, size))
+            at, typeset = (column.left, column.top), translated(text).replace(" -", " −")
+            column.take(canvas.paragraph(typeset, at, column.width, colour, size))
 
         if verdict:
             say(verdict.steering, canvas.theme.text if verdict.controllable else "orange", 13)
             say(verdict.stability)
-        say(null_controllability or "…")
+        say(self._rescue)
         column.top = max(column.top, top + 52)
 
     def _prediction(self) -> list[Series]:
-        names, scene = [f"{it}_linear" for it in self._names], self._scene
+        names, scene = [f"{it.name}_linear" for it in self._shown], self._scene
         if not all(it in scene.system.signals for it in names):
             return []
-        x, y = (scene.player.simulation.recent(it, _TRAIL) for it in names)
+        x, y = (scene.player.recent(it, _TRAIL) for it in names)
         # Each change sets the prediction off anew, and far out it is cut off.
-        shown = np.maximum(np.abs(x), np.abs(y)) < scene.system.edge
+        shown = np.maximum(np.abs(x), np.abs(y)) < scene.actual.edge
         return [Series(tr("With no limit"), np.where(shown, x, np.nan), y, "grey", "dashed")]
 
     def _reach(self, path: Array, sets: tuple[Series, ...]) -> Array:
         """Half the width and the height of the view."""
-        system = self._scene.system
-        start = np.abs([(*system.x0, system.limit)[it] for it in self.axes])
+        system, limit = self._scene.actual, known(lambda: self._scene.system.limit, 0.0)
+        start = np.abs([(*system.x0, limit)[it] for it in self.axes])
         if self._held and self._held[0] == self._subject and (start <= self._held[1]).all():
             return self._held[1]
         size = max(*map(abs, system.x0), *start) or 1.0
@@ -157,9 +171,8 @@ class PhaseView:
         return np.array([(step := round_step(it / 5)) * math.ceil(it / step) for it in wanted])
 
     def _draw_choosers(self, gui: Gui, plane: Rect, labels: tuple[str, str]) -> None:
-        for axis, word in enumerate(("across", "up")):
+        texts = tr("across: {state}", state=labels[0]), tr("up: {state}", state=labels[1])
+        for axis, name in enumerate(("across", "up")):
             place = Rect(plane.left if axis else plane.right - 80, plane.bottom + 19, 80, 18)
-            tip = tr("Show the next state ({value})", value="HJ"[axis])
-            button(
-                gui, place, f"{word}: {labels[axis]}", partial(self.cycle, axis), word, tip, size=12
-            )
+            tip = tr("Show the next state ({key})", key="HJ"[axis])
+            button(gui, place, texts[axis], partial(self.cycle, axis), name, tip, size=12)

@@ -6,8 +6,8 @@ from typing import Any
 from pygame import FRect as Rect
 
 from simlab.controllers.design import CONTROLLERS
+from simlab.core.values.hidden import known
 from simlab.core.values.messages import tr
-from simlab.core.values.numbers import format_quantity
 from simlab.core.values.parameters import Parameter
 from simlab.models.balance.system import Balance
 from simlab.scenes.balance.cart import CartView
@@ -29,6 +29,7 @@ class BalanceScene(Scene[Balance]):
 
     least_stage_height = 360
     angles_from_above = True
+    looks = ("phase.shows_sets", "phase.chosen_axes")
 
     def __init__(self, player: Player) -> None:
         super().__init__(player)
@@ -65,19 +66,12 @@ class BalanceScene(Scene[Balance]):
             Plot(tr("Force"), inputs),
         )
 
-    def readouts(self) -> Sequence[Readout]:
+    def readouts(self) -> Sequence[Readout | None]:
         system = self.system
         if self.on_plane:  # the panel's first screen is for A and B
             return [self.readout("effort")]
         names = ["x", *(f"theta{i + 1}" for i in range(system.order)), "u"]
-        return [self._steady(name) for name in names]
-
-    def _steady(self, name: str) -> Readout:
-        """Rounded, so that it comes to rest with the cart."""
-        signal = self.system.signals[name]
-        value = round(signal.shown(self.player.simulation.value(name)), 4)
-        text = format_quantity(value, signal.unit, 3)
-        return Readout(signal.label, text, signal.hue, signal.reveals)
+        return [self.readout(name, 3, decimals=4) for name in names]
 
     def shows(self, parameter: Parameter[Any]) -> bool:
         return self.system.uses(parameter.name)
@@ -92,7 +86,7 @@ class BalanceScene(Scene[Balance]):
     def next_controller(self) -> None:
         names = list(CONTROLLERS)
         self.player.set(
-            {"controller": names[(names.index(self.system.controller) + 1) % len(names)]}
+            {"controller": names[(names.index(self.actual.controller) + 1) % len(names)]}
         )
 
     @key("s", tr("Compare side by side"))
@@ -105,7 +99,6 @@ class BalanceScene(Scene[Balance]):
 
     @key("l", tr("Open this cart as A and B"), when="on_cart")
     def linearise(self) -> None:
-        self.player.setup.check_open()
         self.player.set(self.system.as_linear_plant())
 
     @key("a", tr("Push left"), held=True)
@@ -117,8 +110,8 @@ class BalanceScene(Scene[Balance]):
         self._push(pressed)
 
     def _push(self, direction: int) -> None:
-        system = self.system
-        force = _KEY_PUSH * system.total_mass if self.on_cart else system.limit / 2
+        limit = known(lambda: self.system.limit, Balance.u_max.default)
+        force = _KEY_PUSH * self.cart.felt_mass(0) if self.on_cart else limit / 2
         self.player.act("push", 0, direction * force)
 
     @key("up", tr("Add a link"), when="on_cart")
@@ -131,11 +124,16 @@ class BalanceScene(Scene[Balance]):
 
     @key("q", tr("Set point left"), repeats=True, when="on_cart")
     def set_point_left(self) -> None:
-        self.cart.aim_at(self.system.goal - self.system.track / _SET_POINT_STEPS)
+        self._step_set_point(-1)
 
     @key("w", tr("Set point right"), repeats=True, when="on_cart")
     def set_point_right(self) -> None:
-        self.cart.aim_at(self.system.goal + self.system.track / _SET_POINT_STEPS)
+        self._step_set_point(1)
+
+    def _step_set_point(self, direction: int) -> None:
+        track = known(lambda: self.system.track, Balance.track.default)
+        goal = known(lambda: self.system.goal, self.actual.set_point)
+        self.cart.aim_at(goal + direction * track / _SET_POINT_STEPS)
 
     @key("h", tr("Next state across"), when="on_plane")
     def next_across(self) -> None:
@@ -159,6 +157,10 @@ class BalanceScene(Scene[Balance]):
         plant = Rect(stage.topleft, (stage.width - side, height))
         return plant, Rect(plant.topright, (side, height))
 
+    def update(self, held: bool = False) -> None:
+        if self.on_plane:
+            self.phase.update()
+
     def fit(self) -> Camera:
         return self.cart.fit(self.areas[0])
 
@@ -171,7 +173,7 @@ class BalanceScene(Scene[Balance]):
         return super().bodies()[1:]  # the origin is nothing here
 
     def arrow_scales(self) -> tuple[float, float] | None:
-        height = sum(self.system.length)
+        height = sum(self.actual.length)
         return (0.5 * height, 0.1 * height) if self.on_cart else None
 
     def draw(self, gui: Gui) -> None:

@@ -11,18 +11,20 @@ from pygame import FRect as Rect
 from simlab.core.values.arrays import Array
 from simlab.core.values.messages import tr
 from simlab.core.values.numbers import format_quantity
+from simlab.core.values.reports import Axis
 from simlab.models.oscillator.course import SIGN_HUES, SIGN_LABELS
 from simlab.models.oscillator.figures import SPEED, STRETCH, joined
 from simlab.models.oscillator.landscape import within
 from simlab.models.oscillator.system import Oscillator
-from simlab.scenes.drawing import draw_bob
-from simlab.scenes.oscillator.standing import Standing
+from simlab.scenes.drawing import draw_bob, draw_trail
+from simlab.scenes.oscillator.standing import LONGEST_TRAIL, Standing
 from simlab.ui.axes import Scale
 from simlab.ui.camera import Camera, round_step
 from simlab.ui.canvas import SMALL, Canvas, Point
 from simlab.ui.charts import Frame, draw_axes
 
 _ADVICE = {-1: tr("Above W, hold A"), 1: tr("Below W, hold D")}
+_PLAIN_AXES = Axis("x", "m"), Axis("ẋ", "m/s")
 _SETS = 8  # at most, inside the one through the start
 
 
@@ -39,8 +41,9 @@ class PhasePlane:
     def draw_axes(self) -> None:
         rect, world = self.rect, self.camera.world
         (left, top), (right, bottom) = world(rect.topleft), world(rect.bottomright)
-        x = Scale(STRETCH, left, right, rect.left, rect.right)
-        y = Scale(SPEED, bottom, top, rect.bottom, rect.top)
+        across, up = (STRETCH, SPEED) if self.now.has_theory else _PLAIN_AXES
+        x = Scale(across, left, right, rect.left, rect.right)
+        y = Scale(up, bottom, top, rect.bottom, rect.top)
         draw_axes(self.canvas, Frame(rect, x, y), grid=True)
 
     def draw_switching_curve(self) -> None:
@@ -92,6 +95,12 @@ class PhasePlane:
             self._draw_race()
         draw_bob(canvas, self._on_screen(now.here)[0], 8, now.system.signals["x"].hue)
 
+    def draw_plain_motion(self) -> None:
+        now, hue = self.now, self.now.system.signals["x"].hue
+        head = self._on_screen(now.here)[0]
+        draw_trail(self.canvas, self.camera, now.simulation, ("x", "v"), head, hue, LONGEST_TRAIL)
+        draw_bob(self.canvas, head, 8, hue)
+
     def _draw_race(self) -> None:
         canvas, now = self.canvas, self.now
         _, points, forces = now.trail
@@ -106,7 +115,7 @@ class PhasePlane:
         if 0 < now.elapsed < now.optimum.plan.time:
             x, y = self._on_screen(now.optimum.at(now.elapsed))[0]
             draw_bob(canvas, (x, y), 5.5, "ink")
-            canvas.text("optimum", (x + 11, y - 11), canvas.theme.muted, SMALL)
+            canvas.text(tr("optimum"), (x + 11, y - 11), canvas.theme.muted, SMALL)
 
 
 @lru_cache(maxsize=1)

@@ -1,19 +1,22 @@
 """The oscillator's layout, and what the mouse and the keys do to it."""
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
 from pygame import FRect as Rect
 
+from simlab.core.values.hidden import optional
 from simlab.core.values.messages import tr
 from simlab.core.values.numbers import format_number, format_quantity
-from simlab.core.values.parameters import Parameter
+from simlab.core.values.parameters import Parameter, Values
 from simlab.models.oscillator.system import AT, Oscillator
 from simlab.scenes.oscillator.phase import PhasePlane
 from simlab.scenes.oscillator.side import CLOCK_HEIGHT, draw_clock, draw_force, draw_mass
-from simlab.scenes.oscillator.standing import Standing
+from simlab.scenes.oscillator.standing import LONGEST_TRAIL, Standing
 from simlab.scenes.scene import Body, Plot, Readout, Scene
-from simlab.ui.camera import Camera
+from simlab.ui.camera import Camera, round_step
 from simlab.ui.canvas import Point
 from simlab.ui.gui import LEFT, Gesture, Gui
 from simlab.ui.keys import key
@@ -21,6 +24,7 @@ from simlab.ui.keys import key
 
 class OscillatorScene(Scene[Oscillator]):
     least_stage_height = 440
+    looks = ("shows_curve", "shows_sets")
     shows_curve = True
     shows_sets = False
     _kept_extent = 0.0  # that of the view in which a start was last chosen
@@ -37,6 +41,8 @@ class OscillatorScene(Scene[Oscillator]):
         now = self.now
         if now.is_preview:
             return tr("This is the way from the start with the new values. Backspace runs it.")
+        if now.ring and not now.has_theory:
+            return tr("Hold A or D to push. Near rest, the optimal control finishes for you.")
         if now.ring:
             return tr(
                 "Hold A or D to push. Reach the ring, and the optimal control finishes for you."
@@ -49,28 +55,24 @@ class OscillatorScene(Scene[Oscillator]):
     def plots(self) -> Sequence[Plot]:
         return Plot(tr("Position"), ("x",)), Plot(tr("Velocity"), ("v",))
 
-    def readouts(self) -> Sequence[Readout]:
+    def readouts(self) -> Sequence[Readout | None]:
         now, system = self.now, self.system
-        last = Readout(tr("Time left"), format_quantity(now.finish - now.clock, "s"))
+        last = Readout.of(tr("Time left"), lambda: format_quantity(now.finish - now.clock, "s"))
         if now.at_rest:
             last = Readout(tr("Final miss"), format_quantity(self.state[AT.miss], "m", 2))
-        ratio, reveals = format_number(system.plane.zeta), ("damping", "mass", "stiffness")
-        return [
-            *map(self.readout, "xvu"),
-            last,
-            Readout(tr("Damping ratio"), ratio, reveals=reveals),
-        ]
+        ratio = Readout.of(tr("Damping ratio"), lambda: format_number(system.plane.zeta))
+        return [*map(self.readout, "xvu"), last, ratio]
 
     def shows(self, parameter: Parameter[Any]) -> bool:
         return parameter.name != "manual"  # it is among the controls, with its key
 
     # The keys.
 
-    @key("w", tr("Switching curve"), state="shows_curve")
+    @key("w", tr("Switching curve"), state="shows_curve", when="now.has_theory")
     def toggle_switching_curve(self) -> None:
         self.shows_curve = not self.shows_curve
 
-    @key("t", tr("Sets that reach rest"), state="shows_sets")
+    @key("t", tr("Sets that reach rest"), state="shows_sets", when="now.has_theory")
     def toggle_sets(self) -> None:
         self.shows_sets = not self.shows_sets
 
@@ -114,7 +116,7 @@ class OscillatorScene(Scene[Oscillator]):
 
         def choose(at: Point) -> None:
             inside = Rect(at, (0, 0)).clamp(self._plane).topleft
-            self.player.set(self.system.starting_in_plane(*self.camera.world(inside)), sliding=True)
+            self.player.set(self._starting_at(*self.camera.world(inside)), sliding=True)
             self.player.playing = False
 
         def run() -> None:
@@ -125,6 +127,11 @@ class OscillatorScene(Scene[Oscillator]):
 
         choose(point)
         return Gesture(choose, run)
+
+    def _starting_at(self, x: float, y: float) -> Values:
+        if self.now.has_theory:
+            return self.system.starting_in_plane(x, y)
+        return self.system.starting_at(np.clip([x, y], *Oscillator.x0.limits))
 
     def bodies(self) -> Sequence[Body]:
         here = self.now.here
@@ -155,8 +162,12 @@ class OscillatorScene(Scene[Oscillator]):
         now, kept, is_chosen = self.now, self._kept_extent, self.system is self._chosen
         if self._choosing or (is_chosen and self.zoom != 1):
             return kept
+        if not now.has_theory:
+            widest = np.abs([self.player.recent(it, LONGEST_TRAIL) for it in "xv"]).max()
+            step = round_step(max(widest, 1e-3) / 2)
+            return step * math.ceil(1.1 * widest / step + 1e-9)
         astray = 1.05 * abs(now.here) if now.ring else 0.0
-        needed = max(self.system.course.extent, now.optimum.extent, astray)
+        needed = max(self.actual.course.extent, now.optimum.extent, astray)
         return kept if needed < 1.08 * kept and (is_chosen or needed > kept / 4) else needed
 
     def fit(self) -> Camera:
@@ -168,15 +179,24 @@ class OscillatorScene(Scene[Oscillator]):
         plane = PhasePlane(canvas, self._plane, self.camera, now)
         plane.draw_axes()
         with canvas.clipped(plane.rect):
-            if self.shows_sets:
-                plane.draw_sets()
-            if self.shows_curve:
-                plane.draw_switching_curve()
-            plane.draw_motion()
-        draw_clock(canvas, side, now)
+            if now.has_theory:
+                if self.shows_sets:
+                    plane.draw_sets()
+                if self.shows_curve:
+                    plane.draw_switching_curve()
+                plane.draw_motion()
+            else:
+                plane.draw_plain_motion()
+        with optional():
+            draw_clock(canvas, side, now)
         height = min(max(0.42 * (side.height - CLOCK_HEIGHT), 112), 220)
         track = Rect(side.left, side.top + CLOCK_HEIGHT, side.width, height)
-        draw_mass(canvas, track, now, self._extent)
+        if now.has_theory:
+            draw_mass(canvas, track, now, self._extent)
+        else:
+            seen = Standing(self.actual, now.state, now.simulation)
+            draw_mass(canvas, track, seen, max(self.actual.course.extent, seen.optimum.extent))
         below = Rect(side.left - 8, track.bottom, side.width + 20, side.bottom - track.bottom)
-        if below.height > 90 and not self.hides("max_force"):
-            draw_force(canvas, below, now)
+        if below.height > 90:
+            with optional():
+                draw_force(canvas, below, now)

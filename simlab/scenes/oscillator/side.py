@@ -3,7 +3,7 @@
 import numpy as np
 from pygame import FRect as Rect
 
-from simlab.core.values.messages import tr
+from simlab.core.values.messages import tr, tr_count
 from simlab.core.values.numbers import format_quantity
 from simlab.core.values.reports import Axis, Chart, Series
 from simlab.models.oscillator.course import SIGN_HUES
@@ -19,20 +19,19 @@ _HALF = 20  # of the side of the mass
 
 def draw_clock(canvas: Canvas, rect: Rect, now: Standing) -> None:
     plan, muted, left = now.optimum.plan, canvas.theme.muted, rect.left + 4
-    clocks = {"Least time": format_quantity(plan.time, "s", 5)}
+    clocks = [(tr("Least time"), format_quantity(plan.time, "s", 5))]
     count = plan.switch_count
-    remark = tr("{value} switch{value2}", value=count or "No", value2="es" * (count != 1))
+    remark = tr_count("{count} switch", "{count} switches", count) if count else tr("No switches")
     if now.system.manual and not now.is_preview and plan.time:
-        clocks = {"Least time": f"{plan.time:.2f} s", "Your time": f"{now.clock:.2f} s"}
+        clocks = [(tr("Least time"), f"{plan.time:.2f} s"), (tr("Your time"), f"{now.clock:.2f} s")]
         remark = tr("{lost:.2f} s lost so far", lost=now.lost)
         if not now.ring:
+            share = now.lost / plan.time
             remark = tr(
-                "{lost:.2f} s over the least time ({lost2:.0%})",
-                lost=now.lost,
-                lost2=now.lost / plan.time,
+                "{lost:.2f} s over the least time ({share:.0%})", lost=now.lost, share=share
             )
     room = rect.width / len(clocks)
-    for index, (label, text) in enumerate(clocks.items()):
+    for index, (label, text) in enumerate(clocks):
         x, size = left + index * room, LARGE + 8 if room > 115 else LARGE + 2
         canvas.text(label, (x, rect.top + 10), muted)
         canvas.text(

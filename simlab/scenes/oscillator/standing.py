@@ -8,11 +8,12 @@ import numpy as np
 from simlab.core.engine.commands import tick_at
 from simlab.core.engine.simulation import Simulation
 from simlab.core.values.arrays import Array
+from simlab.core.values.hidden import known
 from simlab.models.oscillator.course import Course
 from simlab.models.oscillator.plane import Points
 from simlab.models.oscillator.system import AT, Oscillator
 
-_LONGEST_TRAIL = 40.0  # s
+LONGEST_TRAIL = 40.0  # s
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,7 +24,13 @@ class Standing:
 
     @property
     def here(self) -> complex:
-        return self.system.phase(*self.state[AT.phase].tolist())
+        x, v = self.state[AT.phase].tolist()
+        return self.system.phase(x, v) if self.has_theory else complex(x, v)
+
+    @cached_property
+    def has_theory(self) -> bool:
+        """Without it, in an exercise, there is only the motion in the plane of x and ẋ."""
+        return known(lambda: self._begun) is not None
 
     @property
     def sign(self) -> int:
@@ -40,12 +47,13 @@ class Standing:
 
     @cached_property
     def _begun(self) -> tuple[float, Course]:
+        self.system.phase(0, 0)  # the stored moments are points of this plane
         return self.system.course_since(AT.begun, self.state)
 
     @property
     def is_preview(self) -> bool:
         """Whether a parameter changed after the arrival. The way from the start is then shown."""
-        return not self._begun[1].start and bool(self.system.course.start)
+        return known(lambda: not self._begun[1].start and bool(self.system.course.start), False)
 
     @property
     def optimum(self) -> Course:
@@ -77,7 +85,7 @@ class Standing:
     def trail(self) -> tuple[Array, Points, Array]:
         """The latest times on the clock, with the point and the force at each."""
         begun, simulation = self._begun[0], self.simulation
-        first = tick_at(begun + max(self.clock - _LONGEST_TRAIL, 0))
+        first = tick_at(begun + max(self.clock - LONGEST_TRAIL, 0))
         end = min(tick_at(begun + self.clock) + 1, simulation.tick) + 1
         t, x, v, u = (simulation.history.column(it, first, end) for it in "txvu")
         return t - begun, self.system.phases(x, v), u
