@@ -1,7 +1,6 @@
 """The dialog that saves a setup, with its locks."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -55,11 +54,10 @@ class SaveDialog(Popup):
         locked, hidden = (
             tuple(it for it in names if it in marked) for marked in self._marked.values()
         )
-        setup = replace(setup, locked=locked, hidden=hidden)
         made(path.parent)
         self._services.start(
             tr("Saving {name}…", name=path.name),
-            lambda: write_text(path, setup_text(setup)),
+            lambda: write_text(path, setup_text(setup.restricted(locked, hidden))),
             lambda _: self._services.say(tr("Saved {path}", path=shown_path(path))),
         )
         self.close()

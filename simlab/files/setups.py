@@ -3,9 +3,10 @@
 import math
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
+from itertools import accumulate
 from pathlib import Path
 from typing import Any
 
@@ -28,6 +29,7 @@ from simlab.core.mechanics.system import System
 from simlab.core.values.arrays import Array
 from simlab.core.values.errors import SimlabError, folded, quoted, unknown
 from simlab.core.values.messages import tr
+from simlab.core.values.notices import warn
 from simlab.core.values.numbers import read_number
 from simlab.core.values.parameters import Listed, Numeric, Parameter, Values
 from simlab.files.document import Document, inline, pairs, spelt
@@ -78,6 +80,40 @@ class Setup:
         system, measures = self.experiment.system, self.model.measures.items()
         return {name: it for name, it in measures if not it.is_withheld(system, self.hidden)}
 
+    def restricted(self, locked: tuple[str, ...], hidden: tuple[str, ...]) -> "Setup":
+        """An exercise. What it fixes has, from the start, the value that the run ended with."""
+        setup, old = replace(self, locked=locked, hidden=hidden), self.experiment
+        systems = _systems(old) if setup.fixed else []
+        if all(
+            it.values[name] == old.system.values[name] for it in systems for name in setup.fixed
+        ):
+            return setup
+        with suppress(SimlabError):
+            start = setup.with_fixed_of(systems[-1], old.system)
+            held = setup._starting_with(start, _leaving_alone(setup.fixed, old.commands))
+            for it in _systems(held.experiment):
+                setup.check_kept(start, it)
+            return held
+        warn(
+            tr(
+                "The changes on the way are left out, as they would move a locked value. "
+                "The run starts with the values that it ended with."
+            )
+        )
+        return replace(setup, experiment=Experiment(systems[-1]), until=None)
+
+    def with_fixed_of(self, source: System, system: System) -> System:
+        """`system`, with the locked and hidden values of `source`."""
+        values = {name: system.schema[name].compact(source.values[name]) for name in self.fixed}
+        differing = {
+            name: it
+            for name, it in values.items()
+            if it != system.schema[name].compact(system.values[name])
+        }
+        result = system.replace(differing)
+        self.check_kept(source, result)
+        return result
+
     def check_free(self, values: Values) -> None:
         for name in values:
             if self.model.system.parameter(name).name in self.fixed:
@@ -108,11 +144,16 @@ class Setup:
             return self
         self.check_free(values)
         old = self.experiment
-        commands = (replace(it, tick=it.tick - old.first_tick) for it in old.commands)
-        until = self.until and self.until - time_of(old.first_tick)
-        experiment = Experiment(old.system.replace(values), tuple(commands))
-        self.check_kept(old.system, experiment.system)
-        return replace(self, experiment=experiment, until=until)
+        system = old.system.replace(values)
+        self.check_kept(old.system, system)
+        return self._starting_with(system, old.commands)
+
+    def _starting_with(self, system: System, commands: Iterable[Command]) -> "Setup":
+        """At t = 0, since a snapshot holds only for the values that it was taken with."""
+        first = self.experiment.first_tick
+        moved = tuple(replace(it, tick=it.tick - first) for it in commands)
+        until = self.until and self.until - time_of(first)
+        return replace(self, experiment=Experiment(system, moved), until=until)
 
     def with_preset(self, preset: str) -> "Setup":
         if self.fixed:
@@ -120,6 +161,22 @@ class Setup:
                 tr("this setup locks parameters, so presets are off. Close it first.")
             )
         return replace(self, experiment=Experiment(self.model.build(preset)), until=None)
+
+
+def _systems(experiment: Experiment) -> list[System]:
+    """The first, and the one that follows each change of parameters."""
+    changes = (it.change.values for it in experiment.commands if isinstance(it.change, Set))
+    return list(
+        accumulate(changes, lambda it, values: it.replace(values), initial=experiment.system)
+    )
+
+
+def _leaving_alone(names: Collection[str], commands: Iterable[Command]) -> Iterator[Command]:
+    for command in commands:
+        if not isinstance(command.change, Set):
+            yield command
+        elif rest := {k: v for k, v in command.change.values.items() if k not in names}:
+            yield replace(command, change=Set(rest))
 
 
 def open_setup(source: str | os.PathLike[str]) -> Setup:
@@ -185,7 +242,8 @@ def read_setup(text: str, origin: str, path: Path | None = None) -> Setup:
     with document.at("until"):
         until = _time(top["until"], first) if "until" in top else None
     locked, hidden = (_names(document, system, it, top.get(it, [])) for it in ("locked", "hidden"))
-    return Setup(model, Experiment(system, commands, snapshot), locked, hidden, until)
+    setup = Setup(model, Experiment(system, commands, snapshot), until=until)
+    return setup.restricted(locked, hidden)
 
 
 def _check_nothing_withheld(document: Document, top: Values) -> None:

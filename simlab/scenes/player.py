@@ -136,8 +136,7 @@ class Player:
     def choose_preset(self, name: str | None) -> None:
         """Start again from a preset, or from the defaults, but for whatever is locked."""
         edit = self._way_back(True)
-        kept = {it: edit.system.values[it] for it in self.setup.fixed}
-        self._become(self.setup.model.build(name).replace(kept), True, [])
+        self._become(self.setup.with_fixed_of(edit.system, self.setup.model.build(name)), True, [])
         self._remember(edit)
 
     def undo(self) -> bool:
