@@ -131,7 +131,11 @@ class Player:
         self._sliding = False
 
     def restart(self) -> None:
-        self._become(self.simulation.system, True, [])
+        """Undo brings back the run that it gives up, if there was any."""
+        edit, has_run = self._way_back(True), self.simulation.history.end > 1
+        self._become(edit.system, True, [])
+        if has_run:
+            self._remember(edit)
 
     def choose_preset(self, name: str | None) -> None:
         """Start again from a preset, or from the defaults, but for whatever is locked."""
