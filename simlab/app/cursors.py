@@ -30,7 +30,22 @@ class Cursors:
     def __init__(self, scene: Scene) -> None:
         self._scene = scene
         self.in_hand = False
-        self.times: list[float] = []
+        self._set_down: list[tuple[float, object]] = []  # each time, and the moment that it marked
+
+    @property
+    def times(self) -> list[float]:
+        """Those whose moment still stands: a restart, or a change before it, takes it away."""
+        return [t for t, moment in self._set_down if moment == self._moment(t)]
+
+    @times.setter
+    def times(self, times: list[float]) -> None:
+        self._set_down = [(t, self._moment(t)) for t in times]
+
+    def _moment(self, t: float) -> object:
+        simulation, tick = self._scene.player.simulation, tick_at(t)
+        if not simulation.history.first <= tick < simulation.history.end:
+            return None
+        return simulation, simulation.history.at(tick)[1].tobytes()
 
     def _column(self, name: str, ticks: range) -> Array:
         return self._scene.player.column(name, ticks)
@@ -70,13 +85,14 @@ class Cursors:
         if not self.in_hand or button != LEFT:
             return None
         t = self._time_at(frame, plot, ticks, point, True)
-        self.times = [it for it in self.times if tick_at(it) in ticks]
-        if len(self.times) < 2:
-            self.times.append(t)
-        index = min(reversed(range(len(self.times))), key=lambda i: abs(self.times[i] - t))
+        times = [it for it in self.times if tick_at(it) in ticks]
+        if len(times) < 2:
+            times.append(t)
+        index = min(reversed(range(len(times))), key=lambda i: abs(times[i] - t))
 
         def move(to: Point) -> None:
-            self.times[index : index + 1] = [self._time_at(frame, plot, ticks, to, True)]
+            times[index] = self._time_at(frame, plot, ticks, to, True)
+            self.times = times
 
         move(point)
         return Gesture(move)
