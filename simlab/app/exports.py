@@ -1,6 +1,5 @@
 """Data, figures and pictures from the window. Each is written in the background, to a new file."""
 
-import copy
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -109,7 +108,7 @@ class Exports:
     def film(self, tab: Tab, canvas: Canvas) -> None:
         from simlab.app.film import write_film
 
-        setup, now, like = tab.player.whole_run(), tab.scene.t, copy.copy(tab.scene)
+        setup, now, like = tab.player.whole_run(), tab.scene.t, tab.scene
         span = (max(now - _FILM_SECONDS, 0), now)
         self._write(
             tab,

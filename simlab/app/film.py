@@ -1,6 +1,5 @@
 """A scene as an animated GIF, drawn off screen from a replay."""
 
-import copy
 from pathlib import Path
 
 import pygame
@@ -24,6 +23,7 @@ LONGEST = 30.0  # s
 
 _SIZE = (800, 500)
 _TICKS_PER_FRAME = 8
+_PATIENCE = 10.0  # s: nobody watches it being drawn, so each frame can be whole
 
 
 def write_film(
@@ -44,8 +44,10 @@ def write_film(
         )
     pygame.font.init()
     player, gui = Player(setup), Gui(Canvas(_SIZE, 1, theme))
-    scene, canvas = copy.copy(like) if like else scene_for(setup.model)(player), gui.canvas
-    scene.player, scene.stage, scene.zoom, scene.pan = player, canvas.rect, 1.0, (0.0, 0.0)
+    scene, canvas = scene_for(setup.model)(player), gui.canvas
+    scene.stage, scene.patience = canvas.rect, _PATIENCE
+    if like:
+        scene.look_like(like)
     ticks = range(
         max(tick_at(span[0]), player.simulation.tick), tick_at(span[1]) + 1, _TICKS_PER_FRAME
     )

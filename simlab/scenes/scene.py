@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import reduce
+from operator import attrgetter
 from pathlib import Path
 from typing import Any, ClassVar, Generic, Self, TypeVar
 
@@ -137,6 +139,12 @@ class Scene(Generic[S]):
 
     def open_file(self, path: Path) -> None:
         """Take a dropped or chosen file that ends in one of `file_suffixes`."""
+
+    def look_like(self, other: "Scene[S]") -> None:
+        """Take over its `looks`, and nothing that is tied to its run."""
+        for path in self.looks:
+            *owners, name = path.split(".")
+            setattr(reduce(getattr, owners, self), name, attrgetter(path)(other))
 
     # What it may use.
 
