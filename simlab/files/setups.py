@@ -226,7 +226,7 @@ def read_setup(text: str, origin: str, path: Path | None = None) -> Setup:
         )
     elif "scene" in top:
         with document.at("scene"):
-            model = model_named(top["scene"])
+            model = _scene_named(top["scene"])
     else:
         raise document.error(
             tr('no scene is named. Add a line such as scene = "pendulum" at the top.')
@@ -244,6 +244,15 @@ def read_setup(text: str, origin: str, path: Path | None = None) -> Setup:
     locked, hidden = (_names(document, system, it, top.get(it, [])) for it in ("locked", "hidden"))
     setup = Setup(model, Experiment(system, commands, snapshot), until=until)
     return setup.restricted(locked, hidden)
+
+
+def _scene_named(name: object) -> Model:
+    """A built-in model, or one of the gallery."""
+    if (key := folded(name)) in MODELS:
+        return MODELS[key]
+    if key not in (models := gallery()):
+        raise unknown(tr("no scene {name}.", name=quoted(name)), name, [*MODELS, *models])
+    return open_setup(models[key]).model
 
 
 def _check_nothing_withheld(document: Document, top: Values) -> None:
