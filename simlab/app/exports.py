@@ -1,6 +1,5 @@
 """Data, figures and pictures from the window. Each is written in the background, to a new file."""
 
-import copy
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -96,7 +95,7 @@ class Exports:
         self._write(tab, (".csv", ".toml"), lambda path: write_trace(path, trace, setup))
 
     def figure(self, tab: Tab, suffix: str) -> None:
-        note = parameter_note(tab.scene.system, tab.player.setup.hidden)
+        note = parameter_note(tab.player.from_the_start())
         report = (
             tab.view.report
             if tab.view
@@ -109,7 +108,7 @@ class Exports:
     def film(self, tab: Tab, canvas: Canvas) -> None:
         from simlab.app.film import write_film
 
-        setup, now, like = tab.player.whole_run(), tab.scene.t, copy.copy(tab.scene)
+        setup, now, like = tab.player.whole_run(), tab.scene.t, tab.scene
         span = (max(now - _FILM_SECONDS, 0), now)
         self._write(
             tab,

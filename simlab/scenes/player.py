@@ -1,10 +1,11 @@
-"""One experiment on the player: its simulation, its playback, and the undo of its parameters."""
+"""One experiment as it is played: its simulation, its playback, and the undo of its parameters."""
 
 import math
 from dataclasses import dataclass, replace
 
 from simlab.core.engine.commands import TICKS_PER_SECOND, Act, Experiment, Set, tick_at, time_of
 from simlab.core.engine.simulation import Simulation
+from simlab.core.mechanics.exercise import view
 from simlab.core.mechanics.system import System
 from simlab.core.values.arrays import Array
 from simlab.core.values.parameters import Values
@@ -92,6 +93,20 @@ class Player:
                     state[part] += (1 - self._owed) * (earlier[part] - state[part])
         return state
 
+    @property
+    def system(self) -> System:
+        """The present one, as a student sees it."""
+        return view(self.simulation.system, self.setup.hidden)
+
+    def column(self, signal: str, ticks: range) -> Array:
+        """The recorded values of a signal, with NaN wherever it is withheld."""
+        return self.simulation.history.column(signal, ticks.start, ticks.stop, self.setup.hidden)
+
+    def recent(self, signal: str, seconds: float = 0) -> Array:
+        """The same over the last `seconds`, up to the present."""
+        tick = self.simulation.tick
+        return self.column(signal, range(tick - tick_at(seconds), tick + 1))
+
     # Changes.
 
     def act(self, name: str, *numbers: float) -> None:
@@ -116,13 +131,16 @@ class Player:
         self._sliding = False
 
     def restart(self) -> None:
-        self._become(self.simulation.system, True, [])
+        """Undo brings back the run that it gives up, if there was any."""
+        edit, has_run = self._way_back(True), self.simulation.history.end > 1
+        self._become(edit.system, True, [])
+        if has_run:
+            self._remember(edit)
 
     def choose_preset(self, name: str | None) -> None:
         """Start again from a preset, or from the defaults, but for whatever is locked."""
         edit = self._way_back(True)
-        kept = {it: edit.system.values[it] for it in self.setup.fixed}
-        self._become(self.setup.model.build(name).replace(kept), True, [])
+        self._become(self.setup.with_fixed_of(edit.system, self.setup.model.build(name)), True, [])
         self._remember(edit)
 
     def undo(self) -> bool:
