@@ -78,6 +78,8 @@ def test_a_table_that_is_used_whole_needs_no_word(read, text):
     [
         ("x,y,action\n2.5,0,grab\n5,3,release\nTotal,7.5,3", 'line 4 ("Total 7.5 3")'),
         ("name,x,y,do\na,2.5,0,grab\nb,5,3,release\nSum:,7.5,3", 'column "name", line 4'),
+        ("a,2.5,0,grab\nb,5,3,release\nTotal travel,7.5,3", "line 3"),
+        ("2.5,0,grab\n5,3,release\n7.5,3,,total", "line 3"),
         ("x,y,action,Dwell (s)\n2.5,0,grab,1\n5,3,release,2", 'left out column "Dwell (s)"'),
         ("x,y,Dwell (s),do\n2.5,0,1,grab\n5,3,0,release", 'left out column "Dwell (s)"'),
         ("x,y,z,action\n2.5,0,0,grab\n5,3,0,release", 'left out column "z"'),

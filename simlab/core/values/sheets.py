@@ -32,7 +32,7 @@ _MOST_CELLS = 20_000_000
 _COMMENT = re.compile(r"(#|%|//)+\s*")
 _TOTAL = re.compile(
     r"(grand |sub-?)?(totals?|totaux|totale|sum|summe|somme|suma|gesamt|mean|average|moyenne"
-    r"|mittelwert) ?:?",
+    r"|mittelwert)\b",
     re.IGNORECASE,
 )
 _BRACKETED = re.compile(r"(.*?)\s*(?:\[(?:in )?(.*)\]|\((?:in )?(.*)\)| / (.+))")
@@ -282,7 +282,7 @@ def _is_data(row: Row, headings: Row | None, size: int) -> bool:
     """All but comments, totals, the headings again, and a remark that stands alone."""
     first = row.cells[0]
     is_remark = size > 1 and first and not any(row.cells[1:]) and not is_number(first)
-    is_total = any(it[:1].isalpha() and _TOTAL.fullmatch(it) for it in row.cells[:2])
+    is_total = _TOTAL.match(row.filled[0]) or any(map(_TOTAL.fullmatch, row.cells))
     return not (
         row.is_comment or is_remark or is_total or (headings and row.cells == headings.cells)
     )

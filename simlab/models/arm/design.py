@@ -17,10 +17,12 @@ from simlab.core.values.errors import SimlabError, quoted
 from simlab.core.values.messages import tr
 from simlab.core.values.numbers import split_matrix
 from simlab.core.values.parameters import Count, Flag, Matrix, Number, Numbers
+from simlab.core.values.pasting import is_table
 from simlab.models.arm.fabrik import MOST_LINKS
 from simlab.models.arm.job import ACTIONS, MOVE, Job, job_of
 from simlab.models.arm.linkage import Linkage, Point, linkage_of
 from simlab.models.arm.loads import Build
+from simlab.models.arm.waypoints import waypoints_in
 
 FARTHEST = 1e6  # m, of a target
 
@@ -32,9 +34,11 @@ class Waypoints(Matrix):
     """Rows of x, y and an action, which may be given by its name, or left out."""
 
     def read(self, value: Any, degrees: bool = False) -> tuple[tuple[float, ...], ...]:
+        if isinstance(value, str) and is_table(value):
+            return waypoints_in(value, self.name, self)
         if isinstance(value, str):
-            words = re.compile(rf"""["']?\b({"|".join(ACTIONS)})\b["']?""")
-            value = split_matrix(words.sub(lambda it: f"{ACTIONS[it[1]]:g}", value.lower()))
+            words = re.compile(rf"""["']?\b({"|".join(ACTIONS)})\b["']?""", re.IGNORECASE)
+            value = split_matrix(words.sub(lambda it: f"{ACTIONS[it[1].casefold()]:g}", value))
         rows = [self.entries(it) for it in self.entries(value)]
         if 1 < len(rows) <= 3 and all(len(it) == 1 for it in rows):  # one waypoint, as a flat list
             rows = [[cell for (cell,) in rows]]
