@@ -85,7 +85,7 @@ def test_a_table_that_is_used_whole_needs_no_word(read, text):
         ("x,y,z,action\n2.5,0,0,grab\n5,3,0,release", 'left out column "z"'),
         ("2.5,0,grab\n5,3,release,slowly", "left out column 4"),
         ("All in metres\n2.5,0,grab\n5,3,release\nChecked", 'line 1 ("All in metres"), line 4'),
-        ("Job 7, bay 2\n2.5, 0, grab\n5, 3, release", "line 1"),
+        ("Job 7, bay 2\n2.5, 0, grab\n5, 3, release", '"Job 7" is taken as x'),
         ("x,y\n2.5,0,grab\nx,y\n5,3,release", "line 3"),
         ("Reach (cm),Height\n250,0,grab\n500,3,release", '"Height" is taken as y, in m'),
         ("x;y\n2.500;0;grab\n5;3;release", "2.500 is taken as a decimal point"),
