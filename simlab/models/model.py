@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from simlab.core.engine.commands import Experiment
 from simlab.core.engine.motion import Motion
 from simlab.core.mechanics.system import System
 from simlab.core.values.errors import folded, quoted, unknown
+from simlab.core.values.hidden import known
 from simlab.core.values.messages import tr
 from simlab.core.values.parameters import Values
 from simlab.studies.catalogue import SHARED_STUDIES
@@ -45,7 +47,7 @@ class Model:
         """Its own, and then each of the shared ones that applies."""
         found: dict[str, type[Study[Any]]] = {}
         for it in (*self.studies, *SHARED_STUDIES):
-            if it.applies_to(system):
+            if known(partial(it.applies_to, system)):
                 found.setdefault(it.name, it)
         return found
 

@@ -4,7 +4,6 @@ import math
 from collections.abc import Callable
 
 from simlab.core.values.messages import tr
-from simlab.models.arm.readings import LOAD_PARAMETERS
 from simlab.models.arm.studies import VerdictStudy, WorkspaceStudy
 from simlab.models.arm.system import Arm
 from simlab.models.arm.verdict import Verdict
@@ -17,7 +16,7 @@ def _judged(unit: str, help: str, read: Callable[[Verdict], float | None]) -> Me
         value = read(arm.trial.verdict)
         return math.nan if value is None else float(value)
 
-    return Measure(unit, help, compute, reveals=LOAD_PARAMETERS)
+    return Measure(unit, help, compute)
 
 
 ARM = Model(
@@ -54,12 +53,17 @@ ARM = Model(
         },
     },
     measures={
-        "passed": _judged(
-            "", tr("1 if the arm can do its job, and 0 if not"), lambda it: it.passed
+        "passed": Measure(
+            "",
+            tr("1 if the arm can do its job, and 0 if not"),
+            lambda it: it.trial.passed,
+            reveals=(),
         ),
-        "duration": _judged("s", tr("Time that the job takes"), lambda it: it.duration),
-        "peak_torque": _judged(
-            "N·m", tr("Peak torque at the shoulder"), lambda it: it.peak_torques[0]
+        "duration": Measure("s", tr("Time that the job takes"), lambda it: it.job.duration),
+        "peak_torque": Measure(
+            "N·m",
+            tr("Peak torque at the shoulder"),
+            lambda it: abs(it.trial.loads.torques[:, 0]).max(),
         ),
         "least_margin": _judged("m", tr("Least tipping margin"), lambda it: it.least_margin),
         "least_safety": _judged(

@@ -13,10 +13,7 @@ from simlab.models.arm.design import Design
 from simlab.models.arm.linkage import Mask
 from simlab.models.arm.loads import Loads, code, efforts
 
-LOAD_PARAMETERS = ("payload", "masses", "base_mass", "counterweight")  # which a load gives away
-
 _AIMS = ("target", "waypoints")
-_OF_MARGIN = (*LOAD_PARAMETERS, "base_width")
 
 
 class Readings:
@@ -83,7 +80,7 @@ def signals(design: Design, readings: Callable[[Rows], Readings]) -> dict[str, S
         read: Callable[[Readings], Array],
         hue: Hue = "ink",
         column: int | None = None,
-        reveals: tuple[str, ...] = LOAD_PARAMETERS,
+        reveals: tuple[str, ...] | None = None,
     ) -> Signal:
         def compute(rows: Rows) -> Array:
             values = np.asarray(read(rows.once(readings)), dtype=float)
@@ -99,22 +96,20 @@ def signals(design: Design, readings: Callable[[Rows], Readings]) -> dict[str, S
             tr("{name}, moving", name=name), "N·m", lambda it: it.dynamic.torques, hue, i
         )
     places = {
-        "x": signal(tr("Tip x"), "m", lambda it: it.joints[:, -1], "blue", 0, ()),
-        "y": signal(tr("Tip y"), "m", lambda it: it.joints[:, -1], "orange", 1, ()),
+        "x": signal(tr("Tip x"), "m", lambda it: it.joints[:, -1], "blue", 0),
+        "y": signal(tr("Tip y"), "m", lambda it: it.joints[:, -1], "orange", 1),
         "target_x": signal(tr("Target x"), "m", lambda it: it.targets, "grey", 0, _AIMS),
         "target_y": signal(tr("Target y"), "m", lambda it: it.targets, "grey", 1, _AIMS),
-        "holding": signal(tr("Holding"), "", lambda it: it.holding, "orange", None, ()),
+        "holding": signal(tr("Holding"), "", lambda it: it.holding, "orange", reveals=()),
     }
     balance = {
         "cog_x": signal(tr("Centre of gravity"), "m", lambda it: it.static.cog, "yellow", 0),
         "cog_y": signal(tr("Centre of gravity y"), "m", lambda it: it.static.cog, "yellow", 1),
         "zmp": signal(tr("Zero-moment point"), "m", lambda it: it.dynamic.zmp, "violet"),
-        "margin": signal(
-            tr("Tipping margin"), "m", lambda it: it.static.margin, "green", None, _OF_MARGIN
-        ),
+        "margin": signal(tr("Tipping margin"), "m", lambda it: it.static.margin, "green"),
         "safety": signal(tr("Safety factor"), "", lambda it: it.static.safety, "green"),
         "capacity": signal(tr("Could lift here"), "kg", lambda it: it.static.capacity(), "orange"),
-        "overloaded": signal(tr("Overloaded"), "", lambda it: it.overloaded, "red"),
-        "tipping": signal(tr("Tipping"), "", lambda it: it.tipping, "red"),
+        "overloaded": signal(tr("Overloaded"), "", lambda it: it.overloaded, "red", reveals=()),
+        "tipping": signal(tr("Tipping"), "", lambda it: it.tipping, "red", reveals=()),
     }
     return places | torques | balance

@@ -203,6 +203,9 @@ class Arm(Design):
 
     def outputs(self) -> dict[str, Signal]:
         passed = Signal(
-            tr("Job passes"), "", lambda rows: np.full(len(rows.t), 1.0 * self.trial.passed)
+            tr("Job passes"),
+            "",
+            lambda rows: np.full(len(rows.t), 1.0 * self.trial.passed),
+            reveals=(),
         )
         return signals(self, self.readings) | {"passed": passed}

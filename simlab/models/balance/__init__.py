@@ -61,6 +61,7 @@ BALANCE = _BalanceModel(
             "s",
             tr("When it falls or runs away, within {duration:g} s", duration=_WATCHED),
             _fall_time,
+            reveals=(),
         ),
     },
     studies=(Compare,),

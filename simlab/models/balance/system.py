@@ -9,7 +9,7 @@
 
 import math
 from functools import cached_property, partial
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -36,7 +36,7 @@ from simlab.core.mechanics.signals import Rows, Signal, stored
 from simlab.core.mechanics.system import Companion
 from simlab.core.values.arrays import Array
 from simlab.core.values.messages import tr
-from simlab.core.values.parameters import Values
+from simlab.core.values.parameters import Parameter, Values
 from simlab.models.balance import plants, signals
 from simlab.models.balance.causes import HIT_THE_END, Cause, loss
 from simlab.models.balance.equations import loop_equations
@@ -75,6 +75,10 @@ class Balance(BalanceParameters):
             it.prepare()
         pairing.rates.prepare()
         feedback.prepare()
+
+    @classmethod
+    def is_evident(cls, parameter: Parameter[Any]) -> bool:
+        return parameter is cls.plant or super().is_evident(parameter)
 
     # The description.
 
@@ -135,9 +139,7 @@ class Balance(BalanceParameters):
             "effort": Signal(tr("Energy ∫u² dt"), unit, effort, reveals=("max_force", "u_max"))
         }
         if self.on_cart:
-            found["goal"] = Signal(
-                tr("Set point"), "m", lambda rows: 0 * rows.t + self.goal, reveals=("set_point",)
-            )
+            found["goal"] = Signal(tr("Set point"), "m", lambda rows: 0 * rows.t + self.goal)
         for it in (self.coordinates or self.variables) if self.ghost else ():
             label = tr("{signal} linear", signal=it.label)
             found[f"{it.name}_linear"] = Signal(label, it.unit, partial(self._forecast, it), "grey")

@@ -1,6 +1,7 @@
 """The measures that any model has, beside its signals: periods, and the Lyapunov exponent."""
 
 import math
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -22,11 +23,18 @@ def measures_of(model: Description) -> dict[str, Measure]:
     names = [*(it.name for it in model.coordinates), *(it.name for it in model.quantities)]
     periods = {
         f"period_{it}": Measure(
-            "s", tr("Mean period of {name}, over the duration", name=it), partial(period, it)
+            "s",
+            tr("Mean period of {name}, over the duration", name=it),
+            partial(period, it),
+            reveals=(),
         )
         for it in names
     }
-    found = {"period": periods[f"period_{names[0]}"], **periods, "lyapunov": LYAPUNOV}
+    found = {
+        "period": periods[f"period_{names[0]}"],
+        **periods,
+        "lyapunov": replace(LYAPUNOV, reveals=()),
+    }
     return {spare(name, model.declared): it for name, it in found.items()}
 
 

@@ -135,10 +135,6 @@ class Mechanism(Handled, Twinned):
         return Energies(*self._columns(self.code().energies, rows).T)
 
     @property
-    def energy_parameters(self) -> tuple[str, ...]:
-        return tuple(it.name for it in self.description.parameters)
-
-    @property
     def has_equilibrium(self) -> bool:
         return self.description.equilibrium is not None
 

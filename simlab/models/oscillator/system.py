@@ -182,10 +182,6 @@ class Oscillator(System):
         return Energies(*code.energies(*rows.states[:, AT.phase].T, *self._constants))
 
     @property
-    def energy_parameters(self) -> tuple[str, ...]:
-        return "mass", "stiffness"
-
-    @property
     def has_equilibrium(self) -> bool:
         return True
 

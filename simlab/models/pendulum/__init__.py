@@ -1,5 +1,7 @@
 """The n-link pendulum and the damped pendulum."""
 
+from dataclasses import replace
+
 from simlab.core.mechanics.oscillations import quality, small_oscillations
 from simlab.core.values.messages import tr
 from simlab.models.model import Model
@@ -19,20 +21,18 @@ from simlab.studies.strobe import StroboscopicSection
 from simlab.studies.study import Measure
 
 _MEASURES = {
-    "period": Measure("s", tr("Time of the first link's first whole swing"), period),
+    "period": Measure("s", tr("Time of the first link's first whole swing"), period, reveals=()),
     "small_period": Measure(
         "s",
         tr("Period of the slowest small swing without damping: 2π√(l/g) for one link"),
         lambda it: small_oscillations(it).period,
-        reveals=("g", "length"),
     ),
     "exact_period": Measure(
         "s",
         tr("Elliptic period of one link without damping"),
         exact_period,
-        reveals=("g", "length"),
     ),
-    "lyapunov": LYAPUNOV,
+    "lyapunov": replace(LYAPUNOV, reveals=()),
 }
 _WORLDS = {world.lower(): {"g": world} for world in ("Moon", "Mars", "Jupiter")}
 
@@ -69,16 +69,19 @@ DAMPED = Model(
             "",
             tr("Measured logarithmic decrement of one link"),
             lambda it: measured_decay(it).decrement,
+            reveals=(),
         ),
         "damping_ratio": Measure(
             "",
             tr("Measured damping ratio of one link"),
             lambda it: measured_decay(it).damping_ratio,
+            reveals=(),
         ),
         "quality": Measure(
             "",
             tr("Measured quality factor Q of one link"),
             lambda it: quality(measured_decay(it).damping_ratio),
+            reveals=(),
         ),
     },
     studies=(PendulumPeriod, DecayStudy, Portrait, Resonance, StroboscopicSection, Lyapunov),

@@ -150,18 +150,10 @@ class Chain(Handled):
         kinetic, potential = chain.link.energies_of_columns(self.g, np.array(self.mass), *motion)
         return Energies(kinetic.sum(axis=1), potential.sum(axis=1))
 
-    @property
-    def energy_parameters(self) -> tuple[str, ...]:
-        return "g", "mass", "length"
-
     def outputs(self) -> dict[str, Signal]:
         return {
             f"{name}{i + 1}": Signal(
-                name + subscript(i + 1),
-                "m",
-                column_of(self.places, i, axis),
-                nth_hue(i),
-                reveals=("length",),
+                name + subscript(i + 1), "m", column_of(self.places, i, axis), nth_hue(i)
             )
             for i in range(self.order)
             for axis, name in enumerate("xy")

@@ -300,7 +300,7 @@ class ArmScene(Scene[Arm]):
         arm, now = self.actual, self._readings(self.actual)
         motion = (now.angles, now.speeds, now.accelerations)
         angles, rates, turning = (-it[0].cumsum() for it in motion)
-        block = known(lambda: self.system.payload, 0) if now.holding[0] else 0
+        block = known(lambda: self.system.payload * self._readings(self.system).holding[0], 0)
         rods = 1j * arm.linkage.lengths * np.exp(1j * angles)
         steps = [rods, 1j * rates * rods, (1j * turning - rates**2) * rods]  # each is x + iy
         joints = np.pad(steps, ((0, 0), (1, 0))).cumsum(axis=1)

@@ -164,7 +164,7 @@ class OscillatorScene(Scene[Oscillator]):
             return kept
         if not now.has_theory:
             widest = np.abs([self.player.recent(it, LONGEST_TRAIL) for it in "xv"]).max()
-            step = round_step(max(widest, 1e-3) / 2)
+            step = round_step(max(widest, 1e-3) / 5)
             return step * math.ceil(1.1 * widest / step + 1e-9)
         astray = 1.05 * abs(now.here) if now.ring else 0.0
         needed = max(self.actual.course.extent, now.optimum.extent, astray)
