@@ -1,10 +1,12 @@
 """What every model and its scene must do, the gallery's included."""
 
+import copy
 import pickle
 from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
+import pygame
 import pytest
 
 from simlab import SimlabError
@@ -19,6 +21,7 @@ from simlab.files.places import gallery
 from simlab.files.setups import Setup, open_setup, read_setup, setup_text
 from simlab.files.typesetting import typeset
 from simlab.models.catalogue import MODELS
+from simlab.scenes.player import Player
 from simlab.ui.keys import declared_keys
 
 SOURCES = [*MODELS, *gallery()]
@@ -160,7 +163,7 @@ def test_the_equations_are_typeset(source):
 
 
 @every_model
-def test_the_scene_fits_a_small_screen_and_drawing_changes_nothing(launch, source):
+def test_the_scene_fits_a_small_screen_and_drawing_leaves_the_run_alone(launch, source):
     ui = launch(source, size=(1024, 600))
     ui.play(0.3)
     ui.key("space")
@@ -181,6 +184,36 @@ def test_the_scene_fits_a_small_screen_and_drawing_changes_nothing(launch, sourc
     ]
     assert len(keys) == len(set(keys))
     assert not {it.keys for it in declared_keys(type(ui.scene)).values()} & set("cefgkoprvx")
+
+
+def remembered(thing):
+    """A scene's attributes, and those of its parts."""
+    if isinstance(thing, np.ndarray):
+        return thing.tobytes()
+    if not type(thing).__module__.startswith("simlab.scenes") or isinstance(thing, Player):
+        return copy.copy(thing) if isinstance(thing, list | dict | set) else thing
+    pictures = ("_scene", "frame", "_zones")  # the last two are what was last drawn, and where
+    return {name: remembered(it) for name, it in vars(thing).items() if name not in pictures}
+
+
+@pytest.mark.parametrize(
+    ("source", "preset"),
+    [*((it, None) for it in SOURCES), ("balance", "oscillator"), ("arm", "pick-and-place")],
+)
+def test_drawing_twice_gives_the_same_camera_and_picture(launch, source, preset):
+    ui = launch(source, preset=preset)
+    scene, canvas, pictures = ui.scene, ui.window.canvas, set()
+    ui.play(0.2)
+    # The motion jumps on and is not followed, so that whatever follows it has far to go.
+    ui.player.choose_preset(preset or next(iter(ui.player.setup.model.presets), None))
+    ui.simulation.seek(2000)
+    before = scene.camera, remembered(scene)
+    for _ in range(3):
+        canvas.fill(canvas.rect, canvas.theme.stage)
+        ui.shell.gui.stills.clear()
+        scene.draw(ui.shell.gui)
+        pictures.add(pygame.image.tobytes(canvas.surface, "RGB"))
+    assert len(pictures) == 1 and (scene.camera, remembered(scene)) == before
 
 
 def studies():

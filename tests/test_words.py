@@ -1,11 +1,9 @@
 """Words are output: every sentence can be translated whole, and nothing depends on one."""
 
 import ast
-import dataclasses
 import gettext
 import re
 import string
-import sys
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -26,9 +24,6 @@ from simlab.files.tables import table_csv
 from simlab.files.typesetting import latex_document
 from simlab.models.catalogue import MODELS
 from simlab.ui import fonts
-from simlab.ui.keys import bindings_of
-
-CHECKS_THE_SCENES_OWN_TEXTS = False  # without it, only those of the shell
 
 ROOT = Path(simlab.__file__).parent
 
@@ -137,42 +132,6 @@ def test_a_bad_value_is_known_by_its_parameter_in_any_language(scene, values, ab
 # The window.
 
 
-def texts_in(thing):
-    if isinstance(thing, str):
-        yield translated(thing)
-    elif dataclasses.is_dataclass(thing):
-        yield from texts_in([getattr(thing, it.name) for it in dataclasses.fields(thing)])
-    elif isinstance(thing, list | tuple):
-        for it in thing:
-            yield from texts_in(it)
-
-
-def scenes_own_words(ui):
-    """Whatever English the scene and its model hand to the shell."""
-    scene, system, view = ui.scene, ui.system, ui.tab.view
-    parameters = [
-        *system.schema.values(),
-        *(view.study.schema.values() if view and view.report else ()),
-    ]
-    given = [
-        *(scene.hint, system.title, [it.title for it in scene.plots]),
-        [(it.label, it.text) for it in scene.readouts()],
-        [it.label for it in (*bindings_of(scene), *system.signals.values(), *ui.simulation.marks)],
-        [(it.label, it.help, it.group) for it in parameters],
-        [it.title for it in ui.player.setup.model.studies_for(system).values()],
-        [(it.title, it.y.label, it.x.label) for it in ui.tab.plots.charts()],
-        [view.hint, view.report, [it for it, _ in getattr(view, "typeset", ())]] if view else [],
-    ]
-    return english(*texts_in(given))
-
-
-def is_a_scene_drawing():
-    frame = sys._getframe()
-    while frame and not frame.f_globals.get("__name__", "").startswith("simlab.scenes"):
-        frame = frame.f_back
-    return frame is not None
-
-
 def tour(ui, bad_file):
     """Every menu, dialog and tool, by identifier or by key. Yields at each thing to look at."""
     yield ui.play(0.3)
@@ -234,23 +193,20 @@ def tour(ui, bad_file):
 
 def watch(monkeypatch, ui, steps):
     """What each step led to, and the English that was drawn on the way."""
-    render, drawn, excused, outcomes = fonts.render, set(), set(), []
+    render, drawn, outcomes = fonts.render, set(), []
 
     def record(text, *rest):
-        if CHECKS_THE_SCENES_OWN_TEXTS or not is_a_scene_drawing():
-            drawn.add(text)
+        drawn.add(text)
         return render(text, *rest)
 
     with monkeypatch.context() as patch:
         patch.setattr(fonts, "render", record)
         for _ in steps:
             ui.redraw()
-            if not CHECKS_THE_SCENES_OWN_TEXTS:
-                excused |= scenes_own_words(ui)
             popup, editor = ui.shell.services.popup, ui.shell.gui.editor
             state = ui.simulation.state.tolist()
             outcomes.append((type(popup), editor and editor.name, ui.system.values, state))
-    return outcomes, english(*drawn) - excused
+    return outcomes, english(*drawn)
 
 
 @pytest.mark.parametrize("source", [*MODELS, "gantry-crane"])
@@ -273,6 +229,8 @@ def test_the_window_shows_no_english_and_behaves_the_same(launch, monkeypatch, t
     assert (outcomes, saved_abroad) == (at_home, saved)
     system = open_setup(source).model.system
     names = english(system.name, *system.schema, "rad toml PNG SVG PDF")  # as they are typed
+    if model := getattr(system, "description", None):  # a file's words are its author's
+        names |= english(model.title, *model.declared, *(it.help for it in model.constants))
     assert words - names == set()
 
 

@@ -1,9 +1,10 @@
 import csv
 import math
 
+import numpy as np
 import pygame
 import pytest
-from PIL import Image
+from PIL import Image, ImageSequence
 
 import simlab
 
@@ -171,3 +172,25 @@ def test_a_damaged_last_state_is_passed_over(launch, home):
     for name in ("settings.toml", "last-pendulum.toml", "last-model.toml"):
         (home / ".state" / name).write_bytes(b'scene = "pend\0')
     assert launch(remembers=True).system.order == 3
+
+
+@pytest.mark.parametrize(
+    ("source", "preset"),
+    [
+        *((it, None) for it in ("pendulum", "damped", "oscillator", "balance", "gantry-crane")),
+        ("arm", "pick-and-place"),
+        ("balance", "oscillator"),
+    ],
+)
+def test_a_gif_of_a_paused_scene_shows_its_motion(launch, home, source, preset):
+    ui = launch(source, preset=preset)
+    ui.play(0.6)
+    ui.key("space")
+    camera = ui.scene.camera
+    export(ui, "g")
+    with Image.open(next(home.glob("*.gif"))) as film:
+        above_the_clock = (0, 0, film.width, film.height - 30)
+        frames = [it.convert("RGB").crop(above_the_clock) for it in ImageSequence.Iterator(film)]
+    moves = [np.abs(np.array(it, int) - frames[0]).max(axis=2) > 60 for it in frames]
+    assert len(frames) == 16 and moves[-1].sum() > max(moves[1].sum(), 50)
+    assert ui.scene.camera == camera

@@ -84,3 +84,18 @@ def test_help_is_made_from_the_bindings(launch):
     assert {"Add a link", "Step back", "Ctrl+S", "Protractor"} <= set(ui.texts())
     ui.click("do add_link")
     assert ui.system.order == 4 and not ui.shell.services.popup
+
+
+@pytest.mark.parametrize("anew", ["backspace", "home"])
+def test_a_reading_goes_with_the_run_that_it_was_taken_from(launch, anew):
+    ui = launch("damped")
+    ui.play(6)
+    ui.key("c")
+    for shift in (-100, -50):
+        ui.click(ui.region("plot 1").move(shift, 0))
+    assert any(it.startswith("Δt") for it in ui.texts())
+    ui.key(anew, "right")
+    ui.enter("length", "2")
+    ui.key("space")
+    ui.play(6)
+    assert ui.simulation.t > 5.9 and not any(it.startswith("Δt") for it in ui.texts())

@@ -145,3 +145,16 @@ def test_a_fault_in_a_scene_keeps_the_window_and_names_the_log(launch, home):
     ui.shell.services.faults.clear()
     ui.click("tab damped")
     assert ui.shell.tabs.opened["pendulum"].player.simulation.t == 0.05
+
+
+def test_a_restart_can_be_undone(launch):
+    ui = launch("pendulum")
+    ui.play(0.5)
+    ui.key("space")
+    state = ui.simulation.state.tolist()
+    ui.key("backspace", "backspace")
+    assert ui.simulation.t == 0
+    ui.key("ctrl+z")
+    assert ui.simulation.t > 0.4 and ui.simulation.state.tolist() == state
+    ui.key("ctrl+y")
+    assert ui.simulation.t == 0
