@@ -49,8 +49,14 @@ def run_times(setup: Setup, until: Any = None, every: Any = None) -> Array:
     start = time_of(setup.experiment.first_tick)
     usual = start + _DEFAULT_DURATION if setup.until is None else setup.until
     end = usual if until is None else _seconds("until", until)
-    step = time_of(1) if every is None else _seconds("every", every)
+    step = spacing(setup, every)
+    step = time_of(1) if step is None else step
     return sample_times(start, end, step, setup.experiment.system.whole_size)
+
+
+def spacing(setup: Setup, every: Any) -> float | None:
+    """The time between samples that is asked for, or else that of a saved run."""
+    return setup.every if every is None else _seconds("every", every)
 
 
 def run_setup(setup: Setup, until: Any, every: Any) -> Trace:

@@ -11,12 +11,14 @@ import numpy as np
 
 from simlab.api.running import Source, prepared, run_setup, run_times
 from simlab.core.engine.cancelling import Task, checkpoint, progress
+from simlab.core.engine.commands import time_of
 from simlab.core.engine.motion import MAX_DURATION
 from simlab.core.engine.trace import Trace
 from simlab.core.platform.processors import cores
 from simlab.core.values.arrays import Array
 from simlab.core.values.errors import SimlabError, quoted, unknown
 from simlab.core.values.messages import tr
+from simlab.core.values.notices import once_each
 from simlab.core.values.parameters import Values
 from simlab.files.setups import Setup, read_setup, setup_text
 
@@ -67,7 +69,7 @@ def sweep_setup(
     run_times(setup.with_values(points[0]), until, MAX_DURATION)  # refuse a wrong time at once
     if executor is None:  # threads will do, as the compiled integrator runs without the GIL
         workers = Task()
-        with ThreadPoolExecutor(cores()) as pool:
+        with once_each(), ThreadPoolExecutor(cores()) as pool:
             try:
                 rows = _gather(pool, partial(workers.run, _measure, setup, names, until), points)
             finally:
@@ -183,7 +185,7 @@ def _measure_one(setup: Setup, names: Sequence[str], until: Any) -> list[float]:
     found = {it: measures[it].of(system, setup.hidden) for it in names if it in measures}
     if of_signals := [it for it in names if it not in measures]:
         ends_suffice = all(it in system.signals for it in of_signals)
-        trace = run_setup(setup, until, MAX_DURATION if ends_suffice else None)
+        trace = run_setup(setup, until, MAX_DURATION if ends_suffice else time_of(1))
         found |= {name: _summary(trace, name) for name in of_signals}
     return [found[it] for it in names]
 

@@ -12,6 +12,7 @@ from simlab.scenes.scene import Scene
 from simlab.ui.canvas import Canvas, tinted
 from simlab.ui.gui import Gui
 from simlab.ui.jobs import Latest
+from simlab.ui.keys import shown_key
 from simlab.ui.widgets import Scroll
 
 _LETTER = 21
@@ -20,7 +21,10 @@ _DENSITY = 2  # typeset finer than needed and then reduced, so that a resize nee
 
 class EquationsView(View):
     name, title = "equations", tr("Equations")
-    hint = tr("Typeset from the expressions that run. Ctrl+E exports them as LaTeX.")
+    hint = tr(
+        "Typeset from the expressions that run. {key} exports them as LaTeX.",
+        key=shown_key("ctrl+e"),
+    )
 
     def __init__(self, scene: Scene) -> None:
         super().__init__(Latest(_typeset_all))

@@ -1,6 +1,7 @@
 """Data, figures and pictures from the window. Each is written in the background, to a new file."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -12,10 +13,11 @@ from simlab.core.platform.atomic import atomic_file, write_text
 from simlab.core.values.errors import SimlabError
 from simlab.core.values.messages import tr
 from simlab.core.values.reports import Report
+from simlab.files.beside import write_table
 from simlab.files.figures import FIGURE_SUFFIXES, write_figure
 from simlab.files.places import documents, free_path, made, shown_path
-from simlab.files.results import parameter_note, write_trace
-from simlab.files.tables import points_csv, table_csv, write_csv
+from simlab.files.results import parameter_note
+from simlab.files.tables import points_csv, table_csv, trace_csv, write_csv
 from simlab.files.typesetting import latex_document
 from simlab.ui.canvas import Canvas
 from simlab.ui.keys import Binding
@@ -90,9 +92,9 @@ class Exports:
         self._write(tab, (".csv",), lambda path: write_csv(path, pieces()))  # type: ignore[arg-type]
 
     def signals(self, tab: Tab) -> None:
-        setup = tab.player.whole_run()
+        setup = replace(tab.player.whole_run(), every=None)
         trace = tab.player.simulation.trace(setup.hidden)
-        self._write(tab, (".csv", ".toml"), lambda path: write_trace(path, trace, setup))
+        self._write(tab, (".csv", ".toml"), lambda path: write_table(path, trace_csv(trace), setup))
 
     def figure(self, tab: Tab, suffix: str) -> None:
         note = parameter_note(tab.player.from_the_start())

@@ -12,6 +12,7 @@ from pygame import FRect as Rect
 
 from simlab.core.values.errors import SimlabError
 from simlab.core.values.messages import (
+    joined,
     sentence,
     tr,
 )
@@ -47,6 +48,7 @@ class Services:
         self.settings = settings
         self.running = True
         self.message: Notice | None = None
+        self._unseen_warning = ""
         self.popup: Popup | None = None
         self.jobs: list[Activity] = []
         self.after_drawing: list[Callable[[], None]] = []  # called before popups are drawn
@@ -57,8 +59,15 @@ class Services:
 
     def say(self, text: str, alarm: bool = False, stays: bool = False) -> None:
         """One that `stays` is for a user who may be looking elsewhere. A click or Esc ends it."""
+        if self._unseen_warning:
+            text, alarm, stays = joined([text, self._unseen_warning]), True, True
         seconds = math.inf if stays else 4 + len(text) / 20
         self.message = Notice(text, alarm, time.monotonic() + seconds)
+
+    def warn(self, text: str) -> None:
+        """Whatever else is said before the next frame joins it, and does not replace it."""
+        self.say(text, alarm=True, stays=True)
+        self._unseen_warning = self.message.text if self.message else ""
 
     def dismiss(self) -> None:
         self.message = None
@@ -105,6 +114,7 @@ class Services:
     def draw_notices(self, gui: Gui, stage: Rect) -> None:
         """The message and the running jobs, stacked in a corner of the stage."""
         canvas, theme, bottom = gui.canvas, gui.canvas.theme, stage.bottom - 34
+        self._unseen_warning = ""
         if self.message:
             text, room = sentence(self.message.text), min(stage.width - 60, 360)
             lines = canvas.wrap(text, room)

@@ -3,7 +3,6 @@
 import time
 from collections.abc import Sequence
 from contextlib import ExitStack
-from functools import partial
 from pathlib import Path
 
 import pygame
@@ -38,9 +37,7 @@ class Shell:
         self._still = 0.0  # seconds since the last event
         self._stale = 2  # frames to draw though nothing moves; hovering shows one frame late
         self._until_finished = ExitStack()
-        self._until_finished.enter_context(
-            listening(partial(self.services.say, alarm=True, stays=True))
-        )
+        self._until_finished.enter_context(listening(self.services.warn))
 
     @property
     def resting(self) -> bool:

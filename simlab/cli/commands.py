@@ -13,7 +13,7 @@ from simlab.api import running, sweeping
 from simlab.cli.listing import describe, overview
 from simlab.core.engine.cancelling import Task
 from simlab.core.engine.motion import simulate
-from simlab.core.platform.atomic import check_writable
+from simlab.core.platform.atomic import check_writable, keeping_inputs
 from simlab.core.values.arrays import Array
 from simlab.core.values.errors import SimlabError, quoted
 from simlab.core.values.messages import (
@@ -22,10 +22,11 @@ from simlab.core.values.messages import (
 )
 from simlab.core.values.parameters import Count, Numeric
 from simlab.core.values.reports import Report, Table, heading
+from simlab.files.beside import write_table
 from simlab.files.figures import FIGURE_SUFFIXES, write_figure
-from simlab.files.results import sweep_report, trace_report, write_trace
+from simlab.files.results import sweep_report, trace_report
 from simlab.files.setups import Setup, open_setup
-from simlab.files.tables import report_csv, table_csv, trace_csv, write_csv
+from simlab.files.tables import report_csv, table_csv, trace_csv
 
 _POINTS = Count(1, "", (1, sweeping.MAX_POINTS), help="").named("--vary COUNT")
 
@@ -72,7 +73,7 @@ def _write(out: Path | None, csv: Iterable[str], report: Callable[[], Report]) -
     if out is None:
         sys.stdout.writelines(csv)
     elif _kind(out) == ".csv":
-        write_csv(out, csv)
+        write_table(out, csv)
     else:
         write_figure(out, report())
 
@@ -91,6 +92,7 @@ def window(options: Namespace) -> None:
     open_window(setup, options.size, options.frames, options.screenshot)
 
 
+@keeping_inputs()
 def run(options: Namespace) -> None:
     setup, kind = _setup(options), _kind(options.out, [".gif"])
     times = running.run_times(setup, options.until, options.every)
@@ -108,7 +110,10 @@ def run(options: Namespace) -> None:
         _print_notes(summary)
     with _progress(tr("Writing")):
         if kind == ".csv":
-            write_trace(options.out, trace, replace(setup, until=float(times[-1])))
+            ran = replace(
+                setup, until=float(times[-1]), every=running.spacing(setup, options.every)
+            )
+            write_table(options.out, trace_csv(trace), ran)
         else:
             _write(options.out, trace_csv(trace), lambda: summary or trace_report(trace, setup))
 
@@ -132,6 +137,7 @@ def _values(setup: Setup, name: str, text: str) -> Array:
     return np.linspace(start, stop, _POINTS.read(parts[2]))
 
 
+@keeping_inputs()
 def sweep(options: Namespace) -> None:
     setup = _setup(options)
     _kind(options.out)
@@ -150,6 +156,7 @@ def sweep(options: Namespace) -> None:
     _write(options.out, table_csv(table), lambda: sweep_report(setup, vary, columns, units))
 
 
+@keeping_inputs()
 def study(options: Namespace) -> None:
     setup = _setup(options)
     _kind(options.out)

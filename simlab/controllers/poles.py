@@ -12,7 +12,7 @@ from simlab.core.values.messages import tr
 from simlab.core.values.parameters import Parameter
 
 AUTO = "auto"
-FARTHEST = 1e6  # 1/s
+FARTHEST = 1e12  # 1/s
 
 Poles = tuple[complex, ...]
 

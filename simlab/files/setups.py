@@ -31,7 +31,7 @@ from simlab.core.values.errors import SimlabError, folded, quoted, unknown
 from simlab.core.values.messages import tr
 from simlab.core.values.notices import warn
 from simlab.core.values.numbers import read_number
-from simlab.core.values.parameters import Listed, Numeric, Parameter, Values
+from simlab.core.values.parameters import Listed, Number, Numeric, Parameter, Values
 from simlab.files.document import Document, inline, pairs, spelt
 from simlab.files.formats import FORMAT, named_states
 from simlab.files.places import gallery, user_path
@@ -40,10 +40,11 @@ from simlab.models.catalogue import MODELS, model_named
 from simlab.models.model import Model
 from simlab.studies.study import Measure
 
-_KEYS = ("format", "scene", "model", "preset", "locked", "hidden", "until")
+_KEYS = ("format", "scene", "model", "preset", "locked", "hidden", "until", "every")
 _TABLES = ("parameters", "snapshot", "changes")
 _STATES = ("state", "companion")
 _LATEST = 1e9  # s: a window that is left running passes the limit of one run
+_EVERY = Number(1, "s", (math.ulp(0), math.inf), help="").named("every")
 _WITHHELD = "hidden"  # beside an export, in the place of whatever would give a hidden value away
 
 
@@ -55,6 +56,7 @@ class Setup:
     hidden: tuple[str, ...] = ()
     until: float | None = None  # where the saved run ended
     model_file: Path | None = None  # the file to watch, if the model came from one
+    every: float | None = None  # s between the samples of the saved run, if not a tick
 
     @classmethod
     def of(cls, model: Model, preset: str | None = None) -> "Setup":
@@ -241,8 +243,10 @@ def read_setup(text: str, origin: str, path: Path | None = None) -> Setup:
     commands = _commands(document, system, first, top.get("changes", []))
     with document.at("until"):
         until = _time(top["until"], first) if "until" in top else None
+    with document.at("every"):
+        every = _EVERY.read(top["every"]) if "every" in top else None
     locked, hidden = (_names(document, system, it, top.get(it, [])) for it in ("locked", "hidden"))
-    setup = Setup(model, Experiment(system, commands, snapshot), until=until)
+    setup = Setup(model, Experiment(system, commands, snapshot), until=until, every=every)
     return setup.restricted(locked, hidden)
 
 
@@ -376,7 +380,8 @@ def setup_text(setup: Setup, for_export: bool = False) -> str:
 
     top: dict[str, Any] = {"format": FORMAT, "scene": setup.model.name}
     top |= {key: it for key, it in (("locked", setup.locked), ("hidden", setup.hidden)) if it}
-    top |= {} if setup.until is None else {"until": setup.until}
+    times = {"until": setup.until, "every": setup.every}
+    top |= {key: it for key, it in times.items() if it is not None}
     parts = [pairs(top)]
     if source := setup.model.source:
         model = {"model": _WITHHELD if secret else source}

@@ -3,6 +3,7 @@
 import math
 from pathlib import Path
 
+from simlab.core.platform.atomic import note_input
 from simlab.core.values.errors import SimlabError
 from simlab.core.values.messages import tr
 
@@ -20,6 +21,7 @@ def read_text(path: Path) -> str:
             raise SimlabError(tr("{path} is not a file. Choose a file.", path=path))
         with path.open("rb") as file:
             data = file.read(MAX_BYTES + 1)
+        note_input(path)
     except SimlabError:
         raise
     except (OSError, ValueError) as error:

@@ -6,6 +6,7 @@ import shutil
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from pathlib import Path
 from typing import BinaryIO
 
@@ -13,6 +14,27 @@ from simlab.core.values.errors import SimlabError
 from simlab.core.values.messages import tr
 
 _PAUSES = (0.01, 0.04, 0.15, 0.3)  # s
+
+_inputs: ContextVar[list[Path]] = ContextVar("inputs")
+
+
+@contextmanager
+def keeping_inputs() -> Iterator[None]:
+    """In here, no file that was read can be written."""
+    token = _inputs.set([])
+    try:
+        yield
+    finally:
+        _inputs.reset(token)
+
+
+def note_input(path: Path) -> None:
+    _inputs.get([]).append(path)
+
+
+def is_input(path: Path) -> bool:
+    """Under whichever name: by a link, or in other capitals."""
+    return path.exists() and any(it.exists() and path.samefile(it) for it in _inputs.get([]))
 
 
 def check_writable(path: Path) -> None:
@@ -22,6 +44,10 @@ def check_writable(path: Path) -> None:
         if not target.parent.is_dir():
             raise SimlabError(
                 tr("there is no folder {folder}. Make it, or choose another.", folder=path.parent)
+            )
+        if is_input(target):
+            raise SimlabError(
+                tr("{path} is an input, and would be lost. Choose another name.", path=path)
             )
         if target.exists() and not target.is_file():
             raise SimlabError(tr("{path} is not a file. Choose another name.", path=path))

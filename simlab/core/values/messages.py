@@ -8,7 +8,7 @@ formatting one gives a plain string that stays English: use a blank, or `joined`
 """
 
 import gettext
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from string import Formatter
 from typing import Any, Self
 
@@ -25,7 +25,7 @@ class Message(str):
 
     def __new__(cls, id: str, blanks: Mapping[str, Any], plural: str = "") -> Self:
         template = plural if plural and blanks["count"] != 1 else id
-        self = super().__new__(cls, template.format_map(blanks))
+        self = super().__new__(cls, _formatted(template, blanks))
         self.id, self.blanks, self.plural = id, blanks, plural
         return self
 
@@ -115,4 +115,20 @@ def use_catalogue(catalogue: gettext.NullTranslations) -> None:
 
 def _filled(template: str, blanks: Mapping[str, Any]) -> str:
     texts = {name: translated(it) for name, it in blanks.items() if isinstance(it, str | Exception)}
-    return template.format_map({**blanks, **texts})
+    return _formatted(template, {**blanks, **texts})
+
+
+def _formatted(template: str, blanks: Mapping[str, Any]) -> str:
+    """No sentence may say "at most 1e+06, but it is 1e+06"."""
+    if template.count(":g}") > 1:
+        numbers = [
+            blanks[it] for _, it, form, _ in Formatter().parse(template) if it and form == "g"
+        ]
+        template = template.replace(":g}", f":.{telling_digits(numbers)}g}}")
+    return template.format_map(blanks)
+
+
+def telling_digits(numbers: Collection[float]) -> int:
+    """Six, or as many more as show that these differ."""
+    distinct = len(set(numbers))
+    return next((n for n in range(6, 17) if len({f"{it:.{n}g}" for it in numbers}) >= distinct), 17)

@@ -11,7 +11,7 @@ import numpy as np
 from simlab.core.values.errors import SimlabError, quoted
 from simlab.core.values.expressions import Call, Name, Node, parse
 from simlab.core.values.formulas import CONSTANTS, FUNCTIONS, OutOfDomain, evaluate, walk
-from simlab.core.values.messages import tr
+from simlab.core.values.messages import telling_digits, tr
 from simlab.core.values.units import is_angular, is_unit, ratio, scaled
 
 _DECIMAL_COMMA = re.compile(r"(?<![\d.,])(\d+),(\d+)(?![\d.,])")
@@ -188,11 +188,7 @@ def two_readings(pair: str) -> SimlabError:
 
 def told_apart(*numbers: float) -> list[str]:
     """A value and its limits, to six digits or to as many more as show that they differ."""
-    for digits in range(6, 18):
-        texts = [f"{it + 0.0:.{digits}g}" for it in numbers]
-        if len(set(texts)) >= len(set(numbers)):
-            break
-    return texts
+    return [f"{it + 0.0:.{telling_digits(numbers)}g}" for it in numbers]
 
 
 def shown_unit(unit: str) -> tuple[str, float]:

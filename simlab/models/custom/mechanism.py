@@ -134,10 +134,6 @@ class Mechanism(Handled, Twinned):
     def energies(self, rows: Rows) -> Energies:
         return Energies(*self._columns(self.code().energies, rows).T)
 
-    @property
-    def energy_parameters(self) -> tuple[str, ...]:
-        return tuple(it.name for it in self.description.parameters)
-
     def conserved(self, rows: Rows) -> Array:
         """What no corner may change: a column for each momentum, and the energy function."""
         return self._columns(self.code().conserved, rows)

@@ -31,7 +31,7 @@ from simlab.scenes.scene import Body, Plot, Readout, Scene
 from simlab.ui.camera import Camera
 from simlab.ui.canvas import Point
 from simlab.ui.gui import LEFT, Gesture, Gui
-from simlab.ui.keys import key
+from simlab.ui.keys import key, shown_key
 from simlab.ui.widgets import Column, Scroll
 
 _GROUND = 56  # pixels of the stage below y = 0
@@ -269,7 +269,10 @@ class ArmScene(Scene[Arm]):
                 tr("The whole verdict, with remedies, to export (D)"),
             ),
             Button(
-                "clear", tr("Clear"), self.clear_job, tr("Remove every waypoint (Shift+Delete)")
+                "clear",
+                tr("Clear"),
+                self.clear_job,
+                tr("Remove every waypoint ({key})", key=shown_key("shift+delete")),
             ),
         ]
 
@@ -300,7 +303,7 @@ class ArmScene(Scene[Arm]):
         arm, now = self.actual, self._readings(self.actual)
         motion = (now.angles, now.speeds, now.accelerations)
         angles, rates, turning = (-it[0].cumsum() for it in motion)
-        block = known(lambda: self.system.payload, 0) if now.holding[0] else 0
+        block = known(lambda: self.system.payload * self._readings(self.system).holding[0], 0)
         rods = 1j * arm.linkage.lengths * np.exp(1j * angles)
         steps = [rods, 1j * rates * rods, (1j * turning - rates**2) * rods]  # each is x + iy
         joints = np.pad(steps, ((0, 0), (1, 0))).cumsum(axis=1)

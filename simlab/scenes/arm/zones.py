@@ -11,7 +11,7 @@ from simlab.core.values.messages import tr
 from simlab.core.values.numbers import format_quantity
 from simlab.core.values.reports import Chart
 from simlab.models.arm.system import Arm
-from simlab.models.arm.workspace import ASSUMED_POSE, ZONES, Workspace
+from simlab.models.arm.workspace import POSE_NOTE, ZONES, Workspace
 from simlab.scenes.arm.cards import take_card
 from simlab.ui.camera import Camera
 from simlab.ui.canvas import SMALL, Canvas, Point
@@ -55,9 +55,7 @@ class Zones:
     def draw_card(self, gui: Gui, column: Column) -> None:
         """The legend, the pose that is assumed, and the load chart."""
         canvas, theme, left = gui.canvas, gui.canvas.theme, column.left + 10
-        note = canvas.wrap(
-            tr("The arm is {assumed_pose}.", assumed_pose=ASSUMED_POSE), column.width - 20, SMALL
-        )
+        note = canvas.wrap(POSE_NOTE, column.width - 20, SMALL)
         card = take_card(canvas, column, 82 + 15 * len(note) + _CHART_HEIGHT)
         title = tr("Safe workspace with {payload}", payload=format_quantity(self.arm.payload, "kg"))
         canvas.text(title, (left, card.top + 16), size=12, bold=True, room=card.width - 20)

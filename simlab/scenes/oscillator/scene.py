@@ -19,7 +19,7 @@ from simlab.scenes.scene import Body, Plot, Readout, Scene
 from simlab.ui.camera import Camera, round_step
 from simlab.ui.canvas import Point
 from simlab.ui.gui import LEFT, Gesture, Gui
-from simlab.ui.keys import key
+from simlab.ui.keys import key, shown_key
 
 
 class OscillatorScene(Scene[Oscillator]):
@@ -40,7 +40,10 @@ class OscillatorScene(Scene[Oscillator]):
     def hint(self) -> str:
         now = self.now
         if now.is_preview:
-            return tr("This is the way from the start with the new values. Backspace runs it.")
+            return tr(
+                "This is the way from the start with the new values. {key} runs it.",
+                key=shown_key("backspace"),
+            )
         if now.ring and not now.has_theory:
             return tr("Hold A or D to push. Near rest, the optimal control finishes for you.")
         if now.ring:
@@ -164,7 +167,7 @@ class OscillatorScene(Scene[Oscillator]):
             return kept
         if not now.has_theory:
             widest = np.abs([self.player.recent(it, LONGEST_TRAIL) for it in "xv"]).max()
-            step = round_step(max(widest, 1e-3) / 2)
+            step = round_step(max(widest, 1e-3) / 5)
             return step * math.ceil(1.1 * widest / step + 1e-9)
         astray = 1.05 * abs(now.here) if now.ring else 0.0
         needed = max(self.actual.course.extent, now.optimum.extent, astray)
