@@ -26,7 +26,7 @@ from simlab.models.pendulum.damped import DampedPendulum
 from simlab.scenes.damped import DampedScene
 from simlab.ui.keys import bindings_of, declared_keys
 
-JOB = [[2.5, 0, "grab"], [5, 3, "release"]]
+JOB = [[2.5, 2], [2.5, 0, "grab"], [5, 3, "release"]]
 CASES = {
     "pendulum": ("pendulum", {"order": 2, "twin": True}),
     "damped": ("damped", {"drive": 1}),
@@ -51,7 +51,7 @@ PLACES = {
     "theta_dot",
 }
 # The motor's force is measured, like the motion. So are these, by watching a whole run.
-MEASURED = {"u", "passed", "fall_time", "lyapunov", "decrement", "damping_ratio", "quality"}
+MEASURED = {"u", "F", "passed", "fall_time", "lyapunov", "decrement", "damping_ratio", "quality"}
 
 
 def usual(case):
@@ -104,7 +104,7 @@ def show(ui, setup):
 
 def figures(ui):
     """Every number on view that is finer than the ticks of a scale."""
-    measured = [it.text for it in [ui.scene.readout("u", 3, decimals=4)] if it]
+    measured = [it.text for it in (ui.scene.readout("u", 3, 4), ui.scene.readout("F")) if it]
     texts = " ".join(it for it in ui.texts() if it not in measured)
     found = re.findall(r"\d[\d.]*", texts)
     return sorted(it for it in found if len(it.replace(".", "").strip("0")) > 2)
@@ -115,7 +115,7 @@ def stage(ui):
     canvas = ui.window.canvas
     canvas.fill(canvas.rect, canvas.theme.stage)
     ui.scene.draw(ui.shell.gui)
-    return pygame.image.tobytes(canvas.surface, "RGB")
+    return hash(pygame.image.tobytes(canvas.surface, "RGB"))
 
 
 @every_parameter
@@ -129,6 +129,7 @@ def test_the_window_moves_and_tells_nothing(launch, case, name):
 
     before, ui.player.playing = stage(ui), True
     ui.move(ui.scene.stage.center)
+    ui.player.speed = 4  # a job begins with a pause
     ui.play(0.3)
     assert not ui.message
     assert stage(ui) != before or (case, name) == ("arm", "target")  # which holds the arm still

@@ -96,8 +96,8 @@ def signals(design: Design, readings: Callable[[Rows], Readings]) -> dict[str, S
             tr("{name}, moving", name=name), "N·m", lambda it: it.dynamic.torques, hue, i
         )
     places = {
-        "x": signal(tr("Tip x"), "m", lambda it: it.joints[:, -1], "blue", 0),
-        "y": signal(tr("Tip y"), "m", lambda it: it.joints[:, -1], "orange", 1),
+        "x": signal(tr("Tip x"), "m", lambda it: it.joints[:, -1], "blue", 0, ("lengths",)),
+        "y": signal(tr("Tip y"), "m", lambda it: it.joints[:, -1], "orange", 1, ("lengths",)),
         "target_x": signal(tr("Target x"), "m", lambda it: it.targets, "grey", 0, _AIMS),
         "target_y": signal(tr("Target y"), "m", lambda it: it.targets, "grey", 1, _AIMS),
         "holding": signal(tr("Holding"), "", lambda it: it.holding, "orange", reveals=()),
