@@ -230,7 +230,9 @@ def test_the_window_shows_no_english_and_behaves_the_same(launch, monkeypatch, t
     system = open_setup(source).model.system
     names = english(system.name, *system.schema, "rad toml PNG SVG PDF")  # as they are typed
     if model := getattr(system, "description", None):  # a file's words are its author's
-        names |= english(model.title, *model.declared, *(it.help for it in model.constants))
+        names |= english(
+            model.title, *(it.help for it in model.constants), *(it.name for it in model.drawn)
+        )
     assert words - names == set()
 
 

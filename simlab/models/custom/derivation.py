@@ -1,6 +1,5 @@
 """The child process that turns a recipe into source. A job is one of the functions in `JOBS`."""
 
-import faulthandler
 import pickle
 import sys
 
@@ -10,7 +9,7 @@ from simlab.core.compiler import codegen, recurrences
 from simlab.core.compiler.codegen import Expr
 from simlab.core.mechanics.lagrange import TIME
 from simlab.core.values.messages import tr
-from simlab.models.custom.recipe import Refused
+from simlab.models.custom.recipe import Refused, limit_this_process
 from simlab.models.custom.symbolic import Symbolic
 
 MAX_OPERATIONS = 6000  # in one compiled function: compiling cannot be stopped, so it is bounded
@@ -66,9 +65,20 @@ def motion(model: Symbolic) -> str:
             _of_columns(model, "energies", [mechanics.kinetic, mechanics.potential, model.excess]),
             _of_columns(model, "places", [it for place in model.places for it in place]),
             _of_columns(model, "quantities", model.all(model.recipe.quantities)),
+            _watched(model, "sharp", model.sharp_distances),
+            _watched(model, "corners", model.corners),
+            _of_columns(model, "conserved", model.conserved) if model.corners else "",
             slopes(model) if model.recipe.slopes else "",
         ]
     )
+
+
+def _watched(model: Symbolic, name: str, values: list[Expr]) -> str:
+    """A callback that writes these, or None if there are none; and their count."""
+    source = codegen.callback(name, TIME, model.mechanics.state, model.constants, values)
+    return (
+        _bounded(source) if values else f"\n{name} = None\n"
+    ) + f"\n{name}_count = {len(values)}\n"
 
 
 def slopes(model: Symbolic) -> str:
@@ -86,8 +96,7 @@ JOBS = {it.__name__: it for it in (motion, slopes, equations)}
 
 def main() -> None:
     recipe, job, seconds = pickle.load(sys.stdin.buffer)
-    # The parent keeps the deadline. This one is for a child whose parent has quit.
-    faulthandler.dump_traceback_later(seconds + 5, exit=True)
+    limit_this_process(seconds)
     answer: str | Refused
     try:
         answer = codegen.HEADER + JOBS[job](Symbolic(recipe))

@@ -134,6 +134,10 @@ class Mechanism(Handled, Twinned):
     def energies(self, rows: Rows) -> Energies:
         return Energies(*self._columns(self.code().energies, rows).T)
 
+    def conserved(self, rows: Rows) -> Array:
+        """What no corner may change: a column for each momentum, and the energy function."""
+        return self._columns(self.code().conserved, rows)
+
     @property
     def has_equilibrium(self) -> bool:
         return self.description.equilibrium is not None
@@ -236,6 +240,8 @@ class Mechanism(Handled, Twinned):
         plain = Dynamics(
             code.rates, self._constants, self.layout.moving, method, self.setting("tol")
         )
+        plain = replace(plain, sharp=code.sharp, sharp_count=code.sharp_count)
+        plain = replace(plain, guards=code.corners, guard_count=code.corners_count)
         if self._feedback:
             return self._feedback.around(plain, len(self._fixed))
         if not code.series:
