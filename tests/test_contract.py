@@ -2,6 +2,7 @@
 
 import copy
 import pickle
+import re
 from contextlib import suppress
 from dataclasses import replace
 
@@ -65,12 +66,15 @@ def reopened(model, experiment):
 def test_any_action_leaves_a_state_that_can_be_saved(source):
     model = open_setup(source).model
     for name, numbers in actions_of(model.system).items():
-        for value in (-1e50, 0.0, 99.0):
+        taken = []
+        for value in (-1e50, 0.0, 1.0, 99.0):
             simulation = Simulation(Experiment(model.build()))
             with suppress(SimlabError):
                 simulation.apply(Act(name, (value,) * len(numbers)))
+                taken.append(value)
             simulation.seek(2, seconds=0.1)
             assert reopened(model, simulation.present()).snapshot == simulation.present().snapshot
+        assert taken, name
 
 
 @pytest.mark.filterwarnings("error::RuntimeWarning")
@@ -115,7 +119,9 @@ def test_a_hidden_value_is_in_no_listing_or_export(source, tmp_path, capsys):
         assert main(["list", str(path)]) == 0
         assert main(["run", str(path), "--until", "0.02", "--out", str(out)]) == 0
         written = (it.read_text(encoding="utf-8") for it in tmp_path.glob("run.*"))
-        assert repr(value)[:9] not in "".join([*capsys.readouterr(), *written]), name
+        shown = re.findall(r"\d+\.?\d*(?:e[-+]?\d+)?", "".join([*capsys.readouterr(), *written]))
+        rounded = {float(f"{abs(value):.{digits}g}") for digits in range(4, 18)}
+        assert rounded.isdisjoint(map(float, shown)), name
 
 
 def extremes(parameter, value):

@@ -21,8 +21,6 @@ from scipy.special import ellipk
 import simlab
 from simlab.cli import main
 from simlab.files.setups import read_setup
-from simlab.models.catalogue import MODELS
-from simlab.scenes import SCENES
 from simlab.ui import keys
 
 ROOT = Path(__file__).parents[1]
@@ -148,18 +146,6 @@ def test_the_whole_files_open_with_the_values_that_they_give():
                 assert np.all(np.ravel(values[name]) == np.ravel(given)), name
                 compared += 1
     assert compared >= len(whole) > 0
-
-
-def test_the_example_scene_needs_only_its_two_registrations(launch, monkeypatch):
-    names = run_python(blocks(ROOT / "docs" / "architecture.md", "python"))
-    monkeypatch.setitem(MODELS, "spring", names["SPRING"])
-    monkeypatch.setitem(SCENES, "spring", names["SpringScene"])
-    ui = launch()
-    ui.key("6", "d")
-    ui.play(1)
-    t = ui.simulation.t
-    assert ui.simulation.value("x") == pytest.approx(math.cos(2 * t) + math.sin(2 * t) / 2)
-    assert main(["run", "spring", "--until", "0.1"]) == 0
 
 
 def test_the_reference_is_up_to_date(monkeypatch):

@@ -153,6 +153,10 @@ class Tabs:
 
     def reset(self) -> None:
         old = self.current.player.setup
+        if old.model.source and old.hidden:
+            raise SimlabError(
+                tr("this model's own values would give away what is hidden. Open another file.")
+            )
         self.put(Setup(old.model, Experiment(old.model.build()), model_file=old.model_file))
 
 

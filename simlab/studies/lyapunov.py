@@ -161,4 +161,4 @@ def _exponent(system: System) -> float:
     return pair.growth / study.duration
 
 
-LYAPUNOV = Measure("1/s", tr("Largest Lyapunov exponent, over 500 s"), _exponent)
+LYAPUNOV = Measure("1/s", tr("Largest Lyapunov exponent, over 500 s"), _exponent, reveals=())

@@ -212,7 +212,9 @@ class Canvas:
 
     def upright_text(self, text: str, centre: Point, colour: Colour) -> None:
         pixels, rgb = round(SMALL * self.scale), self.theme.rgb(colour)
-        image = pygame.transform.rotate(fonts.render(translated(text), pixels, False, rgb), 90)
+        # Turning locks a surface, and another thread may be drawing the one in the cache.
+        level = fonts.render(translated(text), pixels, False, rgb).copy()
+        image = pygame.transform.rotate(level, 90)
         self.surface.blit(image, image.get_rect(center=[it * self.scale for it in centre]))
 
     def shortened(self, text: str, room: float, size: float = BODY) -> str:

@@ -2,7 +2,7 @@ import math
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from simlab.api.arm import Arm
@@ -82,10 +82,10 @@ def test_each_joint_has_its_own_rating():
 def test_capacity_is_the_edge_of_failure(angles, rating, counterweight):
     arm = Arm(torque_limit=rating, counterweight=counterweight)
     capacity = arm.statics(angles).capacity
-    if 0.01 < capacity < 1e6:
-        below, above = (arm.statics(angles, capacity * it) for it in (0.9999, 1.0001))
-        assert below.is_stable and not below.overloaded
-        assert above.overloaded or not above.is_stable
+    assume(0.01 < capacity < 1e6)
+    below, above = (arm.statics(angles, capacity * it) for it in (0.9999, 1.0001))
+    assert below.is_stable and not below.overloaded
+    assert above.overloaded or not above.is_stable
 
 
 def test_a_target_on_top_of_a_joint():

@@ -114,3 +114,10 @@ def test_a_setup_may_name_a_model_of_the_gallery(tmp_path):
     path.write_text('scene = "gantry-crate"')
     with pytest.raises(simlab.SimlabError, match=r'line 1.*mean "gantry-crane"'):
         open_setup(path)
+
+
+def test_starting_anew_does_not_show_a_model_file_s_hidden_value(launch, tmp_path):
+    (tmp_path / "crane.toml").write_text('scene = "gantry-crane"\nhidden = ["l"]')
+    ui = launch(tmp_path / "crane.toml")
+    ui.key("ctrl+n")
+    assert ui.player.setup.hidden == ("l",) and "give away" in ui.message

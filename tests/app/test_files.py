@@ -194,3 +194,11 @@ def test_a_gif_of_a_paused_scene_shows_its_motion(launch, home, source, preset):
     moves = [np.abs(np.array(it, int) - frames[0]).max(axis=2) > 60 for it in frames]
     assert len(frames) == 16 and moves[-1].sum() > max(moves[1].sum(), 50)
     assert ui.scene.camera == camera
+
+
+def test_what_a_dropped_table_leaves_out_is_said_with_what_was_read(launch, tmp_path):
+    (tmp_path / "job.csv").write_text("x,y,action,colour\n2.5,0,grab,red\n5,3,release,blue\n")
+    ui = launch("arm")
+    ui.drop(tmp_path / "job.csv")
+    ui.wait()
+    assert "Read 2 waypoints" in ui.message and "colour" in ui.message

@@ -46,8 +46,8 @@ def test_frame_rate_speed_and_stalls_change_no_number(launch, keys, frame):
     assert ui.simulation.value("theta3") == simlab.run("pendulum", until=1.5)["theta3"][-1]
 
 
-def test_a_stiff_system_slows_the_clock_and_says_so(launch):
-    ui = launch("pendulum", length=1e-3, damping=1e2)
+def test_a_system_that_is_too_much_work_slows_the_clock_and_says_so(launch):
+    ui = launch("pendulum", order=100, length=1e-2, damping=1e2)
     for _ in range(20):
         ui.shell.frame([], 1 / 60)
     assert ui.simulation.t < 0.1

@@ -43,7 +43,9 @@ def test_bad_input_is_named(function):
 @pytest.mark.parametrize("function", FUNCTIONS)
 def test_a_result_is_an_array_or_says_a_sentence(function):
     result = function(**good_arguments(function))
-    if not isinstance(result, np.ndarray):
+    if isinstance(result, np.ndarray):
+        assert result.size and np.isfinite(result).all()
+    else:
         assert str(result).endswith(".")
 
 

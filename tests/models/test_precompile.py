@@ -1,9 +1,11 @@
 import queue
+import runpy
 import subprocess
 
 import pytest
 
 from simlab.models import precompile
+from simlab.models.catalogue import MODELS
 
 
 @pytest.fixture
@@ -20,9 +22,14 @@ def children(monkeypatch):
     return started
 
 
-def test_the_second_process_prepares_every_model(children):
+def test_the_second_process_prepares_every_model(children, monkeypatch):
     with precompile.precompiling():
         assert children.get(timeout=60).wait(300) == 0
+    prepared = []
+    for it in MODELS.values():
+        monkeypatch.setattr(type(it), "prepare", lambda model: prepared.append(model.name))
+    runpy.run_path(precompile.__file__, run_name="__main__")
+    assert prepared == list(MODELS)[::-1]
 
 
 def test_it_ends_with_the_start_even_if_that_fails(children):
@@ -34,6 +41,6 @@ def test_it_ends_with_the_start_even_if_that_fails(children):
 
 def test_a_quick_start_makes_none(children, monkeypatch):
     monkeypatch.setattr(precompile, "_WARM_START", 600)
-    with precompile.precompiling():
-        pass
+    with precompile.precompiling(), pytest.raises(queue.Empty):
+        children.get(timeout=0.5)
     assert children.empty()

@@ -1,7 +1,6 @@
 """The measures that any model has, beside its signals: periods, and the Lyapunov exponent."""
 
 import math
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -33,7 +32,7 @@ def measures_of(model: Description) -> dict[str, Measure]:
     found = {
         "period": periods[f"period_{names[0]}"],
         **periods,
-        "lyapunov": replace(LYAPUNOV, reveals=()),
+        "lyapunov": LYAPUNOV,
     }
     return {spare(name, model.declared): it for name, it in found.items()}
 

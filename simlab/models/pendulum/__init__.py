@@ -1,7 +1,5 @@
 """The n-link pendulum and the damped pendulum."""
 
-from dataclasses import replace
-
 from simlab.core.mechanics.oscillations import quality, small_oscillations
 from simlab.core.values.messages import tr
 from simlab.models.model import Model
@@ -32,7 +30,7 @@ _MEASURES = {
         tr("Elliptic period of one link without damping"),
         exact_period,
     ),
-    "lyapunov": replace(LYAPUNOV, reveals=()),
+    "lyapunov": LYAPUNOV,
 }
 _WORLDS = {world.lower(): {"g": world} for world in ("Moon", "Mars", "Jupiter")}
 

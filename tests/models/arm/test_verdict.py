@@ -116,5 +116,5 @@ def test_the_verdict_of_a_hopeless_job_is_still_one_page(tmp_path):
 def test_the_equations_can_be_typeset():
     from matplotlib.mathtext import MathTextParser
 
-    for equation in ARM.build().equations():
-        assert MathTextParser("path").parse(f"${equation.latex}$").width > 0
+    widths = [MathTextParser("path").parse(f"${it.latex}$").width for it in ARM.build().equations()]
+    assert min(widths) > 0

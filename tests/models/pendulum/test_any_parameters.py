@@ -1,4 +1,4 @@
-"""Whatever the pendulum, a study can be cancelled, and reports or says what is wrong."""
+"""Whatever the pendulum, a study can be cancelled, and ends in no error but its own."""
 
 import threading
 
@@ -38,3 +38,12 @@ def test_a_study_reports_or_explains_or_is_cancelled(model, name, changes):
         assert reports[-1].progress == 1
     timer.cancel()
     assert all(0 <= it <= 1 for it in fractions)
+
+
+@pytest.mark.parametrize(("model", "name"), STUDIES, ids=lambda it: getattr(it, "name", it))
+def test_a_study_goes_no_further_once_it_is_cancelled(model, name):
+    values = {"order": 2} if model is PENDULUM else {"drive": float(name != "linear")}
+    system, task = model.system(values), Task()
+    task.cancel()
+    with pytest.raises(Cancelled):
+        task.run(list, model.study(name, system).reports(system))

@@ -106,7 +106,9 @@ def test_the_undamped_separatrix_has_the_energy_of_standing_upright():
 def test_starts_on_either_side_of_the_damped_separatrix_end_a_turn_apart():
     system = DAMPED.system({"damping": 1})
     edge = series(last_report(Portrait, system), "Separatrix")
-    for index in np.flatnonzero((np.abs(edge.y) > 2) & (np.abs(edge.y) < 10))[::40]:
+    chosen = np.flatnonzero((np.abs(edge.y) > 2) & (np.abs(edge.y) < 10))[::40]
+    assert len(chosen) > 2
+    for index in chosen:
         starts = (
             Portrait().pick(system, 0, edge.x[index], edge.y[index] + it) for it in (1e-3, -1e-3)
         )
