@@ -4,6 +4,7 @@ A file is data. Reading one checks all that can be checked without deriving its 
 """
 
 from dataclasses import replace
+from functools import lru_cache
 from pathlib import PurePath
 from typing import Any
 
@@ -52,6 +53,7 @@ def is_model(document: dict[str, Any]) -> bool:
     return "scene" not in keys and not keys.isdisjoint({"coordinates", "points", "energy"})
 
 
+@lru_cache(maxsize=16)  # a loop of runs opens the same file each time
 def read_model(text: str, origin: str, name: str = "") -> Model:
     """The model in `text`. `origin` is what messages call it: the file's name, as a rule.
 

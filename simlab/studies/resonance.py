@@ -30,6 +30,8 @@ _SAMPLES = 32  # a cycle
 _STEADY = 0.02  # how nearly the last cycles must agree
 _UP, _DOWN, _THEORY = tr("Swept up"), tr("Swept down"), tr("Linear theory")
 
+_ForceAt = Callable[[float], tuple[Array, complex]]  # `_force` at so many hertz
+
 
 def _ratio(default: float, help: str) -> Number:
     return Number(default, "", _RATIOS, span=(0.1, 10), log=True, help=help)
@@ -83,7 +85,8 @@ class Resonance(Study[System]):
             )
         natural, unit = 1 / small.period, system.coordinates[shown].unit
         ratios, curve = (np.linspace(self.lowest, self.highest, it) for it in (count, 400))
-        theory = np.array([_linear(_driven(system, it * natural), small)[shown] for it in curve])
+        force_at = _force_by_frequency(system, small, natural * curve[[0, 150, -1]])
+        theory = np.array([_linear(it * natural, force_at, small)[shown] for it in curve])
         swings, steady = np.full((2, count), np.nan, dtype=complex), np.ones((2, count), bool)
         # Each frequency carries on from the last, as when a dial is turned: so hysteresis shows.
         order, phase = (
@@ -92,7 +95,9 @@ class Resonance(Study[System]):
         )
         for done, place in enumerate(order, 1):
             driven = _driven(system, ratios[place[1]] * natural)
-            swings[place], steady[place], phase = _steady_swing(driven, small, phase, shown)
+            swings[place], steady[place], phase = _steady_swing(
+                driven, force_at, small, phase, shown
+            )
             if done % 10 and done < len(order):
                 progress(done / len(order))
                 continue
@@ -163,6 +168,19 @@ def _driven(system: System, frequency: float) -> System:
         ) from None
 
 
+def _force_by_frequency(system: System, small: SmallOscillations, tried: Array) -> _ForceAt:
+    """Most drives push alike at every frequency. A shaken support does not."""
+
+    def force_at(frequency: float) -> tuple[Array, complex]:
+        return _force(_driven(system, frequency), small)
+
+    first, *others = map(force_at, tried)
+    is_alike = all(
+        np.abs(it[0] - first[0]).max() <= 1e-12 * np.abs(first[0]).max() for it in others
+    )
+    return (lambda _: first) if is_alike else force_at
+
+
 def _force(driven: System, small: SmallOscillations) -> tuple[Array, complex]:
     """What the drive does to the system at rest, as f in Re(f·exp(iωt)); and the phase of that."""
     assert driven.periodic_drive
@@ -186,15 +204,14 @@ def _force(driven: System, small: SmallOscillations) -> tuple[Array, complex]:
     return force, strongest / abs(strongest)
 
 
-def _linear(driven: System, small: SmallOscillations) -> Array:
+def _linear(frequency: float, force_at: _ForceAt, small: SmallOscillations) -> Array:
     """Each coordinate's swing in theory, as a complex number, its phase from the force's."""
-    assert driven.periodic_drive
-    force, turn = _force(driven, small)
-    return small.response(math.tau * driven.periodic_drive.frequency, np.asarray(force / turn))
+    force, turn = force_at(frequency)
+    return small.response(math.tau * frequency, np.asarray(force / turn))
 
 
 def _steady_swing(
-    driven: System, small: SmallOscillations, phase: Array, coordinate: int
+    driven: System, force_at: _ForceAt, small: SmallOscillations, phase: Array, coordinate: int
 ) -> tuple[complex, bool, Array]:
     """The true swing at the drive's frequency, whether it repeats, and the last phase."""
     assert driven.periodic_drive
@@ -208,7 +225,7 @@ def _steady_swing(
     rates = (states[:, at.rate_of(coordinate)] * np.exp(-1j * math.tau * cycles)).reshape(
         4, _SAMPLES
     )
-    swings = 2 * rates.mean(axis=1) / (1j * math.tau * frequency * _force(driven, small)[1])
+    swings = 2 * rates.mean(axis=1) / (1j * math.tau * frequency * force_at(frequency)[1])
     swing = complex(swings.mean())
     return swing, bool(np.abs(swings - swing).max() <= _STEADY * abs(swing)), states[-1, at.phase]
 

@@ -1,11 +1,8 @@
 """One system between two commands: its integrator, and its own updates and guards."""
 
-import math
 import time
 from collections.abc import Callable
 from typing import NamedTuple
-
-import numpy as np
 
 from simlab.core.engine.commands import TICKS_PER_SECOND
 from simlab.core.engine.integrator import Integrator, Plane, Stop
@@ -45,8 +42,10 @@ class Flow:
     def steps(self) -> int:
         return self._earlier_steps + (self.integrator.steps if self._dynamics else 0)
 
-    def restart(self, system: HybridSystem, t: float, state: Array) -> None:
-        self._system, self._width, self.failure = system, len(state), None
+    def restart(self, system: HybridSystem, t: float, state: Array, column: int = 0) -> None:
+        """In a row of output, its state begins at `column`."""
+        self._system, self._width, self._column = system, len(state), column
+        self.failure = None
         self._go_on(t, state)
         self._headway = (t, self.steps)
 
@@ -59,9 +58,9 @@ class Flow:
             adapted = self._adapt(dynamics) if self._adapt else dynamics
             self.integrator = Integrator(adapted, t, state, horizon, self._plane)
 
-    def states(self, times: Array, deadline: float = math.inf) -> Array:
-        """At rising `times`; at fewer of them if `deadline` passes or a step fails."""
-        out, filled = np.empty((len(times), self._width)), 0
+    def fill(self, times: Array, out: Array, deadline: float) -> Array:
+        """The rows of `out` at rising `times`; fewer if `deadline` passes or a step fails."""
+        filled = 0
         burst = SHORT_BURST if deadline - time.perf_counter() < 0.05 else LONG_BURST
         while True:
             filled += self.advance(times[filled:], out[filled:], burst)
@@ -70,7 +69,7 @@ class Flow:
 
     def advance(self, times: Array, out: Array, burst: int) -> int:
         """Fill rows of `out` until the burst is spent, or an event is met. Returns how many."""
-        count, stop = self.integrator.advance(times, out, burst // self._width + 1)
+        count, stop = self.integrator.advance(times, out, burst // self._width + 1, self._column)
         if stop != Stop.DONE:
             t, state = self.integrator.t, self.integrator.state
             try:

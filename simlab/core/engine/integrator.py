@@ -119,8 +119,13 @@ class Integrator:
         clock[REVIEW] = clock[STEPS] + clock[WAIT] if can_switch else math.inf
         self._work[STATE] = self._work[TRIAL] = state
 
-    def advance(self, times: Array, out: Array, max_steps: int) -> tuple[int, Stop]:
-        """Write the states at rising `times` into rows of `out`. Returns how many, and why."""
+    def advance(
+        self, times: Array, out: Array, max_steps: int, column: int = 0
+    ) -> tuple[int, Stop]:
+        """Write the states at rising `times` into rows of `out`, from `column` on.
+
+        Returns how many, and why.
+        """
         filled, stop = advance(
             *self._addresses,
             self._constants,
@@ -132,11 +137,12 @@ class Integrator:
             self._sharp,
             times,
             out,
+            column,
             max_steps,
         )
         if stop == Stop.STIFF:
             self._turn_implicit()
-            more, stop = self.advance(times[filled:], out[filled:], max_steps // 2)
+            more, stop = self.advance(times[filled:], out[filled:], max_steps // 2, column)
             filled += more
         return filled, Stop(stop)
 
@@ -172,7 +178,7 @@ class Integrator:
 
 @kernel(
     "UniTuple(i8, 2)(i8, i8, i8, f8[::1], f8[:, ::1], f8[::1], f8[:, ::1], f8[:, ::1], f8[:, ::1],"
-    " f8[:, ::1], f8[::1], f8[:, ::1], i8)"
+    " f8[:, ::1], f8[::1], f8[:, ::1], i8, i8)"
 )
 def advance(
     series: int,
@@ -187,6 +193,7 @@ def advance(
     distances: Array,
     times: Array,
     out: Array,
+    column: int,
     max_steps: int,
 ) -> tuple[int, int]:
     keep_loops()
@@ -203,7 +210,7 @@ def advance(
         poly = pointer(clock, CLOCK_SIZE) if implicit else pointer(polynomial, 0)
         degree = IMPLICIT_DEGREE if implicit else polynomial.shape[0] - 1
         if t <= clock[END]:
-            sample = pointer(out, filled * width)
+            sample = pointer(out, filled * out.shape[1] + column)
             for i in range(0 if fresh else n, width):
                 sample[i] = state[i]
             if not fresh:

@@ -77,10 +77,12 @@ class Motion:
 
     def restart(self, system: System, t: float, state: Array) -> None:
         self.system, self._companion.failure = system, None
-        self._ahead = np.empty((0, system.layout.size))  # states that wait for the companion's
+        self._ahead = np.empty((0, 0))  # rows that wait for the companion's part
         self.flow.restart(system, t, state[: system.layout.size])
         if system.companion:
-            self._companion.restart(system.companion.system, t, system.companion_state(state))
+            self._companion.restart(
+                system.companion.system, t, system.companion_state(state), system.layout.size
+            )
 
     @property
     def failure(self) -> str | None:
@@ -171,13 +173,15 @@ class Motion:
         self.restart(system, t, state)
 
     def _integrate(self, times: Array, deadline: float) -> Array:
+        rows = self._ahead
+        if not len(rows):
+            rows = self.flow.fill(times, np.empty((len(times), self.system.whole_size)), deadline)
         if not self.system.companion:
-            return self.flow.states(times, deadline)
-        own = self._ahead if len(self._ahead) else self.flow.states(times, deadline)
-        other = self._companion.states(times[: len(own)], deadline)
+            return rows
+        whole = self._companion.fill(times[: len(rows)], rows, deadline)
         self._companion.marks.clear()
-        self._ahead = own[len(other) :]
-        return np.hstack([own[: len(other)], other])
+        self._ahead = rows[len(whole) :]
+        return whole
 
 
 def sample_times(start: float, until: float, every: float, width: int = 1) -> Array:

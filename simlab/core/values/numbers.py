@@ -64,6 +64,7 @@ def split_unit(text: str, own: str = "") -> tuple[str, str]:
     return text, ""
 
 
+@lru_cache(maxsize=256)  # defaults and presets are read again for every system
 def _read_text(text: str, unit: str, degrees: bool) -> float:
     body = _THOUSANDS.sub("", text.strip())
     if _PLAIN.fullmatch(body):
