@@ -1,8 +1,8 @@
 """An arm's parameters, and what follows from them before it moves.
 
-        θ₂  ●───────●  θ₃        The origin is the shoulder, y is up, and nothing goes below
-           ╱         ╲           y = 0. Each angle is measured from the link before it, the
-      θ₁  ╱           ▣ payload  first from the upward vertical, and is positive toward +x.
+        θ₂  ●───────●  θ₃        The origin is the shoulder, y is up, and the ground is at
+           ╱         ╲           y = −pedestal. Each angle is measured from the link before it,
+      θ₁  ╱           ▣ payload  the first from the upward vertical, and is positive toward +x.
 ──────▟███●███▙──────────────    Links are uniform rods.
 """
 
@@ -16,7 +16,7 @@ from simlab.core.mechanics.system import System
 from simlab.core.values.errors import SimlabError, quoted
 from simlab.core.values.messages import tr
 from simlab.core.values.numbers import split_matrix
-from simlab.core.values.parameters import Count, Flag, Matrix, Number, Numbers
+from simlab.core.values.parameters import Choice, Count, Flag, Matrix, Number, Numbers
 from simlab.models.arm.fabrik import MOST_LINKS
 from simlab.models.arm.job import ACTIONS, MOVE, Job, job_of
 from simlab.models.arm.linkage import Linkage, Point, linkage_of
@@ -88,7 +88,7 @@ class Design(System):
     limits = Matrix(
         (("-90deg", "90deg"), ("-150deg", "150deg"), ("-120deg", "120deg")),
         "rad",
-        (-math.pi, math.pi),
+        (-math.tau, math.tau),
         per="links",
         columns=("low", "high"),
         item="joint",
@@ -107,6 +107,28 @@ class Design(System):
         label=tr("Torque rating"),
         help=tr("Greatest torque that each joint may bear"),
     )
+    speed_limit = Numbers(
+        0,
+        "rad/s",
+        (0, 1e6),
+        span=(0, 2 * math.pi),
+        per="links",
+        item="joint",
+        group=tr("Joints"),
+        label=tr("Speed rating"),
+        help=tr("Greatest speed at which each joint may turn in a job; 0 for no limit"),
+    )
+    joint_masses = Numbers(
+        0,
+        "kg",
+        (0, 1e6),
+        span=(0, 50),
+        per="links",
+        item="joint",
+        group=tr("Joints"),
+        label=tr("Joint mass"),
+        help=tr("A point mass, such as a motor, at the joint where each link begins"),
+    )
 
     base_width = Number(
         3,
@@ -124,7 +146,7 @@ class Design(System):
         span=(0.5, 2000),
         log=True,
         group=tr("Base"),
-        help=tr("Mass of the base, at the origin"),
+        help=tr("Mass of the base, on the ground under the shoulder"),
     )
     counterweight = Number(
         0, "kg", _MASS, span=(0, 500), group=tr("Base"), help=tr("A point mass on the base")
@@ -138,6 +160,16 @@ class Design(System):
         label=tr("Counterweight at"),
         help=tr("Where the counterweight stands; beyond the base, it stands at the edge"),
     )
+    pedestal = Number(
+        0,
+        "m",
+        (0, 1e4),
+        span=(0, 5),
+        group=tr("Base"),
+        help=tr("Height of the shoulder, which stays the origin, above the ground"),
+    )
+    bolted = Flag(False, group=tr("Base"), help=tr("The base is anchored, and cannot tip"))
+    topple = Flag(False, group=tr("Base"), help=tr("An arm that tips really goes over"))
 
     target = Numbers(
         (6, 6),
@@ -180,6 +212,40 @@ class Design(System):
         group=tr("Job"),
         help=tr("Greatest acceleration of the tip, and of every link, in a job"),
     )
+    timing = Choice(
+        "smooth",
+        ("smooth", "fastest"),
+        starts=True,
+        group=tr("Job"),
+        help=tr(
+            "A smooth job keeps to the speed and acceleration; the fastest takes the least time "
+            "that torque, joint speed and tipping allow"
+        ),
+    )
+    safety_factor = Number(
+        1,
+        "",
+        (1, 100),
+        span=(1, 3),
+        group=tr("Job"),
+        help=tr("Required of each torque rating over its load, and of righting over overturning"),
+    )
+    obstacles = Matrix(
+        (),
+        "m",
+        (-FARTHEST, FARTHEST),
+        columns=("left", "bottom", "width", "height"),
+        most=50,
+        starts=True,
+        group=tr("Obstacles"),
+        help=tr("Walls, shelves and conveyors: rows of left, bottom, width and height"),
+    )
+    tip_speed = Flag(
+        True,
+        group=tr("Joints"),
+        label=tr("Limit the tip's speed"),
+        help=tr("Follow a target no faster than a heavy machine would"),
+    )
 
     def check(self) -> None:
         for joint, (low, high) in enumerate(self.limits, 1):
@@ -199,12 +265,18 @@ class Design(System):
 
     @cached_property
     def linkage(self) -> Linkage:
-        return linkage_of(self.lengths, self.limits)
+        return linkage_of(self.lengths, self.limits, self.pedestal)
 
     @cached_property
     def build(self) -> Build:
         base = (self.base_mass, self.base_width, self.counterweight, self.counterweight_x)
-        return Build(self.masses, self.torque_limit, *base)
+        mounting = (self.pedestal, self.bolted, self.safety_factor)
+        return Build(self.masses, self.torque_limit, *base, self.joint_masses, *mounting)
+
+    @cached_property
+    def speed_limits(self) -> tuple[float, ...]:
+        """Each joint's `speed_limit`, infinite where it has none."""
+        return tuple(it or math.inf for it in self.speed_limit)
 
     @property
     def target_point(self) -> Point:

@@ -21,6 +21,7 @@ THOROUGH = 240  # restarts
 
 _PRIMES = (2, 3, 5, 7, 11, 13, 17, 19)
 _NUDGE = 0.03  # rad
+_GRAZE = 1e-14  # links that only touch do not cross
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,7 +39,13 @@ class Pose:
 class Linkage:
     """Links and joint limits. Methods take one pose, or an array with a pose in each row."""
 
-    def __init__(self, lengths: tuple[float, ...], limits: tuple[tuple[float, ...], ...]) -> None:
+    def __init__(
+        self,
+        lengths: tuple[float, ...],
+        limits: tuple[tuple[float, ...], ...],
+        pedestal: float = 0.0,
+    ) -> None:
+        self.ground = 0.0 - pedestal  # its y
         self.lengths = np.array(lengths)
         self.low, self.high = np.array(limits).T.copy()
         self.links, self.reach = len(lengths), sum(lengths)
@@ -58,7 +65,18 @@ class Linkage:
 
     def above_ground(self, angles: Array) -> Mask:
         heights = (self.lengths * np.cos(angles.cumsum(axis=-1))).cumsum(axis=-1)
-        return heights.min(axis=-1) >= -2 * fabrik.SUNK * self.reach
+        return heights.min(axis=-1) >= self.ground - 2 * fabrik.SUNK * self.reach
+
+    def crosses(self, angles: Array) -> Mask:
+        """Whether a link passes through another, or through the pedestal."""
+        joints = self.joints(angles) @ np.array([1, 1j]) / self.reach
+        foot = np.full_like(joints[..., :1], 1j * self.ground / self.reach)
+        chain = np.concatenate([foot, joints], axis=-1)
+        # How far each joint is to the left of each link's line.
+        offsets = chain[..., np.newaxis, :] - chain[..., :-1, np.newaxis]
+        sides = (np.diff(chain).conj()[..., np.newaxis] * offsets).imag
+        straddles = sides[..., :-1] * sides[..., 1:] < -_GRAZE
+        return (straddles & straddles.swapaxes(-1, -2)).any(axis=(-1, -2))
 
     def scattered(self, count: int) -> Array:
         """Poses spread evenly between the limits, always the same. Some are below the ground."""

@@ -28,6 +28,10 @@ class Build(NamedTuple):
     base_width: float
     counterweight: float
     counterweight_x: float
+    joint_masses: tuple[float, ...]
+    pedestal: float
+    bolted: bool
+    safety_factor: float
 
     @property
     def ballast_x(self) -> float:
