@@ -51,13 +51,14 @@ class Constraints:
 def ground(linkage: Linkage) -> Constraints:
     n = linkage.links
     rows = np.zeros((n, 1 + 2 * n))
+    rows[:, 0] = abs(linkage.ground) / linkage.reach
     rows[:, 1 : 1 + n] = np.tri(n) * linkage.lengths / linkage.reach
     return Constraints(linkage, rows)
 
 
 @lru_cache(maxsize=16)
 def safe_region(linkage: Linkage, build: Build, carried: float) -> Constraints:
-    """Above the ground, and neither overloaded nor tipping at rest."""
+    """Above the ground, a row for each link; then with the `Loads.reserves` unspent at rest."""
     n = linkage.links
     # Upright, and then with each link level in turn: the differences are the sines' coefficients.
     headings = np.vstack([np.zeros(n), np.eye(n) * math.pi / 2])

@@ -104,9 +104,9 @@ def equations() -> list[Equation]:
             r"\sum_{i \geq j} \left(M_i - X_j F^y_i + Y_j F^x_i\right)",
         ),
         equation(
-            tr("Zero-moment point, the base and its counterweight included"),
+            tr("Zero-moment point under a pedestal of height h, the base and all else included"),
             r"x_{\mathrm{ZMP}}",
-            r"\sum_i M_i \, / \sum_i F^y_i",
+            r"\sum_i \left(M_i - h F^x_i\right) \, / \sum_i F^y_i",
         ),
         equation(tr("A joint follows its command c"), JOINT.acceleration, FOLLOWER.forcing[0]),
         equation(tr("In a job, it runs along a curve"), JOINT.position, _stroke(progress)),

@@ -15,21 +15,23 @@ from simlab.core.values.arrays import Array
 MOST_LINKS = 8
 MET = 1e-10  # a miss below this ends the search
 SUNK = 1e-13  # a joint may be this far below the ground: rounding
+GRAZE = 1e-14  # links that only touch do not cross
 
 # The workspace `w` is rows of numbers. These are where they begin.
 _ROW = MOST_LINKS + 1
 _LENGTH, _LOW, _HIGH, _X, _Y, _POSE, _TRIAL, _STEP, _TASK, _NORMAL = range(0, 10 * _ROW, _ROW)
-_LINKS, _AIM_X, _AIM_Y, _FIRMNESS, _FLOOR, _MISS, _DEPTH = range(_TASK, _TASK + 7)
+_LINKS, _GROUND, _AIM_X, _AIM_Y, _FIRMNESS, _FLOOR, _MISS, _DEPTH = range(_TASK, _TASK + 8)
 
 _SWEEPS = 8
 _POLISHES = 80
+_CROSSED = 1e-8  # added to the miss of a pose that crosses itself, so that any other is preferred
 
 
-def workspace(lengths: Array, low: Array, high: Array) -> Array:
+def workspace(lengths: Array, low: Array, high: Array, ground: float) -> Array:
     w = np.zeros(_NORMAL + _ROW * _ROW)
     for first, row in ((_LENGTH, lengths), (_LOW, low), (_HIGH, high)):
         w[first : first + len(row)] = row
-    w[_LINKS] = len(lengths)
+    w[_LINKS], w[_GROUND] = len(lengths), ground
     return w
 
 
@@ -69,7 +71,7 @@ def _cost(w: Pointer, pose: Pointer) -> float:
         w[_X + i + 1], w[_Y + i + 1] = x, y
         if y < w[_FLOOR]:
             penalty += w[_FIRMNESS] * (w[_FLOOR] - y) * (w[_FLOOR] - y)
-            depth = -y if -y > depth else depth
+            depth = w[_GROUND] - y if w[_GROUND] - y > depth else depth
     x, y = x - w[_AIM_X], y - w[_AIM_Y]
     w[_MISS], w[_DEPTH] = math.sqrt(x * x + y * y), depth
     return x * x + y * y + penalty
@@ -85,7 +87,7 @@ def _reach_backward(w: Pointer) -> None:
         heading = math.atan2(x - w[_X + i], y - w[_Y + i])
         outer = heading if i == n - 1 else outer - _limit(w, i + 1, outer - heading)
         x -= w[_LENGTH + i] * math.sin(outer)
-        y = _clip(y - w[_LENGTH + i] * math.cos(outer), 0.0, math.inf)
+        y = _clip(y - w[_LENGTH + i] * math.cos(outer), w[_GROUND], math.inf)
 
 
 @helper
@@ -95,8 +97,8 @@ def _reach_forward(w: Pointer, pose: Pointer) -> None:
     for i in range(int(w[_LINKS])):
         length = w[_LENGTH + i]
         angle = _limit(w, i, math.atan2(w[_X + i + 1] - x, w[_Y + i + 1] - y) - heading)
-        if y + length * math.cos(heading + angle) < 0:
-            steepest = math.acos(_clip(-y / length, -1.0, 1.0))
+        if y + length * math.cos(heading + angle) < w[_GROUND]:
+            steepest = math.acos(_clip((w[_GROUND] - y) / length, -1.0, 1.0))
             angle = _limit(w, i, math.copysign(steepest, _wrap(heading + angle)) - heading)
         pose[i] = angle
         heading += angle
@@ -171,17 +173,39 @@ def _attempt(w: Pointer, to_beat: float) -> float:
 
     The ground is soft at first, which lets the pose slide along it, and then ever firmer.
     """
-    w[_FIRMNESS], w[_FLOOR] = 4.0, 0.0
+    w[_FIRMNESS], w[_FLOOR] = 4.0, w[_GROUND]
     for stage in range(3):
         _descend(w, 0 if stage else _SWEEPS)
         if w[_DEPTH] <= SUNK or w[_MISS] < MET or w[_MISS] > to_beat:
             break
         w[_FIRMNESS] *= 5e3
-        w[_FLOOR] = stage * 1e-7 * w[_MISS]  # at last, more than the penalty gives way
+        # At last the floor is raised by more than the penalty gives way.
+        w[_FLOOR] = w[_GROUND] + stage * 1e-7 * w[_MISS]
     if w[_DEPTH] > SUNK:
         _reach_forward(w, pointer(w, _POSE))
         _cost(w, pointer(w, _POSE))
     return w[_MISS] if w[_DEPTH] <= SUNK else math.inf
+
+
+@helper
+def _straddles(w: Pointer, i: int, j: int) -> bool:
+    """Whether link `j` has an end on each side of the line of link `i`. Link −1 is the pedestal."""
+    x, y = w[_X + i + 1], w[_Y + i + 1]
+    dx, dy = (0.0, w[_GROUND]) if i < 0 else (w[_X + i] - x, w[_Y + i] - y)
+    near_x, near_y = (0.0, w[_GROUND]) if j < 0 else (w[_X + j], w[_Y + j])
+    near = dx * (near_y - y) - dy * (near_x - x)
+    far = dx * (w[_Y + j + 1] - y) - dy * (w[_X + j + 1] - x)
+    return near * far < -GRAZE
+
+
+@helper
+def _crosses(w: Pointer) -> bool:
+    """Whether a link passes through another or the pedestal, where the joints were last noted."""
+    for j in range(1, int(w[_LINKS])):
+        for i in range(-1, j - 1):
+            if _straddles(w, i, j) and _straddles(w, j, i):
+                return True
+    return False
 
 
 @kernel("void(f8[::1], f8[:, ::1], f8, f8[:, ::1], f8[:, ::1], f8[::1])")
@@ -191,6 +215,7 @@ def solve(
     """Move each of `poses` to its target, and write by how much it misses.
 
     A restart that does not meet the target either must come nearer by `loyalty` to be taken.
+    Of two poses that are as near, one that does not cross itself is taken.
     """
     w, n = pointer(space, 0), poses.shape[1]
     for row in range(len(misses)):
@@ -201,9 +226,11 @@ def solve(
         for attempt in range(-1, len(restarts)):
             _copy(w, pose if attempt < 0 else pointer(restarts, attempt * n), pointer(w, _POSE))
             miss = _attempt(w, to_beat)
-            if miss < to_beat or miss < least:
+            crossed = _crosses(w)
+            score = miss + _CROSSED if crossed else miss
+            if score < to_beat or score < least:
                 _copy(w, pointer(w, _POSE), pose)
-                best, to_beat = miss, miss - (loyalty if attempt < 0 else MET)
-            if best < least:
+                best, to_beat = miss, score - (loyalty if attempt < 0 and not crossed else MET)
+            if score < least:
                 break
         misses[row] = best

@@ -21,7 +21,6 @@ THOROUGH = 240  # restarts
 
 _PRIMES = (2, 3, 5, 7, 11, 13, 17, 19)
 _NUDGE = 0.03  # rad
-_GRAZE = 1e-14  # links that only touch do not cross
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,8 +48,11 @@ class Linkage:
         self.lengths = np.array(lengths)
         self.low, self.high = np.array(limits).T.copy()
         self.links, self.reach = len(lengths), sum(lengths)
+        self._winds = bool((self.high - self.low >= math.tau).any())
         self.home = self._most_upright()
-        self._space = fabrik.workspace(self.lengths / self.reach, self.low, self.high)
+        self._space = fabrik.workspace(
+            self.lengths / self.reach, self.low, self.high, self.ground / self.reach
+        )
 
     def joints(self, angles: Array) -> Array:
         """(x, y) of each joint, from the shoulder to the tip."""
@@ -75,13 +77,17 @@ class Linkage:
         # How far each joint is to the left of each link's line.
         offsets = chain[..., np.newaxis, :] - chain[..., :-1, np.newaxis]
         sides = (np.diff(chain).conj()[..., np.newaxis] * offsets).imag
-        straddles = sides[..., :-1] * sides[..., 1:] < -_GRAZE
+        straddles = sides[..., :-1] * sides[..., 1:] < -fabrik.GRAZE
         return (straddles & straddles.swapaxes(-1, -2)).any(axis=(-1, -2))
 
     def scattered(self, count: int) -> Array:
-        """Poses spread evenly between the limits, always the same. Some are below the ground."""
+        """Poses spread evenly between the limits, always the same. Some are below the ground.
+
+        Where the limits allow more than a turn, they keep to the one that is nearest to straight.
+        """
         shares = np.outer(np.arange(1, count + 1), np.sqrt(_PRIMES[: self.links])) % 1
-        return self.low + shares * (self.high - self.low)
+        low = np.maximum(self.low, np.minimum(-math.pi, self.high - math.tau))
+        return low + shares * np.minimum(self.high - low, math.tau)
 
     def _most_upright(self) -> Array:
         pose = np.zeros(self.links)
@@ -101,7 +107,8 @@ class Linkage:
     def _curls(self) -> dict[float, tuple[Array, ...]]:
         """For each side: the full bends, and the tip's distance and bearing for shares of them."""
         tables = {}
-        for side, bends in ((1.0, self.high.copy()), (-1.0, self.low.copy())):
+        for side, limits in ((1.0, self.high), (-1.0, self.low)):
+            bends = limits.clip(-math.pi, math.pi)
             bends[0], shares = 0.0, np.linspace(0, 1, 129)
             x, y = self.joints(shares[:, np.newaxis] * bends)[:, -1].T
             distances, bearings = np.hypot(x, y), np.unwrap(np.arctan2(x, y))
@@ -141,12 +148,13 @@ class Linkage:
         """The allowed pose whose tip is nearest to `target`, found from `start` if possible.
 
         Without a start it is the standard pose, which is found from an arch with its elbow up.
+        No link passes through another, or the pedestal, if a pose that is as near avoids it.
         """
         x, y = target
-        on_ground = (x, max(y, 0.0))
+        on_ground = (x, max(y, self.ground))
         angles = self._first_guess(on_ground, start)[np.newaxis]
         miss = self._search(np.array([on_ground]), angles, restarts, loyalty)[0]
-        if y < 0 and max(abs(x) / self.reach - 1, 0) + REACHED < miss < math.inf:
+        if y < self.ground and max(abs(x) / self.reach - 1, 0) + REACHED < miss < math.inf:
             self._search(np.array([target]), angles, restarts, loyalty)
         angles = angles[0] if miss < math.inf else self.home.copy()
         joints = self.joints(angles)
@@ -179,7 +187,11 @@ class Linkage:
     def _search(self, targets: Array, poses: Array, restarts: int, loyalty: float) -> Array:
         """Solve in place, for targets that are all on one side. Returns the misses."""
         misses, others = np.empty(len(poses)), self._restarts[bool(targets[0, 0] >= 0)][:restarts]
+        turns = np.rint(poses / math.tau) if self._winds else None
         fabrik.solve(self._space.copy(), others, loyalty, targets / self.reach, poses, misses)
+        if turns is not None:  # stay in the same turn: to leave it, a link folds through another
+            same = poses + math.tau * (turns - np.rint(poses / math.tau))
+            np.copyto(poses, same, where=self.clip(same) == same)
         return misses
 
 

@@ -13,7 +13,8 @@ from simlab.models.arm.design import Design
 from simlab.models.arm.linkage import Mask
 from simlab.models.arm.loads import Loads, code, efforts
 
-LOAD_PARAMETERS = ("payload", "masses", "base_mass", "counterweight")  # which a load gives away
+# Those which a load gives away.
+LOAD_PARAMETERS = ("payload", "masses", "joint_masses", "base_mass", "counterweight")
 
 _AIMS = ("target", "waypoints")
 _OF_MARGIN = (*LOAD_PARAMETERS, "base_width")
@@ -113,6 +114,7 @@ def signals(design: Design, readings: Callable[[Rows], Readings]) -> dict[str, S
             tr("Tipping margin"), "m", lambda it: it.static.margin, "green", None, _OF_MARGIN
         ),
         "safety": signal(tr("Safety factor"), "", lambda it: it.static.safety, "green"),
+        "anchor_moment": signal(tr("Anchor moment"), "N·m", lambda it: it.dynamic.anchor_moment),
         "capacity": signal(tr("Could lift here"), "kg", lambda it: it.static.capacity(), "orange"),
         "overloaded": signal(tr("Overloaded"), "", lambda it: it.overloaded, "red"),
         "tipping": signal(tr("Tipping"), "", lambda it: it.tipping, "red"),

@@ -20,7 +20,6 @@ from simlab.core.values.palette import nth_hue
 from simlab.models.arm import constraints, fabrik, strokes
 from simlab.models.arm.design import FARTHEST, Design
 from simlab.models.arm.follower import Follower, arm_layout, following
-from simlab.models.arm.loads import BY_TIPPING, BY_TORQUE
 from simlab.models.arm.readings import Readings, signals
 from simlab.models.arm.verdict import OVERLOAD, TIPPING, Trial
 
@@ -172,7 +171,10 @@ class Arm(Design):
             spent = self._safe_region.margins(joints.angle)[self.links :] < 0
             event, alerts = (
                 None,
-                int(OVERLOAD * spent[BY_TORQUE].any() + TIPPING * spent[BY_TIPPING].any()),
+                int(
+                    OVERLOAD * spent[self.build.by_torque].any()
+                    + TIPPING * spent[self.build.by_tipping].any()
+                ),
             )
         news = [event] if event else []
         changed = alerts ^ int(state[self.layout.alerts])

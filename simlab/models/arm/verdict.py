@@ -192,7 +192,7 @@ class Trial:
         return min(_rounded(_threshold(stands, self.design.values[name], most), math.ceil), most)
 
     def _greatest_payload(self) -> float | None:
-        if (self.loads.reserves[~self._holding] < 0).any():
+        if (self.loads.overloaded | self.loads.tipping)[~self._holding].any():
             return None
         least, greatest = (it[self._holding] for it in self.loads.payload_range())
         if not 0 < greatest.min(initial=math.inf) < self.design.payload:
