@@ -6,7 +6,7 @@ from typing import Any
 from simlab.files.places import user_path
 from simlab.files.text import read_text
 from simlab.models.arm.design import Design
-from simlab.models.arm.waypoints import Waypoint, waypoints_in
+from simlab.models.arm.waypoints import Rows, waypoints_in
 
 SUFFIXES = (".csv", ".tsv", ".txt")
 
@@ -17,6 +17,6 @@ def named_or_given(waypoints: Any) -> Any:
     return read_waypoints(user_path(str(waypoints))) if is_file else waypoints
 
 
-def read_waypoints(path: Path) -> tuple[Waypoint, ...]:
-    """Rows of x, y and action, checked as the parameter `waypoints` is."""
+def read_waypoints(path: Path) -> Rows:
+    """Rows of x, y, action and perhaps dwell, checked as the parameter `waypoints` is."""
     return waypoints_in(read_text(path), path.name, Design.waypoints)

@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 from simlab.core.values.errors import SimlabError
 from simlab.core.values.notices import SimlabWarning, listening
 from simlab.files.waypoints import read_waypoints
+from simlab.models.arm.design import Design
 
 JOB = ((2.5, 0, 1), (-4, 3.125, 0), (1, 2, -1))
 TWO = ((2.5, 0, 1), (5, 3, -1))
@@ -78,8 +79,8 @@ def test_a_table_that_is_used_whole_needs_no_word(read, text):
     [
         ("x,y,action\n2.5,0,grab\n5,3,release\nTotal,7.5,3", 'line 4 ("Total 7.5 3")'),
         ("name,x,y,do\na,2.5,0,grab\nb,5,3,release\nSum:,7.5,3", 'column "name", line 4'),
-        ("x,y,action,Dwell (s)\n2.5,0,grab,1\n5,3,release,2", 'left out column "Dwell (s)"'),
-        ("x,y,Dwell (s),do\n2.5,0,1,grab\n5,3,0,release", 'left out column "Dwell (s)"'),
+        ("x,y,action,Mass (kg)\n2.5,0,grab,1\n5,3,release,2", 'left out column "Mass (kg)"'),
+        ("x,y,Mass (kg),do\n2.5,0,1,grab\n5,3,0,release", 'left out column "Mass (kg)"'),
         ("x,y,z,action\n2.5,0,0,grab\n5,3,0,release", 'left out column "z"'),
         ("2.5,0,grab\n5,3,release,slowly", "left out column 4"),
         ("All in metres\n2.5,0,grab\n5,3,release\nChecked", 'line 1 ("All in metres"), line 4'),
@@ -95,6 +96,35 @@ def test_what_is_left_out_or_assumed_is_named_in_one_warning(read, text, named):
     with pytest.warns(SimlabWarning) as told:
         assert read(text) == TWO
     assert len(told) == 1 and named in str(told[0].message)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "x,y,action,Dwell (s)\n2.5,0,grab,1.5\n4,4,pass,\n5,3,release,0",
+        "x;y;Wait [ms];do\n2,5;0;1500;grab\n4;4;;pass\n5;3;0;release",
+        "2.5,0,grab,1.5\n4,4,pass\n5,3,release",
+    ],
+)
+def test_a_dwell_is_a_fourth_number_in_a_file_or_pasted(read, text):
+    rows = ((2.5, 0, 1, 1.5), (4, 4, 2, 0), (5, 3, -1, 0))
+    with listening((told := []).append):
+        assert (read(text), Design.waypoints.read(text), told) == (rows, rows, [])
+    assert Design.waypoints.read("[2.5 0 grab 1.5 s; 4 4 pass; 5 3 release]") == rows
+
+
+@pytest.mark.parametrize(
+    "given, cause",
+    [
+        ("[2,5,0,grab]", '"grab" is not a number'),
+        ("[2 grab 1]", '"grab" is not a number'),
+        ([(2, 3), (2, 3, "grab", -1)], "dwell must be from 0 to 3600 s, but waypoint 2 has -1"),
+        ([(2, 3, 0, 1, 1)], "2 to 4 entries, but waypoint 1 has 5"),
+    ],
+)
+def test_a_bad_row_is_named(given, cause):
+    with pytest.raises(SimlabError, match=cause):
+        Design.waypoints.read(given)
 
 
 def test_a_number_in_brackets_is_negative(read):
@@ -152,6 +182,6 @@ def test_a_bad_file_names_its_line_and_cause(read, text, cause):
 @given(st.text('0123456789,;.\t\n"-exy grab', max_size=60))
 def test_any_text_gives_waypoints_or_a_plain_error(read, text):
     try:
-        assert all(len(it) == 3 for it in read(text))
+        assert all(len(it) in (3, 4) for it in read(text))
     except SimlabError as error:
         assert "\n" not in str(error)

@@ -7,52 +7,22 @@
 """
 
 import math
-import re
-from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 from simlab.core.mechanics.system import System
-from simlab.core.values.errors import SimlabError, quoted
+from simlab.core.values.errors import SimlabError
 from simlab.core.values.messages import tr
-from simlab.core.values.numbers import split_matrix
 from simlab.core.values.parameters import Choice, Count, Flag, Matrix, Number, Numbers
 from simlab.models.arm.fabrik import MOST_LINKS
-from simlab.models.arm.job import ACTIONS, MOVE, Job, job_of
+from simlab.models.arm.job import Job, job_of
 from simlab.models.arm.linkage import Linkage, Point, linkage_of
 from simlab.models.arm.loads import Build
+from simlab.models.arm.obstacles import Boxes, Obstacles
+from simlab.models.arm.waypoints import ACTIONS, MOVE, Waypoints
 
 FARTHEST = 1e6  # m, of a target
 
 _MASS = (0, 1e7)
-
-
-@dataclass(eq=False)
-class Waypoints(Matrix):
-    """Rows of x, y and an action, which may be given by its name, or left out."""
-
-    def read(self, value: Any, degrees: bool = False) -> tuple[tuple[float, ...], ...]:
-        if isinstance(value, str):
-            words = re.compile(rf"""["']?\b({"|".join(ACTIONS)})\b["']?""")
-            value = split_matrix(words.sub(lambda it: f"{ACTIONS[it[1]]:g}", value.lower()))
-        rows = [self.entries(it) for it in self.entries(value)]
-        if 1 < len(rows) <= 3 and all(len(it) == 1 for it in rows):  # one waypoint, as a flat list
-            rows = [[cell for (cell,) in rows]]
-        rows = [[*row, MOVE] if len(row) == 2 else row for row in rows]
-        return super().read([[*row[:2], *map(_action, row[2:])] for row in rows])
-
-
-def _action(value: Any) -> float:
-    word = str(value).strip().lower().replace("−", "-").removesuffix(".0")
-    for name, number in ACTIONS.items():
-        if word in (name, f"{number:g}"):
-            return number
-    raise SimlabError(
-        tr(
-            "a waypoint's action is move (0), grab (1) or release (-1), not {value}.",
-            value=quoted(value),
-        )
-    )
 
 
 class Design(System):
@@ -184,13 +154,16 @@ class Design(System):
         (),
         "m",
         (-FARTHEST, FARTHEST),
-        columns=("x", "y", "action"),
+        columns=("x", "y", "action", "dwell"),
         landmarks=ACTIONS,
         item="waypoint",
         most=200,
         starts=True,
         group=tr("Job"),
-        help=tr("The job: rows of x, y and an action, which is move (0), grab (1) or release (−1)"),
+        help=tr(
+            "The job: rows of x, y, an action and perhaps a dwell in seconds. The action is "
+            "move (0), grab (1), release (−1) or pass (2)"
+        ),
     )
     speed = Number(
         2,
@@ -230,7 +203,7 @@ class Design(System):
         group=tr("Job"),
         help=tr("Required of each torque rating over its load, and of righting over overturning"),
     )
-    obstacles = Matrix(
+    obstacles = Boxes(
         (),
         "m",
         (-FARTHEST, FARTHEST),
@@ -281,6 +254,10 @@ class Design(System):
     @property
     def target_point(self) -> Point:
         return self.target[0], self.target[1]
+
+    @cached_property
+    def cell(self) -> Obstacles:
+        return Obstacles(self.obstacles, self.linkage.ground)
 
     @cached_property
     def job(self) -> Job:

@@ -19,9 +19,8 @@ from simlab.core.values.numbers import format_number
 from simlab.models.arm import strokes
 from simlab.models.arm.linkage import Indices, Linkage, Mask, Point
 from simlab.models.arm.loads import Efforts, G, code, efforts
+from simlab.models.arm.waypoints import GRAB, MOVE, RELEASE
 
-ACTIONS = {"move": 0.0, "grab": 1.0, "release": -1.0}
-MOVE, GRAB, RELEASE = ACTIONS.values()
 GRIP = 0.02  # of the reach: how near the block the tip must be to grab it
 
 _DWELL = 0.4  # s
@@ -44,6 +43,21 @@ class Problem(NamedTuple):
     t: float
     waypoint: int
     text: str
+
+
+class Limit(NamedTuple):
+    """What keeps the fastest timing from being faster."""
+
+    kind: str  # "torque", "speed" or "tipping"
+    joint: int | None  # its index
+
+    @property
+    def label(self) -> str:
+        if self.joint is None:
+            return tr("Tipping")
+        if self.kind == "speed":
+            return tr("Speed of joint {number}", number=self.joint + 1)
+        return tr("Torque of joint {number}", number=self.joint + 1)
 
 
 class Samples(NamedTuple):
@@ -75,7 +89,7 @@ class Job:
         self._drops: list[tuple[float, Point]] = []
         self._pose = linkage.solve((waypoints[0][0], waypoints[0][1])).angles
         self._rest(0, _DWELL)
-        for index, (x, y, action) in enumerate(waypoints):
+        for index, (x, y, action, *_) in enumerate(waypoints):
             self._travel(index, (x, y), speed, acceleration)
             if action != MOVE:
                 (self._grab if action == GRAB else self._release)(index)
@@ -101,7 +115,7 @@ class Job:
         self.problems.append(Problem(self.duration, index, text))
 
     def _named(self, index: int) -> str:
-        x, y, _ = self.waypoints[index]
+        x, y, *_ = self.waypoints[index]
         return tr("Waypoint {number} {place}", number=index + 1, place=_written((x, y)))
 
     def _travel(self, index: int, point: Point, speed: float, acceleration: float) -> None:
@@ -200,6 +214,14 @@ class Job:
             if dropped <= t:
                 return x, max(y - G * (t - dropped) ** 2 / 2, 0.0)
         return self.stand
+
+    def blocks(self, t: float) -> list[Point]:
+        """Where every block is that is not in hand."""
+        return [block] if (block := self.loose_block(t)) else []
+
+    def binding(self, t: float) -> Limit | None:
+        """The limit that the fastest timing is at; None at rest, and in a smooth job."""
+        return None
 
     def dynamics(self, index: int) -> Dynamics:
         if index not in self._dynamics:

@@ -1,19 +1,34 @@
-"""Which columns of a table are a job's x, y and action."""
+"""A job's waypoints, as they are typed and as they come in a table.
+
+A row is x, y and an action. If any waypoint has a dwell, every row has that as a fourth number.
+`Waypoint(*row)` names the parts of either form.
+"""
 
 import math
 import re
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
 
 from simlab.core.values.cells import is_number
 from simlab.core.values.errors import SimlabError, located, quoted
 from simlab.core.values.messages import joined, tr
-from simlab.core.values.parameters import Matrix
+from simlab.core.values.numbers import split_matrix
+from simlab.core.values.parameters import Matrix, Number
+from simlab.core.values.pasting import is_table
 from simlab.core.values.sheets import Column, Sheet, Width, read_sheet, words_of
-from simlab.models.arm.job import ACTIONS, GRAB, MOVE, RELEASE
 
-Waypoint = tuple[float, ...]
+Rows = tuple[tuple[float, ...], ...]
 
+ACTIONS = {"move": 0.0, "grab": 1.0, "release": -1.0, "pass": 2.0}
+MOVE, GRAB, RELEASE, PASS = ACTIONS.values()
+ACTION_LABELS = {MOVE: tr("move"), GRAB: tr("grab"), RELEASE: tr("release"), PASS: tr("pass")}
+DWELL = Number(0, "s", (0, 3600), help=tr("How long the arm waits at a waypoint")).named("dwell")
+
+# Text is split where numbers begin, so each word goes through that disguised as a number.
+_DISGUISES = {name: f"{number:.9f}e+000" for name, number in ACTIONS.items()}
+_ACTION_WORD = re.compile(rf"""["']?\b({"|".join(ACTIONS)})\b["']?""")
+_DWELL_WORDS = {"dwell", "wait", "pause"}
 _ACTION_HEADING = re.compile(r"(?<![a-z])a[ck]tion|grip|grab|tool")
 _VERBS = {**ACTIONS, "pick": GRAB, "drop": RELEASE, "place": RELEASE}
 _WORDS = {
@@ -23,7 +38,70 @@ _WORDS = {
 }
 
 
-def waypoints_in(text: str, origin: str, parameter: Matrix) -> tuple[Waypoint, ...]:
+class Waypoint(NamedTuple):
+    x: float
+    y: float
+    action: float = MOVE
+    dwell: float = 0.0  # s, after the action
+
+
+@dataclass(eq=False)
+class Waypoints(Matrix):
+    """Rows of x, y, an action and a dwell. The last two may be left out."""
+
+    def read(self, value: Any, degrees: bool = False) -> Rows:
+        if isinstance(value, str):
+            if is_table(value) and re.search("[a-df-z]", value.lower()):
+                return waypoints_in(value, self.name, self)
+            value = _typed(value)
+        rows = [self.entries(it) for it in self.entries(value)]
+        if 1 < len(rows) <= 4 and all(len(it) == 1 for it in rows):  # one waypoint, as a flat list
+            rows = [[cell for (cell,) in rows]]
+        return _shortest([self._waypoint(row, number) for number, row in enumerate(rows, 1)])
+
+    def _waypoint(self, row: list[Any], number: int) -> Waypoint:
+        place = self.called.one(number)
+        if not 2 <= len(row) <= 4:
+            raise self.error(
+                tr(
+                    "each row of {name} must have 2 to 4 entries, but {place} has {given}. "
+                    "Give x, y, action and dwell.",
+                    name=self.name,
+                    place=place,
+                    given=len(row),
+                )
+            )
+        x, y, action, dwell = *row, *(MOVE, 0.0)[len(row) - 2 :]
+        coordinate = Number(0, self.unit, self.limits, help="").named(self.name)  # takes no words
+        x, y = (coordinate.read_one(it, place=place) for it in (x, y))
+        return Waypoint(x, y, _named_action(action), DWELL.read_one(dwell, place=place))
+
+
+def _typed(text: str) -> list[list[str]]:
+    words = {disguise: name for name, disguise in _DISGUISES.items()}
+    rows = split_matrix(_ACTION_WORD.sub(lambda it: _DISGUISES[it[1]], text.lower()))
+    return [[words.get(it.strip(), it) for it in row] for row in rows]
+
+
+def _named_action(value: Any) -> float:
+    word = str(value).strip().lower().replace("−", "-").removesuffix(".0")
+    for name, number in ACTIONS.items():
+        if word in (name, f"{number:g}"):
+            return number
+    raise SimlabError(
+        tr(
+            "a waypoint's action is move (0), grab (1), release (-1) or pass (2), not {value}.",
+            value=quoted(value),
+        )
+    )
+
+
+def _shortest(waypoints: Sequence[Waypoint]) -> Rows:
+    width = 4 if any(it.dwell for it in waypoints) else 3
+    return tuple(it[:width] for it in waypoints)
+
+
+def waypoints_in(text: str, origin: str, parameter: Matrix) -> Rows:
     """The rows of a file or of pasted cells, within the limits of `parameter`."""
     sheet = read_sheet(text, origin, Width.SEVERAL, ("x", "y", "z"))
     if not sheet.lines:
@@ -36,13 +114,16 @@ def waypoints_in(text: str, origin: str, parameter: Matrix) -> tuple[Waypoint, .
     x, y = named or _first_two(sheet)
     action = _action_column(sheet, x, y, by_place=not named)
     xs, ys = sheet.numbers(replace(x, name="x"), "m"), sheet.numbers(replace(y, name="y"), "m")
+    dwell = _dwell_column(sheet, x, y, action)
+    waits = sheet.numbers(dwell, "s") if dwell else [0.0] * len(xs)
     waypoints = []
     for row, place in enumerate(zip(xs, ys, strict=True)):
         with sheet.at(row):
-            point = [_coordinate(parameter, *it) for it in zip("xy", place, strict=True)]
-            waypoints.append((*point, _action(sheet, action, row)))
-    sheet.tell({x, y, action or x}, _guess(x, "x"), _guess(y, "y"))
-    return tuple(waypoints)
+            across, up = (_coordinate(parameter, *it) for it in zip("xy", place, strict=True))
+            wait = 0.0 if math.isnan(waits[row]) else DWELL.read(waits[row])
+            waypoints.append(Waypoint(across, up, _action(sheet, action, row), wait))
+    sheet.tell({x, y, action or x, dwell or x}, _guess(x, "x"), _guess(y, "y"))
+    return _shortest(waypoints)
 
 
 def _headed(sheet: Sheet, axis: str) -> Column | None:
@@ -86,12 +167,24 @@ def _first_two(sheet: Sheet) -> tuple[Column, Column]:
 
 def _action_column(sheet: Sheet, x: Column, y: Column, by_place: bool) -> Column | None:
     """Known by its heading; else by its place after x and y; else by its words."""
-    others = [it for it in sheet.columns if it not in (x, y)]
+    others = [it for it in sheet.columns if it not in (x, y) and not _is_dwell(it)]
     headed = [it for it in others if _ACTION_HEADING.search(it.name.lower())]
     after = [it for it in others if it.number == max(x.number, y.number) + 1]
     placed = [it for it in after if any(it.cells) and (by_place or not it.heading)]
     worded = [it for words in (ACTIONS, _VERBS) for it in others if _has(it.cells, words)]
     return next(iter(headed + placed + worded), None)
+
+
+def _is_dwell(column: Column) -> bool:
+    return not _DWELL_WORDS.isdisjoint(words_of(column.name))
+
+
+def _dwell_column(sheet: Sheet, x: Column, y: Column, action: Column | None) -> Column | None:
+    """Known by its heading; else it is the numbers after the action, if they have none."""
+    others = [it for it in sheet.columns if it not in (x, y, action)]
+    after = [it for it in others if action and it.number == action.number + 1 and not it.heading]
+    numeric = [it for it in after if any(map(is_number, it.cells))]
+    return next(iter([*filter(_is_dwell, others), *numeric]), None)
 
 
 def _has(cells: Sequence[str], words: dict[str, float]) -> bool:
@@ -112,7 +205,7 @@ def _action(sheet: Sheet, column: Column | None, row: int) -> float:
     word = re.sub(r"[.,]0+$", "", cell.lower().replace("−", "-").removeprefix("+"))
     if word not in _WORDS:
         raise SimlabError(
-            tr("{word} is not an action. Write grab, release or nothing.", word=quoted(cell))
+            tr("{word} is not an action. Write grab, release, pass or nothing.", word=quoted(cell))
         )
     return _WORDS[word]
 

@@ -12,8 +12,8 @@ from simlab.core.values.hidden import known
 from simlab.core.values.messages import joined, tr, tr_count
 from simlab.core.values.numbers import format_quantity
 from simlab.core.values.palette import Hue
-from simlab.models.arm.job import GRAB, MOVE, RELEASE
 from simlab.models.arm.system import Arm
+from simlab.models.arm.waypoints import GRAB, MOVE, RELEASE
 from simlab.scenes.arm.cards import take_card
 from simlab.scenes.drawing import nearest
 from simlab.scenes.scene import Scene
