@@ -34,13 +34,15 @@ class Statics:
     margin: float  # from the centre of gravity to the nearer edge of the base
     safety: float  # righting over overturning moments
     capacity: float  # the greatest payload in this pose
+    anchor_moment: float  # on the bolts or the ground, about the middle of the base
 
 
 class Arm:
     """A planar arm of 2 to 8 links, in SI units. Whatever is not given is as in the window.
 
-    `limits` is a (low, high) for each joint. One mass, pair of limits or `torque_limit` stands
-    for every link.
+    `limits` is a (low, high) for each joint. One mass, pair of limits or rating stands for every
+    link. `obstacles` are rows of left, bottom, width and height. The `safety_factor` counts in
+    `is_stable`, `overloaded` and `capacity` as it does in a verdict.
     """
 
     def __init__(
@@ -54,6 +56,12 @@ class Arm:
         *,
         counterweight: float | None = None,
         counterweight_x: float | None = None,
+        pedestal: float | None = None,
+        bolted: bool | None = None,
+        joint_masses: ArrayLike | None = None,
+        speed_limit: ArrayLike | None = None,
+        safety_factor: float | None = None,
+        obstacles: ArrayLike | None = None,
     ) -> None:
         given = _given(
             lengths=lengths,
@@ -64,6 +72,12 @@ class Arm:
             torque_limit=torque_limit,
             counterweight=counterweight,
             counterweight_x=counterweight_x,
+            pedestal=pedestal,
+            bolted=bolted,
+            joint_masses=joint_masses,
+            speed_limit=speed_limit,
+            safety_factor=safety_factor,
+            obstacles=obstacles,
         )
         # Only `lengths` sets the number of links, so that any other list of the wrong size is told.
         listed = lengths is not None and not np.isscalar(lengths)
@@ -96,6 +110,7 @@ class Arm:
             margin=float(loads.margin[0]),
             safety=float(loads.safety[0]),
             capacity=float(loads.capacity()[0]),
+            anchor_moment=float(loads.anchor_moment[0]),
         )
 
     def torques(
@@ -116,10 +131,15 @@ class Arm:
         *,
         speed: float | None = None,
         acceleration: float | None = None,
+        timing: str | None = None,
+        safety_factor: float | None = None,
+        obstacles: ArrayLike | None = None,
     ) -> Verdict:
         """Can it do this job? `waypoints` is a list of them, or a CSV file.
 
-        A waypoint is (x, y), or (x, y, "grab"), or (x, y, "release").
+        A waypoint is (x, y), or (x, y, action), or (x, y, action, dwell); the action is "move",
+        "pass", "grab" or "release". `timing` is "smooth" or "fastest". A `safety_factor` or
+        `obstacles` take the place of the arm's own.
         """
         if not (job := system.Arm.waypoints.read(named_or_given(waypoints))):
             raise SimlabError(
@@ -127,6 +147,7 @@ class Arm:
                 "waypoints",
             )
         given = _given(waypoints=job, payload=payload, speed=speed, acceleration=acceleration)
+        given |= _given(timing=timing, safety_factor=safety_factor, obstacles=obstacles)
         return self._system.replace(given).trial.verdict
 
     def _loads(self, payload: float, *motion: Array) -> Loads:

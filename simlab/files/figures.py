@@ -18,6 +18,7 @@ from simlab.core.values.messages import (
 )
 from simlab.core.values.palette import ON_LIGHT, RAMP, Hue, Rgb
 from simlab.core.values.reports import Axis, Chart, Field, Report, Series, Table, shown_table
+from simlab.files.printout import pages
 
 FIGURE_SUFFIXES = (".png", ".svg", ".pdf")
 
@@ -60,11 +61,17 @@ def matplotlib_turn() -> Iterator[None]:
 
 
 def write_figure(path: Path, report: Report) -> None:
-    """One page: the title, the notes, the table, then the charts."""
-    with matplotlib_turn():
-        figure = _page(report)
-        with atomic_file(path) as file:
-            figure.savefig(file, format=path.suffix[1:].lower(), dpi=300)
+    """The title, the notes, the table, then the charts. A verdict's PDF is an A4 document."""
+    kind = path.suffix[1:].lower()
+    with matplotlib_turn(), atomic_file(path) as file:
+        if kind == "pdf" and report.passed is not None:
+            from matplotlib.backends.backend_pdf import PdfPages
+
+            with PdfPages(file) as document:
+                for page in pages(report, _draw_chart):
+                    document.savefig(page, dpi=300)
+        else:
+            _page(report).savefig(file, format=kind, dpi=300)
 
 
 def _page(report: Report) -> Any:
@@ -114,16 +121,14 @@ def _hue(hue: Hue) -> tuple[float, ...]:
     return _colour(ON_LIGHT[hue])
 
 
-def _draw_chart(axes: Any, chart: Chart) -> None:
+def _draw_chart(axes: Any, chart: Chart, tight: bool = False) -> None:
+    """Where room is `tight`, the type is smaller and the legend goes underneath."""
     axes.set_title(translated(chart.title))
     axes.grid(not chart.field)
     if chart.field:
         _draw_field(axes, chart, chart.field)
     for series in chart.series:
-        style = _SERIES_STYLES[series.style]
-        dense = series.style == "dots" and len(series.x) > 5000
-        (x, y), label = _shown(chart, series), translated(series.label)
-        axes.plot(x, y, color=_hue(series.hue), label=label, rasterized=dense, **style)
+        _draw_series(axes, series, *_shown(chart, series))
     for name, axis in (("x", chart.x), ("y", chart.y)):
         axes.set(**{f"{name}label": translated(axis.caption)})
         if axis.log:
@@ -135,12 +140,30 @@ def _draw_chart(axes: Any, chart: Chart) -> None:
             axes.set(**{f"{name}lim": [it * axis.factor for it in axis.limits]})
     if chart.equal:
         axes.set_aspect("equal", "box" if chart.x.limits or chart.field else "datalim")
+    if tight:
+        axes.tick_params(labelsize=7)
+        for text in (axes.xaxis.label, axes.yaxis.label):
+            text.set_fontsize(7)
+        axes.set_title(translated(chart.title), fontsize=8, fontweight="bold")
     named = [it for it in (*axes.lines, *axes.patches) if not it.get_label().startswith("_")]
     if named:
         place = {"loc": "upper left", "bbox_to_anchor": (1.01, 1), "borderaxespad": 0}
         if chart.field and not chart.field.classes:
             place = {"loc": "upper center", "bbox_to_anchor": (0.5, -0.14), "ncols": 3}
-        axes.legend(handles=named[:14], frameon=False, fontsize=8, **place)
+        if tight and not chart.equal:
+            place = {"loc": "upper left", "bbox_to_anchor": (0, -0.27), "ncols": 2}
+        axes.legend(handles=named[:14], frameon=False, fontsize=7 if tight else 8, **place)
+
+
+def _draw_series(axes: Any, series: Series, x: Array, y: Array) -> None:
+    colour, label = _hue(series.hue), translated(series.label)
+    if series.style == "solid":
+        axes.fill(x, y, color=colour, label=label or "_", linewidth=0)
+    else:
+        dense = series.style == "dots" and len(series.x) > 5000
+        axes.plot(x, y, color=colour, label=label, rasterized=dense, **_SERIES_STYLES[series.style])
+    for name, *place in zip(series.names, x, y, strict=False):
+        axes.annotate(name, place, (4, 4), textcoords="offset points", fontsize=8, weight="bold")
 
 
 def _plain_log_labels() -> dict[str, Any]:

@@ -98,6 +98,8 @@ def _draw_heading(canvas: Canvas, rect: Rect, chart: Chart, title_room: float) -
             x, y, rows = rect.left + 10, y + _LEGEND_ROW, rows + 1
         if style in ("dots", "marks", "crosses"):
             draw_symbols(canvas, np.array([(x + 7, y)]), hue, style.replace("dots", "marks"))
+        elif style == "solid":
+            canvas.fill(Rect(x + 2, y - 5, 10, 10), hue)
         else:
             alpha, dash = 0.6 if style == "faint" else 1.0, 7 * (style == "dashed")
             canvas.line([(x, y), (x + 13, y)], hue, 2, alpha, dash)
@@ -186,6 +188,9 @@ def _draw_halo(canvas: Canvas, frame: Frame, series: Series) -> None:
 
 
 def _draw_series(canvas: Canvas, frame: Frame, series: Series, width: float) -> None:
+    if series.style == "solid":
+        _draw_solids(canvas, frame, series)
+        return
     joined = series.style in ("line", "dashed", "faint")
     points = frame.points(series.x, series.y, joined)
     if series.style == "faint":
@@ -194,6 +199,17 @@ def _draw_series(canvas: Canvas, frame: Frame, series: Series, width: float) -> 
         canvas.line(points, series.hue, width, dash=9 * (series.style == "dashed"))
     else:
         draw_symbols(canvas, points, series.hue, series.style)
+    for name, x, y in zip(series.names, series.x, series.y, strict=False):
+        left, bottom = frame.at(x, y)
+        if frame.rect.inflate(2, 2).collidepoint(left, bottom):
+            canvas.text(name, (left + 6, bottom - 9), size=SMALL, bold=True)
+
+
+def _draw_solids(canvas: Canvas, frame: Frame, series: Series) -> None:
+    corners = np.array([frame.at(*it) for it in zip(series.x, series.y, strict=True)])
+    for outline in np.split(corners, np.flatnonzero(np.isnan(series.x))):
+        if len(points := outline[np.isfinite(outline).all(axis=1)]) > 2:
+            canvas.polygon(points.clip(-1e4, 1e4), series.hue)  # however far it is zoomed
 
 
 def draw_symbols(canvas: Canvas, points: Array, hue: Hue, style: str) -> None:

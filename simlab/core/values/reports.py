@@ -50,14 +50,15 @@ class Axis:
 class Series:
     """Points, with NaN for a break. "dots" are specks, "marks" are discs and "faint" a thin line.
 
-    A series with no label stays out of the legend.
+    "solid" fills convex outlines. A series with no label stays out of the legend.
     """
 
     label: str
     x: Array
     y: Array
     hue: Hue = "blue"
-    style: Literal["line", "dashed", "faint", "dots", "marks", "crosses"] = "line"
+    style: Literal["line", "dashed", "faint", "dots", "marks", "crosses", "solid"] = "line"
+    names: tuple[str, ...] = ()  # written beside the first points
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,6 +102,7 @@ class Table:
 
     header: tuple[str, ...]
     rows: tuple[tuple[float | str, ...], ...]
+    digits: int = 6  # that are shown
 
 
 def shown_table(table: Table) -> list[list[str]]:
@@ -112,7 +114,7 @@ def shown_table(table: Table) -> list[list[str]]:
             [
                 translated(it)
                 if isinstance(it, str)
-                else format_number(np.degrees(it) if angle else it, 6)
+                else format_number(np.degrees(it) if angle else it, table.digits)
                 for it, angle in zip(row, in_radians, strict=True)
             ]
         )
@@ -130,3 +132,4 @@ class Report:
     progress: float = 1.0  # below 1, a better report will follow
     moment: float | None = None  # for a film: the window shows it this many seconds in
     passed: bool | None = None  # for a verdict, which the first note gives in words
+    inputs: tuple[Table, ...] = ()  # narrow lists of what was judged, for a verdict's printed page

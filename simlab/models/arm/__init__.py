@@ -52,6 +52,55 @@ ARM = Model(
             ),
             "speed": 4,
         },
+        "bolted": {"bolted": True, "loaded": True, "target": (10.5, 2.5)},
+        "cobot": {
+            "lengths": (0.61, 0.57, 0.2),
+            "masses": (5, 2.5, 1.5),
+            "joint_masses": (7, 4, 2),
+            "limits": [("-360deg", "360deg")],
+            "torque_limit": (330, 150, 56),
+            "speed_limit": ("120deg/s", "180deg/s", "180deg/s"),
+            "payload": 6,
+            "pedestal": 0.5,
+            "bolted": True,
+            "base_width": 0.3,
+            "base_mass": 20,
+            "counterweight_x": -0.1,
+            "safety_factor": 1.25,
+            "obstacles": ((0.6, -0.5, 0.5, 0.3), (-1.15, -0.5, 0.5, 0.55)),
+            "target": (0.8, 0.4),
+            "waypoints": (
+                (0.85, 0.2, "move"),
+                (0.85, -0.2, "grab"),
+                (0.8, 0.3, "pass"),
+                (-0.85, 0.45, "pass"),
+                (-0.9, 0.05, "release"),
+                (-0.8, 0.45, "move"),
+            ),
+            "speed": 1,
+            "timing": "fastest",
+        },
+        "excavator": {  # it stands on a bank, and the ground is the floor of its trench
+            "lengths": (1.8, 1.1, 0.55),
+            "masses": (90, 45, 40),
+            "limits": (("20deg", "140deg"), ("30deg", "150deg"), ("-30deg", "150deg")),
+            "torque_limit": (12000, 8000, 4000),
+            "payload": 120,
+            "pedestal": 1.5,
+            "base_width": 1.55,
+            "base_mass": 1400,
+            "counterweight_x": -0.7,
+            "safety_factor": 1.33,
+            "obstacles": ((-3.5, -1.5, 4.7, 0.9),),
+            "target": (2.5, -1.2),
+            "waypoints": (
+                (2.6, 0.3, "move"),
+                (2.5, -1.5, "grab"),
+                (2, 1.5, "pass"),
+                (2.7, 1.6, "release"),
+            ),
+            "speed": 1,
+        },
     },
     measures={
         "passed": _judged(
@@ -64,6 +113,15 @@ ARM = Model(
         "least_margin": _judged("m", tr("Least tipping margin"), lambda it: it.least_margin),
         "least_safety": _judged(
             "", tr("Least safety factor on tipping"), lambda it: it.least_safety
+        ),
+        "rms_torque": _judged(
+            "N·m", tr("RMS torque at the shoulder"), lambda it: it.rms_torques[0]
+        ),
+        "peak_anchor_moment": _judged(
+            "N·m", tr("Peak moment on the bolts or the ground"), lambda it: it.anchor_moment
+        ),
+        "greatest_speed": _judged(
+            "m/s", tr("Speed at which a job that is too hasty passes"), lambda it: it.greatest_speed
         ),
         "least_counterweight": _judged(
             "kg", tr("Counterweight that stops the tipping"), lambda it: it.least_counterweight

@@ -116,7 +116,7 @@ class Design(System):
         span=(0.5, 2000),
         log=True,
         group=tr("Base"),
-        help=tr("Mass of the base, on the ground under the shoulder"),
+        help=tr("Mass of the base, at its foot"),
     )
     counterweight = Number(
         0, "kg", _MASS, span=(0, 500), group=tr("Base"), help=tr("A point mass on the base")
@@ -241,9 +241,14 @@ class Design(System):
         return linkage_of(self.lengths, self.limits, self.pedestal)
 
     @cached_property
+    def footing(self) -> float:
+        """The y on which the base stands: the ground, or a bank that reaches under the shoulder."""
+        return min(self.cell.top_below(0.0, 0.0), 0.0)
+
+    @cached_property
     def build(self) -> Build:
         base = (self.base_mass, self.base_width, self.counterweight, self.counterweight_x)
-        mounting = (self.pedestal, self.bolted, self.safety_factor)
+        mounting = (0.0 - self.footing, self.bolted, self.safety_factor)
         return Build(self.masses, self.torque_limit, *base, self.joint_masses, *mounting)
 
     @cached_property

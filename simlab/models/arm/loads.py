@@ -31,7 +31,7 @@ class Build(NamedTuple):
     counterweight: float
     counterweight_x: float
     joint_masses: tuple[float, ...]
-    pedestal: float
+    pedestal: float  # from the base's foot to the shoulder
     bolted: bool
     safety_factor: float
 
@@ -100,7 +100,7 @@ def _overhangs(bodies: int) -> Array:
 
 @dataclass(frozen=True, eq=False)
 class Loads:
-    """A link and the mass at its first joint are one body. Tipping is about the ground's level.
+    """A link and the mass at its first joint are one body. Tipping is about the base's foot.
 
     The safety factor divides each rating, and each moment that rights the arm.
     """
@@ -204,7 +204,7 @@ class Loads:
         return righting / build.safety_factor - overturning
 
     @cached_property
-    def _spare(self) -> Array:
+    def spare(self) -> Array:
         """The `reserves`, with only the least of those about each edge."""
         ratings = np.array(self.build.ratings) / self.build.safety_factor
         spare = (ratings - self.torques, ratings + self.torques, self.righting(self.build))
@@ -219,20 +219,20 @@ class Loads:
         """
         build = self.build
         if build.bolted or build.safety_factor == 1:
-            return self._spare
+            return self.spare
         weights = np.where(_overhangs(self._masses.shape[1]), 1, 1 / build.safety_factor)
         edges = (self._about_edge(build, side) for side in _SIDES)
         cases = [base / build.safety_factor + bodies @ weights for base, bodies in edges]
-        return np.concatenate([self._spare[:, build.by_torque], *cases], axis=1)
+        return np.concatenate([self.spare[:, build.by_torque], *cases], axis=1)
 
     @property
     def overloaded(self) -> Mask:
-        return (self._spare[:, self.build.by_torque] < 0).any(axis=1)
+        return (self.spare[:, self.build.by_torque] < 0).any(axis=1)
 
     @property
     def tipping(self) -> Mask:
         """Whether it tips, or stands with less than the safety factor."""
-        return (self._spare[:, self.build.by_tipping] < 0).any(axis=1)
+        return (self.spare[:, self.build.by_tipping] < 0).any(axis=1)
 
     @property
     def joint_use(self) -> Array:
@@ -245,12 +245,12 @@ class Loads:
         if self.build.bolted:
             return np.zeros_like(self.zmp)
         hold = np.where(self._on_ground > 0, self._on_ground, np.nan) * self.build.base_width / 2
-        return np.where(np.isnan(hold), np.inf, 1 - self._spare[:, -2:].min(axis=1) / hold)
+        return np.where(np.isnan(hold), np.inf, 1 - self.spare[:, -2:].min(axis=1) / hold)
 
     def payload_range(self, ways: slice = slice(None)) -> tuple[Array, Array]:
         """The least and greatest payload that leave these of the `reserves` unspent."""
-        empty = replace(self, carried=0.0)._spare[:, ways]
-        per_kg = replace(self, carried=1.0)._spare[:, ways] - empty
+        empty = replace(self, carried=0.0).spare[:, ways]
+        per_kg = replace(self, carried=1.0).spare[:, ways] - empty
         with np.errstate(divide="ignore", invalid="ignore"):
             bounds = -empty / per_kg
         least = np.where(per_kg > 0, bounds, 0.0).max(axis=1)

@@ -1,18 +1,19 @@
 """The verdict and the safe workspace as reports."""
 
+import math
 from collections.abc import Iterator
-from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
-from simlab.core.values.arrays import Array
 from simlab.core.values.messages import joined, tr, tr_count
 from simlab.core.values.numbers import format_number, format_quantity
-from simlab.core.values.palette import nth_hue
 from simlab.core.values.parameters import Count
-from simlab.core.values.reports import Axis, Chart, Report, Series, Table, heading
+from simlab.core.values.reports import Report, Table, heading
+from simlab.models.arm.charts import cell_chart, histories
 from simlab.models.arm.system import Arm
 from simlab.models.arm.verdict import ASSUMPTIONS
+from simlab.models.arm.waypoints import ACTION_LABELS, Waypoint
 from simlab.models.arm.workspace import POSE_NOTE, Workspace
 from simlab.studies.study import Pick, Study
 
@@ -32,26 +33,25 @@ class VerdictStudy(Study[Arm]):
             problems[_MOST_PROBLEMS // 2 : -_MOST_PROBLEMS // 2] = [
                 tr_count("… and {count} more.", "… and {count} more.", hidden)
             ]
-        margin, safety = format_quantity(verdict.least_margin, "m", 3), verdict.least_safety
         title, outcome = (
             (tr("Verdict on the arm: PASS"), tr("PASS: the arm can do this job."))
             if verdict.passed
             else (tr("Verdict on the arm: FAIL"), tr("FAIL: the arm cannot do this job."))
         )
+        if len(system.waypoints) > 1:
+            outcome = joined([outcome, tr("Cycle time: {time:.2f} s.", time=verdict.duration)])
         notes = (
             outcome,
             *problems,
             *verdict.remedies,
-            tr(
-                "Least tipping margin {margin}; least safety factor {safety}.",
-                margin=margin,
-                safety=format_number(safety, 3),
-            ),
-            _described(system),
+            *verdict.figures,
+            joined([_job(system), _base(system)]),
             ASSUMPTIONS,
         )
-        charts = (_worst_pose(system), *(_histories(system) if len(system.waypoints) > 1 else ()))
-        yield Report(title, charts, _joints(system), notes, passed=verdict.passed)
+        charts = (cell_chart(system), *(histories(system) if len(system.waypoints) > 1 else ()))
+        yield Report(
+            title, charts, _motors(system), notes, passed=verdict.passed, inputs=_inputs(system)
+        )
 
 
 class WorkspaceStudy(Study[Arm]):
@@ -78,94 +78,75 @@ class WorkspaceStudy(Study[Arm]):
         return Pick({"target": (x, y), "loaded": True}) if chart == 0 else None
 
 
-def _described(arm: Arm) -> str:
-    def amount(value: float, unit: str) -> str:
-        return format_quantity(value, unit, 5)
+def _amount(value: float, unit: str) -> str:
+    return format_quantity(value, unit, 5)
 
-    payload = amount(arm.payload, "kg")
-    if len(arm.waypoints) > 1:
-        job = tr_count(
-            "Job: {payload} through {count} waypoint in {duration:.1f} s, at up to {speed} and "
-            "{acceleration}.",
-            "Job: {payload} through {count} waypoints in {duration:.1f} s, at up to {speed} and "
-            "{acceleration}.",
-            len(arm.waypoints),
-            payload=payload,
-            duration=arm.job.duration,
-            speed=amount(arm.speed, "m/s"),
-            acceleration=amount(arm.acceleration, "m/s²"),
-        )
-    else:
+
+def _job(arm: Arm) -> str:
+    payload = _amount(arm.payload, "kg")
+    if len(arm.waypoints) < 2:
         x, y = (format_number(it) for it in arm.job.waypoints[0][:2])
-        job = tr("Job: hold {payload} at ({x}, {y}) m.", payload=payload, x=x, y=y)
-    width, mass = amount(arm.base_width, "m"), amount(arm.base_mass, "kg")
-    base = tr("Base: {width} wide, {mass}, no counterweight.", width=width, mass=mass)
+        return tr("Job: hold {payload} at ({x}, {y}) m.", payload=payload, x=x, y=y)
+    if arm.timing == "fastest":
+        return tr("Job: move {payload} as fast as the limits allow.", payload=payload)
+    return tr(
+        "Job: move {payload} at up to {speed} and {acceleration}.",
+        payload=payload,
+        speed=_amount(arm.speed, "m/s"),
+        acceleration=_amount(arm.acceleration, "m/s²"),
+    )
+
+
+def _base(arm: Arm) -> str:
+    width, mass = _amount(arm.base_width, "m"), _amount(arm.base_mass, "kg")
+    parts = [
+        tr("Base: {width} wide, {mass}, bolted down.", width=width, mass=mass)
+        if arm.bolted
+        else tr("Base: {width} wide, {mass}, standing free.", width=width, mass=mass)
+    ]
     if arm.counterweight:
-        base = tr(
-            "Base: {width} wide, {mass}, a counterweight of {counterweight} at x = {place}.",
-            width=width,
-            mass=mass,
-            counterweight=amount(arm.counterweight, "kg"),
-            place=amount(arm.build.ballast_x, "m"),
-        )
-    return joined([job, base])
+        mass, place = _amount(arm.counterweight, "kg"), _amount(arm.build.ballast_x, "m")
+        parts.append(tr("Counterweight: {mass} at x = {place}.", mass=mass, place=place))
+    if arm.pedestal:
+        parts.append(tr("Shoulder: {height} above the ground.", height=_amount(arm.pedestal, "m")))
+    if any(arm.joint_masses):
+        masses = joined((_amount(it, "kg") for it in arm.joint_masses), "; ")
+        parts.append(tr("Joint masses: {masses}.", masses=masses))
+    return joined(parts)
 
 
-def _joints(arm: Arm) -> Table:
-    columns = (arm.lengths, arm.masses, arm.trial.verdict.peak_torques, arm.torque_limit)
-    rows = tuple(
-        (arm.joint_name(i), length, mass, peak, rating, round(100 * peak / rating, 1))
-        for i, (length, mass, peak, rating) in enumerate(zip(*columns, strict=True))
-    )
-    header = (
-        tr("joint"),
-        heading(tr("link"), "m"),
-        heading(tr("mass"), "kg"),
-        heading(tr("peak torque"), "N·m"),
-        heading(tr("rating"), "N·m"),
-        heading(tr("used"), "%"),
-    )
-    return Table(header, rows)
-
-
-def _worst_pose(arm: Arm) -> Chart:
-    trial, edge = arm.trial, arm.base_width / 2
-    joints = trial.both(trial.loads.efforts.joints)[0]
-    worst = joints[trial.t.searchsorted(trial.worst_time)]
-    waypoints = np.array(arm.job.waypoints)
-    series = (
-        Series(tr("Worst pose"), worst[:, 0], worst[:, 1], "ink"),
-        Series("", worst[:, 0], worst[:, 1], "ink", "marks"),
-        Series(tr("Path of the tip"), joints[:, -1, 0], joints[:, -1, 1], "blue", "dashed"),
-        Series(tr("Waypoints"), waypoints[:, 0], waypoints[:, 1], "blue", "crosses"),
-        Series(tr("Edges of the base"), np.array([-edge, edge]), np.zeros(2), "red", "marks"),
-    )
-    chart = Workspace(arm, 80).map()
-    return replace(chart, series=series)
-
-
-def _histories(arm: Arm) -> tuple[Chart, Chart]:
-    trial, time = arm.trial, Axis(tr("Time"), "s")
-    t, edge = trial.t, arm.base_width / 2
-
-    def bounds(label: str, level: float) -> Series:
-        ends: Array = np.array([t[0], t[-1], np.nan, t[0], t[-1]])
-        return Series(label, ends, level * np.array([1, 1, np.nan, -1, -1]), "red", "dashed")
-
-    shares = 100 * trial.both(trial.loads.torques)[0] / arm.torque_limit
-    torques = [Series(arm.joint_name(i), t, it, nth_hue(i)) for i, it in enumerate(shares.T)]
-    moving, stopped = trial.both(trial.loads.zmp)
-    balance = (
-        Series(tr("Centre of gravity"), t, stopped, "yellow"),
-        Series(tr("Zero-moment point"), t, moving, "violet"),
-        bounds(tr("Edges of the base"), edge),
-    )
-    return (
-        Chart(
-            tr("Joint torques"),
-            time,
-            Axis(tr("Of rating"), "%"),
-            (*torques, bounds(tr("Rating"), 100)),
+def _motors(arm: Arm) -> Table:
+    verdict = arm.trial.verdict
+    columns: dict[str, Any] = {
+        tr("joint"): map(arm.joint_name, range(arm.links)),
+        heading(tr("link"), "m"): arm.lengths,
+        heading(tr("mass"), "kg"): arm.masses,
+        heading(tr("peak torque"), "N·m"): verdict.peak_torques,
+        heading(tr("rating"), "N·m"): arm.torque_limit,
+        heading(tr("used"), "%"): (
+            (100 * np.array(verdict.peak_torques) / arm.torque_limit).round(1).tolist()
         ),
-        Chart(tr("Balance"), time, Axis("x", "m"), balance),
+        heading(tr("RMS torque"), "N·m"): verdict.rms_torques,
+        heading(tr("peak speed"), "°/s"): map(math.degrees, verdict.peak_speeds),
+        heading(tr("rating"), "°/s"): [math.degrees(it) or math.nan for it in arm.speed_limit],
+        heading(tr("peak power"), "W"): verdict.peak_powers,
+    }
+    return Table(tuple(columns), tuple(zip(*columns.values(), strict=True)), digits=4)
+
+
+def _inputs(arm: Arm) -> tuple[Table, ...]:
+    waypoints = [Waypoint(*it) for it in arm.waypoints]
+    stops = Table(
+        (tr("waypoint"), "x [m]", "y [m]", tr("action"), heading(tr("dwell"), "s")),
+        tuple(
+            (i, x, y, ACTION_LABELS[do], dwell) for i, (x, y, do, dwell) in enumerate(waypoints, 1)
+        ),
+        digits=4,
     )
+    sides = (tr("left"), tr("bottom"), tr("width"), tr("height"))
+    boxes = Table(
+        (tr("obstacle"), *(heading(it, "m") for it in sides)),
+        tuple((i, *row) for i, row in enumerate(arm.obstacles, 1)),
+        digits=4,
+    )
+    return tuple(it for it in (stops, boxes) if it.rows)

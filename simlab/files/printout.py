@@ -1,0 +1,108 @@
+"""A verdict set out on A4 paper. Lengths are in inches, and heights are from the top down."""
+
+import textwrap
+from collections.abc import Callable, Sequence
+from datetime import date
+from typing import Any
+
+import numpy as np
+
+from simlab.core.values.messages import tr, translated
+from simlab.core.values.palette import ON_LIGHT
+from simlab.core.values.reports import Chart, Report, Table, shown_table
+
+Lines = list[list[str]]  # a table's header, and then its rows
+
+_WIDTH, _HEIGHT, _MARGIN = 210 / 25.4, 297 / 25.4, 20 / 25.4
+_ROOM = _WIDTH - 2 * _MARGIN
+_LINE, _GAP = 0.16, 0.16
+_LETTERS = 108  # in a line of the notes
+_ACROSS, _DOWN, _BLOCK_ROWS = 3, 4, 10  # blocks of a long table on a page, and rows in a block
+
+
+class _Page:
+    def __init__(self, title: str, number: int, count: int) -> None:
+        from matplotlib.figure import Figure
+
+        self.figure, self.top = Figure(figsize=(_WIDTH, _HEIGHT), layout="constrained"), _MARGIN
+        page = tr("page {number} of {count}", number=number, count=count)
+        stamp = f"Simlab  ·  {date.today().isoformat()}  ·  {translated(page)}"
+        self.text(translated(title), 0, self.top + 0.12, fontsize=14, fontweight="bold")
+        self.text(stamp, _ROOM, self.top + 0.14, fontsize=8, ha="right")
+        self.rule(0, _ROOM, self.top + 0.3, 1.0)
+        self.top += 0.4
+
+    def text(self, text: str, left: float, middle: float, **style: Any) -> None:
+        place = (_MARGIN + left) / _WIDTH, 1 - middle / _HEIGHT
+        self.figure.text(*place, text, va="center_baseline", **style)
+
+    def rule(self, left: float, right: float, level: float, weight: float) -> None:
+        from matplotlib.lines import Line2D
+
+        xs, ys = (_MARGIN + np.array([left, right])) / _WIDTH, [1 - level / _HEIGHT] * 2
+        self.figure.add_artist(Line2D(xs, ys, color="0.3", linewidth=weight))
+
+    def paragraph(self, text: str, **style: Any) -> None:
+        for line in textwrap.wrap(translated(text), _LETTERS):
+            self.text(line, 0, self.top + _LINE / 2, fontsize=8, **style)
+            self.top += _LINE
+
+    def tables(self, tables: Sequence[Lines], width: float) -> None:
+        """Side by side, each of this width."""
+        self.top += _GAP
+        for index, lines in enumerate(tables):
+            self._table(lines, index * (width + _GAP), width)
+        self.top += _LINE * (max(map(len, tables)) + 1)
+
+    def _table(self, lines: Lines, left: float, width: float) -> None:
+        names, _, units = zip(*(it.partition(" [") for it in lines[0]), strict=True)
+        rows = [names, [it.removesuffix("]") for it in units], *lines[1:]]
+        letters = np.array([max(map(len, it)) + 2 for it in zip(*rows, strict=True)])
+        rights, size = left + width * letters.cumsum() / letters.sum(), 130 * width / letters.sum()
+        for row, cells in enumerate(rows):
+            middle, style = self.top + _LINE * (row + 0.5), {"fontsize": min(size, 8)}
+            self.text(cells[0], left, middle, **style)
+            for right, cell in zip(rights[1:], cells[1:], strict=True):
+                self.text(cell, right, middle, ha="right", **style)
+        for row, weight in ((0, 0.7), (2, 0.4), (len(rows), 0.7)):
+            self.rule(left, left + width, self.top + _LINE * row, weight)
+
+    def charts(self, charts: Sequence[Chart], draw: Callable[[Any, Chart, bool], None]) -> None:
+        """In what is left of the page: the first above the others, if there is the height."""
+        height = _HEIGHT - _MARGIN - self.top - _GAP
+        area = (_MARGIN / _WIDTH, _MARGIN / _HEIGHT, _ROOM / _WIDTH, height / _HEIGHT)
+        self.figure.set_layout_engine("constrained", rect=area)
+        first, *others = range(len(charts))
+        rows = [[first] * len(others), others] if others and height > 4.4 else [[first, *others]]
+        axes = self.figure.subplot_mosaic(rows, height_ratios=[1.9, 1][: len(rows)])
+        for index, chart in enumerate(charts):
+            draw(axes[index], chart, True)
+
+
+def _blocks(table: Table) -> list[Lines]:
+    header, *rows = shown_table(table)
+    return [[header, *rows[i : i + _BLOCK_ROWS]] for i in range(0, len(rows), _BLOCK_ROWS)]
+
+
+def pages(report: Report, draw_chart: Callable[[Any, Chart, bool], None]) -> list[Any]:
+    """A figure for each page. The verdict is on the first, and long lists of inputs run on."""
+    blocks = [block for table in report.inputs for block in _blocks(table)]
+    strips = [blocks[i : i + _ACROSS] for i in range(0, len(blocks), _ACROSS)]
+    later = [strips[i : i + _DOWN] for i in range(1, len(strips), _DOWN)]
+    count, across = 1 + len(later), min(max(len(blocks), 2), _ACROSS)
+    sheets = [_Page(report.title, i + 1, count) for i in range(count)]
+    first = sheets[0]
+
+    outcome, *notes = report.notes
+    colour = np.array(ON_LIGHT["green" if report.passed else "red"]) / 255
+    first.paragraph(outcome, color=colour, fontweight="bold")
+    for note in notes:
+        first.paragraph(note)
+    if report.table:
+        first.tables([shown_table(report.table)], _ROOM)
+    for page, its_strips in zip(sheets, (strips[:1], *later), strict=True):
+        for strip in its_strips:
+            page.tables(strip, (_ROOM + _GAP) / across - _GAP)
+    if report.charts:
+        first.charts(report.charts, draw_chart)
+    return [it.figure for it in sheets]
