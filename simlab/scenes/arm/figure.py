@@ -1,6 +1,7 @@
-"""The arm itself: its base, links, limits, block and centre of gravity."""
+"""The arm on its floor, with its blocks, and the marks that an engineer would add."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 from pygame import FRect as Rect
@@ -11,11 +12,10 @@ from simlab.core.values.messages import tr
 from simlab.core.values.numbers import format_quantity
 from simlab.core.values.palette import Hue, nth_hue
 from simlab.models.arm.system import Arm
+from simlab.scenes.arm.machine import Machine, block_side, pit_depth
 from simlab.ui.camera import Camera
 from simlab.ui.canvas import SMALL, Canvas, Point
 from simlab.ui.theme import Colour
-
-BASE_DEPTH = 13  # the base is drawn sunk into the ground, since the shoulder is at y = 0
 
 _ALONG_ARC = np.linspace(0, 1, 40)
 
@@ -26,92 +26,145 @@ def arc(centre: Point | Array, radius: float, first: float, last: float) -> Arra
     return points.view(float).reshape(-1, 2)
 
 
+def draw_tag(canvas: Canvas, text: str, centre: Point, hue: Hue) -> None:
+    """Words that can be read over anything, and stay on the stage."""
+    box = Rect(0, 0, canvas.width_of(text, SMALL, True) + 14, 19)
+    box.center = centre
+    box.clamp_ip(canvas.clip.inflate(-8, -8))
+    canvas.box(box, canvas.theme.panel, 5, hue)
+    canvas.text(text, box.center, hue, SMALL, "center", True)
+
+
 class Figure:
-    """Parts are sized by the arm's reach on screen, so that any arm looks in proportion.
+    """Shapes are those of the `actual` arm, and numbers those of the `arm` that a student sees."""
 
-    Shapes are those of the `actual` arm, and numbers those of the `arm` that a student sees.
-    """
+    def __init__(self, machine: Machine, camera: Camera, arm: Arm, joints: Array) -> None:
+        self.machine, self.canvas, self.camera = machine, machine.canvas, camera
+        self.arm, self.actual = arm, machine.arm
+        self.level = camera.at(0, -self.actual.pedestal)[1]
+        self.side = block_side(self.actual, camera.scale)
+        self._places = (joints[:, 0] + 1j * joints[:, 1]) * camera.scale
+        self.joints = machine.on_screen(self._places)
 
-    def __init__(self, canvas: Canvas, camera: Camera, arm: Arm, actual: Arm) -> None:
-        self.canvas, self.camera, self.arm, self.actual = canvas, camera, arm, actual
-        self.unit = min(max(actual.linkage.reach * camera.scale / 570, 0.55), 1.6)
+    def floor(self, stage: Rect) -> None:
+        """A slab, with a pit for a base whose shoulder is too low for it to stand on top."""
+        canvas, theme, level = self.canvas, self.canvas.theme, self.level
+        if level >= stage.bottom:
+            return
+        top, surface = max(level, stage.top - 2), theme.faded(theme.muted, 0.6)
+        canvas.fill(Rect(stage.left, top, stage.width, stage.bottom - top), theme.panel)
+        canvas.fill(Rect(stage.left, level, stage.width, 7), theme.control)
+        canvas.fill(Rect(stage.left, level, stage.width, 1.5), surface)
+        if depth := pit_depth(self.actual, self.camera.scale):
+            half = max(self.machine.half, 30 * self.machine.unit) + 9 * self.machine.unit
+            pit = Rect(self.camera.origin[0] - half, level, 2 * half, depth)
+            for colour, wall in ((theme.control, 7), (surface, 1.5), (theme.stage, 0)):
+                lining = pit.inflate(2 * wall, wall).move(0, wall / 2)
+                lining.top += 1.5 * (wall == 7)
+                canvas.fill(lining.clip(stage), colour)
 
-    def ground(self, stage: Rect) -> None:
-        canvas, theme, level = self.canvas, self.canvas.theme, self.camera.origin[1]
-        if level < stage.bottom:
-            top = max(level, stage.top - 2)
-            canvas.fill(Rect(stage.left, top, stage.width, stage.bottom - top), theme.panel)
-            canvas.fill(Rect(stage.left, top, stage.width, 1), theme.edge)
-
-    def base(self, stage: Rect) -> None:
-        canvas, arm, (x, y) = self.canvas, self.actual, self.camera.origin
-        half = arm.base_width / 2 * self.camera.scale
-        slab = Rect(x - half, y, 2 * half, BASE_DEPTH).clip(stage.inflate(20, 20))
-        canvas.box(slab, canvas.theme.muted, 3)
-        if arm.counterweight:
-            weight = Rect(0, 0, 26 * self.unit, 20 * self.unit)
-            weight.midbottom = self.camera.at(arm.build.ballast_x, 0)
-            canvas.box(weight, canvas.theme.faded("grey", 0.7), 3)
+    def base(self) -> None:
+        self.machine.draw_base()
+        if self.actual.counterweight:
+            x, y = self.machine.draw_counterweight()
             with optional():
-                text, at = (
-                    format_quantity(self.arm.counterweight, "kg"),
-                    (weight.centerx, weight.top - 9),
-                )
-                canvas.text(text, at, canvas.theme.muted, SMALL, "center")
+                text = format_quantity(self.arm.counterweight, "kg")
+                self.canvas.text(text, (x, y - 10), self.canvas.theme.muted, SMALL, "center")
 
-    def limits(self, joints: Array, angles: Array) -> None:
+    def limits(self, angles: Array) -> None:
         """At each joint, the range through which the next link may turn."""
-        before = angles.cumsum() - angles
+        before = angles.cumsum() - angles - np.angle(self.machine.turn)
         for i, (low, high) in enumerate(self.arm.limits):
-            radius = min(30 * self.unit, 0.42 * self.actual.lengths[i] * self.camera.scale)
-            sweep = arc(joints[i], radius, before[i] + low, before[i] + high)
-            stops = joints[i] + 0.72 * (sweep[[0, -1]] - joints[i])
             pressed = min(angles[i] - low, high - angles[i]) < 1e-3
-            path = np.vstack([stops[0], sweep, stops[1]])
-            path[path[:, 1] > self.camera.origin[1] + 1] = np.nan
-            self.canvas.line(path, nth_hue(i), 2.5 if pressed else 1.3, 1.0 if pressed else 0.55)
+            joint, radius = self.joints[i], self.machine.radii[i] + 7
+            if high - low < math.tau or pressed:
+                sweep = arc(joint, radius, before[i] + low, before[i] + high)
+                stops = joint + (1 - 5 / radius) * (sweep[[0, -1]] - joint)
+                path = np.vstack([stops[0], sweep, stops[1]])
+                self.canvas.line(path, nth_hue(i), *((2.5, 1.0) if pressed else (1.3, 0.5)))
 
-    def links(self, joints: Array, colour: Colour) -> None:
-        canvas = self.canvas
-        widths = self.unit * np.linspace(14, 8, self.arm.links)
-        for i, width in enumerate(widths.tolist()):
-            canvas.line(joints[i : i + 2], colour, width)
-        for i, width in enumerate(widths.tolist()):
-            canvas.disc(joints[i], 0.8 * width, colour)
-            canvas.disc(joints[i], 0.52 * width, canvas.theme.stage)
-            canvas.disc(joints[i], 0.34 * width, nth_hue(i))
+    def links(self, grip: float, holding: bool) -> None:
+        centre = self.centre_of_block(self.camera.world(tuple(self.joints[-1])))
+        self.machine.draw_arm([*self._places[:-1], self.machine.place_of(centre)], grip, self.side)
+        if holding:
+            heading = complex(*centre) - complex(*self.joints[-2])
+            self._box(centre, heading / abs(heading) if heading else 1)
 
-    def block(self, place: Point | Array) -> None:
-        """A point mass, drawn as a box that rests on the ground rather than sinking into it."""
-        canvas, side = self.canvas, max(38 * self.unit, 27)
-        box = Rect(place[0] - side / 2, place[1] - side / 2, side, side)
-        box.bottom = min(box.bottom, self.camera.origin[1])
-        canvas.box(box, "orange", 4)
+    def centre_of_block(self, place: Point) -> Point:
+        """The payload is a point. Near a surface its box is drawn higher, so as to stand on it."""
+        (x, y), half = self.camera.at(*place), self.side / 2
+        lift = min(max(half - (self.level - y), 0), half)
+        for left, bottom, width, height in self.actual.obstacles:
+            start, top = self.camera.at(left, bottom + height)
+            beside = max(start - x, x - start - width * self.camera.scale, 0)
+            lift = max(lift, half - abs(top - y) - beside)
+        return x, y - lift
+
+    def blocks(self, places: Sequence[Point]) -> None:
+        """Those that share a place are stacked."""
+        for index, place in enumerate(places):
+            x, y = self.centre_of_block(place)
+            below = sum(math.dist(it, place) * self.camera.scale < 2 for it in places[:index])
+            self._box((x, y - below * self.side), 1)
+
+    def _box(self, centre: Point, heading: complex) -> None:
+        canvas, side, (x, y) = self.canvas, self.side, centre
+        square = np.array([1 + 1j, 1 - 1j, -1 - 1j, -1 + 1j, 1 + 1j])
+        corners = (complex(x, y) + (side / 2 - 1) * heading * square).view(float).reshape(-1, 2)
+        canvas.polygon(corners[:-1], "orange")
+        canvas.line(corners, canvas.theme.faded("orange", 0.6, (0, 0, 0)), 1.5)
         text = known(lambda: format_quantity(self.arm.payload, "kg", 3), "?")
-        lines = [text] if canvas.width_of(text, SMALL) <= side - 2 else text.split()
-        if max(canvas.width_of(it, SMALL) for it in lines) <= side:
+        lines = [text] if canvas.width_of(text, SMALL) <= side - 6 else text.split()
+        if max(canvas.width_of(it, SMALL) for it in lines) <= side - 2:
             for row, line in enumerate(lines):
-                y = box.centery + 10 * (row - (len(lines) - 1) / 2)
-                canvas.text(line, (box.centerx, y), canvas.theme.on_accent, SMALL, "center")
+                at = (x, y + 10 * (row - (len(lines) - 1) / 2) - 0.5)
+                canvas.text(line, at, canvas.theme.on_accent, SMALL, "center")
         else:
-            canvas.text(text, (box.left - 5, box.centery), "orange", SMALL, "right")
+            canvas.text(text, (x + side + 2, y), "orange", SMALL)
+
+    def mark_joint(self, index: int, text: str, hue: Hue) -> None:
+        """A ring, and a tag on the outside of the bend."""
+        joint, radius = complex(*self.joints[index]), self.machine.radii[index]
+        self.canvas.ring(self.joints[index], radius + 7, hue, 10, alpha=0.25)
+        self.canvas.ring(self.joints[index], radius + 3, hue, 3)
+        before = complex(*self.joints[index - 1]) if index else joint + 1j
+        spans = (joint - before, joint - complex(*self.joints[index + 1]))
+        outward = sum(it / (abs(it) or 1) for it in spans) - 0.1j
+        outward /= abs(outward) or 1
+        reach = radius + 18 + abs(outward.real) * self.canvas.width_of(text, SMALL, True) / 2
+        at = joint + outward * (reach + 6)
+        draw_tag(self.canvas, text, (at.real, at.imag if index else joint.imag - radius - 24), hue)
+
+    def mark_edge(self, side: int, hue: Hue, text: str = "") -> None:
+        """The foot that it turns about, and which way."""
+        machine, canvas = self.machine, self.canvas
+        x, y = machine.on_screen(side * machine.half + 1j * machine.soles)[0]
+        canvas.disc((x, y), 12, hue, 0.3)
+        canvas.disc((x, y), 5.5, hue)
+        sweep = arc((x, y), 27, side * 0.1, side * 1.25)
+        canvas.line(sweep, hue, 2.5)
+        canvas.arrow(sweep[-1], arc((x, y), 27, 0, side * 1.6)[-1], hue)
+        if text:
+            away = 44 + canvas.width_of(text, SMALL, True) / 2
+            draw_tag(canvas, text, (x + side * away, y - 14), hue)
 
     def target(self, place: Point, pinned: bool) -> None:
         x, y = self.camera.at(*place)
         colour: Colour = "blue" if pinned else self.canvas.theme.muted
-        self.canvas.ring((x, y), 9, colour)
+        self.canvas.ring((x, y), 5, colour)
         for dx, dy in ((1, 0), (-1, 0), (0, 1), (0, -1)):
-            self.canvas.line([(x + 9 * dx, y + 9 * dy), (x + 15 * dx, y + 15 * dy)], colour)
+            self.canvas.line([(x + 5 * dx, y + 5 * dy), (x + 10 * dx, y + 10 * dy)], colour)
         if pinned:
-            self.canvas.text(tr("pinned"), (x, y - 30), colour, SMALL, "center")
+            self.canvas.text(tr("pinned"), (x, y - self.side - 12), colour, SMALL, "center")
 
     def centre_of_gravity(self, place: Array, hue: Hue) -> None:
         """The engineer's quartered disc, with its plumb line."""
-        canvas, centre, radius = self.canvas, self.camera.at(*place), 9
-        foot = self.camera.at(place[0], 0)
-        canvas.line([foot, centre], hue, 1.5, dash=8)
-        self._pointer(foot, hue, -1)
-        canvas.disc(centre, radius + 4, canvas.theme.stage)
+        canvas, radius = self.canvas, 8
+        x, y = centre = self.machine.on_screen(complex(*place) * self.camera.scale)[0]
+        if y < self.level - 20:
+            canvas.line([(x, self.level), centre], hue, 1.5, dash=8)
+            self._pointer((x, self.level), hue, -1)
+        canvas.disc(centre, radius + 3, canvas.theme.stage)
         canvas.disc(centre, radius + 1.5, hue)
         for first in (0, math.pi):
             quarter = np.vstack(
@@ -121,8 +174,10 @@ class Figure:
 
     def zero_moment_point(self, x: float, stage: Rect) -> None:
         if math.isfinite(x):
-            left, level = self.camera.at(x, 0)
-            self._pointer((min(max(left, stage.left + 8), stage.right - 8), level + 1), "violet", 1)
+            left, level = self.camera.at(x, 0)[0], self.level + 1
+            if abs(x) <= self.actual.base_width / 2:
+                level += pit_depth(self.actual, self.camera.scale)
+            self._pointer((min(max(left, stage.left + 8), stage.right - 8), level), "violet", 1)
 
     def _pointer(self, tip: Point, hue: Hue, downward: int) -> None:
         x, y = tip

@@ -1,0 +1,185 @@
+"""The machine, from its feet to its jaws.
+
+A place is a complex number of pixels from the shoulder, with y up, as the machine stands upright.
+Parts are sized by the arm's reach on screen, so that any arm looks in proportion.
+"""
+
+import cmath
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from simlab.core.values.arrays import Array
+from simlab.core.values.palette import Rgb, nth_hue
+from simlab.models.arm.design import Design
+from simlab.ui.camera import Camera
+from simlab.ui.canvas import Canvas, Point
+from simlab.ui.theme import Colour
+
+WHITE: Rgb = (246, 248, 251)
+
+_OUTLINE: Rgb = (30, 36, 50)
+_IRON: Rgb = (66, 76, 95)
+_STEEL: Rgb = (139, 150, 169)
+_BASE_HEIGHT = 40  # units, from the soles of the feet to the shoulder
+_PLATE = 8, 19  # units above the soles, of its bottom and its top
+
+_ALONG = np.linspace(0, 1, 13)
+_WAIST = 1 - 0.2 * np.sin(np.pi * _ALONG**1.3)  # a casting is slimmest beyond its middle
+
+
+def unit_of(arm: Design, scale: float) -> float:
+    """Pixels in the unit by which parts are sized: 1 for the default arm at 50 px to the metre."""
+    return min(max(arm.linkage.reach * scale / 570, 0.5), 6)
+
+
+def pit_depth(arm: Design, scale: float) -> float:
+    """Pixels by which the base is let into the floor, where the shoulder is too low for it."""
+    return max(_BASE_HEIGHT * unit_of(arm, scale) - arm.pedestal * scale, 0)
+
+
+def block_side(arm: Design, scale: float) -> float:
+    return max(34 * unit_of(arm, scale), 25)
+
+
+class Machine:
+    """`tilt` is an angle, positive toward +x, and the point that the whole has turned about."""
+
+    def __init__(
+        self, canvas: Canvas, camera: Camera, arm: Design, tilt: tuple[float, Point], alarmed: bool
+    ) -> None:
+        self.canvas, self.arm, self.scale = canvas, arm, camera.scale
+        self.unit = unit_of(arm, camera.scale)
+        self.paint = canvas.theme.rgb("red") if alarmed else WHITE
+        self.shade = canvas.theme.faded(_OUTLINE, 0.2, self.paint)
+        self.half = arm.base_width / 2 * camera.scale
+        self.soles = -arm.pedestal * camera.scale - pit_depth(arm, camera.scale)
+        self.turn = cmath.exp(-1j * tilt[0])
+        pivot = complex(*tilt[1]) * camera.scale
+        self._shoulder = complex(*camera.origin) + (pivot * (1 - self.turn)).conjugate()
+        lengths = np.array(arm.lengths) * camera.scale
+        shortest = np.minimum(lengths, np.append(lengths[0], lengths[:-1]))
+        wanted = self.unit * np.linspace(25, 12, arm.links + 1)[:-1]
+        self.radii: list[float] = np.maximum(np.minimum(wanted, 0.3 * shortest), 3).tolist()
+
+    def on_screen(self, places: Any) -> Array:
+        turned = self._shoulder + (np.asarray(places, complex) * self.turn).conjugate()
+        return np.atleast_1d(turned).view(float).reshape(-1, 2)
+
+    def place_of(self, point: Point) -> complex:
+        return (complex(*point) - self._shoulder).conjugate() / self.turn
+
+    def _part(self, corners: Any, colour: Colour, shaded: Any = None) -> None:
+        points = self.on_screen(np.append(corners, corners[0]))
+        self.canvas.polygon(points[:-1], colour)
+        if shaded is not None:
+            self.canvas.polygon(self.on_screen(shaded), self.shade)
+        self.canvas.line(points, _OUTLINE, 1.3)
+
+    def _slab(
+        self, x: float, low: float, high: float, half: float, colour: Colour, taper: float = 0
+    ) -> None:
+        top = max(half - taper, half / 2)
+        corners = [-half + 1j * low, half + 1j * low, top + 1j * high, -top + 1j * high]
+        self._part(x + np.array(corners), colour)
+
+    # What stands still.
+
+    def draw_base(self) -> None:
+        u, half, soles = self.unit, self.half, self.soles
+        bottom, top = (soles + it * u for it in _PLATE)
+        self._column(top)
+        foot = min(13 * u, half / 3)
+        if self.arm.bolted:
+            self._slab(0, soles, top, half, _IRON, 3 * u)
+            for x in (foot - half, half - foot):
+                self._bolt(x, top, min(u, foot / 8))
+            return
+        for x in (foot - half, half - foot):
+            self._slab(x, soles, bottom, 0.35 * foot, _STEEL)
+            self._slab(x, soles, soles + 4.5 * u, foot, _STEEL, 3 * u)
+        self._slab(0, bottom, top, half, _IRON, 5 * u)
+
+    def _column(self, bottom: float) -> None:
+        """The turret under the shoulder, and the pedestal under that."""
+        u, radius = self.unit, self.radii[0]
+        neck = max(bottom, -2.2 * radius)
+        wide = min(1.55 * radius, max(self.half, radius))
+        if neck > bottom:
+            self._slab(0, bottom, neck, wide, _IRON, 0.2 * wide)
+            self._slab(0, neck - min(6 * u, neck - bottom), neck, wide, _STEEL)
+        self._slab(0, neck, 0, wide - 2 * u, self.shade, wide - 2 * u - 0.95 * radius)
+
+    def _bolt(self, x: float, top: float, size: float) -> None:
+        """Its nut is on the plate, and its shank goes down into the floor."""
+        depth = self.soles - 12 * self.unit
+        hook = [x + 1j * top, x + 1j * depth, x - np.sign(x) * 6 * size + 1j * depth]
+        self.canvas.line(self.on_screen(hook), _STEEL, 3 * size)
+        self._slab(x, top, top + 9 * size, 2 * size, _STEEL)
+        self._slab(x, top, top + 5 * size, 5.5 * size, _STEEL)
+
+    def draw_counterweight(self) -> Point:
+        """A stack of plates. Returns the middle of its top."""
+        u, x = self.unit, self.arm.build.ballast_x * self.scale
+        levels = self.soles + u * (_PLATE[1] + 9 * np.arange(5))
+        for low, high in zip(levels, levels[1:], strict=False):
+            self._slab(x, low, high, 17 * u, _STEEL, u)
+        left, top = self.on_screen(x + 1j * levels[-1])[0]
+        return left, top
+
+    # What moves.
+
+    def draw_arm(self, joints: Sequence[complex], grip: float, side: float) -> None:
+        """The jaws are about the last of the joints, `grip` of the way closed on a block."""
+        *pivots, tip = joints
+        reach = abs(tip - pivots[-1])
+        ahead = (tip - pivots[-1]) / reach if reach else 1j
+        wrist = min(10 * self.unit, self.radii[-1])
+        flange = tip - ahead * min(side / 2 + 15 * self.unit, reach)
+        self._gripper(tip, ahead, grip, side)
+        ends, radii = [*pivots, flange], [*self.radii, wrist]
+        for i in reversed(range(len(pivots))):
+            self._link(ends[i], ends[i + 1], 0.9 * radii[i], 0.9 * radii[i + 1])
+        for i, centre in enumerate(self.on_screen(pivots)):
+            self._housing(centre, radii[i], nth_hue(i))
+
+    def _link(self, start: complex, end: complex, first: float, last: float) -> None:
+        if start == end:
+            return
+        spine = start + (end - start) * _ALONG
+        ahead = (end - start) / abs(end - start)
+        across = 1j * ahead * (first + (last - first) * _ALONG) * _WAIST
+        # The side that faces away from a light at the upper left is in shade.
+        away = ((1j * ahead * self.turn) * (0.6 + 0.8j)).real
+        dark = across if away > 0 else -across
+        shaded = np.append(spine + dark, (spine + dark * (1 - 0.62 * abs(away) ** 0.5))[::-1])
+        self._part(np.append(spine + across, (spine - across)[::-1]), self.paint, shaded)
+        if abs(end - start) > 7 * first:
+            ribs = np.column_stack([spine + across, spine - across, spine * np.nan])[[2, -3]]
+            self.canvas.line(self.on_screen(ribs.ravel()), _OUTLINE, 1, 0.45)
+
+    def _housing(self, centre: Array, radius: float, hue: Colour) -> None:
+        canvas = self.canvas
+        canvas.disc(centre, radius + 0.7, _OUTLINE)
+        canvas.disc(centre, radius - 0.6, self.paint)
+        canvas.disc(centre, 0.68 * radius, _IRON)
+        if radius > 12:
+            studs = complex(*centre) + 0.5 * radius * np.exp(1j * np.pi / 4 * np.arange(8))
+            canvas.dots(studs.view(float), _STEEL, 0.06 * radius)
+        canvas.disc(centre, 0.3 * radius, hue)
+
+    def _gripper(self, tip: complex, ahead: complex, grip: float, side: float) -> None:
+        """Two fingers that slide along a palm. Here x runs ahead, and y across."""
+        u, half = self.unit, side / 2
+        gap, palm, thick = half + 8 * u * (1 - grip), -half - 2 * u, 5.5 * u
+        finger = np.array(
+            [palm, 0.7 * half, 0.7 * half + 0.4j * thick, 1j * thick, palm + 1j * thick]
+        )
+        for shape in (finger + 1j * gap, (finger + 1j * gap).conjugate()):
+            self._part(tip + ahead * shape, _STEEL)
+        wide, back = half + 8 * u + thick, palm - 14 * u
+        edge = np.array(
+            [palm + 1j * wide, palm - 6 * u + 1j * wide, palm - 8 * u + 12j * u, back + 11j * u]
+        )
+        self._part(tip + ahead * np.append(edge, edge[::-1].conjugate()), _IRON)
