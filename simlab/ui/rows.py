@@ -12,6 +12,7 @@ from simlab.core.values.messages import (
     joined,
     tr,
     tr_count,
+    translated,
     worded,
 )
 from simlab.core.values.numbers import format_number, shown_unit, with_unit
@@ -133,9 +134,15 @@ def _slid_to(parameter: Numeric[Any], fraction: float) -> float:
 def draw_matrix(gui: Gui, column: Column, parameter: Matrix, rows: Any, change: Any) -> None:
     """A field for the whole, to type or paste into, above a field for each cell."""
     degrees, unit = _in_degrees(parameter), shown_unit(parameter.unit)[0]
+    shown = [parameter.cells(row) for row in rows]
+    words = {translated(worded(it)).lower(): it for it in parameter.landmarks}
+
+    def cell_text(cell: float | str, digits: int) -> str:
+        return cell if isinstance(cell, str) else _text(parameter, [cell], digits)
 
     def whole_text(digits: int) -> str:
-        return f"[{'; '.join(_text(parameter, row, digits, ' ') for row in rows)}]"
+        lines = (parameter.cells(row)[: len(row)] for row in rows)
+        return f"[{'; '.join(' '.join(cell_text(it, digits) for it in row) for row in lines)}]"
 
     def commit_whole(text: str) -> None:
         change(parameter.read(as_pasted(text), degrees))
@@ -144,8 +151,11 @@ def draw_matrix(gui: Gui, column: Column, parameter: Matrix, rows: Any, change: 
         if any(it in as_pasted(text) for it in ";[\n"):
             commit_whole(text)
             return
-        cells = [list(row) for row in rows]
-        cells[i][j] = parameter.read_one(as_pasted(text), degrees)
+        cells, text = [list(row) for row in shown], as_pasted(text).strip()
+        if isinstance(cells[i][j], str):
+            cells[i][j] = words.get(text.lower(), text)
+        else:  # the parameter knows the unit of each column
+            cells[i][j] = parameter.read_one(text, True) if degrees else text
         change(cells)
 
     label = heading(parameter.label, unit)
@@ -153,28 +163,43 @@ def draw_matrix(gui: Gui, column: Column, parameter: Matrix, rows: Any, change: 
     tip = tr("Type or paste all of it, as [0 1; -1 0] or [[0, 1], [-1, 0]]")
     commit = change and commit_whole
     field(gui, box, parameter.name, whole_text(3), commit, tip, partial(whole_text, 12), SMALL)
-    width = min(column.width / max(len(rows[0]), 1), 90) if rows else 0
+    grows = bool(parameter.new_row and change)
+    margin = 18 if parameter.new_row else 0  # for each row's number, and its button
+    count = len(shown[0]) if shown else 0
+    width = min((column.width - 2 * margin) / max(count, 1), 90)
+    lefts = [column.left + column.width - margin - (count - j) * width for j in range(count)]
+    muted = gui.canvas.theme.muted
     if parameter.columns and rows:
         line = column.take(16)
-        for j, name in enumerate(parameter.columns):
-            at = (line.right - (len(rows[0]) - j - 1) * width - 5, line.centery)
-            gui.canvas.text(
-                worded(name), at, gui.canvas.theme.muted, SMALL, "right", room=width - 6
-            )
-    for i, row in enumerate(rows[:_MOST_ROWS]):
-        line = column.take(20, 2)
-        for j, cell in enumerate(row if line.colliderect(gui.canvas.clip) else ()):
-            place = Rect(line.right - (len(row) - j) * width + 2, line.top, width - 2, 20)
+        for left, name in zip(lefts, parameter.columns, strict=True):
+            at = (left + width - 5, line.centery)
+            gui.canvas.text(worded(name), at, muted, SMALL, "right", room=width - 6)
+    for i, row in enumerate(shown[:_MOST_ROWS]):
+        if not (line := column.take(20, 2)).colliderect(gui.canvas.clip):
+            continue
+        for j, cell in enumerate(row):
+            is_word = isinstance(cell, str)
             field(
                 gui,
-                place,
+                Rect(lefts[j] + 2, line.top, width - 2, 20),
                 f"{parameter.name} {i + 1},{j + 1}",
-                _text(parameter, [cell], 4 if width > 56 else 2),
+                worded(str(cell)) if is_word else cell_text(cell, 4 if width > 52 else 2),
                 change and partial(commit_cell, i, j),
-                exact=partial(_text, parameter, [cell], 12),
-                size=SMALL if width > 40 else 9,
+                joined(map(worded, parameter.landmarks), ", ") if is_word else "",
+                partial(cell_text, cell, 12),
+                SMALL if width > 40 else 9,
             )
+        if margin:
+            gui.canvas.text(str(i + 1), line.midleft, muted, SMALL)
+        if grows:
+            place, remove = Rect(line.right - 16, line.top, 16, 20), rows[:i] + rows[i + 1 :]
+            name = f"{parameter.name} remove {i + 1}"
+            button(gui, place, "×", partial(change, remove), name, tr("Remove this row"), flat=True)
     if len(rows) > _MOST_ROWS:
         more = tr_count("and {count} more row", "and {count} more rows", len(rows) - _MOST_ROWS)
         gui.canvas.text(more, column.take(16).midright, gui.canvas.theme.muted, SMALL, "right")
+    elif grows and len(rows) < _MOST_ROWS:
+        add = partial(change, (*rows, parameter.new_row))
+        place = column.take(20, 2).inflate(-2 * margin - 2, 0).move(1, 0)
+        button(gui, place, tr("+ Add a row"), add, f"{parameter.name} add", size=SMALL)
     column.take(6)

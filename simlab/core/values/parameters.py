@@ -329,6 +329,11 @@ class Matrix(Listed[tuple[tuple[float, ...], ...]]):
     _: KW_ONLY
     columns: tuple[str, ...] = ()
     item: str = "row"
+    new_row: tuple[float, ...] = ()  # with one, the grid has buttons to add and remove rows
+
+    def cells(self, row: tuple[float, ...]) -> tuple[float | str, ...]:
+        """A row as the grid shows it. A text is a word that `read` takes."""
+        return row
 
     def read(self, value: Any, degrees: bool = False) -> tuple[tuple[float, ...], ...]:
         if isinstance(value, str):

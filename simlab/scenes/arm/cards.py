@@ -48,25 +48,40 @@ def draw_loads(canvas: Canvas, cards: Column, readings: Readings) -> None:
     """A thick bar for each joint's static torque, and a thin one for its torque in motion."""
     arm, static, dynamic = readings.design, readings.static, readings.dynamic
     pitch = 30 if arm.links <= 4 else 20
-    card = take_card(canvas, cards, 112 + pitch * arm.links)
+    figures = _figures(readings)
+    card = take_card(canvas, cards, 40 + 18 * len(figures) + pitch * arm.links)
     column = Column(card.left + 10, card.top + 6, card.width - 20)
     row = column.take(20, 2)
     canvas.text(tr("Torque [N·m]"), row.midleft, size=12, bold=True)
     canvas.text(tr("static / dynamic"), row.midright, canvas.theme.muted, SMALL, "right")
     for i, rating in enumerate(arm.torque_limit):
         torques = abs(static.torques[0, i]), abs(dynamic.torques[0, i])
-        _draw_bars(canvas, column.take(pitch), arm.joint_name(i), nth_hue(i), torques, rating)
+        allowed = rating / arm.safety_factor
+        _draw_bars(canvas, column.take(pitch), arm.joint_name(i), nth_hue(i), torques, allowed)
     column.take(4)
-    margin = static.margin[0]
-    for label, text, colour in (
-        (tr("Tipping margin"), _length(margin), "red" if margin < 0 else None),
-        (tr("Safety factor"), format_number(static.safety[0], 3), "red" if margin < 0 else None),
-        (tr("▲ Zero-moment point"), _length(dynamic.zmp[0]), "violet"),
-        (tr("Could lift here"), format_quantity(static.capacity()[0], "kg", 3), None),
-    ):
+    for label, text, colour in figures:
         row = column.take(18)
         canvas.text(label, row.midleft, canvas.theme.muted, 12)
-        canvas.text(text, row.midright, colour, 12, "right")  # type: ignore[arg-type]
+        canvas.text(text, row.midright, colour, 12, "right")
+
+
+def _figures(readings: Readings) -> list[tuple[str, str, Colour | None]]:
+    arm, static, dynamic = readings.design, readings.static, readings.dynamic
+    figures: list[tuple[str, str, Colour | None]]
+    if arm.bolted:
+        moment = (dynamic if readings.playing[0] else static).anchor_moment[0]
+        figures = [(tr("Anchor moment"), format_quantity(round(abs(moment), 6), "N·m"), None)]
+    else:
+        margin, safety = static.margin[0], format_number(static.safety[0], 3)
+        figures = [
+            (tr("Tipping margin"), _length(margin), "red" if margin < 0 else None),
+            (tr("▲ Zero-moment point"), _length(dynamic.zmp[0]), "violet"),
+            (tr("Safety factor"), safety, "red" if static.tipping[0] else None),
+        ]
+    if arm.safety_factor > 1:
+        figures.append((tr("Required safety factor"), format_number(arm.safety_factor), None))
+    capacity = format_quantity(static.capacity()[0], "kg", 3)
+    return [*figures, (tr("Could lift here"), capacity, None)]
 
 
 def _length(metres: float) -> str:

@@ -1,7 +1,6 @@
 """The arm on its floor, with its blocks, and the marks that an engineer would add."""
 
 import math
-from collections.abc import Sequence
 
 import numpy as np
 from pygame import FRect as Rect
@@ -83,12 +82,13 @@ class Figure:
                 path = np.vstack([stops[0], sweep, stops[1]])
                 self.canvas.line(path, nth_hue(i), *((2.5, 1.0) if pressed else (1.3, 0.5)))
 
-    def links(self, grip: float, holding: bool) -> None:
+    def links(self, grip: float, held: Array | None) -> None:
+        """The block that is `held` may still be on its way to the jaws."""
         centre = self.centre_of_block(self.camera.world(tuple(self.joints[-1])))
-        self.machine.draw_arm([*self._places[:-1], self.machine.place_of(centre)], grip, self.side)
-        if holding:
+        if held is not None:
             heading = complex(*centre) - complex(*self.joints[-2])
-            self._box(centre, heading / abs(heading) if heading else 1)
+            self._box(self.centre_of_block(tuple(held)), heading / abs(heading) if heading else 1)
+        self.machine.draw_arm([*self._places[:-1], self.machine.place_of(centre)], grip, self.side)
 
     def centre_of_block(self, place: Point) -> Point:
         """The payload is a point. Near a surface its box is drawn higher, so as to stand on it."""
@@ -100,9 +100,9 @@ class Figure:
             lift = max(lift, half - abs(top - y) - beside)
         return x, y - lift
 
-    def blocks(self, places: Sequence[Point]) -> None:
+    def blocks(self, places: Array) -> None:
         """Those that share a place are stacked."""
-        for index, place in enumerate(places):
+        for index, place in enumerate(places.tolist()):
             x, y = self.centre_of_block(place)
             below = sum(math.dist(it, place) * self.camera.scale < 2 for it in places[:index])
             self._box((x, y - below * self.side), 1)

@@ -47,7 +47,7 @@ class Machine:
     """`tilt` is an angle, positive toward +x, and the point that the whole has turned about."""
 
     def __init__(
-        self, canvas: Canvas, camera: Camera, arm: Design, tilt: tuple[float, Point], alarmed: bool
+        self, canvas: Canvas, camera: Camera, arm: Design, tilt: tuple[float, Array], alarmed: bool
     ) -> None:
         self.canvas, self.arm, self.scale = canvas, arm, camera.scale
         self.unit = unit_of(arm, camera.scale)

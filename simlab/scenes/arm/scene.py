@@ -19,10 +19,15 @@ from simlab.core.values.numbers import format_quantity
 from simlab.core.values.parameters import Parameter
 from simlab.files.waypoints import SUFFIXES, read_waypoints
 from simlab.models.arm.design import FARTHEST
+from simlab.models.arm.loads import Loads
 from simlab.models.arm.readings import Readings
 from simlab.models.arm.system import Arm
+from simlab.scenes.arm.binding import draw_binding_card, hue_of
 from simlab.scenes.arm.cards import draw_gauge, draw_loads
 from simlab.scenes.arm.figure import Figure
+from simlab.scenes.arm.machine import Machine, pit_depth
+from simlab.scenes.arm.obstacles import ObstacleTool
+from simlab.scenes.arm.tool import Tool
 from simlab.scenes.arm.waypoints import Button, WaypointTool, draw_job_card
 from simlab.scenes.arm.zones import Zones
 from simlab.scenes.drawing import draw_banner, draw_grid
@@ -34,9 +39,10 @@ from simlab.ui.gui import LEFT, Gesture, Gui
 from simlab.ui.keys import key
 from simlab.ui.widgets import Column, Scroll
 
-_GROUND = 56  # pixels of the stage below y = 0
+_GROUND = 34  # pixels of the stage below the ground, or below the base's pit
+_CLOSING = 0.12  # s that the jaws take
 _CARDS_WIDTH = 264
-_ROUTE = ("links", "lengths", "speed", "acceleration")  # a change of these plans a job anew
+_ROUTE = ("links", "lengths", "pedestal", "speed", "acceleration")  # these plan a job anew
 _LONG_JOB = 12  # waypoints; more take longer than a frame to judge
 _LONGEST_SEEK = 300  # s: a later moment of a job is jumped to, without the history before it
 
@@ -67,15 +73,18 @@ class ArmScene(Scene[Arm]):
     def __init__(self, player: Player) -> None:
         super().__init__(player)
         self.pinned = self.shows_loads = self.shows_map = False
-        self.tool = WaypointTool(self)
+        self.waypoints, self.obstacles = WaypointTool(self), ObstacleTool(self)
+        self.tool: Tool | None = None  # the one in hand
         self._zones: Zones | None = None
         self._known = (player.simulation, self.actual.target)
         self._cards = Scroll("cards")
 
     @property
     def hint(self) -> str:
-        if self.tool.in_hand:
+        if self.tool:
             return self.tool.hint
+        if self.toppled:
+            return tr("It has toppled. H stands it up again.")
         if self.in_job:
             return tr("W edits the job and J plays it again. Right-click to take the arm over.")
         if self.pinned:
@@ -89,11 +98,15 @@ class ArmScene(Scene[Arm]):
         kind = "dynamic_torque" if self.in_job else "torque"
         torques = tuple(f"{kind}{i + 1}" for i in range(self.system.links))
         balance = ("cog_x", "zmp") if self.in_job else ("cog_x",)
-        return Plot(tr("Torque"), torques, seconds=20), Plot(tr("Balance"), balance, seconds=20)
+        base = Plot(tr("Balance"), balance, seconds=20)
+        if self.actual.bolted:
+            base = Plot(tr("Anchor moment"), ("anchor_moment",), seconds=20)
+        return Plot(tr("Torque"), torques, seconds=20), base
 
     def readouts(self) -> Sequence[Readout | None]:
         now, signals = self._now(), self.system.signals
-        shown = (signals[it] for it in ("x", "y", "margin", "capacity") if it in signals)
+        base = "anchor_moment" if self.actual.bolted else "margin"
+        shown = (signals[it] for it in ("x", "y", base, "capacity") if it in signals)
         return [
             Readout(it.label, format_quantity(round(it.compute(now)[0], 6), it.unit, 3), it.hue)
             for it in shown
@@ -105,11 +118,16 @@ class ArmScene(Scene[Arm]):
         return not (self.in_job and parameter.name in ("loaded", "target"))
 
     def is_slow(self, parameter: Parameter[Any]) -> bool:
-        return len(self.actual.waypoints) > (0 if parameter.name in _ROUTE else _LONG_JOB)
+        replans = parameter.name in _ROUTE or self.actual.timing == "fastest"
+        return len(self.actual.waypoints) > (0 if replans else _LONG_JOB)
 
     @property
     def in_job(self) -> bool:
         return self.system.playing(self.player.simulation.state)
+
+    @property
+    def toppled(self) -> bool:
+        return self.actual.toppled(self.player.simulation.state)
 
     @property
     def has_job(self) -> bool:
@@ -128,6 +146,18 @@ class ArmScene(Scene[Arm]):
     def judges_job(self) -> bool:
         return self.has_job and self.knows_loads
 
+    @property
+    def is_fastest(self) -> bool:
+        return known(lambda: self.system.timing == "fastest", False)
+
+    @property
+    def places_waypoints(self) -> bool:
+        return self.tool is self.waypoints
+
+    @property
+    def draws_obstacles(self) -> bool:
+        return self.tool is self.obstacles
+
     # The hand.
 
     def hover(self, point: Point) -> None:
@@ -138,7 +168,7 @@ class ArmScene(Scene[Arm]):
         )
         self.pinned |= simulation is self.player.simulation and target != self.actual.target
         locked = "target" in self.player.setup.fixed
-        if not (self.pinned or locked or self.tool.in_hand or self.in_job):
+        if not (self.pinned or locked or self.tool or self.in_job):
             self._aim(point)
 
     def _aim(self, point: Point) -> None:
@@ -146,7 +176,7 @@ class ArmScene(Scene[Arm]):
         self.player.act("aim", *np.clip(self.camera.world(point), -FARTHEST, FARTHEST))
 
     def press(self, point: Point, button: int) -> Gesture | None:
-        if self.tool.in_hand:
+        if self.tool:
             return self.tool.press(point, button)
         if button == LEFT:
             self.grab()
@@ -172,6 +202,14 @@ class ArmScene(Scene[Arm]):
             self.player.set({"target": self._readings(self.system).targets[0]})
         self.pinned, self._known = not self.pinned, (self.player.simulation, self.actual.target)
 
+    @key("h", tr("Stand it up"), when="toppled")
+    def stand_up(self) -> None:
+        self.player.act("stand_up")
+        if self.toppled:
+            self.say(tr("It tips in every pose. Release the block, or lighten the load."))
+        else:
+            self.player.playing = True
+
     @key("l", tr("Loads"), state="shows_loads", when="knows_loads")
     def toggle_loads(self) -> None:
         self.shows_loads = not self.shows_loads
@@ -186,22 +224,33 @@ class ArmScene(Scene[Arm]):
 
     # Jobs.
 
-    @key("w", tr("Place waypoints"), state="tool.in_hand")
-    def toggle_tool(self) -> None:
-        if self.tool.in_hand:
+    @key("w", tr("Place waypoints"), state="places_waypoints")
+    def toggle_waypoints(self) -> None:
+        self._toggle(self.waypoints)
+
+    @key("a", tr("Add obstacles"), state="draws_obstacles")
+    def toggle_obstacles(self) -> None:
+        self._toggle(self.obstacles)
+
+    def _toggle(self, tool: Tool) -> None:
+        if self.tool is tool:
             self.put_tool_down()
         else:
-            self.player.setup.check_free({"waypoints": None})
-            self.tool.in_hand = True
+            self.player.setup.check_free({tool.parameter: None})
+            self.tool = tool
 
-    @key("esc", tr("Put the waypoint tool down"), when="tool.in_hand")
+    @key("esc", tr("Put the tool down"), when="tool")
     def put_tool_down(self) -> None:
-        self.tool.in_hand, self.player.playing = False, True
+        self.tool, self.player.playing = None, True
 
     @key("j", tr("Play the job"), when="has_job")
     def play_job(self) -> None:
         self.player.restart()
         self.put_tool_down()
+
+    @key("q", tr("Fastest cycle"), state="is_fastest", when="judges_job")
+    def toggle_fastest(self) -> None:
+        self.player.set({"timing": "smooth" if self.is_fastest else "fastest"})
 
     @key("n", tr("Go to the first violation"), when="judges_job")
     def first_violation(self) -> None:
@@ -233,6 +282,12 @@ class ArmScene(Scene[Arm]):
             self.player.simulation = Simulation(Experiment(self.actual, (), snapshot))
         self.player.seek(tick)
 
+    def _show_moment(self, t: float) -> None:
+        if self.in_job and t <= _LONGEST_SEEK and self.player.simulation.history.first == 0:
+            self.player.seek(round(t * TICKS_PER_SECOND))
+        else:
+            self._show_job_at(round(t * TICKS_PER_SECOND))
+
     def open_file(self, path: Path) -> None:
         self.player.set({"waypoints": read_waypoints(path)})
         self.put_tool_down()
@@ -243,13 +298,34 @@ class ArmScene(Scene[Arm]):
         )
 
     def _job_buttons(self) -> list[Button]:
-        label = tr("Done") if self.tool.in_hand else tr("Edit")
-        edit = Button("edit", label, self.toggle_tool, tr("Place waypoints (W)"))
+        tools = [
+            Button(
+                "edit",
+                tr("Waypoints"),
+                self.toggle_waypoints,
+                tr("Place waypoints with the mouse (W)"),
+                self.places_waypoints,
+            ),
+            Button(
+                "obstacles",
+                tr("Obstacles"),
+                self.toggle_obstacles,
+                tr("Draw walls, shelves and conveyors (A)"),
+                self.draws_obstacles,
+            ),
+        ]
         if not self.has_job:
-            return [edit]
+            return tools
         return [
+            *tools,
             Button("play", tr("▶ Play"), self.play_job, tr("Play the job from its start (J)")),
-            edit,
+            Button(
+                "fastest",
+                tr("Fastest cycle"),
+                self.toggle_fastest,
+                tr("Take the least time that torque, joint speed and tipping allow (Q)"),
+                self.is_fastest,
+            ),
             Button(
                 "violation",
                 tr("First violation"),
@@ -278,16 +354,23 @@ class ArmScene(Scene[Arm]):
     @property
     def _field(self) -> Rect:
         """The stage, but for the cards at its left. The gauge alone fits in the corner."""
-        cards = self.shows_loads or self.shows_map or self.has_job or self.tool.in_hand
+        cards = self.shows_loads or self.shows_map or self.has_job or self.tool
         taken = _CARDS_WIDTH - 10 if cards and self.knows_loads else 0
         return self.stage.inflate(-taken, 0).move(taken / 2, 0)
 
     def fit(self) -> Camera:
         """The default arm in a 1200×800 window has 50 px to the metre, and stands at (600, 700)."""
-        stage, reach = self._field, self.actual.linkage.reach
-        across = (stage.width / 2 - 30) / max(reach, self.actual.base_width / 2)
-        up = (stage.height - _GROUND - min(0.12 * stage.height, 90)) / reach
-        return Camera((stage.centerx, stage.bottom - _GROUND), max(min(across, up), 1e-9))
+        stage, arm = self._field, self.actual
+        reach = arm.linkage.reach
+        half, top = max(reach, arm.base_width / 2), reach
+        for left, bottom, width, height in arm.obstacles:  # a long one need not show whole
+            half = max(half, min(max(-left, left + width), 1.5 * reach))
+            top = max(top, min(bottom + height, 1.5 * reach))
+        across = (stage.width / 2 - 30) / half
+        up = (stage.height - 56 - min(0.12 * stage.height, 90)) / (top + arm.pedestal)
+        scale = max(min(across, up), 1e-9)
+        below = max(_GROUND + pit_depth(arm, scale), 56) + arm.pedestal * scale
+        return Camera((stage.centerx, stage.bottom - below), scale)
 
     def _now(self) -> Rows:
         return _rows(self.actual, self.t, self.state.tobytes())
@@ -300,6 +383,8 @@ class ArmScene(Scene[Arm]):
         arm, now = self.actual, self._readings(self.actual)
         motion = (now.angles, now.speeds, now.accelerations)
         angles, rates, turning = (-it[0].cumsum() for it in motion)
+        if self.toppled:
+            return [Body((x, y)) for x, y in arm.places(self._now())[0].tolist()]
         block = known(lambda: self.system.payload, 0) if now.holding[0] else 0
         rods = 1j * arm.linkage.lengths * np.exp(1j * angles)
         steps = [rods, 1j * rates * rods, (1j * turning - rates**2) * rods]  # each is x + iy
@@ -311,35 +396,48 @@ class ArmScene(Scene[Arm]):
         return 0.5, 1 / (self.actual.payload or 1)
 
     def draw(self, gui: Gui) -> None:
-        canvas, camera, stage, now = (
-            gui.canvas,
-            self.camera,
-            self.stage,
-            self._readings(self.actual),
-        )
-        figure, zones = Figure(canvas, camera, self.system, self.actual), self._present_zones(gui)
+        canvas, camera, stage, arm = gui.canvas, self.camera, self.stage, self.actual
+        now, zones = self._readings(arm), self._present_zones(gui)
+        alerts = self._alerts(now, struck := self._struck())
+        machine = Machine(canvas, camera, arm, arm.tilt(self.state), bool(alerts))
+        figure = Figure(machine, camera, self.system, now.joints[0])
         if zones:
             zones.draw_map(canvas, camera, stage)
         draw_grid(canvas, stage, camera)
-        figure.ground(stage)
-        figure.base(stage)
+        figure.floor(stage)
+        self.obstacles.draw(canvas, struck, self.draws_obstacles)
         with optional():
-            self.tool.draw_path(canvas)
-        self._draw_arm(figure, now)
-        alerts = (
-            (tr("OVERLOAD / SURCHARGE"), now.overloaded),
-            (tr("TIPPING / BASCULEMENT"), now.tipping),
-        )
+            self.waypoints.draw_path(canvas)
+        self._draw_arm(figure, now, bool(alerts))
+        if self.tool and (pointer := gui.pointer_in("stage")):
+            self.tool.draw_pointer(canvas, pointer)
         headline = self._field.move(0, 28 * (self._field.width < 600))  # clear of the scale bar
-        for row, text in enumerate(text for text, raised in alerts if raised[0]):
+        for row, text in enumerate(alerts):
             draw_banner(canvas, headline, text, row)
         with optional():
             self._draw_cards(gui, self._readings(self.system), zones)
 
+    def _struck(self) -> list[int]:
+        """The obstacles that a link is in. A toppled arm only leans on them."""
+        if self.toppled or not self.actual.obstacles:
+            return []
+        hits = self.actual.cell.hits(self._readings(self.actual).joints[0])
+        return np.flatnonzero(hits.any(axis=0)).tolist()
+
+    def _alerts(self, now: Readings, struck: list[int]) -> list[str]:
+        if self.toppled:
+            return [tr("TOPPLED: press H to stand it up")]
+        raised = (
+            (tr("OVERLOAD / SURCHARGE"), now.overloaded[0]),
+            (tr("TIPPING / BASCULEMENT"), now.tipping[0]),
+        )
+        collisions = [tr("COLLISION with obstacle {number}", number=it + 1) for it in struck[:1]]
+        return [*(text for text, on in raised if on), *collisions]
+
     def _present_zones(self, gui: Gui) -> Zones | None:
         if not (self.shows_map and self.knows_loads):
             return None
-        sliding = bool(gui.dragged) and not self.tool.in_hand
+        sliding = bool(gui.dragged) and not self.tool
         if not (self._zones and self._zones.fits(self.system, sliding)):
             self._zones = Zones(self.system, sliding)
         return self._zones
@@ -351,32 +449,77 @@ class ArmScene(Scene[Arm]):
         alone = nullcontext(Column(room.left + 12, room.top, room.width))
         with alone if self._field == self.stage else self._cards.area(gui, room, 12) as column:
             column.take(12)
-            if self.knows_loads and (self.has_job or self.tool.in_hand):
+            if self.knows_loads and (self.has_job or self.tool):
                 draw_job_card(gui, column, arm, self._job_buttons())
+                if self.has_job and self.is_fastest:
+                    t = self.t if self.in_job else None
+                    draw_binding_card(gui, column, arm.job, t, self._show_moment)
             if self.knows_loads and self.shows_loads:
                 draw_loads(canvas, column, now)
             else:
                 moving = now.dynamic.torques[0, 0] if self.in_job else 0.0
                 torque = max(now.static.torques[0, 0], moving, key=abs)
-                draw_gauge(canvas, column, torque, arm.torque_limit[0])
+                draw_gauge(canvas, column, torque, arm.torque_limit[0] / arm.safety_factor)
             if zones:
                 zones.draw_card(gui, column)
 
-    def _draw_arm(self, figure: Figure, now: Readings) -> None:
-        alarmed, joints = now.overloaded[0] or now.tipping[0], figure.camera.points(now.joints[0])
+    def _grip(self, holding: bool) -> float:
+        """How far the jaws have closed: the share of the last moments with the block in hand."""
+        if not self.player.playing:
+            return float(holding)
+        return float(np.nan_to_num(self.player.recent("holding", _CLOSING)).mean())
+
+    def _draw_arm(self, figure: Figure, now: Readings, alarmed: bool) -> None:
+        figure.base()
         with optional():
-            figure.limits(joints, now.angles[0])
-        if not self.in_job:
+            figure.limits(now.angles[0])
+        held = self.actual.block_in_hand(self.t, self.state)
+        figure.blocks(self.actual.blocks(self.t, self.state))
+        figure.links(self._grip(held is not None), held)
+        if not (self.in_job or self.tool or self.toppled):
             figure.target(tuple(now.targets[0]), self.pinned)
-        figure.links(joints, "red" if alarmed else "ink")
         with optional():
-            self.tool.draw_waypoints(figure.canvas)
-        if now.holding[0] and not self.tool.in_hand:  # there, it would hide the first waypoint
-            figure.block(joints[-1])
-        elif self.in_job and not self.tool.in_hand and (at := self.actual.job.loose_block(self.t)):
-            figure.block(figure.camera.at(*at))
+            self.waypoints.draw_waypoints(figure.canvas)
         with optional():
             theory = self._readings(self.system)
             figure.centre_of_gravity(theory.static.cog[0], "red" if alarmed else "yellow")
-            if self.shows_loads or self.in_job:
+            if (self.shows_loads or self.in_job) and not (self.system.bolted or self.toppled):
                 figure.zero_moment_point(theory.dynamic.zmp[0], self.stage)
+        if self.toppled:
+            figure.mark_edge(1 if self.actual.tilt(self.state)[1][0] > 0 else -1, "yellow")
+        elif alarmed:
+            self._draw_causes(figure, now)
+        elif self.in_job and self.knows_loads and self.is_fastest:
+            self._draw_binding(figure, now)
+
+    def _draw_binding(self, figure: Figure, now: Readings) -> None:
+        if limit := known(lambda: self.system.job.binding(self.t)):
+            if limit.joint is None:
+                side = _weaker_edge(now.dynamic)
+                figure.mark_edge(side, hue_of(limit), limit.label)
+            else:
+                figure.mark_joint(limit.joint, limit.label, hue_of(limit))
+
+    def _draw_causes(self, figure: Figure, now: Readings) -> None:
+        """Which joint is overloaded, and which edge it tips over. Anyone could see as much."""
+        arm, cases = self.actual, (now.static, now.dynamic) if self.in_job else (now.static,)
+        if now.overloaded[0]:
+            torques = np.abs([it.torques[0] for it in cases]).max(axis=0)
+            shares = torques * arm.safety_factor / arm.torque_limit
+            for joint in np.flatnonzero(shares > 1).tolist():
+                text = arm.joint_name(joint)
+                if self.knows_loads and "torque_limit" not in self.player.setup.hidden:
+                    percent = math.ceil(100 * shares[joint])
+                    text = tr("{joint}: {percent} %", joint=text, percent=percent)
+                figure.mark_joint(joint, text, "yellow")
+        if now.tipping[0]:
+            worst = min(cases, key=lambda it: it.righting(it.build).min())
+            text = ""
+            if self.knows_loads and worst.safety[0] >= 1:  # it stands, but with too little to spare
+                safety = math.floor(100 * worst.safety[0]) / 100
+                text = tr("Safety factor of only {safety:g}", safety=safety)
+            figure.mark_edge(_weaker_edge(worst), "yellow", text)
+
+
+def _weaker_edge(loads: Loads) -> int:
+    return 1 if loads.righting(loads.build)[0].argmin() == 0 else -1

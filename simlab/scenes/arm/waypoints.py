@@ -3,7 +3,8 @@
 import math
 from collections import Counter
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 from pygame import FRect as Rect
@@ -13,11 +14,12 @@ from simlab.core.values.messages import joined, tr, tr_count
 from simlab.core.values.numbers import format_quantity
 from simlab.core.values.palette import Hue
 from simlab.models.arm.system import Arm
-from simlab.models.arm.waypoints import GRAB, MOVE, RELEASE
+from simlab.models.arm.waypoints import ACTION_LABELS, GRAB, MOVE, PASS, RELEASE, Waypoint
 from simlab.scenes.arm.cards import take_card
+from simlab.scenes.arm.figure import draw_tag
+from simlab.scenes.arm.machine import block_side
+from simlab.scenes.arm.tool import Tool
 from simlab.scenes.drawing import nearest
-from simlab.scenes.scene import Scene
-from simlab.ui.camera import round_step
 from simlab.ui.canvas import SMALL, Canvas, Point
 from simlab.ui.gui import LEFT, Gesture, Gui
 from simlab.ui.widgets import Column, button
@@ -28,29 +30,24 @@ class Button(NamedTuple):
     label: str
     run: Callable[[], None]
     tip: str
+    on: bool = False
 
 
-_LOOKS: dict[float, tuple[str, Hue]] = {
-    MOVE: ("", "blue"),
-    GRAB: (tr("grab"), "orange"),
-    RELEASE: (tr("release"), "green"),
-}
-_NEXT_ACTION = {MOVE: GRAB, GRAB: RELEASE, RELEASE: MOVE}
+_HUES: dict[float, Hue] = {MOVE: "blue", GRAB: "orange", RELEASE: "green", PASS: "violet"}
+_NEXT_ACTION = {MOVE: GRAB, GRAB: RELEASE, RELEASE: PASS, PASS: MOVE}
 _NEAR = 14  # pixels
 
 
-class WaypointTool:
+class WaypointTool(Tool):
     """A click adds a waypoint, or changes the action of one; a drag moves it."""
 
+    parameter = "waypoints"
     hint = tr(
-        "Click to add a waypoint, and on one for grab or release. "
+        "Click to add a waypoint, and on one for grab, release or pass. "
         "Drag moves it, right-click removes it, Esc plays."
     )
 
-    def __init__(self, scene: Scene[Arm]) -> None:
-        self._scene = scene
-        self.in_hand = False
-        self._dragged: tuple[int, Point] | None = None  # the job is planned anew on the drop
+    _dragged: tuple[int, Point] | None = None  # the job is planned anew on the drop
 
     def press(self, point: Point, button: int) -> Gesture:
         scene, rows = self._scene, list(self._scene.system.waypoints)
@@ -68,8 +65,11 @@ class WaypointTool:
     def _fetch(self, point: Point) -> tuple[float, ...] | None:
         """The waypoint that grabs the block, if it will be lying near this point."""
         arm, camera = self._scene.actual, self._scene.camera
-        block = arm.job.resting_place if arm.waypoints else None
-        return (*block, GRAB) if block and math.dist(camera.at(*block), point) < 2 * _NEAR else None
+        blocks = arm.job.blocks(math.inf) if arm.waypoints else []
+        index = nearest(camera.points(blocks), point, 2 * _NEAR)
+        if index is None or arm.job.holding(np.array([math.inf]))[0]:
+            return None
+        return (*blocks[index], GRAB)
 
     def _take(self, index: int, start: Point) -> Gesture:
         def move(to: Point) -> None:
@@ -78,25 +78,19 @@ class WaypointTool:
 
         def end() -> None:
             rows, dragged, self._dragged = list(self._scene.system.waypoints), self._dragged, None
-            if not dragged and index < len(rows) - 1 and (fetch := self._fetch(start)):
-                self._store([*rows, fetch])  # the block has fallen on an earlier waypoint
+            if not dragged and index < len(rows) - 1 and (fetch := self._fallen_on(index, start)):
+                self._store([*rows, fetch])
             elif index < len(rows):
-                x, y, action = rows[index]
-                rows[index] = (*dragged[1], action) if dragged else (x, y, _NEXT_ACTION[action])
+                x, y, action, dwell = Waypoint(*rows[index])
+                changed = (*dragged[1], action) if dragged else (x, y, _NEXT_ACTION[action])
+                rows[index] = (*changed, dwell)
                 self._store(rows)
 
         return Gesture(move, end)
 
-    def _place(self, point: Point) -> Point:
-        """A round number of about a pixel's size, and never below the ground."""
-        camera = self._scene.camera
-        step = round_step(1 / camera.scale)
-        x, y = (round(round(it / step) * step, 9) for it in camera.world(point))
-        return x, max(y, 0.0)
-
-    def _store(self, rows: Sequence[Any]) -> None:
-        self._scene.player.set({"waypoints": rows})
-        self._scene.player.playing = False  # it waits at the start until the tool is put down
+    def _fallen_on(self, index: int, point: Point) -> tuple[float, ...] | None:
+        """`_fetch`, unless the block lies on this waypoint because it was put down there."""
+        return None if self._scene.system.waypoints[index][2] == RELEASE else self._fetch(point)
 
     def draw_path(self, canvas: Canvas) -> None:
         """Where it will fail is theory, which an exercise may withhold."""
@@ -113,20 +107,36 @@ class WaypointTool:
             known(lambda: {it.waypoint for it in arm.job.problems}, ()) if arm.waypoints else ()
         )
         taken: Counter[Point] = Counter()
-        for index, (x, y, action) in enumerate(arm.waypoints):
-            moved = self._dragged[1] if self._dragged and self._dragged[0] == index else None
-            left, top = place = camera.at(*(moved or (x, y)))
-            top -= 20 * taken[place]  # a place that is visited again shows each visit
+        side = block_side(self._scene.actual, camera.scale)
+        for index, row in enumerate(arm.waypoints):
+            x, y, action, dwell = Waypoint(*row)
+            if self._dragged and self._dragged[0] == index:
+                x, y = self._dragged[1]
+            left, top = place = camera.at(x, y)
+            if buried := known(partial(_buried, arm, (x, y))):
+                top = min(top, canvas.clip.bottom - 44)
+            top += 20 * taken[place]  # a place that is visited again shows each visit
             taken[place] += 1
-            word, hue = _LOOKS[action]
-            if index in faults:
-                word, hue = joined([word, "✕"]), "red"
-            canvas.disc((left, top), 9.5, hue)
+            hue: Hue = "red" if buried or index in faults else _HUES[action]
+            canvas.disc((left, top), 10.5, canvas.theme.stage)
+            canvas.disc((left, top), 9, hue)
             canvas.text(str(index + 1), (left, top), canvas.theme.on_accent, SMALL, "center", True)
-            if y * camera.scale < _NEAR:  # side by side on the ground, they have room only below
-                canvas.text(word, (left, place[1] + 19), hue, SMALL, "center")
-            else:
-                canvas.text(word, (left + 14, top - 8), hue, SMALL)
+            words = [
+                ACTION_LABELS[action] if action != MOVE else "",
+                format_quantity(dwell, "s") if dwell else "",
+                buried or ("✕" if index in faults else ""),
+            ]
+            if text := joined([it for it in words if it], " · "):
+                clear = side / 2 if action in (GRAB, RELEASE) else 6  # of the block
+                away = clear + 16 + canvas.width_of(text, SMALL, True) / 2
+                draw_tag(canvas, text, (left + math.copysign(away, x), top), hue)
+
+
+def _buried(arm: Arm, place: Point) -> str:
+    if place[1] < -arm.pedestal:
+        return tr("below ground")
+    index = arm.cell.containing(place)
+    return "" if index is None else tr("inside obstacle {number}", number=index + 1)
 
 
 def draw_job_card(gui: Gui, column: Column, arm: Arm, buttons: Sequence[Button]) -> None:
@@ -134,6 +144,8 @@ def draw_job_card(gui: Gui, column: Column, arm: Arm, buttons: Sequence[Button])
     canvas, count = gui.canvas, len(arm.waypoints)
     reasons = arm.trial.problems if count else (tr("Click the stage to place the first waypoint."),)
     lines = canvas.wrap(reasons[0], column.width - 20, SMALL) if reasons else []
+    if count and (factor := known(lambda: arm.safety_factor, 1)) > 1:
+        lines = [tr("With a safety factor of {factor:g}.", factor=factor), *lines]
     card = take_card(canvas, column, 38 + 15 * len(lines) + 26 * math.ceil(len(buttons) / 2))
     left, y = card.left + 10, card.top + 16
     if count:
@@ -153,6 +165,6 @@ def draw_job_card(gui: Gui, column: Column, arm: Arm, buttons: Sequence[Button])
     for row, line in enumerate(lines):
         canvas.text(line, (left, y + 19 + 15 * row), size=SMALL)
     pitch, top = (card.width - 16) / 2, y + 16 + 15 * len(lines)
-    for k, (name, label, run, tip) in enumerate(buttons):
+    for k, (name, label, run, tip, on) in enumerate(buttons):
         place = Rect(left + pitch * (k % 2), top + 26 * (k // 2), pitch - 4, 22)
-        button(gui, place, label, run, f"job {name}", tip, size=12)
+        button(gui, place, label, run, f"job {name}", tip, on, size=12)

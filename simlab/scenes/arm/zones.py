@@ -43,7 +43,8 @@ class Zones:
 
     def draw_map(self, canvas: Canvas, camera: Camera, stage: Rect) -> None:
         reach = self.workspace.reach
-        whole = Rect(camera.at(-reach, reach), (2 * reach * camera.scale, reach * camera.scale))
+        size = (2 * reach * camera.scale, (reach - self.workspace.bottom) * camera.scale)
+        whole = Rect(camera.at(-reach, reach), size)
         area = canvas.pixel_rect(whole.clip(stage))
         grain = canvas.scale * (_GRAIN_WHILE_SLIDING if self.sliding else _GRAIN)
         if min(area.size) >= grain:
@@ -92,9 +93,8 @@ def _painted(
         return across @ np.minimum(workspace.grid(values), 3).astype(np.float32).T @ up.T
 
     indices = (spread(loads.joint_use) > 1) + np.uint8(2) * (spread(loads.base_use) > 1)
-    cell = workspace.reach / len(workspace.misses)
     too_far = xs[:, np.newaxis] ** 2 > workspace.reach**2 - ys**2
-    indices[too_far | (spread(workspace.misses / cell) > 0.25)] = len(ZONES) - 1
+    indices[too_far | (spread(workspace.misses / workspace.cell) > 0.25)] = len(ZONES) - 1
     cells = pygame.Surface(indices.shape, 0, 8)
     cells.set_palette(_colours(theme))
     pygame.surfarray.blit_array(cells, indices)
