@@ -59,6 +59,10 @@ class Waypoints(Matrix):
             rows = [[cell for (cell,) in rows]]
         return _shortest([self._waypoint(row, number) for number, row in enumerate(rows, 1)])
 
+    def cells(self, row: tuple[float, ...]) -> tuple[float | str, ...]:
+        x, y, action, dwell = Waypoint(*row)
+        return x, y, next(name for name, it in ACTIONS.items() if it == action), dwell
+
     def _waypoint(self, row: list[Any], number: int) -> Waypoint:
         place = self.called.one(number)
         if not 2 <= len(row) <= 4:
