@@ -90,7 +90,7 @@ class Document:
             self.data: dict[str, Any] = tomllib.loads(_as_strict_toml(text))
         except (ValueError, RecursionError) as error:
             raise self._syntax_error(error) from None
-        self._check_format()
+        self.format = self._read_format()
 
     def table(self, value: Any, known: Iterable[str] | None, *path: str) -> dict[str, Any]:
         """The table `value`, found at `path`, with its keys spelt as in `known` (None for any)."""
@@ -158,7 +158,8 @@ class Document:
         cause = tr("{problem} in {text}.", problem=problem, text=quoted(line))
         return located(joined([cause, remedy]), self.origin, number)
 
-    def _check_format(self) -> None:
+    def _read_format(self) -> float:
+        version = 1.0  # of a file that does not say
         for key in (it for it in self.data if folded(it) == "format"):
             with self.at(key):
                 version = read_number(self.data[key])
@@ -179,6 +180,7 @@ class Document:
                             format=FORMAT,
                         )
                     )
+        return version
 
 
 def pairs(table: Mapping[str, Any]) -> str:

@@ -1,7 +1,7 @@
 """The versions of Simlab's files.
 
 Format 1 saved a snapshot as one list, in the order that each state then had. Format 2 names each
-entry, so that a layout is free to change.
+entry, so that a layout is free to change. A file of format 1 also keeps the defaults of its day.
 """
 
 from collections.abc import Sequence
@@ -10,10 +10,18 @@ from typing import Any
 import numpy as np
 
 from simlab.core.mechanics.system import System
+from simlab.models.arm.system import Arm
 
 FORMAT = 2
 
 _ACCOUNT = ("heat", "work", "reference")
+
+
+def as_of_format(system: System, version: float) -> System:
+    """With the defaults that a file of that format takes for granted."""
+    return (
+        system.replace({"tip_speed": False}) if version < 2 and isinstance(system, Arm) else system
+    )
 
 
 def _format_1_entries(system: System, from_file: bool) -> list[tuple[str, int]]:
@@ -49,7 +57,9 @@ def named_states(system: System, numbers: Sequence[float], from_file: bool) -> l
         if "grip" in system.layout and "grip" not in table:  # a chain's point was the held bob
             table["grip"] = float(table["point"] != 0)
             table["point"] = table["point"] or float(table["push"] != 0)
-        if "via" in table:  # the arm had all its angles first, and then their rates
+        if isinstance(system, Arm):  # it had all its angles first, and then their rates
+            blank = system.blank_state()
+            table = {k: blank[it].tolist() for k, it in system.layout.entries.items()} | table
             table["phase"] = np.reshape(table["phase"], (2, -1)).T.ravel().tolist()
         tables.append(table)
     return [] if rest else tables

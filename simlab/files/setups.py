@@ -33,7 +33,7 @@ from simlab.core.values.notices import warn
 from simlab.core.values.numbers import read_number
 from simlab.core.values.parameters import Listed, Numeric, Parameter, Values
 from simlab.files.document import Document, inline, pairs, spelt
-from simlab.files.formats import FORMAT, named_states
+from simlab.files.formats import FORMAT, as_of_format, named_states
 from simlab.files.places import gallery, user_path
 from simlab.files.text import MAX_BYTES, read_text
 from simlab.models.catalogue import MODELS, model_named
@@ -232,7 +232,7 @@ def read_setup(text: str, origin: str, path: Path | None = None) -> Setup:
             tr('no scene is named. Add a line such as scene = "pendulum" at the top.')
         )
     with document.at("preset"):
-        system = model.build(top.get("preset"))
+        system = as_of_format(model.build(top.get("preset")), document.format)
     system = _with_parameters(document, system, top.get("parameters", {}))
     snapshot = (
         _snapshot(document, system, top["snapshot"], "model" in top) if "snapshot" in top else None

@@ -38,16 +38,24 @@ _STEPS_TO_VIA = np.array([[1 / 2], [1 / 4], [1 / 16], [1 / 64]])
 
 @cache
 def arm_layout(links: int) -> Layout:
-    """`playing` is the number of the job's present stroke, from 1, or 0 for none."""
-    held = ("rate", "swing_end", "busy", "alerts", "playing")
-    return Layout(2 * links, (), held, {"target": 2, "command": links, "via": links, "goal": links})
+    """`playing` is the number of the job's present stroke, from 1, or 0 for none.
+
+    `edge` is the side (±1) that it has toppled to, or 0, and `landed` whether it lies still. `grip`
+    is 1 or −1 if it toppled in a job with the block or without, and 0 where `loaded` decides.
+    `block` is where that was last grabbed or let go, at `block_time`. A job that was given up at
+    `stopped` has left its loose blocks, of which the one numbered `taken`, from 1, became that block.
+    """
+    held = ("rate", "swing_end", "busy", "alerts", "playing", "edge", "landed", "grip")
+    held_for_blocks = ("block_time", "stopped", "taken")
+    rows = {"target": 2, "command": links, "via": links, "goal": links, "block": 2}
+    return Layout(2 * links, ("tilt", "tilt_rate"), held + held_for_blocks, rows)
 
 
 @cache
 def following(links: int) -> Dynamics:
     at = arm_layout(links)
     return Dynamics(
-        rates, np.array([links, at.command.start, at.rate], float), at.moving, tolerance=1e-13
+        rates, np.array([links, at.command.start, at.rate], float), 2 * links, tolerance=1e-13
     )
 
 
@@ -82,13 +90,13 @@ class Follower:
         poses = np.array([self.angle, self.command, self.via, self.goal])
         in_use = poses[:1] if state[at.playing] else poses
         return bool(
-            np.abs(poses).max() <= 2 * math.pi
+            np.abs(poses).max() <= math.tau + _SLACK
             and np.abs(in_use - self.linkage.clip(in_use)).max() <= _SLACK
             and np.abs(self.speed).max() <= _FASTEST
             and 0 <= state[at.rate] <= 2 / EMPTY_LAG
             and np.abs(self.target).max() <= FARTHEST
             and state[at.swing_end] <= t + 2 * _SWING_TIME
-            and state[at.alerts] in range(4)
+            and state[at.alerts] in range(8)
         )
 
     def rest_at(self, pose: Array) -> None:

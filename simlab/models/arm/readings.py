@@ -36,7 +36,8 @@ class Readings:
 
     @cached_property
     def holding(self) -> Array:
-        loaded = np.full(len(self.angles), self.design.loaded)
+        grip = self._states[:, self.design.layout.grip]
+        loaded = np.where(grip, grip > 0, self.design.loaded)
         return self._or_in_job(loaded, lambda t: self.design.job.holding(t))
 
     @cached_property
