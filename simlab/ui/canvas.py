@@ -138,13 +138,13 @@ class Canvas:
     ) -> None:
         self.line(np.asarray(centre) + radius * _CIRCLE, colour, width, **style)
 
-    def polygon(self, points: Points, colour: Colour) -> None:
+    def polygon(self, points: Points, colour: Colour, edge: Colour | None = None) -> None:
         corners = np.asarray(points, float)
         if len(corners) < 3 or not np.isfinite(corners).all():
             return
         inside = np.clip(corners * self.scale - 0.5, -_FAR, _FAR).round()
         pygame.draw.polygon(self.surface, self.theme.rgb(colour), inside.tolist())
-        self.line(np.vstack([corners, corners[:1]]), colour, 2 / self.scale)
+        self.line(np.vstack([corners, corners[:1]]), edge or colour, 2 / self.scale)
 
     def arrow(self, start: Points, end: Points, colour: Colour, width: float = 2.5) -> None:
         tail, tip = complex(*start), complex(*end)

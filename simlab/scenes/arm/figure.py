@@ -58,7 +58,7 @@ class Figure:
             half = max(self.machine.half, 30 * self.machine.unit) + 9 * self.machine.unit
             pit = Rect(self.camera.origin[0] - half, level, 2 * half, depth)
             for colour, wall in ((theme.control, 7), (surface, 1.5), (theme.stage, 0)):
-                lining = pit.inflate(2 * wall, wall).move(0, wall / 2)
+                lining = Rect(pit.left - wall, level, pit.width + 2 * wall, depth + min(wall, 1.5))
                 lining.top += 1.5 * (wall == 7)
                 canvas.fill(lining.clip(stage), colour)
 
@@ -68,7 +68,9 @@ class Figure:
             x, y = self.machine.draw_counterweight()
             with optional():
                 text = format_quantity(self.arm.counterweight, "kg")
-                self.canvas.text(text, (x, y - 10), self.canvas.theme.muted, SMALL, "center")
+                side = 1 if self.actual.counterweight_x > 0 else -1  # away from the arm
+                at = (x + side * self.canvas.width_of(text, SMALL) / 3, y - 9)
+                self.canvas.text(text, at, self.canvas.theme.muted, SMALL, "center")
 
     def limits(self, angles: Array) -> None:
         """At each joint, the range through which the next link may turn."""
@@ -109,10 +111,9 @@ class Figure:
 
     def _box(self, centre: Point, heading: complex) -> None:
         canvas, side, (x, y) = self.canvas, self.side, centre
-        square = np.array([1 + 1j, 1 - 1j, -1 - 1j, -1 + 1j, 1 + 1j])
+        square = np.array([1 + 1j, 1 - 1j, -1 - 1j, -1 + 1j])
         corners = (complex(x, y) + (side / 2 - 1) * heading * square).view(float).reshape(-1, 2)
-        canvas.polygon(corners[:-1], "orange")
-        canvas.line(corners, canvas.theme.faded("orange", 0.6, (0, 0, 0)), 1.5)
+        canvas.polygon(corners, "orange", canvas.theme.faded("orange", 0.65, (0, 0, 0)))
         text = known(lambda: format_quantity(self.arm.payload, "kg", 3), "?")
         lines = [text] if canvas.width_of(text, SMALL) <= side - 6 else text.split()
         if max(canvas.width_of(it, SMALL) for it in lines) <= side - 2:
@@ -138,15 +139,15 @@ class Figure:
     def mark_edge(self, side: int, hue: Hue, text: str = "") -> None:
         """The foot that it turns about, and which way."""
         machine, canvas = self.machine, self.canvas
-        x, y = machine.on_screen(side * machine.half + 1j * machine.soles)[0]
-        canvas.disc((x, y), 12, hue, 0.3)
+        x, y = machine.on_screen(side * machine.half + 1j * (machine.soles + 4))[0]
+        canvas.disc((x, y), 10, hue, 0.3)
         canvas.disc((x, y), 5.5, hue)
-        sweep = arc((x, y), 27, side * 0.1, side * 1.25)
+        sweep = arc((x, y), 27, side * 0.1, side * 1.1)
         canvas.line(sweep, hue, 2.5)
-        canvas.arrow(sweep[-1], arc((x, y), 27, 0, side * 1.6)[-1], hue)
+        canvas.arrow(sweep[-1], arc((x, y), 27, 0, side * 1.45)[-1], hue)
         if text:
             away = 44 + canvas.width_of(text, SMALL, True) / 2
-            draw_tag(canvas, text, (x + side * away, y - 14), hue)
+            draw_tag(canvas, text, (x + side * away, max(y - 12, self.level + 14)), hue)
 
     def target(self, place: Point, pinned: bool) -> None:
         x, y = self.camera.at(*place)
@@ -162,6 +163,7 @@ class Figure:
         canvas, radius = self.canvas, 8
         x, y = centre = self.machine.on_screen(complex(*place) * self.camera.scale)[0]
         if y < self.level - 20:
+            canvas.line([(x, self.level), centre], canvas.theme.stage, 3.5, 0.7)
             canvas.line([(x, self.level), centre], hue, 1.5, dash=8)
             self._pointer((x, self.level), hue, -1)
         canvas.disc(centre, radius + 3, canvas.theme.stage)

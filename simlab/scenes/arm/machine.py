@@ -19,11 +19,11 @@ from simlab.ui.theme import Colour
 
 WHITE: Rgb = (246, 248, 251)
 
-_OUTLINE: Rgb = (30, 36, 50)
-_IRON: Rgb = (66, 76, 95)
-_STEEL: Rgb = (139, 150, 169)
-_BASE_HEIGHT = 40  # units, from the soles of the feet to the shoulder
-_PLATE = 8, 19  # units above the soles, of its bottom and its top
+_OUTLINE: Rgb = (44, 52, 68)
+_IRON: Rgb = (88, 100, 123)
+_STEEL: Rgb = (172, 182, 199)
+_BASE_HEIGHT = 34  # units, from the soles of the feet to the shoulder
+_PLATE = 9, 22  # units above the soles, of its bottom and its top
 
 _ALONG = np.linspace(0, 1, 13)
 _WAIST = 1 - 0.2 * np.sin(np.pi * _ALONG**1.3)  # a casting is slimmest beyond its middle
@@ -60,7 +60,7 @@ class Machine:
         self._shoulder = complex(*camera.origin) + (pivot * (1 - self.turn)).conjugate()
         lengths = np.array(arm.lengths) * camera.scale
         shortest = np.minimum(lengths, np.append(lengths[0], lengths[:-1]))
-        wanted = self.unit * np.linspace(25, 12, arm.links + 1)[:-1]
+        wanted = self.unit * np.linspace(24, 12, arm.links + 1)[:-1]
         self.radii: list[float] = np.maximum(np.minimum(wanted, 0.3 * shortest), 3).tolist()
 
     def on_screen(self, places: Any) -> Array:
@@ -70,12 +70,8 @@ class Machine:
     def place_of(self, point: Point) -> complex:
         return (complex(*point) - self._shoulder).conjugate() / self.turn
 
-    def _part(self, corners: Any, colour: Colour, shaded: Any = None) -> None:
-        points = self.on_screen(np.append(corners, corners[0]))
-        self.canvas.polygon(points[:-1], colour)
-        if shaded is not None:
-            self.canvas.polygon(self.on_screen(shaded), self.shade)
-        self.canvas.line(points, _OUTLINE, 1.3)
+    def _part(self, corners: Any, colour: Colour) -> None:
+        self.canvas.polygon(self.on_screen(corners), colour, _OUTLINE)
 
     def _slab(
         self, x: float, low: float, high: float, half: float, colour: Colour, taper: float = 0
@@ -98,7 +94,7 @@ class Machine:
             return
         for x in (foot - half, half - foot):
             self._slab(x, soles, bottom, 0.35 * foot, _STEEL)
-            self._slab(x, soles, soles + 4.5 * u, foot, _STEEL, 3 * u)
+            self._slab(x, soles, soles + 6 * u, foot, _STEEL, 3 * u)
         self._slab(0, bottom, top, half, _IRON, 5 * u)
 
     def _column(self, bottom: float) -> None:
@@ -153,16 +149,20 @@ class Machine:
         # The side that faces away from a light at the upper left is in shade.
         away = ((1j * ahead * self.turn) * (0.6 + 0.8j)).real
         dark = across if away > 0 else -across
-        shaded = np.append(spine + dark, (spine + dark * (1 - 0.62 * abs(away) ** 0.5))[::-1])
-        self._part(np.append(spine + across, (spine - across)[::-1]), self.paint, shaded)
+        outline = np.append(spine + across, (spine - across)[::-1])
+        edge = dark * (1 - 1 / np.maximum(np.abs(dark), 2))  # within the outline
+        shaded = np.append(spine + edge, (spine + edge * (1 - 0.6 * abs(away) ** 0.5))[::-1])
+        self._part(outline, self.paint)
+        self.canvas.polygon(self.on_screen(shaded), self.shade)
+        self.canvas.line(self.on_screen(spine + dark), _OUTLINE, 2 / self.canvas.scale)
         if abs(end - start) > 7 * first:
             ribs = np.column_stack([spine + across, spine - across, spine * np.nan])[[2, -3]]
             self.canvas.line(self.on_screen(ribs.ravel()), _OUTLINE, 1, 0.45)
 
     def _housing(self, centre: Array, radius: float, hue: Colour) -> None:
         canvas = self.canvas
-        canvas.disc(centre, radius + 0.7, _OUTLINE)
-        canvas.disc(centre, radius - 0.6, self.paint)
+        canvas.disc(centre, radius + 1, _OUTLINE)
+        canvas.disc(centre, radius - 0.8, self.paint)
         canvas.disc(centre, 0.68 * radius, _IRON)
         if radius > 12:
             studs = complex(*centre) + 0.5 * radius * np.exp(1j * np.pi / 4 * np.arange(8))
@@ -172,14 +172,14 @@ class Machine:
     def _gripper(self, tip: complex, ahead: complex, grip: float, side: float) -> None:
         """Two fingers that slide along a palm. Here x runs ahead, and y across."""
         u, half = self.unit, side / 2
-        gap, palm, thick = half + 8 * u * (1 - grip), -half - 2 * u, 5.5 * u
+        gap, palm, thick = half + 7 * u * (1 - grip), -half - u, 2 + 5.5 * u
         finger = np.array(
             [palm, 0.7 * half, 0.7 * half + 0.4j * thick, 1j * thick, palm + 1j * thick]
         )
         for shape in (finger + 1j * gap, (finger + 1j * gap).conjugate()):
             self._part(tip + ahead * shape, _STEEL)
-        wide, back = half + 8 * u + thick, palm - 14 * u
+        wide, back = half + 7 * u + thick, palm - 14 * u
         edge = np.array(
-            [palm + 1j * wide, palm - 6 * u + 1j * wide, palm - 8 * u + 12j * u, back + 11j * u]
+            [palm + 1j * wide, palm - 7 * u + 1j * wide, palm - 10 * u + 12j * u, back + 11j * u]
         )
         self._part(tip + ahead * np.append(edge, edge[::-1].conjugate()), _IRON)

@@ -94,7 +94,11 @@ class ObstacleTool(Tool):
                 canvas.dots(corners, "blue", 3.5)
             number = str(index + 1)
             label = Rect(0, 0, canvas.width_of(number, SMALL, True) + 8, 15)
-            label.center = rect.center
+            label.bottomleft = rect.left + 2, rect.bottom - 2  # waypoints are mostly on top
+            if rect.width < label.width + 4:
+                label.centerx = rect.centerx
+            if rect.height < label.height + 4:
+                label.top = rect.bottom
             canvas.box(label, colour, 2)
             canvas.text(number, label.center, theme.on_accent, SMALL, "center", True)
 

@@ -39,7 +39,7 @@ from simlab.ui.gui import LEFT, Gesture, Gui
 from simlab.ui.keys import key
 from simlab.ui.widgets import Column, Scroll
 
-_GROUND = 34  # pixels of the stage below the ground, or below the base's pit
+_GROUND, _UNDER_PIT = 56, 22  # pixels of the stage below the ground, and below the base's pit
 _CLOSING = 0.12  # s that the jaws take
 _CARDS_WIDTH = 264
 _ROUTE = ("links", "lengths", "pedestal", "speed", "acceleration")  # these plan a job anew
@@ -367,9 +367,9 @@ class ArmScene(Scene[Arm]):
             half = max(half, min(max(-left, left + width), 1.5 * reach))
             top = max(top, min(bottom + height, 1.5 * reach))
         across = (stage.width / 2 - 30) / half
-        up = (stage.height - 56 - min(0.12 * stage.height, 90)) / (top + arm.pedestal)
+        up = (stage.height - _GROUND - min(0.12 * stage.height, 90)) / (top + arm.pedestal)
         scale = max(min(across, up), 1e-9)
-        below = max(_GROUND + pit_depth(arm, scale), 56) + arm.pedestal * scale
+        below = max(_GROUND, pit_depth(arm, scale) + _UNDER_PIT) + arm.pedestal * scale
         return Camera((stage.centerx, stage.bottom - below), scale)
 
     def _now(self) -> Rows:
@@ -473,11 +473,11 @@ class ArmScene(Scene[Arm]):
         figure.base()
         with optional():
             figure.limits(now.angles[0])
+        if not (self.in_job or self.tool or self.toppled):
+            figure.target(tuple(now.targets[0]), self.pinned)
         held = self.actual.block_in_hand(self.t, self.state)
         figure.blocks(self.actual.blocks(self.t, self.state))
         figure.links(self._grip(held is not None), held)
-        if not (self.in_job or self.tool or self.toppled):
-            figure.target(tuple(now.targets[0]), self.pinned)
         with optional():
             self.waypoints.draw_waypoints(figure.canvas)
         with optional():
@@ -486,8 +486,8 @@ class ArmScene(Scene[Arm]):
             if (self.shows_loads or self.in_job) and not (self.system.bolted or self.toppled):
                 figure.zero_moment_point(theory.dynamic.zmp[0], self.stage)
         if self.toppled:
-            figure.mark_edge(1 if self.actual.tilt(self.state)[1][0] > 0 else -1, "yellow")
-        elif alarmed:
+            return
+        if alarmed:
             self._draw_causes(figure, now)
         elif self.in_job and self.knows_loads and self.is_fastest:
             self._draw_binding(figure, now)

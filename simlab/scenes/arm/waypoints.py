@@ -128,8 +128,8 @@ class WaypointTool(Tool):
             ]
             if text := joined([it for it in words if it], " · "):
                 clear = side / 2 if action in (GRAB, RELEASE) else 6  # of the block
-                away = clear + 16 + canvas.width_of(text, SMALL, True) / 2
-                draw_tag(canvas, text, (left + math.copysign(away, x), top), hue)
+                away = clear + 14 + canvas.width_of(text, SMALL, True) / 2
+                draw_tag(canvas, text, (left + math.copysign(away, x), top - 0.8 * clear), hue)
 
 
 def _buried(arm: Arm, place: Point) -> str:
