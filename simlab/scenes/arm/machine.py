@@ -6,6 +6,7 @@ Parts are sized by the arm's reach on screen, so that any arm looks in proportio
 
 import cmath
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -119,7 +120,7 @@ class Machine:
         """A stack of plates. Returns the middle of its top."""
         u, x = self.unit, self.arm.build.ballast_x * self.scale
         levels = self.soles + u * (_PLATE[1] + 9 * np.arange(5))
-        for low, high in zip(levels, levels[1:], strict=False):
+        for low, high in pairwise(levels):
             self._slab(x, low, high, 17 * u, _STEEL, u)
         left, top = self.on_screen(x + 1j * levels[-1])[0]
         return left, top
