@@ -18,10 +18,9 @@ from simlab.core.values.arrays import Array
 from simlab.core.values.messages import joined, tr
 from simlab.core.values.numbers import subscript
 from simlab.core.values.palette import nth_hue
-from simlab.models.arm import block, constraints, fabrik, strokes, topple
+from simlab.models.arm import block, clearance, constraints, fabrik, strokes, topple
 from simlab.models.arm.design import FARTHEST, Design
 from simlab.models.arm.follower import Follower, arm_layout, following
-from simlab.models.arm.loads import BY_TIPPING, BY_TORQUE
 from simlab.models.arm.readings import Readings, signals
 from simlab.models.arm.topple import RigidArm
 from simlab.models.arm.verdict import OVERLOAD, TIPPING, Trial
@@ -50,6 +49,7 @@ class Arm(Design):
         for compiled in (
             fabrik.solve,
             constraints.check_moves,
+            clearance.check_pairs,
             strokes.rates,
             topple.rates,
             topple.guards,
@@ -65,7 +65,7 @@ class Arm(Design):
         return constraints.safe_region(self.linkage, self.build, self.payload * self.loaded)
 
     def follower(self, state: Array) -> Follower:
-        return Follower(self.linkage, state, self.loaded, self._safe_region if self.guard else None)
+        return Follower(self, state, self._safe_region if self.guard else None)
 
     def playing(self, state: Array) -> bool:
         return bool(state[self.layout.playing])
@@ -101,13 +101,13 @@ class Arm(Design):
     def start(self) -> Array:
         if self.waypoints:
             return self.state_in_job(0.0)
-        state = self.blank_state()
+        state = self._blank_state()
         joints = self.follower(state)
         joints.rest_at(self.linkage.home)
         joints.aim(0.0, self.target_point, afresh=True)
         return state
 
-    def blank_state(self) -> Array:
+    def _blank_state(self) -> Array:
         """Standing, with the block where it begins."""
         state = np.zeros(self.layout.size)
         state[self.layout.block] = block.first_place(self)
@@ -137,7 +137,7 @@ class Arm(Design):
         )
 
     def state_in_job(self, t: float) -> Array:
-        state = np.zeros(self.layout.size)
+        state = self._blank_state()
         self._play(t, self.follower(state))
         state[self.layout.busy] = 1
         return state
@@ -166,10 +166,13 @@ class Arm(Design):
             state[self.layout.stopped] = 0
         if state[self.layout.landed]:
             state[self.layout.landed] = self._rigid(state).falls_at(state[self.layout.tilt])
-        target = (
-            self.target_point if self.target != previous.target else self.follower(state).target
-        )
-        self.aim(t, state, *target)
+        joints = self.follower(state)
+        if self.target == previous.target or self.target_point == joints.target:
+            self.aim(t, state, *joints.target)
+        elif self.playing(state) or self.toppled(state):
+            self.aim(t, state, *self.target_point)
+        else:  # a target that is typed is judged in the standard pose
+            joints.aim(t, self.target_point, afresh=True)
         return state
 
     def _has_cell_of(self, other: Self) -> bool:
@@ -357,7 +360,8 @@ class Arm(Design):
         else:
             joints.steer(t)
             spent = self._safe_region.margins(joints.angle)[self.links :] < 0
-            alerts = int(OVERLOAD * spent[BY_TORQUE].any() + TIPPING * spent[BY_TIPPING].any())
+            alerts = OVERLOAD * bool(spent[self.build.by_torque].any())
+            alerts |= TIPPING * bool(spent[self.build.by_tipping].any())
             if self.obstacles and self.cell.hit_by(self.linkage.joints(joints.angle)):
                 alerts |= COLLISION
         news = [event] if event else []
