@@ -10,18 +10,16 @@ from typing import Any
 import numpy as np
 
 from simlab.core.mechanics.system import System
-from simlab.models.arm.system import Arm
 
 FORMAT = 2
 
 _ACCOUNT = ("heat", "work", "reference")
 
 
-def as_of_format(system: System, version: float) -> System:
+def as_of_format(system: System, version: float, from_file: bool) -> System:
     """With the defaults that a file of that format takes for granted."""
-    return (
-        system.replace({"tip_speed": False}) if version < 2 and isinstance(system, Arm) else system
-    )
+    is_arm = system.name == "arm" and not from_file
+    return system.replace({"tip_speed": False}) if version < 2 and is_arm else system
 
 
 def _format_1_entries(system: System, from_file: bool) -> list[tuple[str, int]]:
@@ -57,9 +55,9 @@ def named_states(system: System, numbers: Sequence[float], from_file: bool) -> l
         if "grip" in system.layout and "grip" not in table:  # a chain's point was the held bob
             table["grip"] = float(table["point"] != 0)
             table["point"] = table["point"] or float(table["push"] != 0)
-        if isinstance(system, Arm):  # it had all its angles first, and then their rates
-            blank = system.blank_state()
-            table = {k: blank[it].tolist() for k, it in system.layout.entries.items()} | table
+        if "via" in table:  # the arm had all its angles first, and then their rates
+            start = system.start()  # for the block and the tilt, which it had not
+            table = {k: start[it].tolist() for k, it in system.layout.entries.items()} | table
             table["phase"] = np.reshape(table["phase"], (2, -1)).T.ravel().tolist()
         tables.append(table)
     return [] if rest else tables

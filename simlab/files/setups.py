@@ -232,7 +232,7 @@ def read_setup(text: str, origin: str, path: Path | None = None) -> Setup:
             tr('no scene is named. Add a line such as scene = "pendulum" at the top.')
         )
     with document.at("preset"):
-        system = as_of_format(model.build(top.get("preset")), document.format)
+        system = as_of_format(model.build(top.get("preset")), document.format, "model" in top)
     system = _with_parameters(document, system, top.get("parameters", {}))
     snapshot = (
         _snapshot(document, system, top["snapshot"], "model" in top) if "snapshot" in top else None

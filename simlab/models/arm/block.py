@@ -32,7 +32,7 @@ def first_place(design: Design) -> Array:
 
 def fallen(design: Design, place: Array, elapsed: float) -> Array:
     """Where a block is, so long after it was let go at rest."""
-    x, y = place.tolist()
+    x, y = design.cell.lifted((place[0], max(place[1], design.linkage.ground)))
     return np.array([x, max(y - G * elapsed**2 / 2, design.cell.top_below(x, y))])
 
 
