@@ -300,6 +300,7 @@ def test_it_is_drawn_where_it_has_toppled_and_a_key_stands_it_up(launch):
     assert tilt > 0.3
     assert app.pixel(app.scene.camera.at(middle.real, middle.imag)) == colour(app, "red")
     app.key("h")
+    app.play(0.1)
     assert not app.scene.toppled and first_link(app) == WHITE
 
 
@@ -408,7 +409,7 @@ def test_an_engineer_lays_out_a_cell_and_leaves_with_its_cycle_time_and_report(l
     app.click("Job")
     app.enter("safety_factor", "1.5")
     assert "FAIL" in app.texts()
-    app.click("Base")
+    app.click("group base_width")
     app.click("set bolted")
     assert "PASS" in app.texts()
     smooth = app.system.job.duration
