@@ -142,9 +142,9 @@ class Canvas:
         corners = np.asarray(points, float)
         if len(corners) < 3 or not np.isfinite(corners).all():
             return
-        inside = np.clip(corners * self.scale - 0.5, -_FAR, _FAR).round()
+        inside = np.minimum(np.maximum(corners * self.scale - 0.5, -_FAR), _FAR).round()
         pygame.draw.polygon(self.surface, self.theme.rgb(colour), inside.tolist())
-        self.line(np.vstack([corners, corners[:1]]), edge or colour, 2 / self.scale)
+        self.line(np.concatenate([corners, corners[:1]]), edge or colour, 2 / self.scale)
 
     def arrow(self, start: Points, end: Points, colour: Colour, width: float = 2.5) -> None:
         tail, tip = complex(*start), complex(*end)

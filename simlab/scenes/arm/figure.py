@@ -11,7 +11,7 @@ from simlab.core.values.messages import tr
 from simlab.core.values.numbers import format_quantity
 from simlab.core.values.palette import Hue, nth_hue
 from simlab.models.arm.system import Arm
-from simlab.scenes.arm.machine import Machine, block_side, pit_depth
+from simlab.scenes.arm.machine import Machine, block_side, footing, pit_depth
 from simlab.ui.camera import Camera
 from simlab.ui.canvas import SMALL, Canvas, Point
 from simlab.ui.theme import Colour
@@ -147,7 +147,12 @@ class Figure:
         canvas.arrow(sweep[-1], arc((x, y), 27, 0, side * 1.45)[-1], hue)
         if text:
             away = 44 + canvas.width_of(text, SMALL, True) / 2
-            draw_tag(canvas, text, (x + side * away, max(y - 12, self.level + 14)), hue)
+            draw_tag(
+                canvas,
+                text,
+                (x + side * away, max(y - 12, self.camera.at(0, footing(self.actual))[1] + 14)),
+                hue,
+            )
 
     def target(self, place: Point, pinned: bool) -> None:
         x, y = self.camera.at(*place)
@@ -162,10 +167,11 @@ class Figure:
         """The engineer's quartered disc, with its plumb line."""
         canvas, radius = self.canvas, 8
         x, y = centre = self.machine.on_screen(complex(*place) * self.camera.scale)[0]
-        if y < self.level - 20:
-            canvas.line([(x, self.level), centre], canvas.theme.stage, 3.5, 0.7)
-            canvas.line([(x, self.level), centre], hue, 1.5, dash=8)
-            self._pointer((x, self.level), hue, -1)
+        foot = x, self.camera.at(0, footing(self.actual))[1]
+        if y < foot[1] - 20:
+            canvas.line([foot, centre], canvas.theme.stage, 3.5, 0.7)
+            canvas.line([foot, centre], hue, 1.5, dash=8)
+            self._pointer(foot, hue, -1)
         canvas.disc(centre, radius + 3, canvas.theme.stage)
         canvas.disc(centre, radius + 1.5, hue)
         for first in (0, math.pi):
@@ -176,9 +182,10 @@ class Figure:
 
     def zero_moment_point(self, x: float, stage: Rect) -> None:
         if math.isfinite(x):
-            left, level = self.camera.at(x, 0)[0], self.level + 1
-            if abs(x) <= self.actual.base_width / 2:
-                level += pit_depth(self.actual, self.camera.scale)
+            left, level = self.camera.at(x, 0)
+            level = (
+                level - self.machine.soles if abs(x) <= self.actual.base_width / 2 else self.level
+            )
             self._pointer((min(max(left, stage.left + 8), stage.right - 8), level), "violet", 1)
 
     def _pointer(self, tip: Point, hue: Hue, downward: int) -> None:

@@ -35,6 +35,16 @@ def unit_of(arm: Design, scale: float) -> float:
     return min(max(arm.linkage.reach * scale / 570, 0.5), 6)
 
 
+def footing(arm: Design) -> float:
+    """The y at which the base is drawn: on a table or a bank that fills the pedestal's place."""
+    tops = [
+        bottom + height
+        for left, bottom, width, height in arm.obstacles
+        if left <= -arm.base_width / 2 and arm.base_width / 2 <= left + width
+    ]
+    return max([-arm.pedestal, *(it for it in tops if it < 0)])
+
+
 def pit_depth(arm: Design, scale: float) -> float:
     """Pixels by which the base is let into the floor, where the shoulder is too low for it."""
     return max(_BASE_HEIGHT * unit_of(arm, scale) - arm.pedestal * scale, 0)
@@ -55,7 +65,7 @@ class Machine:
         self.paint = canvas.theme.rgb("red") if alarmed else WHITE
         self.shade = canvas.theme.faded(_OUTLINE, 0.2, self.paint)
         self.half = arm.base_width / 2 * camera.scale
-        self.soles = -arm.pedestal * camera.scale - pit_depth(arm, camera.scale)
+        self.soles = min(footing(arm) * camera.scale, -_BASE_HEIGHT * self.unit)
         self.turn = cmath.exp(-1j * tilt[0])
         pivot = complex(*tilt[1]) * camera.scale
         self._shoulder = complex(*camera.origin) + (pivot * (1 - self.turn)).conjugate()
@@ -86,6 +96,11 @@ class Machine:
     def draw_base(self) -> None:
         u, half, soles = self.unit, self.half, self.soles
         bottom, top = (soles + it * u for it in _PLATE)
+        low, high = self.arm.limits[0]
+        # On a bank, and working to one side only, it is a digger.
+        if footing(self.arm) > -self.arm.pedestal and low * high > 0 and not self.arm.bolted:
+            self._carrier(-np.sign(low))
+            return
         self._column(top)
         foot = min(13 * u, half / 3)
         if self.arm.bolted:
@@ -107,6 +122,24 @@ class Machine:
             self._slab(0, bottom, neck, wide, _IRON, 0.2 * wide)
             self._slab(0, neck - min(6 * u, neck - bottom), neck, wide, _STEEL)
         self._slab(0, neck, 0, wide - 2 * u, self.shade, wide - 2 * u - 0.95 * radius)
+
+    def _carrier(self, back: float) -> None:
+        """Tracks, and a house with its cab toward the `back` (±1)."""
+        half, soles, canvas = self.half, self.soles, self.canvas
+        radius = min(-0.27 * soles, half / 3)
+        axle, deck = soles + radius, soles + 2.3 * radius
+        self._slab(0, axle, deck, 0.45 * half, _IRON)
+        ends = np.array([radius - half, half - radius]) + 1j * axle
+        for colour, size in ((_OUTLINE, 1), (_IRON, 0.93), (_OUTLINE, 0.72)):
+            canvas.line(self.on_screen(ends), colour, 2 * size * radius)
+        rollers = np.linspace(*ends, min(round(half / radius / 0.7), 8))
+        for colour, size in ((_STEEL, 0.56), (_IRON, 0.2)):
+            canvas.dots(self.on_screen(rollers), colour, size * radius)
+        cab = np.array([0.1, 0.1 + 0.7j, 0.24 + 1.3j, 0.8 + 1.3j, 0.84 + 0.45j, 0.84])
+        window = np.array([0.19 + 0.58j, 0.19 + 0.7j, 0.3 + 1.2j, 0.72 + 1.2j, 0.75 + 0.58j])
+        house = np.array([-0.2, -0.2 + 0.2j, 0.42j, 1 + 0.42j, 1.08 + 0.3j, 1.08 + 0.06j, 1])
+        for shape, paint in ((cab, self.paint), (window, _IRON), (house, self.shade)):
+            self._part(half * (back * shape.real + 1j * shape.imag) + 1j * deck, paint)
 
     def _bolt(self, x: float, top: float, size: float) -> None:
         """Its nut is on the plate, and its shank goes down into the floor."""

@@ -28,7 +28,7 @@ class ObstacleTool(Tool):
         "Right-click removes it, Esc ends."
     )
 
-    _dragged: tuple[int, Box] | None = None
+    dragged: tuple[int, Box] | None = None
 
     def press(self, point: Point, button: int) -> Gesture:
         boxes = list(self._scene.system.obstacles)
@@ -42,14 +42,14 @@ class ObstacleTool(Tool):
         edges = self._edges_at(box, point) if any(near) else [2, 3]
 
         def move(to: Point) -> None:
-            if self._dragged or math.dist(to, point) > 3:
-                self._dragged = (
+            if self.dragged or math.dist(to, point) > 3:
+                self.dragged = (
                     index,
                     self._resized(box, edges, to) if edges else self._moved(box, point, to),
                 )
 
         def end() -> None:
-            dragged, self._dragged = self._dragged, None
+            dragged, self.dragged = self.dragged, None
             if dragged and min(dragged[1][2:]) > 0:
                 self._store([*boxes[:index], dragged[1], *boxes[index + 1 :]])
             elif dragged or not any(near):
@@ -83,7 +83,7 @@ class ObstacleTool(Tool):
 
     def draw(self, canvas: Canvas, struck: Collection[int], in_hand: bool) -> None:
         theme, boxes = canvas.theme, dict(enumerate(self._scene.actual.obstacles))
-        for index, box in (boxes | dict([self._dragged] if self._dragged else [])).items():
+        for index, box in (boxes | dict([self.dragged] if self.dragged else [])).items():
             rect = self._rect(box).clip(canvas.clip.inflate(20, 20))
             colour = theme.rgb("red" if index in struck else "grey")
             canvas.fill(rect, theme.faded(colour, 0.45 if index in struck else 0.2))
@@ -103,17 +103,17 @@ class ObstacleTool(Tool):
             canvas.text(number, label.center, theme.on_accent, SMALL, "center", True)
 
     def draw_pointer(self, canvas: Canvas, pointer: Point) -> None:
-        if not self._dragged:
+        if not self.dragged:
             super().draw_pointer(canvas, pointer)
             return
-        left, bottom, width, height = self._dragged[1]
+        left, bottom, width, height = self.dragged[1]
         text = tr(
             "{width} × {height} at {corner}",
             width=format_number(width),
             height=format_quantity(height, "m"),
             corner=joined(map(format_number, (left, bottom)), ", "),
         )
-        rect = self._rect(self._dragged[1])
+        rect = self._rect(self.dragged[1])
         draw_tag(canvas, text, (rect.centerx, rect.top - 18), "blue")
 
 

@@ -401,13 +401,24 @@ class ArmScene(Scene[Arm]):
         alerts = self._alerts(now, struck := self._struck())
         machine = Machine(canvas, camera, arm, arm.tilt(self.state), bool(alerts))
         figure = Figure(machine, camera, self.system, now.joints[0])
-        if zones:
-            zones.draw_map(canvas, camera, stage)
-        draw_grid(canvas, stage, camera)
-        figure.floor(stage)
-        self.obstacles.draw(canvas, struck, self.draws_obstacles)
-        with optional():
-            self.waypoints.draw_path(canvas)
+        upright = not self.toppled
+
+        def draw_cell() -> None:
+            if zones:
+                zones.draw_map(canvas, camera, stage)
+            draw_grid(canvas, stage, camera)
+            figure.floor(stage)
+            self.obstacles.draw(canvas, struck, self.draws_obstacles)
+            with optional():
+                self.waypoints.draw_path(canvas)
+            if upright:
+                figure.base()
+
+        edits = (self.tool, self.obstacles.dragged)
+        shows = (arm, self.system, camera, zones, struck, edits, upright, bool(alerts))
+        gui.still("cell", stage, shows, draw_cell)
+        if not upright:
+            figure.base()
         self._draw_arm(figure, now, bool(alerts))
         if self.tool and (pointer := gui.pointer_in("stage")):
             self.tool.draw_pointer(canvas, pointer)
@@ -472,7 +483,6 @@ class ArmScene(Scene[Arm]):
         return float(np.nan_to_num(self.player.recent("holding", _CLOSING)).mean())
 
     def _draw_arm(self, figure: Figure, now: Readings, alarmed: bool) -> None:
-        figure.base()
         with optional():
             figure.limits(now.angles[0])
         if not (self.in_job or self.tool or self.toppled):
