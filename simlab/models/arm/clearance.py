@@ -63,7 +63,7 @@ clearance = lru_cache(maxsize=16)(Clearance)
 @helper
 def _stays_apart(n: int, pair: Pointer, lengths: Pointer, move: Pointer, stops: bool) -> bool:
     """Follow θ(τ) = end + (offset + drift·τ)·exp(−τ), in steps too short to close the gap."""
-    tau, margin = 0.0, 2 * MARGIN if stops else MARGIN
+    tau, give, margin = 0.0, 0.0, 2 * MARGIN if stops else MARGIN
     for _ in range(_MOST_STEPS):
         x, y, decay = -pair[_X], -pair[_Y], math.exp(-tau)
         end = offset = drift = speed = sway = half = sin = cos = 0.0
@@ -78,12 +78,14 @@ def _stays_apart(n: int, pair: Pointer, lengths: Pointer, move: Pointer, stops: 
             sway += lengths[i] * (2 * abs(offset) + abs(drift) / math.e)
         # They are apart if their shadows are: on either axis, or on the link's normal.
         x, y, width, height = x - half * sin, y - half * cos, pair[_HALF_WIDTH], pair[_HALF_HEIGHT]
-        gap = max(
+        gap = give + max(
             abs(x) - width - half * abs(sin),
             abs(y) - height - half * abs(cos),
             abs(x * cos - y * sin) - width * abs(cos) - height * abs(sin),
         )
         if tau == 0 and not stops:
+            if gap < MARGIN / 10:  # it touches, and no step would be short enough
+                give, gap = MARGIN / 4, gap + MARGIN / 4
             if gap <= 0:
                 return True
             margin = min(margin, gap / 2)

@@ -116,16 +116,19 @@ class Follower:
 
     def aim(self, t: float, target: Point, afresh: bool = False) -> None:
         """With `afresh`, take the standard pose even where the arm would keep to its own."""
-        before, cell = self.goal.copy(), self.design.cell
-        self.state[self.at.target], self.state[self.at.busy] = target, 1
-        free = clearance(ground(self.linkage), cell, bool(cell.rows))
-        goals = Goals(free, self.guard, cell, None if afresh else before)
-        if not self._plan(goals.pose_for(target)):
+        before = self.goal.copy()
+        self.state[self.at.target] = target
+        if not self._plan(self.pose_for(target, None if afresh else before)):
             self.via[:] = self.goal[:] = farthest(self._constraints(True), self.command, self.goal)
         swings = is_swing(self.linkage, before, self.goal)
         self._slow_down(t, math.inf if swings else self._way_to(self.goal))
         self._slow_down(t, self._way_to(self.via))
         self.steer(t)
+        self.state[self.at.busy] = 1  # even at rest, the alerts may have changed
+
+    def pose_for(self, target: Point, last: Array | None = None) -> Array:
+        free = clearance(ground(self.linkage), cell := self.design.cell, bool(cell.rows))
+        return Goals(free, self.guard, cell, last).pose_for(target)
 
     def _way_to(self, pose: Array) -> float:
         return float(np.abs(pose - self.angle).max())

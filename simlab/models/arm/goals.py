@@ -44,7 +44,7 @@ class Goals:
         target = self._outside(target)
         goal = self._steady(target).angles
         if self.guard and not self._is_safe(goal):
-            goal = self._drawn_in(target)
+            goal = self._drawn_in(target, self.guard)
         return self._round_obstacles(goal) if self.cell.rows else goal
 
     def _is_safe(self, pose: Array) -> bool:
@@ -74,7 +74,7 @@ class Goals:
             arch = linkage.arch(side, point[0], max(point[1], linkage.ground))
             other = linkage.solve(point, arch, 0)
             if _nearer(last, other.angles, standard.angles) and self._will_do(
-                other, standard, ACROSS
+                other, standard, 2 * ACROSS
             ):
                 standard = other
         if not is_swing(linkage, last, standard.angles):
@@ -92,13 +92,12 @@ class Goals:
         close = pose.reached or pose.error <= best.error + slack * self.linkage.reach
         return close and self.linkage.crosses(pose.angles) <= self.linkage.crosses(best.angles)
 
-    def _drawn_in(self, target: Point) -> Array:
+    def _drawn_in(self, target: Point, guard: Constraints) -> Array:
         """As a crane does, keep the height and draw the load in, to the edge of the safe region."""
         standard = self.linkage.solve(target, None, 1)
         if standard.reached and self._is_safe(standard.angles):
             return standard.angles
-        stays = self.last is not None and self.guard and self.guard.allow(self.last)
-        safe = self.last if stays and self.last is not None else self.linkage.home
+        safe = self.last if self.last is not None and guard.allow(self.last) else self.linkage.home
         inner, outer = 0.0, 1.0
         for _ in range(14):
             share = (inner + outer) / 2

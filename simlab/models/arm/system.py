@@ -103,7 +103,10 @@ class Arm(Design):
             return self.state_in_job(0.0)
         state = self._blank_state()
         joints = self.follower(state)
-        joints.rest_at(self.linkage.home)
+        pose = self.linkage.home
+        if self.cell.hit_by(self.linkage.joints(pose)):  # as under a low roof
+            pose = joints.pose_for(self.target_point)
+        joints.rest_at(pose)
         joints.aim(0.0, self.target_point, afresh=True)
         return state
 

@@ -7,7 +7,9 @@ from simlab.core.engine.commands import Act, Command, Experiment, Set, Snapshot
 from simlab.core.engine.motion import simulate
 from simlab.core.engine.simulation import Simulation
 from simlab.core.values.parameters import Count, Number, Numbers
+from simlab.files.setups import read_setup, setup_text
 from simlab.models.arm import ARM
+from simlab.models.arm.workspace import Workspace
 
 
 def follow(targets, ticks, settle=3.0, **parameters):
@@ -26,7 +28,8 @@ def angles_of(arm, trace):
 def assert_allowed(arm, trace):
     angles, (low, high) = angles_of(arm, trace), np.transpose(arm.limits)
     assert np.all((low - 1e-9 <= angles) & (angles <= high + 1e-9))
-    assert (arm.lengths * np.cos(angles.cumsum(axis=1))).cumsum(axis=1).min() >= -1e-9
+    heights = (arm.lengths * np.cos(angles.cumsum(axis=1))).cumsum(axis=1)
+    assert heights.min() >= -arm.pedestal - 1e-9
 
 
 def tip(trace, index=-1):
@@ -35,22 +38,173 @@ def tip(trace, index=-1):
 
 @pytest.mark.parametrize("loaded, lag", [(False, 0.10), (True, 0.35)])
 def test_a_step_is_critically_damped_with_the_stated_lag(loaded, lag):
-    _, trace = follow([(6, 6), (7, 5)], 1, settle=6, loaded=loaded)
+    _, trace = follow([(6, 6), (6.2, 5.8)], 1, settle=6, loaded=loaded)
     theta, tau = trace["theta1"][800:], 2 * (trace["t"][800:] - 4) / lag
     left = (theta - theta[-1]) / (theta[0] - theta[-1])
     assert left == pytest.approx((1 + tau) * np.exp(-tau), abs=1e-5)
 
 
-def test_a_target_that_crosses_the_axis_slowly_moves_no_joint_fast():
-    arm, trace = follow([(x, 7) for x in np.linspace(2, -2, 400)], 3)
-    assert np.abs(np.diff(angles_of(arm, trace)[800:], axis=0)).max() < 0.002
-    assert tip(trace) == pytest.approx((-2, 7), abs=1e-6)
+def swings(trace):
+    """How often the elbow changes side, after the first target."""
+    return np.count_nonzero(np.diff(np.sign(trace["theta2"][799:])))
+
+
+def tip_speeds(trace):
+    return np.hypot(np.diff(trace["x"]), np.diff(trace["y"])) * 200
+
+
+def wild(reach, seed=0):
+    """Leaps, and then circles and shakes."""
+    leaps = (
+        np.random.default_rng(seed).uniform((-1.2, -0.3), (1.2, 1.1), (12, 2)).repeat(25, axis=0)
+    )
+    turn = np.arange(150) / 6
+    circles = np.column_stack([np.sin(turn), np.abs(np.cos(turn))])
+    return [tuple(it) for it in reach * np.vstack([leaps, circles])]
+
+
+@pytest.mark.parametrize("scale", (1, 0.05))
+@pytest.mark.parametrize("loaded, top", [(False, 20), (True, 8)])
+def test_the_tip_keeps_to_a_speed_in_proportion_to_the_reach(scale, loaded, top):
+    lengths = scale * np.array([5, 4, 2.4])
+    _, trace = follow(wild(11.4 * scale), 6, lengths=lengths, loaded=loaded)
+    assert 0.6 * top * scale < tip_speeds(trace).max() <= top * scale
+
+
+@pytest.mark.parametrize("tip_speed", (False, True))
+def test_each_joint_keeps_to_its_speed_limit(tip_speed):
+    limits = (0.5, 1, 0.7)
+    _, trace = follow([*wild(11.4), (7, 2)], 6, 12, speed_limit=limits, tip_speed=tip_speed)
+    shares = [np.abs(trace[f"omega{i + 1}"]).max() / it for i, it in enumerate(limits)]
+    assert 0.9 < max(shares) <= 1 + 1e-9 and tip(trace) == pytest.approx((7, 2), abs=1e-5)
+
+
+@pytest.mark.parametrize("head, old", [("", True), ("format = 1", True), ("format = 2", False)])
+def test_a_file_of_format_1_keeps_its_speed_even_when_saved_again(head, old):
+    text = f"""{head}
+        scene = "arm"
+        changes = [{{ t = 4, do = "aim", with = [10, 3] }}]
+        parameters = {{ target = [6, 8] }}"""
+    setup = read_setup(text, "saved")
+    for it in (setup, read_setup(setup_text(setup), "again")):
+        trace = simulate(it.experiment, np.arange(1200) / 200)
+        assert (tip_speeds(trace)[800:].max() > 25) == old
+
+
+DESIGNS = {
+    "default": {},
+    "old speed": {"tip_speed": False},
+    "loaded": {"loaded": True},
+    "guarded": {"loaded": True, "guard": True, "base_mass": 200},
+    "pedestal": {"pedestal": 2},
+    "whole turns": {"limits": ("-360deg", "360deg"), "pedestal": 1},
+    "two links": {"lengths": (5, 4)},
+    "five links": {"lengths": (3, 2.5, 2, 2, 1.5)},
+    "snake": ARM.presets["snake"],
+}
+
+
+@pytest.mark.parametrize("design", DESIGNS.values(), ids=DESIGNS)
+def test_a_sweep_ends_in_the_mirrored_pose_and_lowering_flips_nothing(design):
+    across = [(x, 4.2) for x in np.linspace(5.2, -5.2, 53)] + [(-5.2, 4.2)] * 80
+    down = [(-5.2, y) for y in np.linspace(4.2, 0.4, 40)]
+    arm, trace = follow(across + down, 10, **design)
+    angles, lowering = angles_of(arm, trace), 800 + 10 * (len(across) - 1)
+    assert_allowed(arm, trace)
+    assert angles[lowering] == pytest.approx(-angles[799], abs=1e-4) and swings(trace) == 1
+    assert np.abs(np.diff(angles[800:], axis=0)).max() < 5 / 200  # rad/s
+    assert np.abs(np.diff(angles[lowering:], axis=0)).max() < 1 / 200
+    assert trace["y"][800:lowering].min() > 4 and not arm.linkage.crosses(angles).any()
+
+
+@pytest.mark.parametrize("height", (0, 1, 2, 2.5, 3, 4.2, 7, 11, 15))
+def test_a_hand_that_hovers_about_the_axis_sets_off_no_swings(height):
+    hovering = [(0.45 * math.cos(it / 5), height) for it in range(150)]
+    _, trace = follow([(0.45, height), *hovering], 6)
+    assert np.ptp(trace["theta2"][800:]) < 0.5
+
+
+EXCAVATOR = {
+    "lengths": (1.8, 1.1, 0.55),
+    "limits": (("20deg", "140deg"), ("30deg", "150deg"), ("-30deg", "150deg")),
+    "pedestal": 1.5,
+}
+
+
+@pytest.mark.parametrize("design", [*DESIGNS.values(), EXCAVATOR], ids=[*DESIGNS, "excavator"])
+def test_wherever_it_has_been_it_tips_as_its_map_says(design):
+    arm = ARM.system(design | {"loaded": True, "guard": False})
+    space, simulation = Workspace(arm, 12), Simulation(Experiment(arm))
+    aside = space.reachable & (np.abs(space.cells[..., 0]) > 0.08 * arm.linkage.reach)
+    for index in np.random.default_rng(0).choice(np.flatnonzero(aside), 6):
+        target = space.cells.reshape(-1, 2)[index]
+        for share in np.linspace(0.1, 1, 10):
+            here = np.array([simulation.value("target_x"), simulation.value("target_y")])
+            simulation.apply(Act("aim", tuple(here + share * (target - here))))
+            simulation.seek(simulation.tick + 10)
+        simulation.seek(simulation.tick + 1200)
+        assert simulation.value("margin") == pytest.approx(space.loads.margin[index], abs=1e-3)
+
+
+CELL = [(4.5, 0, 0.05, 2.5), (6.5, 1.8, 2, 0.2), (-6, 0, 2, 5)]
+
+
+def depth_in(boxes, arm, trace):
+    """Of the deepest of many points along the links."""
+    joints = arm.linkage.joints(angles_of(arm, trace))
+    shares = np.linspace(0, 1, 200).reshape(-1, 1, 1, 1)
+    points = joints[:, :-1] + shares * np.diff(joints, axis=1)
+    return max(
+        np.minimum(points - (x, y), (x + width, y + height) - points).min(axis=-1).max()
+        for x, y, width, height in boxes
+    )
+
+
+@pytest.mark.parametrize("design", ["default", "old speed", "guarded", "two links", "snake"])
+def test_wild_targets_never_take_it_into_an_obstacle(design):
+    arm, trace = follow([(2, 7), *wild(11.4), (3, 5)], 5, 8, obstacles=CELL, **DESIGNS[design])
+    assert_allowed(arm, trace)
+    assert depth_in(CELL, arm, trace) < 0 and not trace["colliding"].any()
+    assert tip(trace) == pytest.approx((3, 5), abs=1e-5)
+
+
+@pytest.mark.parametrize(
+    "target, end", [((5.5, 0.5), (5.5, 0.5)), ((7, 1.95), (7, 2)), ((-4.3, 3), (-4, 3))]
+)
+def test_it_goes_over_a_wall_and_stops_at_a_surface(target, end):
+    arm, trace = follow([(3, 0.8), target], 1, 8, obstacles=CELL)
+    assert tip(trace) == pytest.approx(end, abs=0.04) and depth_in(CELL, arm, trace) < 0
+
+
+def test_under_a_low_roof_it_does_not_begin_upright():
+    _, trace = follow([(8, 2)], 1, obstacles=[(-9, 7, 18, 1)])
+    assert not trace["colliding"].any() and tip(trace) == pytest.approx((8, 2), abs=1e-6)
+
+
+def test_an_arm_that_finds_itself_in_an_obstacle_says_so_and_gets_out():
+    changes = (Command(600, Set({"obstacles": [(-1, 9, 2, 1)]})), Command(700, Act("aim", (8, 2))))
+    trace = simulate(Experiment(ARM.system({"target": (0, 20)}), changes), np.arange(1600) / 200)
+    assert [it.kind for it in trace.marks] == ["changed", "collision", "collision_ends"]
+    assert trace["colliding"][650] and tip(trace) == pytest.approx((8, 2), abs=1e-6)
+
+
+def test_a_grab_at_rest_marks_its_alert():
+    grab = Command(1000, Set({"loaded": True}))
+    trace = simulate(Experiment(ARM.build(), (grab,)), np.arange(1100) / 200)
+    assert [it.kind for it in trace.marks] == ["changed", "tipping"]
+
+
+@pytest.mark.parametrize("links", (3, 5))
+def test_no_link_passes_through_another(links):
+    design = {"links": links, "lengths": 11.4 / links, "limits": (-2.9, 2.9), "pedestal": 2}
+    arm, trace = follow([(x / 2, y / 2 - 1) for x, y in wild(11.4)], 8, **design)
+    assert not arm.linkage.crosses(angles_of(arm, trace)).any()
 
 
 @pytest.mark.parametrize("count", (2, 500))
 @pytest.mark.parametrize("loaded", (False, True))
 def test_over_the_base_the_elbow_changes_side_in_a_smooth_swing(count, loaded):
-    arm, trace = follow([(x, 0) for x in np.linspace(5, -5, count)], 3, 5, loaded=loaded)
+    arm, trace = follow([(x, 0) for x in np.linspace(5, -5, count)], 3, 9, loaded=loaded)
     assert_allowed(arm, trace)
     assert trace["theta2"][799] > 0 > trace["theta2"][-1]
     assert np.abs(np.diff(angles_of(arm, trace)[800:], axis=0)).max() < 7 / 200  # 7 rad/s
