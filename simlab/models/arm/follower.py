@@ -40,12 +40,13 @@ _STEPS_TO_VIA = np.array([[1 / 2], [1 / 4], [1 / 16], [1 / 64], [0]])
 def arm_layout(links: int) -> Layout:
     """`playing` is the number of the job's present stroke, from 1, or 0 for none.
 
-    `edge` is the side (±1) that it has toppled to, or 0, and `landed` whether it lies still. `grip`
-    is 1 or −1 if it toppled in a job with the block or without, and 0 where `loaded` decides.
+    `edge` is the side (±1) that it has toppled to, or 0, and `landed` whether it lies still.
+    `job_load` is 1 or −1 if it toppled in a job, with a block or without; at 0, `loaded` decides.
+
     `block` is where that was last grabbed or let go, at `block_time`. A job that was given up at
     `stopped` has left its loose blocks, of which the one numbered `taken`, from 1, is that block.
     """
-    held = ("rate", "swing_end", "busy", "alerts", "playing", "edge", "landed", "grip")
+    held = ("rate", "swing_end", "busy", "alerts", "playing", "edge", "landed", "job_load")
     held_for_blocks = ("block_time", "stopped", "taken")
     rows = {"target": 2, "command": links, "via": links, "goal": links, "block": 2}
     return Layout(2 * links, ("tilt", "tilt_rate"), held + held_for_blocks, rows)

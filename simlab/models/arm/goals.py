@@ -69,24 +69,27 @@ class Goals:
         standard = linkage.solve(point, None, _RESTARTS, _LOYALTY)
         if last is None:
             return standard
-        if abs(point[0]) < ACROSS * linkage.reach:
+        # Near the axis, the mirror image of the best pose misses by at most this much more.
+        aside = abs(point[0]) / linkage.reach
+        slack = _LOYALTY + 2 * aside * (aside < ACROSS)
+        if aside < ACROSS:
             side = -1.0 if point[0] >= 0 else 1.0
             arch = linkage.arch(side, point[0], max(point[1], linkage.ground))
             other = linkage.solve(point, arch, 0)
             if _nearer(last, other.angles, standard.angles) and self._will_do(
-                other, standard, 2 * ACROSS
+                other, standard, slack
             ):
                 standard = other
         if not is_swing(linkage, last, standard.angles):
             return standard
         near = linkage.solve(point, last, 0)
-        if not self._will_do(near, standard, 0 if standard.reached else _LOYALTY):
+        if not self._will_do(near, standard, 0 if standard.reached else slack):
             return standard
         for x, y in (point + _AROUND * linkage.reach).tolist():
             beside = linkage.solve((x, y), None, _RESTARTS, _LOYALTY).angles
             if _nearer(beside, near.angles, standard.angles) or not self.free.allow(beside):
                 return near
-        return near if abs(point[0]) < ACROSS * linkage.reach else standard
+        return near if aside < ACROSS else standard
 
     def _will_do(self, pose: Pose, best: Pose, slack: float) -> bool:
         close = pose.reached or pose.error <= best.error + slack * self.linkage.reach

@@ -37,7 +37,7 @@ class Readings:
 
     @cached_property
     def holding(self) -> Array:
-        grip = self._states[:, self.design.layout.grip]
+        grip = self._states[:, self.design.layout.job_load]
         loaded = np.where(grip, grip > 0, self.design.loaded)
         return self._or_in_job(loaded, lambda t: self.design.job.holding(t))
 

@@ -130,7 +130,7 @@ class Arm(Design):
     def _admits_tilt(self, state: Array) -> bool:
         at = self.layout
         if not self.toppled(state):
-            return not state[[at.tilt, at.tilt_rate, at.landed, at.grip]].any()
+            return not state[[at.tilt, at.tilt_rate, at.landed, at.job_load]].any()
         return bool(
             self._can_topple
             and abs(state[at.edge]) == 1
@@ -158,7 +158,7 @@ class Arm(Design):
             previous._right(t, state)
             held = previous.loaded
         if self.loaded != previous.loaded:
-            state[previous.layout.grip] = 0
+            state[previous.layout.job_load] = 0
         if self.linkage is not previous.linkage:
             state = self._refitted(previous.follower(state))
         if not held and abs(place[0]) > self.linkage.reach < previous.linkage.reach:
@@ -223,7 +223,7 @@ class Arm(Design):
 
     def holds(self, state: Array) -> bool:
         """Whether a block is in hand, when no job plays."""
-        return bool(state[self.layout.grip] > 0) if state[self.layout.grip] else self.loaded
+        return bool(state[self.layout.job_load] > 0) if state[self.layout.job_load] else self.loaded
 
     def blocks(self, t: float, state: Array) -> Array:
         """A row (x, y) for each block that is not in hand."""
@@ -292,7 +292,7 @@ class Arm(Design):
             if (thrown or body.falls_at(0.0)) and not body.is_propped:
                 if in_job:
                     self._leave_job(t, state, holds)
-                    state[at.grip], state[at.target] = (1 if holds else -1), self._tip(state)
+                    state[at.job_load], state[at.target] = (1 if holds else -1), self._tip(state)
                 self.follower(state).rest_at(state[at.positions].copy())
                 state[at.edge], state[at.tilt_rate], state[at.busy] = side, rate, 0
                 return _TOPPLES
@@ -316,7 +316,7 @@ class Arm(Design):
         at = self.layout
         if self.holds(state) != self.loaded:
             self._put_block(t, state, self.block_place(t, state))
-        state[[at.tilt, at.tilt_rate, at.edge, at.landed, at.grip]], state[at.busy] = 0, 1
+        state[[at.tilt, at.tilt_rate, at.edge, at.landed, at.job_load]], state[at.busy] = 0, 1
 
     @action
     def stand_up(self, t: float, state: Array) -> Event | None:
