@@ -19,6 +19,7 @@ ACROSS = 0.05  # of the reach: how far past x = 0 a target must be for the elbow
 _RESTARTS, _OTHER_POSES = 40, 24
 _LOYALTY = 0.02  # of the reach: the arm does not swing over to miss by only a little less
 _AROUND = _LOYALTY * np.array([[1, 0], [-1, 0], [0, 1], [0, -1]])
+_ALIKE = 0.8  # rad
 _GUARD_SPARE = 0.004
 
 
@@ -69,27 +70,43 @@ class Goals:
         standard = linkage.solve(point, None, _RESTARTS, _LOYALTY)
         if last is None:
             return standard
-        # Near the axis, the mirror image of the best pose misses by at most this much more.
-        aside = abs(point[0]) / linkage.reach
-        slack = _LOYALTY + 2 * aside * (aside < ACROSS)
-        if aside < ACROSS:
-            side = -1.0 if point[0] >= 0 else 1.0
-            arch = linkage.arch(side, point[0], max(point[1], linkage.ground))
-            other = linkage.solve(point, arch, 0)
-            if _nearer(last, other.angles, standard.angles) and self._will_do(
-                other, standard, slack
-            ):
-                standard = other
+        if on_axis := abs(point[0]) < ACROSS * linkage.reach:
+            standard = self._on_side(point, last, standard)
         if not is_swing(linkage, last, standard.angles):
             return standard
         near = linkage.solve(point, last, 0)
-        if not self._will_do(near, standard, 0 if standard.reached else slack):
+        if on_axis:
+            joints = linkage.joints(last)
+            for pose in (near, Pose(last, joints, False, math.dist(joints[-1], point))):
+                if self._will_do(pose, standard, 2 * ACROSS) and not is_swing(
+                    linkage, last, pose.angles
+                ):
+                    return pose
+        if not self._will_do(near, standard, 0 if standard.reached else _LOYALTY):
             return standard
         for x, y in (point + _AROUND * linkage.reach).tolist():
             beside = linkage.solve((x, y), None, _RESTARTS, _LOYALTY).angles
             if _nearer(beside, near.angles, standard.angles) or not self.free.allow(beside):
                 return near
-        return near if aside < ACROSS else standard
+        return standard
+
+    def _on_side(self, point: Point, last: Array, standard: Pose) -> Pose:
+        """Near the axis: the standard pose, or its like on the side that the arm is on."""
+        linkage, (x, y) = self.linkage, point
+        mirrored = linkage.solve((-x, y), None, _RESTARTS, _LOYALTY).angles
+        if not _nearer(last, mirrored, standard.angles):
+            return standard
+        arch = linkage.arch(-1.0 if x >= 0 else 1.0, x, max(y, linkage.ground))
+        joints = linkage.joints(mirrored)
+        poses = [linkage.solve(point, it, 0) for it in (arch, mirrored)]
+        poses.append(Pose(mirrored, joints, False, math.dist(joints[-1], point)))
+        slack = _LOYALTY + 2 * abs(x) / linkage.reach  # which the mirrored pose itself keeps to
+        for pose in poses:
+            if np.abs(pose.angles - mirrored).max() < _ALIKE and self._will_do(
+                pose, standard, slack
+            ):
+                return pose
+        return standard
 
     def _will_do(self, pose: Pose, best: Pose, slack: float) -> bool:
         close = pose.reached or pose.error <= best.error + slack * self.linkage.reach

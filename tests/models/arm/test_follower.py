@@ -117,7 +117,7 @@ def test_a_sweep_ends_in_the_mirrored_pose_and_lowering_flips_nothing(design):
     assert trace["y"][800:lowering].min() > 4 and not arm.linkage.crosses(angles).any()
 
 
-@pytest.mark.parametrize("height", (0, 1, 2, 2.5, 3, 4.2, 7, 11, 15))
+@pytest.mark.parametrize("height", (-1, 0, 0.25, 1, 2, 2.5, 3, 4.2, 7, 11, 15))
 def test_a_hand_that_hovers_about_the_axis_sets_off_no_swings(height):
     hovering = [(0.45 * math.cos(it / 5), height) for it in range(150)]
     _, trace = follow([(0.45, height), *hovering], 6)
