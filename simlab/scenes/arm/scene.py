@@ -491,7 +491,7 @@ class ArmScene(Scene[Arm]):
         figure.blocks(self.actual.blocks(self.t, self.state))
         figure.links(self._grip(held is not None), held)
         with optional():
-            self.waypoints.draw_waypoints(figure.canvas)
+            self.waypoints.draw_waypoints(figure.canvas, self.places_waypoints)
         with optional():
             theory = self._readings(self.system)
             figure.centre_of_gravity(theory.static.cog[0], "red" if alarmed else "yellow")

@@ -101,7 +101,7 @@ class WaypointTool(Tool):
             _, fails = scene.system.trial.path
             canvas.line(camera.points(np.where(fails[:, np.newaxis], path, np.nan)), "red", 2.5)
 
-    def draw_waypoints(self, canvas: Canvas) -> None:
+    def draw_waypoints(self, canvas: Canvas, in_hand: bool) -> None:
         arm, camera = self._scene.system, self._scene.camera
         faults = (
             known(lambda: {it.waypoint for it in arm.job.problems}, ()) if arm.waypoints else ()
@@ -117,6 +117,9 @@ class WaypointTool(Tool):
                 top = min(top, canvas.clip.bottom - 44)
             top += 20 * taken[place]  # a place that is visited again shows each visit
             taken[place] += 1
+            rests = abs(y - self._scene.actual.cell.top_below(x, y)) < 1e-6
+            if rests and not in_hand:  # clear of the block that stands there
+                top += 10
             hue: Hue = "red" if buried or index in faults else _HUES[action]
             canvas.disc((left, top), 10.5, canvas.theme.stage)
             canvas.disc((left, top), 9, hue)
@@ -129,7 +132,7 @@ class WaypointTool(Tool):
             if text := joined([it for it in words if it], " · "):
                 clear = side / 2 if action in (GRAB, RELEASE) else 6  # of the block
                 away = clear + 14 + canvas.width_of(text, SMALL, True) / 2
-                draw_tag(canvas, text, (left + math.copysign(away, x), top - 0.8 * clear), hue)
+                draw_tag(canvas, text, (left + math.copysign(away, x), top - 20 * rests), hue)
 
 
 def _buried(arm: Arm, place: Point) -> str:
