@@ -132,7 +132,7 @@ class Machine:
         ends = np.array([radius - half, half - radius]) + 1j * axle
         for colour, size in ((_OUTLINE, 1), (_IRON, 0.93), (_OUTLINE, 0.72)):
             canvas.line(self.on_screen(ends), colour, 2 * size * radius)
-        rollers = np.linspace(*ends, min(round(half / radius / 0.7), 8))
+        rollers = np.linspace(ends[0], ends[1], min(round(half / radius / 0.7), 8))
         for colour, size in ((_STEEL, 0.56), (_IRON, 0.2)):
             canvas.dots(self.on_screen(rollers), colour, size * radius)
         cab = np.array([0.1, 0.1 + 0.7j, 0.24 + 1.3j, 0.8 + 1.3j, 0.84 + 0.45j, 0.84])
