@@ -244,8 +244,13 @@ class Design(System):
 
     @cached_property
     def footing(self) -> float:
-        """The y on which the base stands: the ground, or a bank that reaches under the shoulder."""
-        return min(self.cell.top_below(0.0, 0.0), 0.0)
+        """The y on which the base stands: the ground, or a table or a bank under all of it."""
+        tops = [
+            bottom + height
+            for left, bottom, width, height in self.obstacles
+            if left <= -self.base_width / 2 and self.base_width / 2 <= left + width
+        ]
+        return max([self.linkage.ground, *(it for it in tops if it <= 0)])
 
     @cached_property
     def build(self) -> Build:

@@ -48,7 +48,7 @@ def _falling(*constants: float) -> Dynamics:
 
 def pivot_of(design: Design, side: Array | float) -> Array:
     """The edge of the base on that side (±1), or its middle for 0."""
-    return np.stack(np.broadcast_arrays(side * design.base_width / 2, design.linkage.ground), -1)
+    return np.stack(np.broadcast_arrays(side * design.base_width / 2, design.footing), -1)
 
 
 def tilted(points: Array, tilt: Array | float, pivot: Array) -> Array:
@@ -98,8 +98,12 @@ class RigidArm:
     @cached_property
     def landing(self) -> float:
         """The size of the tilt at which it first meets the ground or an obstacle."""
-        heights = np.where(self._chain.imag > 0, self._chain.imag, 0.0)
-        low, high = 0.0, float(np.arctan2(heights, self.side * self._chain.real).min())
+        drop = self.design.footing - self.design.linkage.ground  # from a bank
+        heights = np.where(self._chain.imag > -drop, self._chain.imag, 0.0 - drop)
+        out = self.side * self._chain.real
+        bearings = np.arctan2(heights, out) + 2 * np.pi * ((heights < 0) & (out < 0))
+        below = np.arctan2(drop, np.sqrt(np.maximum(heights**2 + out**2 - drop**2, 0)))
+        low, high = 0.0, max(float((bearings + below).min()), 0.0)
         outline = np.vstack([pivot_of(self.design, 0.0), self._joints])
         for _ in range(3):
             tilts = low + _SCAN * (high - low)

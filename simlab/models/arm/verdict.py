@@ -322,7 +322,8 @@ class Trial:
         stopped = np.arange(2 * len(self.t)) >= len(self.t)
         for_all = find(np.ones_like(stopped))
         if self.design.timing != "fastest":
-            return for_all
+            on_bank = self.design.footing > self.design.linkage.ground  # a wider base may not be
+            return self._first_to_pass(name, [for_all], fails) if on_bank else for_all
         values = [for_all]
         if (at_rest := find(stopped)) is not None:
             more = at_rest > self.design.values[name]

@@ -11,7 +11,7 @@ from simlab.core.values.messages import tr
 from simlab.core.values.numbers import format_quantity
 from simlab.core.values.palette import Hue, nth_hue
 from simlab.models.arm.system import Arm
-from simlab.scenes.arm.machine import Machine, block_side, footing, pit_depth
+from simlab.scenes.arm.machine import Machine, block_side, pit_depth
 from simlab.ui.camera import Camera
 from simlab.ui.canvas import SMALL, Canvas, Point
 from simlab.ui.theme import Colour
@@ -150,7 +150,7 @@ class Figure:
             draw_tag(
                 canvas,
                 text,
-                (x + side * away, max(y - 12, self.camera.at(0, footing(self.actual))[1] + 14)),
+                (x + side * away, max(y - 12, self.camera.at(0, self.actual.footing)[1] + 14)),
                 hue,
             )
 
@@ -167,7 +167,7 @@ class Figure:
         """The engineer's quartered disc, with its plumb line."""
         canvas, radius = self.canvas, 8
         x, y = centre = self.machine.on_screen(complex(*place) * self.camera.scale)[0]
-        foot = x, self.camera.at(0, footing(self.actual))[1]
+        foot = x, self.camera.at(0, self.actual.footing)[1]
         if y < foot[1] - 20:
             canvas.line([foot, centre], canvas.theme.stage, 3.5, 0.7)
             canvas.line([foot, centre], hue, 1.5, dash=8)

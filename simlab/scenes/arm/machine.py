@@ -35,16 +35,6 @@ def unit_of(arm: Design, scale: float) -> float:
     return min(max(arm.linkage.reach * scale / 570, 0.5), 6)
 
 
-def footing(arm: Design) -> float:
-    """The y at which the base is drawn: on a table or a bank that fills the pedestal's place."""
-    tops = [
-        bottom + height
-        for left, bottom, width, height in arm.obstacles
-        if left <= -arm.base_width / 2 and arm.base_width / 2 <= left + width
-    ]
-    return max([-arm.pedestal, *(it for it in tops if it < 0)])
-
-
 def pit_depth(arm: Design, scale: float) -> float:
     """Pixels by which the base is let into the floor, where the shoulder is too low for it."""
     return max(_BASE_HEIGHT * unit_of(arm, scale) - arm.pedestal * scale, 0)
@@ -65,7 +55,7 @@ class Machine:
         self.paint = canvas.theme.rgb("red") if alarmed else WHITE
         self.shade = canvas.theme.faded(_OUTLINE, 0.2, self.paint)
         self.half = arm.base_width / 2 * camera.scale
-        self.soles = min(footing(arm) * camera.scale, -_BASE_HEIGHT * self.unit)
+        self.soles = min(arm.footing * camera.scale, -_BASE_HEIGHT * self.unit)
         self.turn = cmath.exp(-1j * tilt[0])
         pivot = complex(*tilt[1]) * camera.scale
         self._shoulder = complex(*camera.origin) + (pivot * (1 - self.turn)).conjugate()
@@ -98,7 +88,7 @@ class Machine:
         bottom, top = (soles + it * u for it in _PLATE)
         low, high = self.arm.limits[0]
         # On a bank, and working to one side only, it is a digger.
-        if footing(self.arm) > -self.arm.pedestal and low * high > 0 and not self.arm.bolted:
+        if self.arm.footing > -self.arm.pedestal and low * high > 0 and not self.arm.bolted:
             self._carrier(-np.sign(low))
             return
         self._column(top)
