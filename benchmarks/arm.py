@@ -21,6 +21,7 @@ from simlab.core.values.arrays import Array
 LENGTHS = np.array([5, 4, *[2.4] * 6])
 LIMITS = np.radians([(-90, 90), (-150, 150), *[(-120, 120)] * 6])
 MASS, PAYLOAD = 5, 40
+JOINT_MASSES = np.array([12, 8, 3, 2.5, 2, 1.5, 1, 0.5])
 
 
 def joints_of(angles: Array) -> Array:
@@ -63,17 +64,22 @@ def race(solve: Callable[[Array, Array], Array], tips: Array, starts: Array) -> 
     return min(times), met.mean()
 
 
-def mujoco_model(links: int) -> mujoco.MjModel:
-    body = (
-        f'<body pos="0 {LENGTHS[links - 1]} 0">'
-        f'<inertial pos="0 0 0" mass="{PAYLOAD}" diaginertia="1e-12 1e-12 1e-12"/></body>'
+def point_mass(mass: float, along: float) -> str:
+    return (
+        f'<body pos="0 {along} 0">'
+        f'<inertial pos="0 0 0" mass="{mass}" diaginertia="1e-12 1e-12 1e-12"/></body>'
     )
+
+
+def mujoco_model(links: int) -> mujoco.MjModel:
+    body = point_mass(PAYLOAD, LENGTHS[links - 1])
     for i in reversed(range(links)):
         inertia = MASS * LENGTHS[i] ** 2 / 12
         body = (
             f'<body pos="0 {LENGTHS[i - 1] if i else 0} 0"><joint axis="0 0 -1"/>'
             f'<inertial pos="0 {LENGTHS[i] / 2} 0" mass="{MASS}" '
-            f'diaginertia="{inertia} {inertia} {inertia}"/>{body}</body>'
+            f'diaginertia="{inertia} {inertia} {inertia}"/>'
+            f"{point_mass(JOINT_MASSES[i], 0)}{body}</body>"
         )
     return mujoco.MjModel.from_xml_string(
         f'<mujoco><option gravity="0 -9.81 0"/><worldbody>{body}</worldbody></mujoco>'
@@ -82,7 +88,8 @@ def mujoco_model(links: int) -> mujoco.MjModel:
 
 def torque_error(rng: np.random.Generator, links: int) -> float:
     """The greatest difference in N·m. MuJoCo gives the motor's torque, which has the other sign."""
-    arm, model = Arm(LENGTHS[:links], MASS), mujoco_model(links)
+    arm = Arm(LENGTHS[:links], MASS, joint_masses=JOINT_MASSES[:links])
+    model = mujoco_model(links)
     data, errors = mujoco.MjData(model), []
     for motion in rng.uniform(-2, 2, (200, 3, links)):
         data.qpos, data.qvel, data.qacc = motion

@@ -151,7 +151,10 @@ def _draw_chart(axes: Any, chart: Chart, tight: bool = False) -> None:
         if chart.field and not chart.field.classes:
             place = {"loc": "upper center", "bbox_to_anchor": (0.5, -0.14), "ncols": 3}
         if tight and not chart.equal:
-            place = {"loc": "upper left", "bbox_to_anchor": (0, -0.27), "ncols": 2}
+            from matplotlib.transforms import offset_copy
+
+            place = {"loc": "upper left", "bbox_to_anchor": (0, 0), "ncols": 2}
+            place["bbox_transform"] = offset_copy(axes.transAxes, axes.figure, y=-0.3)
         axes.legend(handles=named[:14], frameon=False, fontsize=7 if tight else 8, **place)
 
 

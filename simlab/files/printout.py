@@ -16,21 +16,28 @@ Lines = list[list[str]]  # a table's header, and then its rows
 _WIDTH, _HEIGHT, _MARGIN = 210 / 25.4, 297 / 25.4, 20 / 25.4
 _ROOM = _WIDTH - 2 * _MARGIN
 _LINE, _GAP = 0.16, 0.16
-_LETTERS = 108  # in a line of the notes
-_ACROSS, _DOWN, _BLOCK_ROWS = 3, 4, 10  # blocks of a long table on a page, and rows in a block
+_LEAST_CHARTS = 4.0  # the height below which the inputs leave the first page to them
+_LETTERS = 112  # in a line of the notes
+_ACROSS, _BLOCK_ROWS = 3, 10  # blocks of a long table side by side, and rows in a block
 
 
 class _Page:
-    def __init__(self, title: str, number: int, count: int) -> None:
+    def __init__(self, title: str) -> None:
         from matplotlib.figure import Figure
 
         self.figure, self.top = Figure(figsize=(_WIDTH, _HEIGHT), layout="constrained"), _MARGIN
-        page = tr("page {number} of {count}", number=number, count=count)
-        stamp = f"Simlab  ·  {date.today().isoformat()}  ·  {translated(page)}"
         self.text(translated(title), 0, self.top + 0.12, fontsize=14, fontweight="bold")
-        self.text(stamp, _ROOM, self.top + 0.14, fontsize=8, ha="right")
         self.rule(0, _ROOM, self.top + 0.3, 1.0)
         self.top += 0.4
+
+    @property
+    def height_left(self) -> float:
+        return _HEIGHT - _MARGIN - self.top
+
+    def stamp(self, number: int, count: int) -> None:
+        page = translated(tr("page {number} of {count}", number=number, count=count))
+        stamp = f"Simlab  ·  {date.today().isoformat()}  ·  {page}"
+        self.text(stamp, _ROOM, _MARGIN + 0.14, fontsize=8, ha="right")
 
     def text(self, text: str, left: float, middle: float, **style: Any) -> None:
         place = (_MARGIN + left) / _WIDTH, 1 - middle / _HEIGHT
@@ -68,15 +75,16 @@ class _Page:
             self.rule(left, left + width, self.top + _LINE * row, weight)
 
     def charts(self, charts: Sequence[Chart], draw: Callable[[Any, Chart, bool], None]) -> None:
-        """In what is left of the page: the first above the others, if there is the height."""
-        height = _HEIGHT - _MARGIN - self.top - _GAP
+        """In what is left of the page: the first above the others."""
+        height = self.height_left - _GAP
         area = (_MARGIN / _WIDTH, _MARGIN / _HEIGHT, _ROOM / _WIDTH, height / _HEIGHT)
         self.figure.set_layout_engine("constrained", rect=area)
-        first, *others = range(len(charts))
-        rows = [[first] * len(others), others] if others and height > 4.4 else [[first, *others]]
-        axes = self.figure.subplot_mosaic(rows, height_ratios=[1.9, 1][: len(rows)])
-        for index, chart in enumerate(charts):
-            draw(axes[index], chart, True)
+        rows = [charts[:1], charts[1:]] if charts[1:] else [charts]
+        strips = self.figure.add_gridspec(len(rows), height_ratios=[1.25, 1][: len(rows)])
+        for index, row in enumerate(rows):
+            cells = strips[index].subgridspec(1, len(row))
+            for place, chart in enumerate(row):
+                draw(self.figure.add_subplot(cells[place]), chart, True)
 
 
 def _blocks(table: Table) -> list[Lines]:
@@ -88,11 +96,8 @@ def pages(report: Report, draw_chart: Callable[[Any, Chart, bool], None]) -> lis
     """A figure for each page. The verdict is on the first, and long lists of inputs run on."""
     blocks = [block for table in report.inputs for block in _blocks(table)]
     strips = [blocks[i : i + _ACROSS] for i in range(0, len(blocks), _ACROSS)]
-    later = [strips[i : i + _DOWN] for i in range(1, len(strips), _DOWN)]
-    count, across = 1 + len(later), min(max(len(blocks), 2), _ACROSS)
-    sheets = [_Page(report.title, i + 1, count) for i in range(count)]
-    first = sheets[0]
-
+    width = (_ROOM + _GAP) / min(max(len(blocks), 2), _ACROSS) - _GAP
+    sheets = [first := _Page(report.title)]
     outcome, *notes = report.notes
     colour = np.array(ON_LIGHT["green" if report.passed else "red"]) / 255
     first.paragraph(outcome, color=colour, fontweight="bold")
@@ -100,9 +105,13 @@ def pages(report: Report, draw_chart: Callable[[Any, Chart, bool], None]) -> lis
         first.paragraph(note)
     if report.table:
         first.tables([shown_table(report.table)], _ROOM)
-    for page, its_strips in zip(sheets, (strips[:1], *later), strict=True):
-        for strip in its_strips:
-            page.tables(strip, (_ROOM + _GAP) / across - _GAP)
+    for strip in strips:
+        kept = _LEAST_CHARTS if sheets[-1] is first else 0
+        if _GAP + _LINE * (max(map(len, strip)) + 1) + kept > sheets[-1].height_left:
+            sheets.append(_Page(report.title))
+        sheets[-1].tables(strip, width)
     if report.charts:
         first.charts(report.charts, draw_chart)
+    for number, page in enumerate(sheets, 1):
+        page.stamp(number, len(sheets))
     return [it.figure for it in sheets]

@@ -88,18 +88,18 @@ def _bounds(label: str, t: Array, level: float, hue: Hue) -> Series:
 def _torques(arm: Arm) -> Chart:
     t, torques = arm.trial.t, arm.trial.both(arm.trial.loads.torques)[0]
     series = [Series(arm.joint_name(i), t, it, nth_hue(i)) for i, it in enumerate(torques.T)]
-    for rating in dict.fromkeys(arm.torque_limit):
-        shared = arm.torque_limit.count(rating) > 1
-        hue = "red" if shared else nth_hue(arm.torque_limit.index(rating))
-        series.append(_bounds("", t, rating / arm.safety_factor, hue))
-    # A rating far beyond every torque would flatten the curves.
-    low, high = min(torques.min(), 0.0), max(torques.max(), 0.0)
-    near = [it / arm.safety_factor for it in arm.torque_limit]
-    top = 1.08 * max([high, -low, *(it for it in near if it < 2.5 * (high - low))])
-    pad = 0.08 * top
-    limits = (-top if low < -pad else -pad, top if high > pad else pad) if top else None
-    title = tr("Joint torques; dashed, the most allowed")
-    return Chart(title, _TIME, Axis(tr("Torque"), "N·m", limits), tuple(series))
+    allowed = np.array(arm.torque_limit) / arm.safety_factor
+    near = np.abs(torques).max(axis=0) > 0.4 * allowed  # a bound far off would flatten the curves
+    for level in np.unique(allowed[near]):
+        first, *others = np.flatnonzero(near & (allowed == level))
+        bounds = _bounds("", t, level, "red" if others else nth_hue(int(first)))
+        met = (
+            np.abs(bounds.y - torques[:, [first, *others], np.newaxis]).min(axis=(0, 1))
+            < 0.6 * level
+        )
+        series.append(replace(bounds, y=np.where(met, bounds.y, np.nan)))
+    title = tr("Torques, and their bounds")
+    return Chart(title, _TIME, Axis(tr("Torque"), "N·m"), tuple(series))
 
 
 def _balance(arm: Arm) -> Chart:

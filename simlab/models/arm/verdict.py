@@ -333,12 +333,16 @@ class Trial:
     def _first_to_pass(
         self, name: str, values: Iterable[float | None], fails: Callable[["Trial"], Mask]
     ) -> float | None:
-        low, high = getattr(Design, name).limits
+        (low, high), partly = getattr(Design, name).limits, None
         for value in values:
-            allowed = value is not None and low <= value <= high
-            if allowed and not fails(Trial(self.design.replace({name: value}))).any():
-                return value
-        return None
+            if value is None or not low <= value <= high:
+                continue
+            if not fails(trial := Trial(self.design.replace({name: value}))).any():
+                # The fastest timing needs a little to spare, or it finds none.
+                if trial.passed or self.design.timing != "fastest":
+                    return value
+                partly = partly or value
+        return partly
 
     def _least_to_stand(self, name: str) -> float | None:
         """More of either never hurts, since the counterweight stays on the base."""
