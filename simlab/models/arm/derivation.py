@@ -1,5 +1,7 @@
 """sympy derives the terms of one link and of one joint; the arm applies them to each of its own."""
 
+from functools import reduce
+
 import sympy
 from sympy import Matrix
 
@@ -23,6 +25,7 @@ JOINT = Coordinate.named(r"\theta", "j")
 COMMAND, RATE = symbols("c_j", r"\omega")
 CONTROLS = symbols("b_0", "b_1", "b_2", "b_3")
 (DURATION,) = symbols("T")
+LAW = symbols(*(f"k_{power}" for power in range(6)))
 
 # A joint is drawn to its command by a spring and a critical damper.
 FOLLOWER = Mechanics(
@@ -73,7 +76,8 @@ def _least_jerk() -> Expr:
 def source() -> str:
     pull = FOLLOWER.mass_matrix.solve(FOLLOWER.forcing)
     follow = [JOINT.position, JOINT.rate, COMMAND, RATE]
-    angle, stroke = _stroke(_least_jerk()), [TIME, DURATION, *CONTROLS]
+    progress = reduce(lambda rest, it: it + TIME / DURATION * rest, LAW[::-1])
+    angle, stroke = _stroke(progress), [TIME, DURATION, *LAW, *CONTROLS]
     motion = [angle.diff(TIME, order) for order in range(3)]
     turning = [LENGTH, HEADING.position, HEADING.rate, HEADING.acceleration]
     rod = [G, LENGTH, X.position, Y.position, X.acceleration, Y.acceleration, HEADING.acceleration]

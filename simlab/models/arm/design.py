@@ -18,6 +18,7 @@ from simlab.models.arm.job import Job, job_of
 from simlab.models.arm.linkage import Linkage, Point, linkage_of
 from simlab.models.arm.loads import Build
 from simlab.models.arm.obstacles import Boxes, Obstacles
+from simlab.models.arm.timing import Pace
 from simlab.models.arm.waypoints import ACTIONS, MOVE, Waypoints
 
 FARTHEST = 1e6  # m, of a target
@@ -263,7 +264,9 @@ class Design(System):
     def job(self) -> Job:
         """Without waypoints, the job is to hold the payload at the target."""
         waypoints = self.waypoints or ((*self.target, MOVE),)
-        return job_of(self.linkage, waypoints, self.speed, self.acceleration)
+        pace = Pace(self.speed, self.acceleration, self.speed_limits)
+        loading = (self.build, self.payload) if self.timing == "fastest" else None
+        return job_of(self.linkage, waypoints, self.cell, pace, loading)
 
     def joint_name(self, index: int) -> str:
         if self.links <= 3:

@@ -12,6 +12,7 @@ from simlab.core.values.palette import Hue, nth_hue
 from simlab.models.arm.design import Design
 from simlab.models.arm.linkage import Mask
 from simlab.models.arm.loads import Loads, code, efforts
+from simlab.models.arm.timing import KINDS, limits_of, shares_used
 
 # Those which a load gives away.
 LOAD_PARAMETERS = ("payload", "masses", "joint_masses", "base_mass", "counterweight")
@@ -66,6 +67,22 @@ class Readings:
     def joints(self) -> Array:
         return self.static.efforts.joints
 
+    @cached_property
+    def used(self) -> Array:
+        """The greatest share that is used of any limit of each kind: torque, speed, tipping."""
+        shares = shares_used(self.dynamic, self.speeds, self.design.speed_limits)
+        return np.maximum.reduceat(shares, np.arange(3) * self.design.links, axis=1)
+
+    @cached_property
+    def binding(self) -> Array:
+        """The number of the kind of limit that binds, and of its joint; 0 for none."""
+        limits = limits_of(self.design.links)
+        numbers = [(KINDS.index(kind) + 1, 0 if i is None else i + 1) for kind, i in limits]
+        index = self._or_in_job(
+            np.full(len(self.angles), -1), lambda t: self.design.job.bindings(t)
+        )
+        return np.array([*numbers, (0, 0)])[index]
+
     # A hand's jerks are no design case, so the motion counts toward an alert only in a job.
 
     @cached_property
@@ -119,4 +136,12 @@ def signals(design: Design, readings: Callable[[Rows], Readings]) -> dict[str, S
         "overloaded": signal(tr("Overloaded"), "", lambda it: it.overloaded, "red"),
         "tipping": signal(tr("Tipping"), "", lambda it: it.tipping, "red"),
     }
-    return places | torques | balance
+    rated = (*_OF_MARGIN, "torque_limit", "speed_limit", "safety_factor")
+    limits = {
+        "torque_use": signal(tr("Torque used"), "", lambda it: it.used, "violet", 0, rated),
+        "speed_use": signal(tr("Joint speed used"), "", lambda it: it.used, "blue", 1, rated),
+        "tipping_use": signal(tr("Balance used"), "", lambda it: it.used, "orange", 2, rated),
+        "binding": signal(tr("Binding limit"), "", lambda it: it.binding, "red", 0, rated),
+        "binding_joint": signal(tr("Binding joint"), "", lambda it: it.binding, "grey", 1, rated),
+    }
+    return places | torques | balance | limits

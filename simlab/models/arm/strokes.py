@@ -1,7 +1,8 @@
-"""The smooth moves that a job is made of.
+"""The curves that a job's path is made of, and the strokes that run along them.
 
-A stroke is a cubic Bézier curve in the joint angles, run from rest to rest with the least jerk.
-Its four control poses are within the limits, so all of it is.
+A curve is a cubic Bézier curve in the joint angles. Its four control poses are within the limits,
+so all of it is. A stroke runs along some of a curve, by a law: the coefficients of a polynomial
+from the share of the stroke's time to the share of the curve.
 """
 
 import math
@@ -13,10 +14,12 @@ from simlab.core.compiler.kernels import Pointer, callback, pointer
 from simlab.core.values.arrays import Array
 from simlab.models.arm.constraints import ground
 from simlab.models.arm.linkage import Linkage
-from simlab.models.arm.loads import G, code, efforts
+from simlab.models.arm.loads import code
 from simlab.models.arm.routes import route
 
 SHARES = np.linspace(0, 1, 401)  # of a stroke's time: where it is examined
+LEAST_JERK = np.array([0.0, 0, 0, 10, -15, 6])  # the law from rest to rest
+EVEN = np.array([0.0, 1, 0, 0, 0, 0])
 
 _THIRDS = np.linspace(0, 1, 4)[:, np.newaxis]
 # From the poses at 0, ⅓, ⅔ and 1 of a cubic, to its control poses.
@@ -27,11 +30,33 @@ _BULGE = 0.02  # of the reach: how much wider than its ends a good stroke may sw
 
 @callback
 def rates(t: float, state: Pointer, p: Pointer, out: Pointer) -> None:
-    """The constants are the number of links, the beginning, the duration and the control poses."""
-    n, elapsed, duration, b = int(p[0]), t - p[1], p[2], pointer(p, 3)
+    """The constants are the number of links, the beginning, the duration, the law and the curve."""
+    n, elapsed, b = int(p[0]), t - p[1], pointer(p, 9)
+    timing = (elapsed, p[2], p[3], p[4], p[5], p[6], p[7], p[8])
     for i in range(n):
         out[2 * i] = state[2 * i + 1]
-        out[2 * i + 1] = code.stroke(elapsed, duration, b[i], b[n + i], b[2 * n + i], b[3 * n + i])
+        out[2 * i + 1] = code.stroke(*timing, b[i], b[n + i], b[2 * n + i], b[3 * n + i])
+
+
+def along(
+    controls: Array, elapsed: Array, law: Array, duration: Array | float = 1.0
+) -> tuple[Array, Array, Array]:
+    """Angles, rates and accelerations at a column of times. The rest may have a row for each."""
+    terms = np.moveaxis(law, -1, 0)[..., np.newaxis]
+    return code.stroke_columns(elapsed, duration, *terms, *np.moveaxis(controls, -2, 0))
+
+
+def split(controls: Array, share: float) -> tuple[Array, Array]:
+    """The curve up to this share of it, and from there on, by de Casteljau's construction."""
+    rows = [controls]
+    for _ in range(3):
+        rows.append((1 - share) * rows[-1][:-1] + share * rows[-1][1:])
+    return np.array([it[0] for it in rows]), np.array([it[-1] for it in rows[::-1]])
+
+
+def tangles(linkage: Linkage, controls: Array) -> bool:
+    """Whether a link passes through another on the way."""
+    return bool(linkage.crosses(along(controls, SHARES[::10, np.newaxis], EVEN)[0]).any())
 
 
 def straight(start: Array, end: Array) -> Array:
@@ -68,32 +93,18 @@ def _narrowest(linkage: Linkage, start: Array, end: Array) -> tuple[float, Array
     aims = [line + np.array([0.0, arc * distance]) for arc in _ARCS]
     aims.append(np.column_stack([line[:, 0], tips[:, 1]]))
     best = (math.inf, plain)
-    for controls in chain((_bent(linkage, plain, it) for it in aims), [plain]):
-        joints = linkage.joints(_motion(controls)[0])
-        width = np.abs(joints[:, -1, 0]).max()
-        if width < best[0] and _above_ground(joints[:, 1:, 1] / linkage.reach):
+    for controls in chain((bent(linkage, plain, it) for it in aims), [plain]):
+        joints = linkage.joints(along(controls, SHARES[:, np.newaxis], LEAST_JERK)[0])
+        width, heights = np.abs(joints[:, -1, 0]).max(), joints[:, 1:, 1] - linkage.ground
+        if width < best[0] and _above_ground(heights / linkage.reach):
             if width <= np.abs(line[:, 0]).max() + _BULGE * linkage.reach:
                 return 0.0, controls
             best = (width, controls)
     return best
 
 
-def duration_of(linkage: Linkage, controls: Array, speed: float, acceleration: float) -> float:
-    """The least time in which no joint, nor the tip, passes `speed` or `acceleration`."""
-    angles, speeds, accelerations = _motion(controls)
-    headings, turning = angles.cumsum(axis=1), speeds.cumsum(axis=1)
-    velocities = (linkage.lengths * turning * np.exp(1j * headings)).cumsum(axis=1)
-    needs = efforts(linkage, angles, speeds, accelerations)
-    hardest = np.hypot(needs.fx, needs.fy - G).max()
-    return max(np.abs(velocities).max() / speed, math.sqrt(hardest / acceleration), 0.01)
-
-
-def _motion(controls: Array) -> tuple[Array, Array, Array]:
-    """Angles, rates and accelerations along a stroke that takes one second."""
-    return code.stroke_columns(SHARES[:, np.newaxis], 1.0, *controls)
-
-
-def _bent(linkage: Linkage, plain: Array, aims: Array) -> Array:
+def bent(linkage: Linkage, plain: Array, aims: Array) -> Array:
+    """The straight curve, bent so that the tip is at the middle two `aims` on the way."""
     poses = plain.copy()
     for k in (1, 2):
         poses[k] = linkage.solve((aims[k, 0], aims[k, 1]), plain[k], restarts=0).angles
