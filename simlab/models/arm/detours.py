@@ -11,7 +11,7 @@ import numpy as np
 from simlab.core.engine.cancelling import checkpoint
 from simlab.core.values.arrays import Array
 from simlab.models.arm import strokes
-from simlab.models.arm.clearance import FreeSpace
+from simlab.models.arm.free_space import FreeSpace
 from simlab.models.arm.linkage import REACHED, Point
 from simlab.models.arm.strokes import straight, strokes_between
 
