@@ -179,23 +179,20 @@ def rounded(space: FreeSpace, before: Array, after: Array, clearance: float) -> 
     """
     linkage, corner = space.linkage, after[0]
     room = np.minimum(corner - linkage.low, linkage.high - corner)
-    for share in (0.5, 0.25, 0.1, 0.03):
+    handles = np.array([corner - before[2], after[1] - corner])
+    sizes = np.linalg.norm(handles, axis=1)
+    if sizes.min() < 1e-9:
+        return []
+    between = (handles / sizes[:, np.newaxis]).mean(axis=0)  # the sharper the corner, the shorter
+    for share in (1, 0.4, 0.1, 0.03):
         (early, last), (first, late) = strokes.split(before, 1 - share), strokes.split(after, share)
-        handles = np.array([corner - last[2], first[1] - corner])
-        sizes = np.linalg.norm(handles, axis=1)
-        if sizes.min() < 1e-9:
-            return []
-        heading = (handles / sizes[:, np.newaxis]).mean(axis=0)
-        if np.linalg.norm(heading) < 0.1:
-            return []
-        heading = np.clip(
-            heading / np.linalg.norm(heading), -room / sizes.max(), room / sizes.max()
-        )
-        last[2], first[1] = corner - sizes[0] * heading, corner + sizes[1] * heading
-        if np.linalg.norm(heading) > 0.3 and all(
+        most = room / (share * sizes.max())
+        heading = np.clip(between, -most, most)
+        last[2], first[1] = corner - share * sizes[0] * heading, corner + share * sizes[1] * heading
+        if np.linalg.norm(heading) > 0.03 and all(
             space.clear(new, clearance)
-            and (strokes.tangles(linkage, old) or not strokes.tangles(linkage, new))
+            and (not strokes.tangles(linkage, new) or strokes.tangles(linkage, old))
             for old, new in ((before, last), (after, first))
         ):
-            return [[early, last], [first, late]]
+            return [[last], [first]] if share == 1 else [[early, last], [first, late]]
     return []

@@ -19,8 +19,8 @@ from simlab.core.values.arrays import Array
 from simlab.core.values.messages import tr
 from simlab.core.values.numbers import format_number
 from simlab.models.arm import strokes, timing
-from simlab.models.arm.free_space import FreeSpace
 from simlab.models.arm.detours import CLEARANCE, Leg, leg_to, poses_at, rounded
+from simlab.models.arm.free_space import FreeSpace
 from simlab.models.arm.linkage import REACHED, Indices, Linkage, Mask, Point
 from simlab.models.arm.loads import Build, Efforts, G, Loads, efforts
 from simlab.models.arm.obstacles import Obstacles

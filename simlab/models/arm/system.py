@@ -18,7 +18,16 @@ from simlab.core.values.arrays import Array
 from simlab.core.values.messages import joined, tr
 from simlab.core.values.numbers import subscript
 from simlab.core.values.palette import nth_hue
-from simlab.models.arm import block, clearance, constraints, fabrik, strokes, topple
+from simlab.models.arm import (
+    block,
+    clearance,
+    constraints,
+    fabrik,
+    free_space,
+    strokes,
+    timing,
+    topple,
+)
 from simlab.models.arm.design import FARTHEST, Design
 from simlab.models.arm.follower import Follower, arm_layout, following
 from simlab.models.arm.readings import Readings, signals
@@ -50,6 +59,8 @@ class Arm(Design):
             fabrik.solve,
             constraints.check_moves,
             clearance.check_pairs,
+            free_space.sweep,
+            timing.reach_and_run,
             strokes.rates,
             topple.rates,
             topple.guards,

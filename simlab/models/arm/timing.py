@@ -8,10 +8,10 @@ the arm can still stop; and then forward, always as fast as that allows.
 import math
 from collections.abc import Callable
 from functools import partial
-from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
+from numpy.polynomial.polynomial import polyder, polyval
 
 from simlab.core.compiler.kernels import kernel
 from simlab.core.values.arrays import Array
@@ -23,8 +23,9 @@ from simlab.models.arm.loads import Build, Efforts, G, Loads, efforts
 BINDS = 0.98  # a limit binds when this share of it is used
 
 _STEPS = 48  # of the first grid, along a path's longest curve
-_SLACK = 0.006  # a step is divided if it leaves more than this share of every limit unused
+_SLACK = 0.015  # a step is divided if it leaves more than this share of every limit unused
 _REFINEMENTS = 3
+_EASING = 24  # cubics for each curve, in a smooth timing: fewer are gentler, and slower
 _WITHIN = np.linspace(0, 1, 5)  # where each step is examined
 _SPARE = 3e-4  # of each limit, for what lies between those
 _UNBOUNDED = 1e10  # x, where nothing limits it
@@ -203,10 +204,10 @@ def fastest(
             Loads(build, efforts(linkage, *motion), carried), motion[1], speed_limits
         )
         slack = 1 - used.max(axis=1).reshape(len(slowing), -1).min(axis=1)
-        parts = np.where(slowing > 1.0005, 4, np.ceil(slack / _SLACK).clip(1, 4)).astype(int)
+        parts = np.where(slowing > 1.0005, 4, np.ceil(1.3 * slack / _SLACK).clip(1, 4)).astype(int)
         durations = grid.durations(rates)
         if not left or (
-            slowing.max() < 1.001 and durations @ (slack > 2 * _SLACK) < 0.02 * durations.sum()
+            slowing.max() < 1.001 and durations @ (slack > _SLACK) < 0.05 * durations.sum()
         ):
             break
         cuts = _divided(cuts, parts)
@@ -253,38 +254,33 @@ def _eased(linkage: Linkage, path: Array, pace: Pace) -> Schedule:
     grid = _Grid(path, _first_cuts(path))
     rows = grid.rows(linkage, partial(_acceleration_left, pace.acceleration))
     rates, _ = grid.quickest(rows, _haste(linkage, pace, grid.angles, grid.slopes))
-    times, count = np.append(0, grid.durations(rates).cumsum()), 8 * len(path)
-    at = np.linspace(0, times[-1], count + 1)[1:-1]
+    times, joins = np.append(0, grid.durations(rates).cumsum()), np.append(0, grid.spans.cumsum())
+    at = np.linspace(0, times[-1], _EASING * len(path) + 1)[1:-1]
     step = times.searchsorted(at) - 1
-    since, joins = at - times[step], np.append(0, grid.spans.cumsum())
     places = np.append(0, grid.steps.cumsum())[step]
-    places += since * (rates[step] + np.interp(at, times, rates)) / 2
+    places += (at - times[step]) * (rates[step] + np.interp(at, times, rates)) / 2
     points = np.concatenate([np.zeros(3), places, np.full(3, joins[-1])])
-    curves, durations, laws = [], [], []
-    for window in np.lib.stride_tricks.sliding_window_view(points, 4):
-        s = np.polynomial.Polynomial(_B_SPLINE @ window)
-        crossed = joins[1:-1][(s(0) < joins[1:-1]) & (joins[1:-1] < s(1))]
-        for begin, end in pairwise(np.unique([0, *(_root(s - it) for it in crossed), 1])):
-            curve = joins[1:-1].searchsorted(s((begin + end) / 2))
-            law = (s(np.polynomial.Polynomial([begin, end - begin])) - joins[curve]).coef
-            curves.append(curve)
-            durations.append(end - begin)
-            laws.append(np.pad(law / grid.spans[curve], (0, len(strokes.EVEN) - len(law))))
-    plan = Schedule(np.array(curves), np.array(durations), np.array(laws))
-    each, shares = (
-        np.repeat(np.arange(len(curves)), 33),
-        np.tile(np.linspace(0, 1, 33), len(curves)),
-    )
-    lasting = plan.durations[each, np.newaxis]
-    motion = strokes.along(
-        path[plan.curves[each]], shares[:, np.newaxis] * lasting, plan.laws[each], lasting
-    )
-    return plan._replace(durations=plan.durations * _slowing(linkage, pace, *motion))
+    cubics = np.lib.stride_tricks.sliding_window_view(points, 4) @ _B_SPLINE.T
+    # A stroke ends where a cubic does, and where the path goes on to its next curve.
+    ends = np.union1d(np.arange(len(cubics) + 1), _times_at(cubics, joins[1:-1]))
+    durations, laws = np.diff(ends), np.zeros((len(ends) - 1, len(strokes.EVEN)))
+    terms, since = cubics[ends[:-1].astype(int)].T, ends[:-1] % 1
+    for k in range(4):  # Taylor's series about the stroke's beginning
+        laws[:, k] = polyval(since, polyder(terms, k), False) * durations**k / math.factorial(k)
+    curves = joins[1:-1].searchsorted(polyval(0.5, laws.T))
+    laws[:, 0] -= joins[curves]
+    laws /= grid.spans[curves, np.newaxis]
+    shares = np.linspace(0, 1, 17)
+    each = np.repeat(np.arange(len(laws)), len(shares))
+    elapsed, lasting = np.outer(durations, shares).reshape(-1, 1), durations[each, np.newaxis]
+    motion = strokes.along(path[curves[each]], elapsed, laws[each], lasting)
+    return Schedule(curves, durations * _slowing(linkage, pace, *motion), laws)
 
 
-def _root(rising: Callable[[float], float]) -> float:
-    low, high = 0.0, 1.0
-    for _ in range(40):
-        middle = (low + high) / 2
-        low, high = (middle, high) if rising(middle) < 0 else (low, middle)
-    return (low + high) / 2
+def _times_at(cubics: Array, places: Array) -> Array:
+    """When a rising spline, whose cubics last 1 each, gets to these places: by bisection."""
+    which = cubics[:, 0].searchsorted(places, side="right") - 1
+    since = np.zeros(len(places))
+    for step in 0.5 ** np.arange(1, 41):
+        since += step * (polyval(since + step, cubics[which].T, False) <= places)
+    return which + np.round(since, 9)

@@ -12,9 +12,9 @@ from simlab.core.values.arrays import Array
 from simlab.core.values.messages import arranged, joined, tr
 from simlab.core.values.numbers import format_number, format_quantity
 from simlab.models.arm.design import Design
-from simlab.models.arm.job import Limit
 from simlab.models.arm.linkage import Mask
 from simlab.models.arm.loads import Loads
+from simlab.models.arm.timing import Limit
 
 OVERLOAD, TIPPING = 1, 2  # the bits of an alert
 

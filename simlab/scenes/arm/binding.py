@@ -9,7 +9,8 @@ from pygame import FRect as Rect
 from simlab.core.values.arrays import Array
 from simlab.core.values.messages import tr
 from simlab.core.values.palette import Hue, nth_hue
-from simlab.models.arm.job import Job, Limit
+from simlab.models.arm.job import Job
+from simlab.models.arm.timing import Limit
 from simlab.scenes.arm.cards import take_card
 from simlab.ui.canvas import SMALL, Point
 from simlab.ui.gui import Gesture, Gui, Region
