@@ -11,7 +11,7 @@ import numpy as np
 from simlab.core.values.arrays import Array
 from simlab.models.arm.clearance import MARGIN
 from simlab.models.arm.constraints import Constraints
-from simlab.models.arm.linkage import Linkage, Point, Pose
+from simlab.models.arm.linkage import Linkage, Mask, Point, Pose
 from simlab.models.arm.obstacles import Obstacles
 
 ACROSS = 0.05  # of the reach: how far past x = 0 a target must be for the elbow to change side
@@ -61,7 +61,7 @@ class Goals:
         places = [(x, y), *((it, y) for it in (*low[:, 0], *high[:, 0]))]
         places += [(x, it) for it in (*low[:, 1], *high[:, 1]) if it >= self.linkage.ground]
         points = np.array(places)[:, np.newaxis]
-        covered = ((low < points) & (points < high)).all(axis=2).any(axis=1)
+        covered: Mask = ((low < points) & (points < high)).all(axis=2).any(axis=1)
         distances = np.where(covered, np.inf, np.abs(points[:, 0] - (x, y)).sum(axis=1))
         return places[distances.argmin()] if covered[0] else target
 
@@ -76,11 +76,9 @@ class Goals:
             return standard
         near = linkage.solve(point, last, 0)
         if on_axis:
-            joints = linkage.joints(last)
-            for pose in (near, Pose(last, joints, False, math.dist(joints[-1], point))):
-                if self._will_do(pose, standard, 2 * ACROSS) and not is_swing(
-                    linkage, last, pose.angles
-                ):
+            for pose in (near, self._held(last, point)):
+                smooth = not is_swing(linkage, last, pose.angles)
+                if smooth and self._will_do(pose, standard, 2 * ACROSS):
                     return pose
         if not self._will_do(near, standard, 0 if standard.reached else _LOYALTY):
             return standard
@@ -97,16 +95,18 @@ class Goals:
         if not _nearer(last, mirrored, standard.angles):
             return standard
         arch = linkage.arch(-1.0 if x >= 0 else 1.0, x, max(y, linkage.ground))
-        joints = linkage.joints(mirrored)
         poses = [linkage.solve(point, it, 0) for it in (arch, mirrored)]
-        poses.append(Pose(mirrored, joints, False, math.dist(joints[-1], point)))
         slack = _LOYALTY + 2 * abs(x) / linkage.reach  # which the mirrored pose itself keeps to
-        for pose in poses:
-            if np.abs(pose.angles - mirrored).max() < _ALIKE and self._will_do(
-                pose, standard, slack
-            ):
+        for pose in (*poses, self._held(mirrored, point)):
+            alike = np.abs(pose.angles - mirrored).max() < _ALIKE
+            if alike and self._will_do(pose, standard, slack):
                 return pose
         return standard
+
+    def _held(self, angles: Array, point: Point) -> Pose:
+        """A pose as it is, with its miss."""
+        joints = self.linkage.joints(angles)
+        return Pose(angles, joints, False, math.dist(joints[-1], point))
 
     def _will_do(self, pose: Pose, best: Pose, slack: float) -> bool:
         close = pose.reached or pose.error <= best.error + slack * self.linkage.reach

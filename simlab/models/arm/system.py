@@ -132,7 +132,7 @@ class Arm(Design):
         at = self.layout
         if not (self._admits_tilt(state) and super().admits(t, state)):
             return False
-        if not (state[at.block_time] <= t and 0 <= state[at.stopped] <= t):
+        if not (state[at.block_time] <= t and 0 <= state[at.stopped] <= t + math.ulp(0)):
             return False
         if self.playing(state):
             return bool(self.waypoints) and self.follower(state).is_sound(t)

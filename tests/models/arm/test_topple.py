@@ -155,3 +155,40 @@ def test_a_fall_replays_and_goes_on_from_a_saved_snapshot():
     assert live.value("tilt") > 0.5 and resumed.state == approx(live.state)
     live.seek(900)
     assert tuple(live.state.tolist()) == snapshot.state
+
+
+@pytest.mark.parametrize("end, outcome", [(1.3, "Rocked back"), (2.6, "Landed")])
+def test_a_job_that_brakes_too_hard_rocks_the_base_or_throws_it_over(end, outcome):
+    job = {"waypoints": f"[1 6 move; {end} 6 move]", "speed": 20, "acceleration": 12}
+    trace = run(Experiment(ARM.system({"topple": True, "loaded": True, **job})), 8)
+    assert trace["margin"].min() > 0 and trace["tilt"].max() > 0
+    assert time_of(trace, "Topples") < time_of(trace, outcome)
+
+
+@pytest.mark.parametrize("preset", (None, "pick-and-place"))
+def test_whatever_is_done_to_it_the_state_can_be_saved_and_the_block_is_somewhere(preset):
+    rng = np.random.default_rng(3)
+    simulation = Simulation(Experiment(ARM.build(preset).replace({"topple": True})))
+    values = {
+        "payload": (5, 40, 200),
+        "links": (2, 3, 4),
+        "pedestal": (0, 1),
+        "base_width": (0.5, 3),
+        "obstacles": ((), [(6, 0, 3, 1)]),
+    }
+    toppled = 0
+    for _ in range(150):
+        simulation.seek(simulation.tick + int(rng.integers(0, 150)))
+        name = rng.choice(list(values))
+        changes = [
+            Set({str(name): values[name][rng.integers(len(values[name]))]}),
+            Set({"loaded": not simulation.system.loaded}),
+            Act("stand_up", ()),
+            *[Act("aim", tuple(rng.uniform((-12, -1), (12, 8))))] * 2,
+        ]
+        simulation.apply(changes[rng.integers(len(changes))])
+        arm, now = simulation.system, (simulation.t, simulation.state)
+        toppled += arm.toppled(simulation.state)
+        assert arm.admits(*now) and simulation.value("y") >= -arm.pedestal - 1e-9
+        assert len(arm.blocks(*now)) + (arm.block_in_hand(*now) is not None) == 1
+    assert toppled > 10
