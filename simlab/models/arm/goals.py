@@ -61,7 +61,7 @@ class Goals:
         places = [(x, y), *((it, y) for it in (*low[:, 0], *high[:, 0]))]
         places += [(x, it) for it in (*low[:, 1], *high[:, 1]) if it >= self.linkage.ground]
         points = np.array(places)[:, np.newaxis]
-        covered: Mask = ((low < points) & (points < high)).all(axis=2).any(axis=1)
+        covered: Mask = np.any(np.all((low < points) & (points < high), axis=2), axis=1)
         distances = np.where(covered, np.inf, np.abs(points[:, 0] - (x, y)).sum(axis=1))
         return places[distances.argmin()] if covered[0] else target
 
