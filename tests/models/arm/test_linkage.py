@@ -91,3 +91,37 @@ def test_limits_that_forbid_standing_upright_or_moving_at_all():
     assert_allowed(hooked, hooked.solve((3, -1)))
     locked = Linkage((1, 1), ((0.5, 0.5), (0.5, 0.5)))
     assert list(locked.solve((-1, 1)).angles) == [0.5, 0.5]
+
+
+def test_crossing_links_and_the_pedestal():
+    square = Linkage((2, 1, 1, 3), ((-7, 7),) * 4, pedestal=3)
+    poses = np.radians([(0, 90, 90, 90), (0, 90, -90, 90), (0, 0, 0, 0), (90, 90, 45, 45)])
+    assert list(square.crosses(poses)) == [True, False, False, True]
+    assert not Linkage((2, 1, 1, 3), ((-7, 7),) * 4, pedestal=1).crosses(poses[3])
+
+
+@pytest.mark.parametrize("links", (3, 5, 8))
+def test_with_a_pedestal_and_full_turns_targets_are_met_without_crossing(links):
+    rng = np.random.default_rng(links)
+    limits = ((-math.tau, math.tau),) * links
+    linkage = Linkage(tuple(rng.uniform(1, 3, links)), limits, pedestal=2)
+    poses = rng.uniform(-math.pi, math.pi, (3000, links))
+    poses = poses[(places(linkage, poses).real.min(axis=1) >= -2) & ~linkage.crosses(poses)][:200]
+    tips, starts = places(linkage, poses)[:, -1], rng.uniform(-3, 3, poses.shape)
+    assert linkage.crosses(starts).any() and tips.real.min() < -1
+    for tip, start in zip(tips, starts, strict=True):
+        for pose in (linkage.solve((tip.imag, tip.real), it) for it in (start, None)):
+            assert pose.reached and pose.joints[:, 1].min() >= -2 - 1e-9
+            assert not linkage.crosses(pose.angles) and np.abs(pose.angles).max() <= math.pi
+
+
+def test_a_joint_that_has_wound_up_is_not_unwound_for_a_small_move():
+    linkage = Linkage((2, 2, 1), ((-math.tau, math.tau),) * 3)
+    start = np.radians([20, 60, 300])
+    x, y = linkage.joints(start)[-1]
+    assert np.abs(linkage.solve((x + 0.1, y), start).angles - start).max() < 0.3
+
+
+def test_a_target_below_the_ground_is_met_on_it():
+    pose = Linkage((2, 2), ((-3, 3),) * 2, pedestal=1).solve((2, -3))
+    assert pose.joints[-1] == pytest.approx((2, -1)) and pose.error == pytest.approx(2)

@@ -71,3 +71,65 @@ def test_an_arm_that_whirls_its_base_off_the_ground_is_tipping():
     still, whirling = np.zeros((1, 3)), np.array([[5.0, 0, 0]])
     loads = Loads(arm.build, efforts(arm.linkage, still, whirling, still), 40.0)
     assert loads.tipping[0] and np.isnan(loads.zmp[0]) and loads.margin[0] == -np.inf
+
+
+@pytest.mark.parametrize(
+    ("motion", "torques"),
+    [  # from MuJoCo's mj_inverse, on the model in benchmarks/arm.py
+        (((0.4, 1, -0.7), (0, 0, 0), (0, 0, 0)), (3810.31557147, 2597.40399614, 644.6171022)),
+        (
+            ((0.4, 1, -0.7), (0.5, -1.2, 2), (1.5, 0.3, -0.8)),
+            (-3997.12812556, -2061.70135587, -796.80224064),
+        ),
+        (
+            ((-1.1, -0.6, 1.9), (-2, 0.7, 1), (-0.4, 2, 1.3)),
+            (-7852.54844722, -3054.45979133, -2849.74583865),
+        ),
+    ],
+)
+def test_torques_with_joint_masses_agree_with_mujoco(motion, torques):
+    arm = simlab.api.arm.Arm(joint_masses=(12, 8, 3))
+    assert arm.torques(*motion, payload=40) == pytest.approx(torques, abs=1e-6)
+
+
+def test_joint_masses_and_a_pedestal_move_the_centre_of_gravity():
+    arm = simlab.api.arm.Arm(joint_masses=(12, 8, 3), pedestal=2, counterweight=10)
+    level, moment = arm.statics([np.pi / 2, 0, 0]), 98.5 + 8 * 5 + 3 * 9 - 10
+    assert level.cog == pytest.approx((moment / 108, -2 * 70 / 108))
+    assert level.margin == pytest.approx(1.5 - moment / 108)
+    assert level.anchor_moment == pytest.approx(G * moment)
+
+
+@pytest.mark.parametrize(
+    "design", [{"pedestal": 2}, {"pedestal": 5, "obstacles": [(-2, -5, 4, 3)]}]
+)
+def test_inertia_tips_the_arm_about_the_foot_of_its_pedestal(design):
+    arm = ARM.system(design)
+    still, turning = np.zeros((1, 3)), np.array([[0.1, 0, 0]])
+    loads = Loads(arm.build, efforts(arm.linkage, still, still, turning), 40.0)
+    inertia = 5 * (2.5**2 + 7**2 + 10.2**2 + (5**2 + 4**2 + 2.4**2) / 12) + 40 * 11.4**2
+    assert loads.zmp[0] == pytest.approx(-0.1 * (inertia + 2 * 554.5) / (115 * G))
+
+
+def test_a_bolted_arm_cannot_tip():
+    level = simlab.api.arm.Arm(bolted=True).statics([np.pi / 2, 0, 0], payload=40)
+    assert level.is_stable and level.overloaded and level.margin == level.safety == np.inf
+    assert level.anchor_moment == pytest.approx(5439.645)
+    assert level.capacity == pytest.approx((4500 / G - 98.5) / 11.4)
+
+
+def test_with_a_safety_factor_the_reserves_are_linear_and_run_out_just_there():
+    arm = ARM.system({"safety_factor": 1.5, "joint_masses": 2, "counterweight": 50, "pedestal": 1})
+    angles, rates, turning = np.random.default_rng(0).uniform(-1, 1, (3, 2000, 3))
+
+    def loads(k, carried=20.0):
+        needs = efforts(arm.linkage, angles, k**0.5 * rates / 2, k * turning / 2)
+        return Loads(arm.build, needs, carried)
+
+    spent = loads(1).reserves < 0
+    assert 0.1 < loads(1).tipping.mean() < 0.9
+    assert (spent[:, 6:].any(axis=1) == (loads(1).safety < 1.5)).all()
+    assert (spent[:, :6].any(axis=1) == (np.abs(loads(1).torques) > 3000).any(axis=1)).all()
+    assert ((loads(1).base_use > 1) == loads(1).tipping).all()
+    for low, high in ((loads(0), loads(2)), (loads(1, 0.0), loads(1, 40.0))):
+        assert np.allclose(low.reserves + high.reserves, 2 * loads(1).reserves)
