@@ -356,20 +356,19 @@ class Job:
         """Where every block is that is not in hand."""
         return [it.at(t) for it in self._blocks if it.since <= t < it.taken]
 
-    def bindings(self, t: Array) -> Indices:
-        """For each moment, the index in `timing.limits_of` of the limit that binds, or −1."""
+    def bindings(self, t: Array) -> list[Limit | None]:
+        """The limit that the fastest timing is at; None at rest, and with a smooth timing."""
         if not self._loading:
-            return np.full(len(t), -1)
+            return [None] * len(t)
         (build, payload), motion = self._loading, self.motion(t)
         loads = Loads(build, efforts(self.linkage, *motion), payload * self.holding(t))
         used = timing.shares_used(loads, motion[1], self._pace.speed_limits)
         binds = self._fastest[self.index_at(t)] & (used.max(axis=1) >= timing.BINDS)
-        return np.where(binds, used.argmax(axis=1), -1)
+        limits = [*timing.limits_of(self.linkage.links), None]
+        return [limits[it] for it in np.where(binds, used.argmax(axis=1), -1)]
 
     def binding(self, t: float) -> Limit | None:
-        """The limit that the fastest timing is at; None at rest, and with a smooth timing."""
-        index = self.bindings(np.array([t]))[0]
-        return timing.limits_of(self.linkage.links)[index] if index >= 0 else None
+        return self.bindings(np.array([t]))[0]
 
     def dynamics(self, index: int) -> Dynamics:
         if index not in self._dynamics:

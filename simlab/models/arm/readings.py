@@ -12,7 +12,7 @@ from simlab.core.values.palette import Hue, nth_hue
 from simlab.models.arm.design import Design
 from simlab.models.arm.linkage import Mask
 from simlab.models.arm.loads import Loads, code, efforts
-from simlab.models.arm.timing import KINDS, limits_of, shares_used
+from simlab.models.arm.timing import shares_used
 
 # Those which a load gives away.
 LOAD_PARAMETERS = ("payload", "masses", "joint_masses", "base_mass", "counterweight")
@@ -77,12 +77,11 @@ class Readings:
     @cached_property
     def binding(self) -> Array:
         """The number of the kind of limit that binds, and of its joint; 0 for none."""
-        limits = limits_of(self.design.links)
-        numbers = [(KINDS.index(kind) + 1, 0 if i is None else i + 1) for kind, i in limits]
-        index = self._or_in_job(
-            np.full(len(self.angles), -1), lambda t: self.design.job.bindings(t)
-        )
-        return np.array([*numbers, (0, 0)])[index]
+
+        def numbered(t: Array) -> Array:
+            return np.array([it.numbers if it else (0, 0) for it in self.design.job.bindings(t)])
+
+        return self._or_in_job(np.zeros((len(self.angles), 2)), numbered)
 
     # A hand's jerks are no design case, so the motion counts toward an alert only in a job.
 

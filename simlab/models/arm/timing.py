@@ -41,6 +41,11 @@ class Limit(NamedTuple):
     joint: int | None  # its index
 
     @property
+    def numbers(self) -> tuple[int, int]:
+        """Of its kind and its joint, from 1, as the signals give them."""
+        return KINDS.index(self.kind) + 1, 0 if self.joint is None else self.joint + 1
+
+    @property
     def label(self) -> str:
         if self.joint is None:
             return tr("Tipping")

@@ -163,7 +163,7 @@ class Trial:
     def bindings(self) -> tuple[Array, list[Limit | None]]:
         """Evenly spaced moments of the job, and the limit that binds at each."""
         t = np.linspace(0, self.job.duration, 2001)[1::2]
-        return t, [self.job.binding(it) for it in t.tolist()]
+        return t, self.job.bindings(t)
 
     @cached_property
     def binding_shares(self) -> dict[Limit, float]:

@@ -27,7 +27,7 @@ def hue_of(limit: Limit) -> Hue:
 @lru_cache(maxsize=2)
 def _spells(job: Job) -> list[tuple[Limit, float, Array]]:
     """Each limit, its share of the moving time, and when it binds, in shares of the whole job."""
-    limits = [job.binding(t) for t in (np.arange(_MOMENTS) + 0.5) * job.duration / _MOMENTS]
+    limits = job.bindings((np.arange(_MOMENTS) + 0.5) * job.duration / _MOMENTS)
     spells = []
     for limit in dict.fromkeys(filter(None, limits)):
         binds = np.array([it == limit for it in limits])

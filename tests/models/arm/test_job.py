@@ -62,16 +62,16 @@ def test_a_released_block_falls_and_must_be_fetched_from_where_it_lies():
     (dropped,) = (
         it.begin for it in fetched.job.strokes if it.event and it.event.kind == "released"
     )
-    assert fetched.job.loose_block(0) == (2, 1)
-    assert fetched.job.loose_block(dropped + 0.5) == pytest.approx((3, 6 - 9.81 / 8))
-    assert fetched.job.loose_block(dropped + 1.2) == pytest.approx((3, 0))
+    assert fetched.job.blocks(0) == [(2, 1)]
+    assert fetched.job.blocks(dropped + 0.5) == [pytest.approx((3, 6 - 9.81 / 8))]
+    assert fetched.job.blocks(dropped + 1.2) == [pytest.approx((3, 0))]
 
 
 @pytest.mark.parametrize(
     "waypoints, problem",
     [
         ([(2, 3, 0), (0, 13, 0)], "Waypoint 2 (0, 13) is out of reach, by 1.6 m."),
-        ([(2, -1, 0)], "Waypoint 1 (2, −1) is out of reach, by 1 m."),
+        ([(2, -1, 0)], "Waypoint 1 (2, −1) is below the ground, by 1 m."),
         ([(2, 3, 1), (2, 4, 1)], "Waypoint 2 (2, 4) has nothing to grab"),
         ([(2, 3, -1), (2, 4, -1)], "Waypoint 2 (2, 4) has nothing to release"),
     ],
@@ -79,6 +79,57 @@ def test_a_released_block_falls_and_must_be_fetched_from_where_it_lies():
 def test_a_waypoint_at_fault_is_named(waypoints, problem):
     verdict = job(*waypoints).trial.verdict
     assert not verdict.passed and verdict.problems[0].startswith(problem)
+
+
+def test_a_second_pick_takes_a_new_block():
+    cycle = [(3, 0.8, "grab"), (3, 3.2), (7, 3.2), (7, 2, "release")]
+    arm = job(*cycle, (7, 3.2), (3, 3.2), *cycle, payload=10)
+    assert arm.trial.passed
+    grabs, drops = (
+        [it.begin for it in arm.job.strokes if it.event and it.event.label == label]
+        for label in ("Grabbed", "Released")
+    )
+    assert [len(arm.job.blocks(t)) for t in (0, grabs[0], drops[0], grabs[1])] == [1, 0, 2, 1]
+    assert np.allclose(arm.job.blocks(grabs[1] - 0.01), [(7, 0), (3, 0.8)])
+    assert np.allclose(arm.job.blocks(arm.job.duration), [(7, 0), (7, 0)])
+
+
+def test_a_pick_at_another_station_has_its_own_block():
+    arm = job((2, 1, "grab"), (5, 0, "release"), (-3, 1, "grab"), payload=10)
+    assert arm.trial.passed and arm.job.blocks(0) == [(2, 1), (-3, 1)]
+
+
+def test_a_dwell_adds_its_time_at_rest():
+    plain, waiting = (job((2, 3), (4, 3, "release", wait), (5, 4, "move", wait)) for wait in (0, 2))
+    assert waiting.job.duration == pytest.approx(plain.job.duration + 4)
+    trace = played(waiting)
+    there = trace["t"][np.hypot(trace["x"] - 4, trace["y"] - 3) < 1e-7]
+    assert np.ptp(there) == pytest.approx(2 + math.sqrt(2 * 3 / 9.81), abs=0.05)
+
+
+@pytest.mark.parametrize("timing", ("smooth", "fastest"))
+def test_a_waypoint_is_passed_through_without_a_stop(timing):
+    passing, stopping = (
+        job((3, 1), (3.5, 4, it), (6.5, 4, it), (7, 2), payload=5, timing=timing)
+        for it in ("pass", "move")
+    )
+    assert passing.trial.passed and passing.job.duration < 0.95 * stopping.job.duration
+    trace = played(passing, 20_001)
+    tip = trace["x"] + 1j * trace["y"]
+    speed = np.abs(np.gradient(tip, trace["t"]))
+    for point in (3.5 + 4j, 6.5 + 4j):
+        nearest = np.abs(tip - point).argmin()
+        assert abs(tip[nearest] - point) < 2e-3 and speed[nearest] > 0.15 * speed.max()
+    if timing == "smooth":
+        hardest = np.abs(np.gradient(np.gradient(tip, trace["t"]), trace["t"])).max()
+        assert speed.max() < 2.002 and hardest < 1.002 and max(speed.max() / 2, hardest) > 0.95
+
+
+@pytest.mark.parametrize("action", ("move", "pass"))
+def test_a_smooth_job_keeps_to_the_joints_speed_limits(action):
+    arm = job((3, 1), (4, 5, action), (7, 2), payload=5, speed_limit=0.05)
+    rates = arm.job.motion(np.linspace(0, arm.job.duration, 50_001))[1]
+    assert 0.0499 < np.abs(rates).max() <= 0.05 and arm.trial.passed
 
 
 def test_a_job_goes_on_through_a_change_of_load_and_gives_way_to_a_target():
