@@ -172,13 +172,16 @@ class Machine:
         across = 1j * ahead * (first + (last - first) * _ALONG) * _WAIST
         # The side that faces away from a light at the upper left is in shade.
         away = ((1j * ahead * self.turn) * (0.6 + 0.8j)).real
-        dark = across if away > 0 else -across
-        outline = np.append(spine + across, (spine - across)[::-1])
-        edge = dark * (1 - 1 / np.maximum(np.abs(dark), 2))  # within the outline
-        shaded = np.append(spine + edge, (spine + edge * (1 - 0.6 * abs(away) ** 0.5))[::-1])
-        self._part(outline, self.paint)
-        self.canvas.polygon(self.on_screen(shaded), self.shade)
-        self.canvas.line(self.on_screen(spine + dark), _OUTLINE, 2 / self.canvas.scale)
+        inside = across * (1 - 1.2 / np.maximum(np.abs(across), 2))  # a fill's edge is ragged
+        dark = inside if away > 0 else -inside
+        for one, other, colour in (
+            (inside, -inside, self.paint),
+            (dark, dark * (1 - 0.6 * abs(away) ** 0.5), self.shade),
+        ):
+            corners = np.concatenate([spine + one, (spine + other)[::-1]])
+            self.canvas.polygon(self.on_screen(corners), colour)
+        outline = np.concatenate([spine + across, (spine - across)[::-1]])
+        self.canvas.line(self.on_screen(outline), _OUTLINE, 1.6)
         if abs(end - start) > 7 * first:
             ribs = np.column_stack([spine + across, spine - across, spine * np.nan])[[2, -3]]
             self.canvas.line(self.on_screen(ribs.ravel()), _OUTLINE, 1, 0.45)

@@ -36,6 +36,7 @@ class Button(NamedTuple):
 _HUES: dict[float, Hue] = {MOVE: "blue", GRAB: "orange", RELEASE: "green", PASS: "violet"}
 _NEXT_ACTION = {MOVE: GRAB, GRAB: RELEASE, RELEASE: PASS, PASS: MOVE}
 _NEAR = 14  # pixels
+_FALLEN = 100  # s after a job, when every block has come to rest
 
 
 class WaypointTool(Tool):
@@ -65,11 +66,11 @@ class WaypointTool(Tool):
     def _fetch(self, point: Point) -> tuple[float, ...] | None:
         """The waypoint that grabs the block, if it will be lying near this point."""
         arm, camera = self._scene.actual, self._scene.camera
-        blocks = arm.job.blocks(math.inf) if arm.waypoints else []
-        index = nearest(camera.points(blocks), point, 2 * _NEAR)
-        if index is None or arm.job.holding(np.array([math.inf]))[0]:
+        if not arm.waypoints or arm.job.holding(np.array([arm.job.duration]))[0]:
             return None
-        return (*blocks[index], GRAB)
+        blocks = arm.job.blocks(arm.job.duration + _FALLEN)
+        index = nearest(camera.points(blocks), point, 2 * _NEAR)
+        return None if index is None else (*blocks[index], GRAB)
 
     def _take(self, index: int, start: Point) -> Gesture:
         def move(to: Point) -> None:
