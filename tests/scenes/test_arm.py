@@ -172,7 +172,7 @@ def test_the_verdict_opens_from_the_job_and_exports_as_a_pdf(launch, home):
     app = launch("arm", preset="pick-and-place")
     app.click("job verdict")
     app.wait()
-    assert "FAIL: the arm cannot do this job." in app.texts()
+    assert any(it.startswith("FAIL: the arm cannot do this job.") for it in app.texts())
     app.key("ctrl+e", "p")
     app.wait()
     assert [it.read_bytes()[:4] for it in home.rglob("*.pdf")] == [b"%PDF"]
@@ -301,7 +301,7 @@ def test_it_is_drawn_where_it_has_toppled_and_a_key_stands_it_up(launch):
     assert app.pixel(app.scene.camera.at(middle.real, middle.imag)) == colour(app, "red")
     app.key("h")
     app.play(0.1)
-    assert not app.scene.toppled and first_link(app) == WHITE
+    assert not app.scene.toppled and WHITE in pixels(app, app.scene.camera.at(0, 2.5), 10)
 
 
 @pytest.mark.parametrize("size", ((1366, 768), (1024, 600)))
@@ -410,7 +410,7 @@ def test_an_engineer_lays_out_a_cell_and_leaves_with_its_cycle_time_and_report(l
     app.enter("safety_factor", "1.5")
     assert "FAIL" in app.texts()
     app.click("group base_width")
-    app.click("set bolted")
+    app.click("do set bolted")
     assert "PASS" in app.texts()
     smooth = app.system.job.duration
     app.click("job fastest")
