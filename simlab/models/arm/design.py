@@ -1,62 +1,29 @@
 """An arm's parameters, and what follows from them before it moves.
 
-        θ₂  ●───────●  θ₃        The origin is the shoulder, y is up, and nothing goes below
-           ╱         ╲           y = 0. Each angle is measured from the link before it, the
-      θ₁  ╱           ▣ payload  first from the upward vertical, and is positive toward +x.
+        θ₂  ●───────●  θ₃        The origin is the shoulder, y is up, and the ground is at
+           ╱         ╲           y = −pedestal. Each angle is measured from the link before it,
+      θ₁  ╱           ▣ payload  the first from the upward vertical, and is positive toward +x.
 ──────▟███●███▙──────────────    Links are uniform rods.
 """
 
 import math
-import re
-from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 from simlab.core.mechanics.system import System
-from simlab.core.values.errors import SimlabError, quoted
+from simlab.core.values.errors import SimlabError
 from simlab.core.values.messages import tr
-from simlab.core.values.numbers import split_matrix
-from simlab.core.values.parameters import Count, Flag, Matrix, Number, Numbers
-from simlab.core.values.pasting import is_table
+from simlab.core.values.parameters import Choice, Count, Flag, Matrix, Number, Numbers
 from simlab.models.arm.fabrik import MOST_LINKS
-from simlab.models.arm.job import ACTIONS, MOVE, Job, job_of
+from simlab.models.arm.job import Job, job_of
 from simlab.models.arm.linkage import Linkage, Point, linkage_of
 from simlab.models.arm.loads import Build
-from simlab.models.arm.waypoints import waypoints_in
+from simlab.models.arm.obstacles import Boxes, Obstacles
+from simlab.models.arm.timing import Pace
+from simlab.models.arm.waypoints import ACTIONS, MOVE, Waypoints
 
 FARTHEST = 1e6  # m, of a target
 
 _MASS = (0, 1e7)
-
-
-@dataclass(eq=False)
-class Waypoints(Matrix):
-    """Rows of x, y and an action, which may be given by its name, or left out."""
-
-    def read(self, value: Any, degrees: bool = False) -> tuple[tuple[float, ...], ...]:
-        if isinstance(value, str) and is_table(value):
-            return waypoints_in(value, self.name, self)
-        if isinstance(value, str):
-            words = re.compile(rf"""["']?\b({"|".join(ACTIONS)})\b["']?""", re.IGNORECASE)
-            value = split_matrix(words.sub(lambda it: f"{ACTIONS[it[1].casefold()]:g}", value))
-        rows = [self.entries(it) for it in self.entries(value)]
-        if 1 < len(rows) <= 3 and all(len(it) == 1 for it in rows):  # one waypoint, as a flat list
-            rows = [[cell for (cell,) in rows]]
-        rows = [[*row, MOVE] if len(row) == 2 else row for row in rows]
-        return super().read([[*row[:2], *map(_action, row[2:])] for row in rows])
-
-
-def _action(value: Any) -> float:
-    word = str(value).strip().lower().replace("−", "-").removesuffix(".0")
-    for name, number in ACTIONS.items():
-        if word in (name, f"{number:g}"):
-            return number
-    raise SimlabError(
-        tr(
-            "a waypoint's action is move (0), grab (1) or release (-1), not {value}.",
-            value=quoted(value),
-        )
-    )
 
 
 class Design(System):
@@ -92,7 +59,7 @@ class Design(System):
     limits = Matrix(
         (("-90deg", "90deg"), ("-150deg", "150deg"), ("-120deg", "120deg")),
         "rad",
-        (-math.pi, math.pi),
+        (-math.tau, math.tau),
         per="links",
         columns=("low", "high"),
         item="joint",
@@ -111,6 +78,28 @@ class Design(System):
         label=tr("Torque rating"),
         help=tr("Greatest torque that each joint may bear"),
     )
+    speed_limit = Numbers(
+        0,
+        "rad/s",
+        (0, 1e6),
+        span=(0, 2 * math.pi),
+        per="links",
+        item="joint",
+        group=tr("Joints"),
+        label=tr("Speed rating"),
+        help=tr("Greatest speed at which each joint may turn in a job; 0 for no limit"),
+    )
+    joint_masses = Numbers(
+        0,
+        "kg",
+        (0, 1e6),
+        span=(0, 50),
+        per="links",
+        item="joint",
+        group=tr("Joints"),
+        label=tr("Joint mass"),
+        help=tr("A point mass, such as a motor, at the joint where each link begins"),
+    )
 
     base_width = Number(
         3,
@@ -128,7 +117,7 @@ class Design(System):
         span=(0.5, 2000),
         log=True,
         group=tr("Base"),
-        help=tr("Mass of the base, at the origin"),
+        help=tr("Mass of the base, at its foot"),
     )
     counterweight = Number(
         0, "kg", _MASS, span=(0, 500), group=tr("Base"), help=tr("A point mass on the base")
@@ -142,6 +131,16 @@ class Design(System):
         label=tr("Counterweight at"),
         help=tr("Where the counterweight stands; beyond the base, it stands at the edge"),
     )
+    pedestal = Number(
+        0,
+        "m",
+        (0, 1e4),
+        span=(0, 5),
+        group=tr("Base"),
+        help=tr("Height of the shoulder, which stays the origin, above the ground"),
+    )
+    bolted = Flag(False, group=tr("Base"), help=tr("The base is anchored, and cannot tip"))
+    topple = Flag(False, group=tr("Base"), help=tr("An arm that tips really goes over"))
 
     target = Numbers(
         (6, 6),
@@ -156,13 +155,17 @@ class Design(System):
         (),
         "m",
         (-FARTHEST, FARTHEST),
-        columns=("x", "y", "action"),
+        columns=("x", "y", "action", "dwell"),
         landmarks=ACTIONS,
+        new_row=(1, 1),
         item="waypoint",
         most=200,
         starts=True,
         group=tr("Job"),
-        help=tr("The job: rows of x, y and an action, which is move (0), grab (1) or release (−1)"),
+        help=tr(
+            "The job: rows of x, y, an action and perhaps a dwell in seconds. The action is "
+            "move (0), grab (1), release (−1) or pass (2)"
+        ),
     )
     speed = Number(
         2,
@@ -184,6 +187,41 @@ class Design(System):
         group=tr("Job"),
         help=tr("Greatest acceleration of the tip, and of every link, in a job"),
     )
+    timing = Choice(
+        "smooth",
+        ("smooth", "fastest"),
+        starts=True,
+        group=tr("Job"),
+        help=tr(
+            "A smooth job keeps to the speed and acceleration; the fastest takes the least time "
+            "that torque, joint speed and tipping allow"
+        ),
+    )
+    safety_factor = Number(
+        1,
+        "",
+        (1, 100),
+        span=(1, 3),
+        group=tr("Job"),
+        help=tr("Required of each torque rating over its load, and of righting over overturning"),
+    )
+    obstacles = Boxes(
+        (),
+        "m",
+        (-FARTHEST, FARTHEST),
+        columns=("left", "bottom", "width", "height"),
+        new_row=(2, 0, 1, 1),
+        most=50,
+        starts=True,
+        group=tr("Obstacles"),
+        help=tr("Walls, shelves and conveyors: rows of left, bottom, width and height"),
+    )
+    tip_speed = Flag(
+        True,
+        group=tr("Joints"),
+        label=tr("Limit the tip's speed"),
+        help=tr("Follow a target no faster than a heavy machine would"),
+    )
 
     def check(self) -> None:
         for joint, (low, high) in enumerate(self.limits, 1):
@@ -203,22 +241,44 @@ class Design(System):
 
     @cached_property
     def linkage(self) -> Linkage:
-        return linkage_of(self.lengths, self.limits)
+        return linkage_of(self.lengths, self.limits, self.pedestal)
+
+    @cached_property
+    def footing(self) -> float:
+        """The y on which the base stands: the ground, or a table or a bank under all of it."""
+        tops = [
+            bottom + height
+            for left, bottom, width, height in self.obstacles
+            if left <= -self.base_width / 2 and self.base_width / 2 <= left + width
+        ]
+        return max([self.linkage.ground, *(it for it in tops if it <= 0)])
 
     @cached_property
     def build(self) -> Build:
         base = (self.base_mass, self.base_width, self.counterweight, self.counterweight_x)
-        return Build(self.masses, self.torque_limit, *base)
+        mounting = (0.0 - self.footing, self.bolted, self.safety_factor)
+        return Build(self.masses, self.torque_limit, *base, self.joint_masses, *mounting)
+
+    @cached_property
+    def speed_limits(self) -> tuple[float, ...]:
+        """Each joint's `speed_limit`, infinite where it has none."""
+        return tuple(it or math.inf for it in self.speed_limit)
 
     @property
     def target_point(self) -> Point:
         return self.target[0], self.target[1]
 
     @cached_property
+    def cell(self) -> Obstacles:
+        return Obstacles(self.obstacles, self.linkage.ground)
+
+    @cached_property
     def job(self) -> Job:
         """Without waypoints, the job is to hold the payload at the target."""
         waypoints = self.waypoints or ((*self.target, MOVE),)
-        return job_of(self.linkage, waypoints, self.speed, self.acceleration)
+        pace = Pace(self.speed, self.acceleration, self.speed_limits)
+        loading = (self.build, self.payload) if self.timing == "fastest" else None
+        return job_of(self.linkage, waypoints, self.cell, pace, loading)
 
     def joint_name(self, index: int) -> str:
         if self.links <= 3:

@@ -12,6 +12,7 @@ from simlab.core.values.palette import Hue, nth_hue
 from simlab.models.arm.design import Design
 from simlab.models.arm.linkage import Mask
 from simlab.models.arm.loads import Loads, code, efforts
+from simlab.models.arm.timing import shares_used
 
 _AIMS = ("target", "waypoints")
 
@@ -33,7 +34,8 @@ class Readings:
 
     @cached_property
     def holding(self) -> Array:
-        loaded = np.full(len(self.angles), self.design.loaded)
+        grip = self._states[:, self.design.layout.job_load]
+        loaded = np.where(grip, grip > 0, self.design.loaded)
         return self._or_in_job(loaded, lambda t: self.design.job.holding(t))
 
     @cached_property
@@ -61,6 +63,21 @@ class Readings:
     @property
     def joints(self) -> Array:
         return self.static.efforts.joints
+
+    @cached_property
+    def used(self) -> Array:
+        """The greatest share that is used of any limit of each kind: torque, speed, tipping."""
+        shares = shares_used(self.dynamic, self.speeds, self.design.speed_limits)
+        return np.maximum.reduceat(shares, np.arange(3) * self.design.links, axis=1)
+
+    @cached_property
+    def binding(self) -> Array:
+        """The number of the kind of limit that binds, and of its joint; 0 for none."""
+
+        def numbered(t: Array) -> Array:
+            return np.array([it.numbers if it else (0, 0) for it in self.design.job.bindings(t)])
+
+        return self._or_in_job(np.zeros((len(self.angles), 2)), numbered)
 
     # A hand's jerks are no design case, so the motion counts toward an alert only in a job.
 
@@ -108,8 +125,16 @@ def signals(design: Design, readings: Callable[[Rows], Readings]) -> dict[str, S
         "zmp": signal(tr("Zero-moment point"), "m", lambda it: it.dynamic.zmp, "violet"),
         "margin": signal(tr("Tipping margin"), "m", lambda it: it.static.margin, "green"),
         "safety": signal(tr("Safety factor"), "", lambda it: it.static.safety, "green"),
+        "anchor_moment": signal(tr("Anchor moment"), "N·m", lambda it: it.dynamic.anchor_moment),
         "capacity": signal(tr("Could lift here"), "kg", lambda it: it.static.capacity(), "orange"),
         "overloaded": signal(tr("Overloaded"), "", lambda it: it.overloaded, "red", reveals=()),
         "tipping": signal(tr("Tipping"), "", lambda it: it.tipping, "red", reveals=()),
     }
-    return places | torques | balance
+    limits = {
+        "torque_use": signal(tr("Torque used"), "", lambda it: it.used, "violet", 0),
+        "speed_use": signal(tr("Joint speed used"), "", lambda it: it.used, "blue", 1),
+        "tipping_use": signal(tr("Balance used"), "", lambda it: it.used, "orange", 2),
+        "binding": signal(tr("Binding limit"), "", lambda it: it.binding, "red", 0),
+        "binding_joint": signal(tr("Binding joint"), "", lambda it: it.binding, "grey", 1),
+    }
+    return places | torques | balance | limits
