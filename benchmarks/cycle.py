@@ -116,7 +116,8 @@ def main() -> int:
     Arm.prepare()
     print("| Job | Simlab | toppra | Difference | Most used | A limit binds | Planned in |")
     print("|---|---|---|---|---|---|---|")
-    return 0 if all([compare(name, given, steps) for name, given in CASES.items()]) else 1
+    met = [compare(name, given, steps) for name, given in CASES.items()]
+    return 0 if all(met) else 1
 
 
 if __name__ == "__main__":

@@ -179,4 +179,6 @@ def sweep(
             if s == 1:
                 break
             room = _lesser(_lesser(gap - _lesser(need, clearance), height), _MOST_STEP)
-            s = _lesser(s + _greater(room * (1 - _SLOPE), _LEAST_STEP) / speed, 1.0)
+            # At an end that touches a surface, even a short step could hide a dip into it.
+            least = _lesser(_SUNK + speed * _lesser(s, 1 - s) / 2, _LEAST_STEP)
+            s = _lesser(s + _greater(room * (1 - _SLOPE), least) / speed, 1.0)

@@ -83,7 +83,7 @@ def test_a_waypoint_at_fault_is_named(waypoints, problem):
 
 def test_a_second_pick_takes_a_new_block():
     cycle = [(3, 0.8, "grab"), (3, 3.2), (7, 3.2), (7, 2, "release")]
-    arm = job(*cycle, (7, 3.2), (3, 3.2), *cycle, payload=10)
+    arm = job(*cycle, (7, 3.2), (3, 3.2), *cycle, payload=25, counterweight=60)
     assert arm.trial.passed
     grabs, drops = (
         [it.begin for it in arm.job.strokes if it.event and it.event.label == label]
@@ -121,8 +121,10 @@ def test_a_waypoint_is_passed_through_without_a_stop(timing):
         nearest = np.abs(tip - point).argmin()
         assert abs(tip[nearest] - point) < 2e-3 and speed[nearest] > 0.15 * speed.max()
     if timing == "smooth":
-        hardest = np.abs(np.gradient(np.gradient(tip, trace["t"]), trace["t"])).max()
-        assert speed.max() < 2.002 and hardest < 1.002 and max(speed.max() / 2, hardest) > 0.95
+        joints = passing.linkage.joints(passing.job.motion(trace["t"])[0]) @ [1, 1j]
+        bodies = np.column_stack([(joints[:, 1:] + joints[:, :-1]) / 2, tip])
+        hardest = np.abs(np.diff(bodies, 2, axis=0)).max() / trace["t"][1] ** 2
+        assert speed.max() < 2.002 and hardest == pytest.approx(1, abs=0.005)
 
 
 @pytest.mark.parametrize("action", ("move", "pass"))
