@@ -171,7 +171,7 @@ def sweep(
                 _KEPT * at_first + _SLOPE * _apart(n, now, first),
                 _KEPT * at_last + _SLOPE * _apart(n, now, last),
             )
-            gap = _gap(boxes, n, now)
+            need, gap = _greater(need, 0.0), _gap(boxes, n, now)
             # Right at a surface, the arm may leave along it.
             if gap < _greater(_lesser(need - _LEAST_STEP, clearance), 0.0) or height < -_SUNK:
                 found[k, 0] = s

@@ -65,7 +65,10 @@ def limits_of(links: int) -> list[Limit]:
 def shares_used(loads: Loads, rates: Array, speed_limits: tuple[float, ...]) -> Array:
     """How much of each limit is used, the safety factor included: 1 at its bound."""
     torques = np.abs(loads.torques) * loads.build.safety_factor / loads.build.ratings
-    return np.column_stack([torques, np.abs(rates) / speed_limits, loads.base_use])
+    # The base is near its bound only if both its margin and its safety factor are.
+    with np.errstate(divide="ignore"):
+        base = np.minimum(loads.base_use, loads.build.safety_factor / loads.safety)
+    return np.column_stack([torques, np.abs(rates) / speed_limits, base])
 
 
 class Pace(NamedTuple):

@@ -75,7 +75,7 @@ def test_no_limit_is_broken_and_one_nearly_always_binds(given, kinds):
     assert arm.trial.passed and most.max() <= 1 and np.mean(most[moving] > 0.98) > 0.9
     named = [(i, it) for i, it in enumerate(arm.job.bindings(t)) if it]
     assert kinds <= {it.kind for _, it in named} and len(named) > 0.9 * moving.sum()
-    assert all(moving[i] and used[it.kind][i] > 0.95 for i, it in named)
+    assert all(moving[i] and used[it.kind][i] > 0.979 for i, it in named)
 
 
 def test_it_keeps_the_smooth_jobs_path():
