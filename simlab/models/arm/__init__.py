@@ -72,10 +72,10 @@ ARM = Model(
             "waypoints": (
                 (0.85, 0.2, "move"),
                 (0.85, -0.2, "grab"),
-                (0.8, 0.3, "pass"),
+                (0.7, 0.4, "pass"),
                 (-0.85, 0.45, "pass"),
                 (-0.9, 0.05, "release"),
-                (-0.8, 0.45, "move"),
+                (-0.6, 0.3, "move"),
             ),
             "speed": 1,
             "timing": "fastest",

@@ -1,6 +1,6 @@
 """The verdict's charts: a drawing of the cell, and the job against time."""
 
-from collections import defaultdict
+import math
 from collections.abc import Iterable
 from dataclasses import replace
 
@@ -23,11 +23,7 @@ def cell_chart(arm: Arm) -> Chart:
     trial, reach, ground = arm.trial, arm.linkage.reach, arm.linkage.ground
     joints = trial.both(trial.loads.efforts.joints)[0]
     worst, edge = joints[trial.t.searchsorted(trial.worst_time)], arm.base_width / 2
-    numbers = defaultdict(list)
-    for number, (x, y, *_) in enumerate(arm.job.waypoints, 1):
-        numbers[x, y].append(str(number))
-    names = tuple(", ".join(it[:3]) + "…" * (len(it) > 3) for it in numbers.values())
-    places, boxes = np.array(list(numbers)), arm.cell.boxes
+    places, boxes = np.array(arm.job.waypoints)[:, :2], arm.cell.boxes
 
     shown = [joints.reshape(-1, 2), places, boxes[:, :2], boxes[:, :2] + boxes[:, 2:]]
     shown.append(np.array([(-edge, ground), (edge, ground)]))
@@ -38,6 +34,7 @@ def cell_chart(arm: Arm) -> Chart:
     wider = max(1.5 * (top - bottom) - (right - left), 0) / 2
     left, right = left - wider, right + wider
 
+    names = _numbers(places, 0.04 * (right - left))
     slab, post = min(0.025 * reach, edge), min(0.02 * reach, edge / 2)
     base = [(-edge, arm.footing, 2 * edge, slab), (-post, arm.footing, 2 * post, -arm.footing)]
     series = (
@@ -58,6 +55,16 @@ def cell_chart(arm: Arm) -> Chart:
         series=series,
         field=chart.field and _within_reach(chart.field),
     )
+
+
+def _numbers(places: Array, near: float) -> tuple[str, ...]:
+    """A label for each waypoint. Those that are `near` share one, so that it can be read."""
+    groups: dict[int, list[str]] = {}
+    for index, place in enumerate(places):
+        first = next((it for it in groups if math.dist(places[it], place) < near), index)
+        groups.setdefault(first, []).append(str(index + 1))
+    labels = (groups.get(it, []) for it in range(len(places)))
+    return tuple(", ".join(it[:3]) + "…" * (len(it) > 3) for it in labels)
 
 
 def _solids(label: str, boxes: Iterable[Iterable[float]], hue: Hue) -> Series:

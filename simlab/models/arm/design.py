@@ -87,7 +87,7 @@ class Design(System):
         item="joint",
         group=tr("Joints"),
         label=tr("Speed rating"),
-        help=tr("Greatest speed at which each joint may turn in a job; 0 for no limit"),
+        help=tr("Greatest speed at which each joint may turn; 0 for no limit"),
     )
     joint_masses = Numbers(
         0,

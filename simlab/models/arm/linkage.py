@@ -122,7 +122,7 @@ class Linkage:
         distance = np.hypot(x, y)
         poses = np.multiply.outer(np.interp(distance, distances, shares), bends)
         poses[..., 0] = np.arctan2(x, y) - np.interp(distance, distances, bearings)
-        return self.clip(poses)
+        return self.clip(self._wound(poses, 0.0))
 
     @cached_property
     def _restarts(self) -> dict[bool, Array]:
@@ -187,12 +187,17 @@ class Linkage:
     def _search(self, targets: Array, poses: Array, restarts: int, loyalty: float) -> Array:
         """Solve in place, for targets that are all on one side. Returns the misses."""
         misses, others = np.empty(len(poses)), self._restarts[bool(targets[0, 0] >= 0)][:restarts]
-        turns = np.rint(poses / math.tau) if self._winds else None
+        turns = np.rint(poses / math.tau) if self._winds else 0.0
         fabrik.solve(self._space.copy(), others, loyalty, targets / self.reach, poses, misses)
-        if turns is not None:  # stay in the same turn: to leave it, a link folds through another
+        self._wound(poses, turns)  # to leave its turn, a link would fold through another
+        return misses
+
+    def _wound(self, poses: Array, turns: Array | float) -> Array:
+        """In place: each angle with these whole turns, where the limits allow that."""
+        if self._winds:
             same = poses + math.tau * (turns - np.rint(poses / math.tau))
             np.copyto(poses, same, where=self.clip(same) == same)
-        return misses
+        return poses
 
 
 # Systems that differ only in their loads share one linkage, and all that is cached for it.

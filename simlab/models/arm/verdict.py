@@ -8,6 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
+from simlab.core.engine.cancelling import checkpoint
 from simlab.core.values.arrays import Array
 from simlab.core.values.messages import arranged, joined, tr
 from simlab.core.values.numbers import format_number, format_quantity
@@ -24,7 +25,7 @@ ASSUMPTIONS = tr(
 )
 
 _BETWEEN_SAMPLES = 2e-4  # a remedy's allowance for a peak that lies between two samples
-_RETREATS = (1, 0.99, 0.95, 0.8, 0.5)  # shares of an estimate, to try until one passes
+_RETREATS = (0.99, 0.95)  # shares of an estimate, to try until one passes
 
 
 @dataclass(frozen=True)
@@ -89,9 +90,9 @@ class Verdict:
             moment = format_quantity(self.anchor_moment, "N·m")
             footing = tr("The bolts bear an anchor moment of up to {moment}.", moment=moment)
         required = tr(
-            "A safety factor of {factor} is required, so a joint may use {share} % of its rating.",
+            "A safety factor of {factor} is required, so a joint may use {share} of its rating.",
             factor=format_number(self.safety_factor),
-            share=format_number(100 / self.safety_factor, 3),
+            share=f"{100 / self.safety_factor:.3g}\u00a0%",
         )
         found = [joined([footing, required]) if self.safety_factor > 1 else footing]
         if self.binding:
@@ -112,7 +113,7 @@ class Verdict:
 
 def with_share(label: str, share: float) -> str:
     return arranged(
-        "{label}, {share} %", label=label, share=format_number(100 * share, 2 + (share > 0.99))
+        "{label}, {share}\u00a0%", label=label, share=format_number(100 * share, 2 + (share > 0.99))
     )
 
 
@@ -327,7 +328,7 @@ class Trial:
         values = [for_all]
         if (at_rest := find(stopped)) is not None:
             more = at_rest > self.design.values[name]
-            values[:0] = [at_rest, *(_retreat(at_rest, it, more) for it in _RETREATS[1:3])]
+            values[:0] = [at_rest, *(_retreat(at_rest, it, more) for it in _RETREATS)]
         return self._first_to_pass(name, values, fails)
 
     def _first_to_pass(
@@ -382,8 +383,17 @@ class Trial:
         strokes, tops = self.job.index_at(self.t), np.zeros(len(self.job.strokes))
         np.maximum.at(tops, strokes, self.point_speeds.max(axis=1))
         estimate = (shares * tops[strokes])[self._violated].min()
-        speeds = (_retreat(estimate, it, more=False) for it in _RETREATS if estimate > 0)
-        return self._first_to_pass("speed", speeds, lambda trial: trial._violated)
+        # That is exact for a single curve. Through waypoints it is a start, so each try is planned.
+        slowest, safe, hasty = Design.speed.limits[0], None, self.design.speed
+        speed = _rounded(max(min(estimate, hasty), 1.001 * slowest), math.floor)
+        while speed >= slowest and not (safe and hasty < 1.01 * safe):
+            checkpoint()
+            if Trial(self.design.replace({"speed": speed}))._violated.any():
+                hasty, onward = speed, math.sqrt(safe * speed) if safe else speed / 2
+            else:
+                safe, onward = speed, math.sqrt(speed * hasty) if safe else 1.009 * speed
+            speed = _rounded(min(onward, hasty), math.floor)
+        return safe
 
 
 def _retreat(value: float, share: float, more: bool) -> float:

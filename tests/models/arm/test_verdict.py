@@ -171,7 +171,6 @@ def test_the_motor_table_is_what_playing_the_job_shows(preset):
     [
         ({"speed": 9, "acceleration": 9}, "It tips"),
         ({"speed": 9, "acceleration": 30, "bolted": True}, "overloaded"),
-        ({"speed_limit": 0.05}, "too fast"),
         ({"speed": 9, "acceleration": 9, "safety_factor": 1.2, "counterweight": 10}, "tip"),
     ],
 )
@@ -179,9 +178,17 @@ def test_the_motor_table_is_what_playing_the_job_shows(preset):
 def test_slowing_down_mends_what_only_the_motion_causes(changes, problem, action):
     arm = ARM.system({"waypoints": [(1, 9), (3, 9, action), (2, 6)], **changes})
     verdict = arm.trial.verdict
-    assert problem in verdict.problems[0] and verdict.remedies[-1].startswith("Slow down to")
+    assert problem in verdict.problems[-1] and verdict.remedies[-1].startswith("Slow down to")
     assert arm.replace({"speed": verdict.greatest_speed}).trial.passed
     assert not arm.replace({"speed": 1.03 * verdict.greatest_speed}).trial.passed
+
+
+def test_a_joint_over_its_speed_rating_fails_whatever_planned_the_motion():
+    free = ARM.system({"waypoints": [(1, 9), (3, 9)]})
+    arm = free.replace({"speed_limit": (0, 0.9 * free.trial.verdict.peak_speeds[1], 0)})
+    vars(arm)["job"] = free.job
+    (problem,) = arm.trial.problems
+    assert not arm.trial.passed and problem.startswith("Elbow too fast")
 
 
 def test_slowing_down_is_no_remedy_for_a_job_that_fails_at_rest():
