@@ -76,8 +76,13 @@ class _Page:
 
     def charts(self, charts: Sequence[Chart], draw: Callable[[Any, Chart, bool], None]) -> None:
         """In what is left of the page: the first above the others."""
-        height = self.height_left - _GAP
-        area = (_MARGIN / _WIDTH, _MARGIN / _HEIGHT, _ROOM / _WIDTH, height / _HEIGHT)
+        height = min(self.height_left - _GAP, 4.0 * len(charts))
+        area = (
+            _MARGIN / _WIDTH,
+            1 - (self.top + _GAP + height) / _HEIGHT,
+            _ROOM / _WIDTH,
+            height / _HEIGHT,
+        )
         self.figure.set_layout_engine("constrained", rect=area)
         rows = [charts[:1], charts[1:]] if charts[1:] else [charts]
         strips = self.figure.add_gridspec(len(rows), height_ratios=[1.25, 1][: len(rows)])

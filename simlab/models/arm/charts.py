@@ -83,8 +83,9 @@ def _within_reach(zones: Field) -> Field:
 
 def histories(arm: Arm) -> tuple[Chart, Chart]:
     """The torques, and whatever else bounds this job."""
-    other = _binding if arm.trial.binding_shares else _anchor if arm.bolted else _balance
-    return _torques(arm), other(arm)
+    if arm.trial.binding_shares and not arm.trial.loads.tipping.any():
+        return _torques(arm), _binding(arm)
+    return _torques(arm), _anchor(arm) if arm.bolted else _balance(arm)
 
 
 def _bounds(label: str, t: Array, level: float, hue: Hue) -> Series:
@@ -139,5 +140,5 @@ def _binding(arm: Arm) -> Chart:
     speeds = trial.point_speeds[:, -1]
     spans = (0.0, arm.job.duration), (0.0, 1.1 * speeds.max())
     bands = Field(values, *spans, Axis(tr("Limit")), tuple(classes))
-    x, y = replace(_TIME, limits=spans[0]), Axis(tr("Speed of the tip"), "m/s", spans[1])
+    x, y = replace(_TIME, limits=spans[0]), Axis(tr("Tip speed"), "m/s", spans[1])
     return Chart(tr("Which limit binds"), x, y, (Series("", trial.t, speeds, "ink"),), bands)

@@ -18,6 +18,7 @@ from simlab.models.arm.workspace import POSE_NOTE, Workspace
 from simlab.studies.study import Pick, Study
 
 _MOST_PROBLEMS = 10  # so that the verdict stays on one page
+_CREEPING = tr("At such a bound the arm must creep. The more there is to spare, the quicker it is.")
 
 
 class VerdictStudy(Study[Arm]):
@@ -44,6 +45,7 @@ class VerdictStudy(Study[Arm]):
             outcome,
             *problems,
             *verdict.remedies,
+            *([_CREEPING] if verdict.remedies and system.timing == "fastest" else []),
             *verdict.figures,
             joined([_job(system), _base(system)]),
             ASSUMPTIONS,
