@@ -387,10 +387,10 @@ def test_the_limit_that_binds_is_shown_on_the_machine_and_over_time(launch):
     app = launch("arm", bolted=True, waypoints=[(4, 2), (8, 3)], speed_limit=(0.05, 9, 9))
     app.key("q")
     label = "Speed of joint 1"
-    assert app.texts().count(label) == 1  # in the card, since it is still at rest
+    assert label in app.texts() and f"Limit: {label}" not in app.texts()  # it is still at rest
     app.click("binding")
     assert app.simulation.t == pytest.approx(app.system.job.duration / 2, abs=0.02)
-    assert app.texts().count(label) == 2
+    assert f"Limit: {label}" in app.texts()
     assert abs(app.simulation.value("omega1")) == pytest.approx(0.05, rel=0.02)
 
 

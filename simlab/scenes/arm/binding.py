@@ -54,7 +54,7 @@ def draw_binding_card(
         return Gesture(move)
 
     gui.add(Region(card, "binding", press, tip=tr("Click a strip to see that moment")))
-    title = tr("What limits the cycle, and when")
+    title = tr("What limits the cycle")
     canvas.text(title, (room.left, card.top + 15), size=12, bold=True, room=room.width)
     for row, (limit, share, spans) in enumerate(spells):
         y = card.top + 34 + _PITCH * row

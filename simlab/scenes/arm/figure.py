@@ -107,7 +107,18 @@ class Figure:
         for index, place in enumerate(places.tolist()):
             x, y = self.centre_of_block(place)
             below = sum(math.dist(it, place) * self.camera.scale < 2 for it in places[:index])
-            self._box((x, y - below * self.side), 1)
+            self._box((self._beside_walls(x, y), y - below * self.side), 1)
+
+    def _beside_walls(self, x: float, y: float) -> float:
+        half = self.side / 2
+        for left, bottom, width, height in self.actual.obstacles:
+            (start, top), (end, foot) = (
+                self.camera.at(left, bottom + height),
+                self.camera.at(left + width, bottom),
+            )
+            if top < y < foot and not start < x < end:
+                x = min(x, start - half) if x <= start else max(x, end + half)
+        return x
 
     def _box(self, centre: Point, heading: complex) -> None:
         canvas, side, (x, y) = self.canvas, self.side, centre

@@ -10,6 +10,7 @@ from simlab.core.values.messages import joined, tr
 from simlab.core.values.numbers import format_number, format_quantity
 from simlab.scenes.arm.figure import draw_tag
 from simlab.scenes.arm.tool import Tool
+from simlab.scenes.drawing import nearest
 from simlab.ui.canvas import SMALL, Canvas, Point
 from simlab.ui.gui import LEFT, Gesture
 
@@ -94,13 +95,18 @@ class ObstacleTool(Tool):
                 canvas.dots(corners, "blue", 3.5)
             number = str(index + 1)
             label = Rect(0, 0, canvas.width_of(number, SMALL, True) + 8, 15)
-            label.bottomleft = rect.left + 2, rect.bottom - 2  # waypoints are mostly on top
-            if rect.width < label.width + 4:
-                label.centerx = rect.centerx
-            if rect.height < label.height + 4:
-                label.top = rect.bottom
+            label.center = self._spot_for(label, rect)
             canvas.box(label, colour, 2)
             canvas.text(number, label.center, theme.on_accent, SMALL, "center", True)
+
+    def _spot_for(self, label: Rect, rect: Rect) -> Point:
+        """In its corner or its middle, or else beside it: where no waypoint hides the number."""
+        spots = [(rect.left - label.width / 2, rect.centery), (rect.right + 8, rect.centery)]
+        if rect.height >= label.height + 4:
+            corner = rect.left + label.width / 2 + 2, rect.bottom - label.height / 2 - 2
+            spots.insert(0, corner if rect.width >= label.width + 4 else rect.center)
+        waypoints = self._scene.camera.points([it[:2] for it in self._scene.actual.waypoints])
+        return next((it for it in spots if nearest(waypoints, it, 26) is None), spots[-2])
 
     def draw_pointer(self, canvas: Canvas, pointer: Point) -> None:
         if not self.dragged:

@@ -98,10 +98,11 @@ class ArmScene(Scene[Arm]):
         kind = "dynamic_torque" if self.in_job else "torque"
         torques = tuple(f"{kind}{i + 1}" for i in range(self.system.links))
         balance = ("cog_x", "zmp") if self.in_job else ("cog_x",)
-        base = Plot(tr("Balance"), balance, seconds=20)
+        seconds = min(math.ceil(self.actual.job.duration + 1), 20) if self.in_job else 20
+        base = Plot(tr("Balance"), balance, seconds=seconds)
         if self.actual.bolted:
-            base = Plot(tr("Anchor moment"), ("anchor_moment",), seconds=20)
-        return Plot(tr("Torque"), torques, seconds=20), base
+            base = Plot(tr("Anchor moment"), ("anchor_moment",), seconds=seconds)
+        return Plot(tr("Torque"), torques, seconds=seconds), base
 
     def readouts(self) -> Sequence[Readout | None]:
         now, signals = self._now(), self.system.signals
@@ -506,11 +507,12 @@ class ArmScene(Scene[Arm]):
 
     def _draw_binding(self, figure: Figure, now: Readings) -> None:
         if limit := known(lambda: self.system.job.binding(self.t)):
+            text = tr("Limit: {limit}", limit=limit.label)
             if limit.joint is None:
                 side = _weaker_edge(now.dynamic)
-                figure.mark_edge(side, hue_of(limit), limit.label)
+                figure.mark_edge(side, hue_of(limit), text)
             else:
-                figure.mark_joint(limit.joint, limit.label, hue_of(limit))
+                figure.mark_joint(limit.joint, text, hue_of(limit))
 
     def _draw_causes(self, figure: Figure, now: Readings) -> None:
         """Which joint is overloaded, and which edge it tips over. Anyone could see as much."""

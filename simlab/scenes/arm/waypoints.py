@@ -144,13 +144,14 @@ def _buried(arm: Arm, place: Point) -> str:
 
 
 def draw_job_card(gui: Gui, column: Column, arm: Arm, buttons: Sequence[Button]) -> None:
-    """Pass or fail, the first reason, and buttons two abreast."""
+    """Pass or fail, buttons two abreast, and then the first reason, so that they stay put."""
     canvas, count = gui.canvas, len(arm.waypoints)
-    reasons = arm.trial.problems if count else (tr("Click the stage to place the first waypoint."),)
+    reasons = arm.trial.problems if count else (tr("It has no waypoints yet."),)
     lines = canvas.wrap(reasons[0], column.width - 20, SMALL) if reasons else []
     if count and (factor := known(lambda: arm.safety_factor, 1)) > 1:
         lines = [tr("With a safety factor of {factor:g}.", factor=factor), *lines]
-    card = take_card(canvas, column, 38 + 15 * len(lines) + 26 * math.ceil(len(buttons) / 2))
+    rows = math.ceil(len(buttons) / 2)
+    card = take_card(canvas, column, 36 + 15 * len(lines) + 26 * rows)
     left, y = card.left + 10, card.top + 16
     if count:
         passed = arm.trial.passed
@@ -167,8 +168,8 @@ def draw_job_card(gui: Gui, column: Column, arm: Arm, buttons: Sequence[Button])
     else:
         canvas.text(tr("Job"), (left, y), bold=True)
     for row, line in enumerate(lines):
-        canvas.text(line, (left, y + 19 + 15 * row), size=SMALL)
-    pitch, top = (card.width - 16) / 2, y + 16 + 15 * len(lines)
+        canvas.text(line, (left, y + 22 + 26 * rows + 15 * row), size=SMALL)
+    pitch, top = (card.width - 16) / 2, y + 14
     for k, (name, label, run, tip, on) in enumerate(buttons):
         place = Rect(left + pitch * (k % 2), top + 26 * (k // 2), pitch - 4, 22)
         button(gui, place, label, run, f"job {name}", tip, on, size=12)
