@@ -1,6 +1,6 @@
 """The verdict's charts: a drawing of the cell, and the job against time."""
 
-from collections import defaultdict
+import math
 from collections.abc import Iterable
 from dataclasses import replace
 
@@ -23,11 +23,7 @@ def cell_chart(arm: Arm) -> Chart:
     trial, reach, ground = arm.trial, arm.linkage.reach, arm.linkage.ground
     joints = trial.both(trial.loads.efforts.joints)[0]
     worst, edge = joints[trial.t.searchsorted(trial.worst_time)], arm.base_width / 2
-    numbers = defaultdict(list)
-    for number, (x, y, *_) in enumerate(arm.job.waypoints, 1):
-        numbers[x, y].append(str(number))
-    names = tuple(", ".join(it[:3]) + "…" * (len(it) > 3) for it in numbers.values())
-    places, boxes = np.array(list(numbers)), arm.cell.boxes
+    places, boxes = np.array(arm.job.waypoints)[:, :2], arm.cell.boxes
 
     shown = [joints.reshape(-1, 2), places, boxes[:, :2], boxes[:, :2] + boxes[:, 2:]]
     shown.append(np.array([(-edge, ground), (edge, ground)]))
@@ -38,6 +34,7 @@ def cell_chart(arm: Arm) -> Chart:
     wider = max(1.5 * (top - bottom) - (right - left), 0) / 2
     left, right = left - wider, right + wider
 
+    names = _numbers(places, 0.04 * (right - left))
     slab, post = min(0.025 * reach, edge), min(0.02 * reach, edge / 2)
     base = [(-edge, arm.footing, 2 * edge, slab), (-post, arm.footing, 2 * post, -arm.footing)]
     series = (
@@ -60,6 +57,16 @@ def cell_chart(arm: Arm) -> Chart:
     )
 
 
+def _numbers(places: Array, near: float) -> tuple[str, ...]:
+    """A label for each waypoint. Those that are `near` share one, so that it can be read."""
+    groups: dict[int, list[str]] = {}
+    for index, place in enumerate(places):
+        first = next((it for it in groups if math.dist(places[it], place) < near), index)
+        groups.setdefault(first, []).append(str(index + 1))
+    labels = (groups.get(it, []) for it in range(len(places)))
+    return tuple(", ".join(it[:3]) + "…" * (len(it) > 3) for it in labels)
+
+
 def _solids(label: str, boxes: Iterable[Iterable[float]], hue: Hue) -> Series:
     square = np.array([(0, 0), (1, 0), (1, 1), (0, 1), (np.nan, np.nan)])
     corners = np.vstack([square * (width, height) + (x, y) for x, y, width, height in boxes])
@@ -76,8 +83,9 @@ def _within_reach(zones: Field) -> Field:
 
 def histories(arm: Arm) -> tuple[Chart, Chart]:
     """The torques, and whatever else bounds this job."""
-    other = _binding if arm.trial.binding_shares else _anchor if arm.bolted else _balance
-    return _torques(arm), other(arm)
+    if arm.trial.binding_shares and not arm.trial.loads.tipping.any():
+        return _torques(arm), _binding(arm)
+    return _torques(arm), _anchor(arm) if arm.bolted else _balance(arm)
 
 
 def _bounds(label: str, t: Array, level: float, hue: Hue) -> Series:
@@ -132,5 +140,5 @@ def _binding(arm: Arm) -> Chart:
     speeds = trial.point_speeds[:, -1]
     spans = (0.0, arm.job.duration), (0.0, 1.1 * speeds.max())
     bands = Field(values, *spans, Axis(tr("Limit")), tuple(classes))
-    x, y = replace(_TIME, limits=spans[0]), Axis(tr("Speed of the tip"), "m/s", spans[1])
+    x, y = replace(_TIME, limits=spans[0]), Axis(tr("Tip speed"), "m/s", spans[1])
     return Chart(tr("Which limit binds"), x, y, (Series("", trial.t, speeds, "ink"),), bands)

@@ -171,7 +171,7 @@ def sweep(
                 _KEPT * at_first + _SLOPE * _apart(n, now, first),
                 _KEPT * at_last + _SLOPE * _apart(n, now, last),
             )
-            gap = _gap(boxes, n, now)
+            need, gap = _greater(need, 0.0), _gap(boxes, n, now)
             # Right at a surface, the arm may leave along it.
             if gap < _greater(_lesser(need - _LEAST_STEP, clearance), 0.0) or height < -_SUNK:
                 found[k, 0] = s
@@ -179,4 +179,6 @@ def sweep(
             if s == 1:
                 break
             room = _lesser(_lesser(gap - _lesser(need, clearance), height), _MOST_STEP)
-            s = _lesser(s + _greater(room * (1 - _SLOPE), _LEAST_STEP) / speed, 1.0)
+            # At an end that touches a surface, even a short step could hide a dip into it.
+            least = _lesser(_SUNK + speed * _lesser(s, 1 - s) / 2, _LEAST_STEP)
+            s = _lesser(s + _greater(room * (1 - _SLOPE), least) / speed, 1.0)
