@@ -1,0 +1,185 @@
+"""From any guess to the best fit.
+
+Over a third of a swing, the misfit has one valley. So the search begins with a few such stretches,
+which set off from states read from the data, and lengthens them until one spans the record. Where
+chaos or a poor model forbids that, the longest stretches that worked are laid end to end.
+"""
+
+import math
+from collections import deque
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from simlab.core.engine.cancelling import progress
+from simlab.core.mechanics.system import System
+from simlab.core.values.arrays import Array
+from simlab.core.values.errors import located
+from simlab.core.values.measurement import Measurement
+from simlab.core.values.messages import tr
+from simlab.studies.fitting.record import Record
+from simlab.studies.fitting.result import Fit, finished, preview
+from simlab.studies.fitting.shooting import Point, Shooting, Trial
+from simlab.studies.fitting.unknowns import Unknowns
+
+_ROWS = 3000  # the search thins the data to about so many; the last step uses all
+_ROUGHLY = 0.03
+_FOLLOWS = 0.25  # the largest misfit of a model that still keeps in step with the data
+_GOLDEN = (math.sqrt(5) - 1) / 2  # its multiples fall in step with no period
+
+
+class Stage(NamedTuple):
+    starts: list[int]
+    span: float
+    shooting: Shooting
+    trial: Trial
+
+    @property
+    def misfit(self) -> float:
+        return self.shooting.misfit(self.trial)
+
+
+def fits(system: System, measurement: Measurement, free: Sequence[str]) -> Iterator[Fit]:
+    """Ever better fits. The last has a `progress` of 1, and only it has uncertainties."""
+    search = Search(system, measurement, free)
+    for stage, done in search.stages():
+        if done == 1:
+            yield finished(stage.shooting, stage.trial)
+        elif shown := preview(stage.shooting, stage.trial, done):
+            yield shown
+
+
+def best_fit(system: System, measurement: Measurement, free: Sequence[str]) -> Fit:
+    """The last of `fits`, without the cost of the others."""
+    stage, _ = deque(Search(system, measurement, free).stages(), maxlen=1)[0]
+    return finished(stage.shooting, stage.trial)
+
+
+class Search:
+    def __init__(self, system: System, measurement: Measurement, free: Sequence[str]) -> None:
+        self.unknowns, self.record = Unknowns(system, free), Record(system, measurement)
+        record, size = self.record, system.layout.phase_size
+        self._fewest = math.ceil(size / len(record.names)) + 4  # rows in a stretch
+        self._count = 6 + len(self.unknowns.entries)  # of stretches, while they grow
+        needed = 2 * (size + len(self.unknowns.entries) + len(record.angles))
+        if len(record.t) < (needed := max(needed, self._fewest)):
+            cause = tr(
+                "this fit needs at least {needed} rows, and has {rows}. Measure for longer, or "
+                "free fewer parameters.",
+                needed=needed,
+                rows=len(record.t),
+            )
+            raise located(cause, measurement.origin, None)
+        self._sees_all = all(it.name in record.names for it in system.coordinates)
+
+    def stages(self) -> Iterator[tuple[Stage, float]]:
+        """Each with the part of the work that is done."""
+        for stage, done in self._stages():
+            progress(done)
+            yield stage, done
+
+    def _stages(self) -> Iterator[tuple[Stage, float]]:
+        record = self.record
+        step = float(np.median(np.diff(record.t)))
+        shortest = max(record.period / (3 if self._sees_all else 1.5), self._fewest * step)
+        stage = self._first(shortest)
+        spans, growth = [shortest], 4 if len(record.system.coordinates) == 1 else 2
+        while stage.span < record.duration:
+            grown = math.log(stage.span / shortest) / math.log(record.duration / shortest)
+            yield stage, 0.1 + 0.6 * grown
+            if longer := self._longer(stage, growth):
+                stage = longer
+                spans.append(stage.span)
+            elif growth > 2:
+                growth = 2
+            else:
+                stage = self._end_to_end(stage, spans)
+                break
+        yield stage, 0.8
+        shooting = self._shooting(stage.starts, math.inf, thinned=False)
+        enough = 0.05 / shooting.there.sum()  # that is, a small part of a standard deviation
+        trial = shooting.solve(shooting.trial(stage.trial.point), enough, most=60)
+        yield Stage(stage.starts, stage.span, shooting, trial), 1.0
+
+    def _shooting(self, starts: list[int], span: float, thinned: bool = True) -> Shooting:
+        t, stretches = self.record.t, []
+        most = max(_ROWS // len(starts), 50)
+        for first, limit in zip(starts, [*starts[1:], len(t)], strict=True):
+            end = min(max(int(t.searchsorted(t[first] + span, "right")), first + self._fewest), limit)
+            if thinned and end - first > 2 * most:
+                places = np.arange(most) + np.arange(most) * _GOLDEN % 1
+                stretches.append(first + (places * (end - first) / most).astype(int))
+            else:
+                stretches.append(np.arange(first, end))
+        return Shooting(self.record, self.unknowns, stretches)
+
+    def _apart(self, rows: Sequence[int], span: float) -> list[int]:
+        """Those of the rows at which stretches of this span can start, the first among them."""
+        t, kept = self.record.t, [0]
+        for row in rows:
+            has_room = row - kept[-1] >= self._fewest <= len(t) - row
+            if has_room and t[row] - t[kept[-1]] >= 0.7 * span <= t[-1] - t[row]:
+                kept.append(row)
+        return kept
+
+    def _nodes(self, starts: list[int], offsets: Array) -> Array:
+        record = self.record
+        usual = record.system.start_phase
+        return np.array([record.phase_at(record.t[it], offsets, usual) for it in starts])
+
+    def _first(self, span: float) -> Stage:
+        record, count = self.record, self._count
+        # They lie closer at the beginning, where a swing that dies away has most to tell.
+        places = ((np.arange(count) + np.arange(count) * _GOLDEN % 1 / 2) / count) ** 2
+        starts = self._apart((places * len(record.t)).astype(int).tolist(), span)
+        shooting, found = self._shooting(starts, span), []
+        middles = record.middles()
+        # A sensor's zero may be anywhere.
+        for offsets in [0 * middles, middles][: 1 + bool((np.abs(middles) > 0.3).any())]:
+            point = Point(self.unknowns.guess, offsets, self._nodes(starts, offsets))
+            trial = shooting.solve(self._scanned(shooting, point), _ROUGHLY)
+            found.append(Stage(starts, span, shooting, trial))
+        return found[-1] if found[-1].misfit < 0.8 * found[0].misfit else found[0]
+
+    def _scanned(self, shooting: Shooting, point: Point) -> Trial:
+        """The guess, with each parameter moved by large factors while that helps much."""
+        best = shooting.attempt(point)
+        for name in self.unknowns.by_name(point.parameters):
+            for factor in (5, 1 / 5):
+                moved = point.parameters
+                for _ in range(1 + 3 * (shooting.misfit(best) > _FOLLOWS)):
+                    moved = self.unknowns.scaled(moved, name, factor)
+                    other = shooting.attempt(point._replace(parameters=moved))
+                    if other and shooting.misfit(other) < 0.8 * shooting.misfit(best):
+                        best, point = other, other.point
+        return best or shooting.trial(point)  # which says why it cannot run
+
+    def _longer(self, stage: Stage, growth: float) -> Stage | None:
+        span = stage.span * growth
+        span = self.record.duration if 1.4 * span > self.record.duration else span
+        starts = self._apart(stage.starts, span) if span < self.record.duration else [0]
+        nodes = stage.trial.point.nodes[[stage.starts.index(it) for it in starts]]
+        shooting = self._shooting(starts, span)
+        if not (trial := shooting.attempt(stage.trial.point._replace(nodes=nodes))):
+            return None
+        jacobian = shooting.jacobian(trial)
+        if span > 2 * self.record.period and shooting.is_chaotic(trial, jacobian):
+            return None
+        longer = Stage(starts, span, shooting, shooting.solve(trial, _ROUGHLY, jacobian))
+        # With several coordinates, one stretch that has lost its way hides among the others.
+        bearable = _FOLLOWS if len(self.record.system.coordinates) == 1 else 0
+        allowed = max(bearable, (1.5 if stage.misfit > _FOLLOWS / 2 else 2) * stage.misfit, 1e-5)
+        return longer if longer.misfit < allowed else None
+
+    def _end_to_end(self, stage: Stage, spans: list[float]) -> Stage:
+        """Stretches that cover the record. They too grow from the shortest."""
+        t, point = self.record.t, stage.trial.point
+        edges = np.linspace(t[0], t[-1], math.ceil(self.record.duration / stage.span) + 1)
+        starts = self._apart(t.searchsorted(edges[1:-1]).tolist(), edges[1] - edges[0])
+        point = point._replace(nodes=self._nodes(starts, point.offsets))
+        for span in spans:
+            shooting = self._shooting(starts, span)
+            trial = shooting.solve(shooting.trial(point), _ROUGHLY)
+            point = trial.point
+        return Stage(starts, stage.span, shooting, trial)
