@@ -12,6 +12,7 @@ __all__ = [
     "SimlabError",
     "SimlabWarning",
     "control",
+    "fit",
     "load_model",
     "run",
     "study",
@@ -21,6 +22,7 @@ __all__ = [
 if typing.TYPE_CHECKING:
     from simlab import control
     from simlab.api.arm import Arm
+    from simlab.api.fitting import fit
     from simlab.api.model import load_model
     from simlab.api.oscillator import Oscillator
     from simlab.api.pendulum import Pendulum
@@ -37,6 +39,7 @@ else:
         "SimlabError": "core.values.errors",
         "SimlabWarning": "core.values.notices",
         "control": "control",
+        "fit": "api.fitting",
         "load_model": "api.model",
         "run": "api.running",
         "study": "api.running",

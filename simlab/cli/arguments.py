@@ -18,6 +18,7 @@ _SUMMARIES = {
     "run": tr("Simulate without a window, and write the signals."),
     "sweep": tr("Measure a scene over a range of parameters, on all cores."),
     "study": tr("Run one of a scene's studies, and write its report."),
+    "fit": tr("Fit parameters to measured data, and give their uncertainties."),
     "list": tr("Name the scenes, or a scene's parameters, signals, measures, studies and presets."),
 }
 
@@ -76,6 +77,12 @@ def parser_for(command: str) -> argparse.ArgumentParser:
     if command == "study":
         add("name", metavar="STUDY", help=tr('"simlab list SCENE" names them'))
         add("--option", **_pairs(tr("an option of the study")))
+    if command == "fit":
+        add("data", metavar="DATA", type=user_path, help=tr("a table with a column of times"))
+        free = tr("a parameter to fit; the starting state always is")
+        add("--free", metavar="NAME", nargs="+", action="extend", required=True, help=free)
+        column = tr("the column of a signal, as in theta1=Angle[deg]")
+        add("--column", **_pairs(column, "SIGNAL=HEADING"))
     add("--preset", metavar="NAME", help=tr("start from a preset"))
     add("--set", **_pairs(tr("a parameter, as in theta0=90deg or length=[1,0.7]")))
     if command == "sweep":

@@ -166,8 +166,20 @@ def study(options: Namespace) -> None:
     _write(options.out, report_csv(report), lambda: report)
 
 
+@keeping_inputs()
+def fit(options: Namespace) -> None:
+    from simlab.api.fitting import fit_setup
+
+    setup = _setup(options)
+    _kind(options.out)
+    with _progress(tr("Fitting")):
+        report = fit_setup(setup, options.data, options.free, dict(options.column)).report()
+    _print_notes(report)
+    _write(options.out, report_csv(report), lambda: report)
+
+
 def list_names(options: Namespace) -> None:
     print(describe(open_setup(options.source)) if options.source else overview())
 
 
-COMMANDS = {"": window, "run": run, "sweep": sweep, "study": study, "list": list_names}
+COMMANDS = {"": window, "run": run, "sweep": sweep, "study": study, "fit": fit, "list": list_names}

@@ -131,6 +131,16 @@ class Setup:
                     tr("that would change {name}, which is locked in this setup.", name=it.name)
                 )
 
+    def check_fit(self, free: Iterable[str]) -> None:
+        if self.hidden:
+            raise SimlabError(
+                tr(
+                    "fits of the model are off while the setup hides parameters, which they would "
+                    "give away. Measure, and fit a formula in the notebook instead."
+                )
+            )
+        self.check_free(dict.fromkeys(free))
+
     def check_open(self) -> None:
         if self.hidden:
             raise SimlabError(

@@ -80,7 +80,7 @@ class Fit:
     def report(self) -> Report:
         rows: list[tuple[float | str, ...]] = [
             (
-                arranged("{name} [{unit}]", name=label, unit=unit) if unit else label,
+                heading(label, unit),
                 *(it if math.isfinite(it) else "" for it in (value, error)),
             )
             for label, value, error, unit in self.rows()
@@ -88,7 +88,7 @@ class Fit:
         rows.append((heading("rms", self.unit), self.rms, ""))
         table = Table((tr("parameter"), tr("value"), tr("uncertainty")), tuple(rows))
         title = tr("Fit to {data}", data=self.measurement.origin)
-        notes = (*self.summary(), *self.notes)
+        notes = (*self.summary(), *self.notes, *self.measurement.notes)
         return Report(title, tuple(self._charts()), table, notes, self.progress)
 
     def _charts(self) -> Iterator[Chart]:
