@@ -155,7 +155,7 @@ def finished(shooting: Shooting, trial: Trial) -> Fit:
     fit, known = _unjudged(shooting, trial, len(shooting.parts)), uncertainty(shooting, trial)
     unknowns = shooting.unknowns
     numbers = unknowns.numbers(trial.point.parameters)
-    errors = known.shared[: len(numbers)] * np.where(unknowns.log, numbers, 1)
+    errors = known.parameters * np.where(unknowns.log, numbers, 1)
     for group in known.groups:
         numbers[group] = errors[group] = np.nan
     of_start = {name: _plain(it) for name, it in start_values(trial.system, known.start).items()}
@@ -192,10 +192,10 @@ def _notes(shooting: Shooting, trial: Trial, known: Uncertainty) -> Iterator[str
             )
     found = [it for it in range(len(labels)) if not any(it in group for group in known.groups)]
     for first, second in combinations(found, 2):
-        if abs(known.correlation[first, second]) > 0.998:
+        if abs(known.correlation[first, second]) > 0.995:
             yield tr(
-                "The data barely separate {first} from {second}, so both rest on the values that "
-                "are held fixed. Hold one of them fixed too.",
+                "The data barely separate {first} from {second}, so a small error in the model or "
+                "in a fixed value moves both. Hold one of them fixed if you can.",
                 first=labels[first],
                 second=labels[second],
             )

@@ -24,6 +24,7 @@ from simlab.studies.fitting.unknowns import Unknowns
 EXACT = 1e-8  # a misfit, as a part of the signal's spread, that is only the integrator's
 
 _NUDGE = 3e-6  # of the spread: how far a difference quotient should move the signals
+_LEAST_DAMPING = 1e-7  # keeps still what the data cannot tell
 _STEPS_A_SWING = 5000  # a trial that needs more has strayed far from the data
 
 
@@ -148,7 +149,7 @@ class Shooting:
             noise = self.noise(trial)
             arrow = _Arrow(self, trial, jacobian or self.jacobian(trial), noise)
             jacobian, cost = None, ((trial.residuals / noise) ** 2).sum()
-            is_last = arrow.step(1e-9)[1] < enough * cost
+            is_last = arrow.step(_LEAST_DAMPING)[1] < enough * cost
             while True:
                 point, promise = arrow.step(damping)
                 found = self.attempt(point)
@@ -159,7 +160,7 @@ class Shooting:
                 if is_last or damping > 1e6 or promise < 1e-3 * enough * cost:
                     return trial
             trial = found
-            damping = max(damping / 10, 1e-9) if gain > promise / 4 else max(3 * damping, 1e-4)
+            damping = max(damping / 10, _LEAST_DAMPING) if gain > promise / 4 else max(3 * damping, 1e-4)
             if is_last or gain < enough * cost / 10:
                 break
         return trial

@@ -16,12 +16,13 @@ from simlab.core.values.arrays import Array
 from simlab.studies.fitting.shooting import EXACT, Shooting, Trial
 
 _SINGULAR = 2e-4  # below this, a combination's effect is that of the difference quotients' errors
+_AS_ONE = 0.9995  # a correlation at which the least flaw of the model would decide between two
 _BAND = 17  # lines of the spectrum that are averaged
 _CHANCE = 1e-3  # that white noise is taken for correlated
 
 
 class Uncertainty(NamedTuple):
-    shared: Array  # of the parameters' vector, then of the offsets
+    parameters: Array  # of their vector
     start: Array
     groups: list[list[int]]  # of entries that the data cannot separate
     correlation: Array
@@ -69,24 +70,43 @@ def uncertainty(shooting: Shooting, trial: Trial) -> Uncertainty:
     directions = weights[:count] / np.where(lengths > 0, lengths, 1)
     correlation = directions @ directions.T
     vague = shooting.unknowns.log & (errors[:count] > 1)  # not even known to a factor of e
-    lost = (np.diag(null)[:count] > 1e-4) | vague
-    tied = (np.abs(null[:count, :count]) > 1e-4) | (np.outer(vague, vague) & (correlation**2 > 0.8))
+    natural = np.where(shooting.unknowns.log, 1, np.abs(trial.point.parameters) + errors[:count])
+    norms = np.linalg.norm(left, axis=0)[:count]
+    tied = _tied(null[:, :count], norms * natural, norms * lengths[:, 0])
+    tied |= np.outer(vague, vague) & (correlation**2 > 0.8)
+    tied |= (np.abs(correlation) > _AS_ONE) & ~np.eye(count, dtype=bool)
     labels = connected_components(tied, directed=False)[1] if count else np.zeros(0)
+    lost = tied.any(axis=0)
     groups = [np.flatnonzero(lost & (labels == it)).tolist() for it in np.unique(labels[lost])]
-    shared_errors = np.where(np.diag(null) > 1e-4, np.nan, errors[:width])
     return Uncertainty(
-        shared_errors, errors[width:], groups, correlation, widening, has_pattern or widening > 2
+        errors[:count], errors[width:], groups, correlation, widening, has_pattern or widening > 2
     )
 
 
+def _tied(null: Array, effects: Array, leverage: Array) -> Array:
+    """Which entries move together along the directions that change nothing.
+
+    An entry's part in one must be more than the quotients' errors, times its `leverage`, could
+    give it. And it must move by a fair part of its own size, which has these `effects`.
+    """
+    null = null * (np.linalg.norm(null, axis=0) > 1e-5 * leverage)
+    null = null[np.linalg.norm(null, axis=1) > 1e-2]  # not those of the offsets alone
+    if not null.size:
+        return np.zeros((len(effects), len(effects)), bool)
+    basis = np.linalg.qr((null / np.where(effects > 0, effects, 1)).T)[0]
+    projector = basis @ basis.T
+    moves = np.diag(projector) > 1e-4
+    return (np.abs(projector) > 1e-4) & np.outer(moves, moves)
+
+
 def _inverse(matrix: Array, least: float) -> tuple[Array, Array]:
-    """The pseudo-inverse whatever the columns' units, and the projector on what it leaves out."""
+    """The pseudo-inverse whatever the columns' units, and the directions that it leaves out."""
     norms = np.linalg.norm(matrix, axis=0)
     norms[norms == 0] = 1
     u, singular, vt = np.linalg.svd(matrix / norms, full_matrices=False)
     kept = singular > least
     inverse = (vt[kept].T / singular[kept] / norms[:, np.newaxis]) @ u[:, kept].T
-    return inverse, vt[~kept].T @ vt[~kept]
+    return inverse, vt[~kept]
 
 
 def _autocorrelations(residuals: Array, lag: int) -> Array:
