@@ -120,7 +120,7 @@ class _Search:
     def allows(self, curves: list[Array]) -> bool:
         space, corners = self.space, np.array([it[0] for it in curves])[1:]
         return (
-            (space.gaps(corners) >= self.clearance).all()
+            bool((space.gaps(corners) >= self.clearance).all())
             and all(space.clear(it, self.clearance) for it in curves)
             and (self._tangled or not any(strokes.tangles(space.linkage, it) for it in curves))
         )
@@ -180,10 +180,12 @@ def rounded(space: FreeSpace, before: Array, after: Array, clearance: float) -> 
     linkage, corner = space.linkage, after[0]
     room = np.minimum(corner - linkage.low, linkage.high - corner)
     handles = np.array([corner - before[2], after[1] - corner])
-    sizes = np.linalg.norm(handles, axis=1)
-    if sizes.min() < 1e-9:
+    # A curve's two handles are sized alike, so that the scale of s cannot drift along a long path.
+    sizes = np.linalg.norm([corner - before[0], after[-1] - corner], axis=1) / 3
+    lengths = np.linalg.norm(handles, axis=1, keepdims=True)
+    if min(sizes.min(), lengths.min()) < 1e-9:
         return []
-    between = (handles / sizes[:, np.newaxis]).mean(axis=0)  # the sharper the corner, the shorter
+    between = (handles / lengths).mean(axis=0)  # the sharper the corner, the shorter
     for share in (1, 0.4, 0.1, 0.03):
         (early, last), (first, late) = strokes.split(before, 1 - share), strokes.split(after, share)
         most = room / (share * sizes.max())

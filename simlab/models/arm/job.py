@@ -135,7 +135,11 @@ class Job:
         if self.cell.rows:
             self._pose = next(poses_at(self._space, point), self._pose)
         if hit := self._hit(self._pose):
-            text = tr("Link {link} is in obstacle {obstacle} from the start, at waypoint 1.", **hit)
+            text = tr(
+                "Link {link} is in obstacle {obstacle} from the start, at waypoint 1.",
+                link=hit[0],
+                obstacle=hit[1],
+            )
             self._fault(0, text)
         self._rest(0, _DWELL)
 
@@ -238,10 +242,10 @@ class Job:
         )
         self.problems.append(Problem(float(t[first]), index, text))
 
-    def _hit(self, poses: Array) -> dict[str, int]:
+    def _hit(self, poses: Array) -> list[int]:
         """The numbers of the first link and obstacle that meet in any of these poses."""
         found = np.argwhere(self.cell.hits(self.linkage.joints(poses)))[:1, -2:] + 1
-        return dict(zip(("link", "obstacle"), found.ravel().tolist(), strict=False))
+        return found.ravel().tolist()
 
     def _collide(self, index: int, leg: Leg) -> None:
         """With no way round, go straight through, and name the first collision."""
@@ -259,8 +263,8 @@ class Job:
                 text = tr(
                     "Link {link} hits obstacle {obstacle} at {t:.2f} s, on the way to waypoint "
                     "{number}. No way round it was found.",
-                    link=hit["link"],
-                    obstacle=hit["obstacle"],
+                    link=hit[0],
+                    obstacle=hit[1],
                     t=t,
                     number=index + 1,
                 )

@@ -75,7 +75,7 @@ class Waypoints(Matrix):
                     given=len(row),
                 )
             )
-        x, y, action, dwell = *row, *(MOVE, 0.0)[len(row) - 2 :]
+        x, y, action, dwell = row + [MOVE, 0.0][len(row) - 2 :]
         coordinate = Number(0, self.unit, self.limits, help="").named(self.name)  # takes no words
         x, y = (coordinate.read_one(it, place=place) for it in (x, y))
         return Waypoint(x, y, _named_action(action), DWELL.read_one(dwell, place=place))

@@ -134,6 +134,14 @@ def test_a_smooth_job_keeps_to_the_joints_speed_limits(action):
     assert 0.0499 < np.abs(rates).max() <= 0.05 and arm.trial.passed
 
 
+def test_a_long_run_of_passes_is_one_unbroken_motion():
+    arm = job(*[(3 + i % 7 / 2, 2 + i % 3, "pass") for i in range(200)], payload=1)
+    t = np.linspace(0, arm.job.duration, 100_001)
+    angles, rates, _ = arm.job.motion(t)
+    assert np.abs(np.diff(angles, axis=0) - (rates[1:] + rates[:-1]) / 2 * t[1]).max() < 1e-5
+    assert len(arm.job.paths) == 1 and arm.trial.passed
+
+
 def test_a_job_goes_on_through_a_change_of_load_and_gives_way_to_a_target():
     simulation = Simulation(Experiment(ARM.build("pick-and-place")))
     simulation.seek(500)

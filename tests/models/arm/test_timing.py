@@ -40,7 +40,7 @@ def test_one_joint_is_bang_bang(top):
     [
         ({}, 4.888),
         ({"speed_limit": 1}, 5.918),
-        ({"waypoints": PASSING}, 4.284),
+        ({"waypoints": PASSING}, 4.373),
         (WALL, 2.320),
         ({"lengths": [1.9] * 6}, 5.875),
     ],
