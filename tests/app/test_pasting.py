@@ -57,7 +57,7 @@ def command(scene, name, text, *more):
         ("pendulum", "mass", "Mass (g)\n500\n1500\n2000", (0.5, 1.5, 2), ""),
         ("arm", "limits", "high [°]\tlow [°]\n" + "90\t-90\n" * 3, JOINTS, ""),
         ("arm", "waypoints", "x [cm]\ty\taction\n250\t0\tgrab\n500\t3\trelease", TWO, ""),
-        ("arm", "waypoints", "x\ty\tdo\tDwell (s)\n2,5\t0\tpick\t1\n5\t3\tdrop", TWO, "Dwell (s)"),
+        ("arm", "waypoints", "x\ty\tdo\tMass (kg)\n2,5\t0\tpick\t1\n5\t3\tdrop", TWO, "Mass (kg)"),
         ("arm", "waypoints", "[250cm 0 GRAB; 5 3 release]", TWO, ""),
     ],
 )
