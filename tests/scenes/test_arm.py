@@ -262,6 +262,20 @@ def test_the_overloaded_joint_and_the_tipping_edge_stand_out(launch):
     assert colour(app, "yellow") in left and colour(app, "yellow") not in right
 
 
+def test_standing_with_less_than_the_required_safety_factor_says_so(launch):
+    app = launch("arm", target=(11.4, 0), safety_factor=2)
+    app.play(6)
+    # About x = 1.5, the base rights it by 60·1.5, and the links overturn it by 5·(1 + 5.5 + 8.7).
+    assert {TIPPING, "Safety factor of only 1.18"} <= set(app.texts())
+
+
+def test_a_digger_stands_on_its_bank_and_reaches_below_it(launch):
+    app = launch("arm", preset="excavator")
+    assert block_at(app, 2.5, -1.5) and "PASS" in app.texts()
+    tracks, bank = (pixels(app, app.scene.camera.at(-0.5, y), 4) for y in (-0.45, -0.75))
+    assert max(map(sum, tracks)) > 500 > max(map(sum, bank))
+
+
 def test_the_block_lies_on_the_floor_is_fetched_and_falls_on_what_is_below(launch):
     app = launch("arm", obstacles=[(-7, 0, 2, 1)], bolted=True)
     ((x, _),) = app.system.blocks(0, app.simulation.state)
@@ -381,6 +395,10 @@ def test_the_grid_shows_and_takes_actions_as_words_and_has_the_dwell(launch):
 def test_a_waypoint_below_ground_or_inside_an_obstacle_is_shown_as_such(launch):
     app = launch("arm", obstacles=[(5, 0, 2, 2)], waypoints=[(3, 3), (3, -4), (6, 1)])
     assert {"below ground", "inside obstacle 1"} <= set(app.texts())
+    app.key("w")
+    x, ground = app.scene.camera.at(3, 0)
+    app.drag((x, ground + 12), app.scene.camera.at(3, 1))  # it is kept in sight, to be taken
+    assert app.system.waypoints[1] == (3, 1, 0) and "below ground" not in app.texts()
 
 
 def test_the_limit_that_binds_is_shown_on_the_machine_and_over_time(launch):

@@ -9,14 +9,13 @@ from pygame import FRect as Rect
 from simlab.core.values.arrays import Array
 from simlab.core.values.messages import tr
 from simlab.core.values.palette import Hue, nth_hue
-from simlab.models.arm.job import Job
 from simlab.models.arm.timing import Limit
+from simlab.models.arm.verdict import Trial
 from simlab.scenes.arm.cards import take_card
 from simlab.ui.canvas import SMALL, Point
 from simlab.ui.gui import Gesture, Gui, Region
 from simlab.ui.widgets import Column
 
-_MOMENTS = 440  # two for each pixel of a strip
 _PITCH = 25
 
 
@@ -25,23 +24,21 @@ def hue_of(limit: Limit) -> Hue:
 
 
 @lru_cache(maxsize=2)
-def _spells(job: Job) -> list[tuple[Limit, float, Array]]:
+def _spells(trial: Trial) -> list[tuple[Limit, float, Array]]:
     """Each limit, its share of the moving time, and when it binds, in shares of the whole job."""
-    limits = job.bindings((np.arange(_MOMENTS) + 0.5) * job.duration / _MOMENTS)
-    spells = []
-    for limit in dict.fromkeys(filter(None, limits)):
-        binds = np.array([it == limit for it in limits])
-        changes = np.flatnonzero(np.diff(binds, prepend=False, append=False)).reshape(-1, 2)
-        spells.append((limit, binds.sum() / (_MOMENTS - limits.count(None)), changes / _MOMENTS))
-    return sorted(spells, key=lambda it: -it[1])
+    limits, spells = trial.bindings[1], []
+    for limit, share in trial.binding_shares.items():
+        changes = np.diff([it == limit for it in limits], prepend=False, append=False)
+        spells.append((limit, share, np.flatnonzero(changes).reshape(-1, 2) / len(limits)))
+    return spells
 
 
 def draw_binding_card(
-    gui: Gui, column: Column, job: Job, t: float | None, show: Callable[[float], None]
+    gui: Gui, column: Column, trial: Trial, t: float | None, show: Callable[[float], None]
 ) -> None:
     """A strip over the job's time for each limit. A click on one `show`s that moment."""
-    canvas, theme = gui.canvas, gui.canvas.theme
-    if not (spells := _spells(job)):
+    canvas, theme, job = gui.canvas, gui.canvas.theme, trial.job
+    if not (spells := _spells(trial)):
         return
     card = take_card(canvas, column, 32 + _PITCH * len(spells))
     room, now = card.inflate(-20, 0), None if t is None else job.binding(t)

@@ -9,9 +9,9 @@ from simlab.core.values.arrays import Array
 from simlab.core.values.hidden import known, optional
 from simlab.core.values.messages import tr
 from simlab.core.values.numbers import format_quantity
-from simlab.core.values.palette import Hue, nth_hue
+from simlab.core.values.palette import ON_DARK, Hue, nth_hue
 from simlab.models.arm.system import Arm
-from simlab.scenes.arm.machine import Machine, block_side, pit_depth
+from simlab.scenes.arm.machine import OUTLINE, Machine, block_side, pit_depth
 from simlab.ui.camera import Camera
 from simlab.ui.canvas import SMALL, Canvas, Point
 from simlab.ui.theme import Colour
@@ -25,13 +25,13 @@ def arc(centre: Point | Array, radius: float, first: float, last: float) -> Arra
     return points.view(float).reshape(-1, 2)
 
 
-def draw_tag(canvas: Canvas, text: str, centre: Point, hue: Hue) -> None:
+def draw_tag(canvas: Canvas, text: str, centre: Point, hue: Hue, loud: bool = False) -> None:
     """Words that can be read over anything, and stay on the stage."""
     box = Rect(0, 0, canvas.width_of(text, SMALL, True) + 14, 19)
     box.center = centre
     box.clamp_ip(canvas.clip.inflate(-8, -8))
-    canvas.box(box, canvas.theme.panel, 5, hue)
-    canvas.text(text, box.center, hue, SMALL, "center", True)
+    canvas.box(box, ON_DARK[hue] if loud else canvas.theme.panel, 5, OUTLINE if loud else hue)
+    canvas.text(text, box.center, OUTLINE if loud else hue, SMALL, "center", True)
 
 
 class Figure:
@@ -137,33 +137,33 @@ class Figure:
     def mark_joint(self, index: int, text: str, hue: Hue) -> None:
         """A ring, and a tag on the outside of the bend."""
         joint, radius = complex(*self.joints[index]), self.machine.radii[index]
-        self.canvas.ring(self.joints[index], radius + 7, hue, 10, alpha=0.25)
-        self.canvas.ring(self.joints[index], radius + 3, hue, 3)
+        self.canvas.ring(self.joints[index], radius + 8, ON_DARK[hue], 10, alpha=0.3)
+        self.canvas.ring(self.joints[index], radius + 3, OUTLINE, 6)
+        self.canvas.ring(self.joints[index], radius + 3, ON_DARK[hue], 4)
         before = complex(*self.joints[index - 1]) if index else joint + 1j
         spans = (joint - before, joint - complex(*self.joints[index + 1]))
         outward = sum(it / (abs(it) or 1) for it in spans) - 0.1j
         outward /= abs(outward) or 1
         reach = radius + 18 + abs(outward.real) * self.canvas.width_of(text, SMALL, True) / 2
         at = joint + outward * (reach + 6)
-        draw_tag(self.canvas, text, (at.real, at.imag if index else joint.imag - radius - 24), hue)
+        y = at.imag if index else joint.imag - radius - 24  # the shoulder's is clear of the base
+        draw_tag(self.canvas, text, (at.real, y), hue, True)
 
     def mark_edge(self, side: int, hue: Hue, text: str = "") -> None:
         """The foot that it turns about, and which way."""
         machine, canvas = self.machine, self.canvas
         x, y = machine.on_screen(side * machine.half + 1j * (machine.soles + 4))[0]
-        canvas.disc((x, y), 10, hue, 0.3)
-        canvas.disc((x, y), 5.5, hue)
-        sweep = arc((x, y), 27, side * 0.1, side * 1.1)
-        canvas.line(sweep, hue, 2.5)
-        canvas.arrow(sweep[-1], arc((x, y), 27, 0, side * 1.45)[-1], hue)
+        sweep, tip = arc((x, y), 27, side * 0.1, side * 1.1), arc((x, y), 27, 0, side * 1.5)[-1]
+        for colour, more in ((OUTLINE, 1.2), (ON_DARK[hue], 0)):  # bright, on either theme
+            canvas.disc((x, y), 6 + more, colour)
+            canvas.line(sweep, colour, 3 + 2 * more)
+        head, neck = complex(*tip), complex(*sweep[-1])
+        corners = np.array([head, neck + 0.65j * (head - neck), neck - 0.65j * (head - neck)])
+        canvas.polygon(corners.view(float).reshape(-1, 2), ON_DARK[hue], OUTLINE)
         if text:
-            away = 44 + canvas.width_of(text, SMALL, True) / 2
-            draw_tag(
-                canvas,
-                text,
-                (x + side * away, max(y - 12, self.camera.at(0, self.actual.footing)[1] + 14)),
-                hue,
-            )
+            away, ground = 46 + canvas.width_of(text, SMALL, True) / 2, self.actual.footing
+            under = max(y - 12, self.camera.at(0, ground)[1] + 14)
+            draw_tag(canvas, text, (x + side * away, under), hue, True)
 
     def target(self, place: Point, pinned: bool) -> None:
         x, y = self.camera.at(*place)

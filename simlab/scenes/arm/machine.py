@@ -18,9 +18,9 @@ from simlab.ui.camera import Camera
 from simlab.ui.canvas import Canvas, Point
 from simlab.ui.theme import Colour
 
-WHITE: Rgb = (246, 248, 251)
+OUTLINE: Rgb = (44, 52, 68)
 
-_OUTLINE: Rgb = (44, 52, 68)
+_WHITE: Rgb = (246, 248, 251)
 _IRON: Rgb = (88, 100, 123)
 _STEEL: Rgb = (172, 182, 199)
 _BASE_HEIGHT = 34  # units, from the soles of the feet to the shoulder
@@ -52,8 +52,8 @@ class Machine:
     ) -> None:
         self.canvas, self.arm, self.scale = canvas, arm, camera.scale
         self.unit = unit_of(arm, camera.scale)
-        self.paint = canvas.theme.rgb("red") if alarmed else WHITE
-        self.shade = canvas.theme.faded(_OUTLINE, 0.2, self.paint)
+        self.paint = canvas.theme.rgb("red") if alarmed else _WHITE
+        self.shade = canvas.theme.faded(OUTLINE, 0.2, self.paint)
         self.half = arm.base_width / 2 * camera.scale
         self.soles = min(arm.footing * camera.scale, -_BASE_HEIGHT * self.unit)
         self.turn = cmath.exp(-1j * tilt[0])
@@ -72,7 +72,7 @@ class Machine:
         return (complex(*point) - self._shoulder).conjugate() / self.turn
 
     def _part(self, corners: Any, colour: Colour) -> None:
-        self.canvas.polygon(self.on_screen(corners), colour, _OUTLINE)
+        self.canvas.polygon(self.on_screen(corners), colour, OUTLINE)
 
     def _slab(
         self, x: float, low: float, high: float, half: float, colour: Colour, taper: float = 0
@@ -120,7 +120,7 @@ class Machine:
         axle, deck = soles + radius, soles + 2.3 * radius
         self._slab(0, axle, deck, 0.45 * half, _IRON)
         ends = np.array([radius - half, half - radius]) + 1j * axle
-        for colour, size in ((_OUTLINE, 1), (_IRON, 0.93), (_OUTLINE, 0.72)):
+        for colour, size in ((OUTLINE, 1), (_IRON, 0.93), (OUTLINE, 0.72)):
             canvas.line(self.on_screen(ends), colour, 2 * size * radius)
         rollers = np.linspace(ends[0], ends[1], min(round(half / radius / 0.7), 8))
         for colour, size in ((_STEEL, 0.56), (_IRON, 0.2)):
@@ -181,14 +181,14 @@ class Machine:
             corners = np.concatenate([spine + one, (spine + other)[::-1]])
             self.canvas.polygon(self.on_screen(corners), colour)
         outline = np.concatenate([spine + across, (spine - across)[::-1]])
-        self.canvas.line(self.on_screen(outline), _OUTLINE, 1.6)
+        self.canvas.line(self.on_screen(outline), OUTLINE, 1.6)
         if abs(end - start) > 7 * first:
             ribs = np.column_stack([spine + across, spine - across, spine * np.nan])[[2, -3]]
-            self.canvas.line(self.on_screen(ribs.ravel()), _OUTLINE, 1, 0.45)
+            self.canvas.line(self.on_screen(ribs.ravel()), OUTLINE, 1, 0.45)
 
     def _housing(self, centre: Array, radius: float, hue: Colour) -> None:
         canvas = self.canvas
-        canvas.disc(centre, radius + 1, _OUTLINE)
+        canvas.disc(centre, radius + 1, OUTLINE)
         canvas.disc(centre, radius - 0.8, self.paint)
         canvas.disc(centre, 0.68 * radius, _IRON)
         if radius > 12:

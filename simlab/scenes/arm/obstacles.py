@@ -2,12 +2,14 @@
 
 import math
 from collections.abc import Collection
+from functools import lru_cache
 
 import numpy as np
 from pygame import FRect as Rect
 
 from simlab.core.values.messages import joined, tr
 from simlab.core.values.numbers import format_number, format_quantity
+from simlab.models.arm.system import Arm
 from simlab.scenes.arm.figure import draw_tag
 from simlab.scenes.arm.tool import Tool
 from simlab.scenes.drawing import nearest
@@ -77,16 +79,17 @@ class ObstacleTool(Tool):
         return tuple(round(it, 9) for it in (left, bottom, right - left, top - bottom))
 
     def _moved(self, box: Box, start: Point, to: Point) -> Box:
-        scale, ground = self._scene.camera.scale, 0.0 - self._scene.actual.pedestal
+        scale, ground = self._scene.camera.scale, self._ground
         left = box[0] + self._round((to[0] - start[0]) / scale)
         bottom = box[1] + self._round((start[1] - to[1]) / scale)
         return round(left, 9), max(round(bottom, 9), min(ground, box[1])), *box[2:]
 
     def draw(self, canvas: Canvas, struck: Collection[int], in_hand: bool) -> None:
         theme, boxes = canvas.theme, dict(enumerate(self._scene.actual.obstacles))
+        in_the_way = _struck_in_job(self._scene.actual)
         for index, box in (boxes | dict([self.dragged] if self.dragged else [])).items():
             rect = self._rect(box).clip(canvas.clip.inflate(20, 20))
-            colour = theme.rgb("red" if index in struck else "grey")
+            colour = theme.rgb("red" if index in (*struck, *in_the_way) else "grey")
             canvas.fill(rect, theme.faded(colour, 0.45 if index in struck else 0.2))
             _hatch(canvas, rect, theme.faded(colour, 0.7 if index in struck else 0.42))
             corners = [rect.topleft, rect.topright, rect.bottomright, rect.bottomleft]
@@ -100,11 +103,11 @@ class ObstacleTool(Tool):
             canvas.text(number, label.center, theme.on_accent, SMALL, "center", True)
 
     def _spot_for(self, label: Rect, rect: Rect) -> Point:
-        """In its corner or its middle, or else beside it: where no waypoint hides the number."""
-        spots = [(rect.left - label.width / 2, rect.centery), (rect.right + 8, rect.centery)]
+        """In its corner, or else beside or under it: where no waypoint hides the number."""
+        spots = [(rect.left - label.width / 2, rect.centery), (rect.right - 8, rect.bottom + 8)]
         if rect.height >= label.height + 4:
             corner = rect.left + label.width / 2 + 2, rect.bottom - label.height / 2 - 2
-            spots.insert(0, corner if rect.width >= label.width + 4 else rect.center)
+            spots.insert(0, corner if rect.width >= label.width + 4 else (rect.centerx, corner[1]))
         waypoints = self._scene.camera.points([it[:2] for it in self._scene.actual.waypoints])
         return next((it for it in spots if nearest(waypoints, it, 26) is None), spots[-2])
 
@@ -121,6 +124,15 @@ class ObstacleTool(Tool):
         )
         rect = self._rect(self.dragged[1])
         draw_tag(canvas, text, (rect.centerx, rect.top - 18), "blue")
+
+
+@lru_cache(maxsize=1)
+def _struck_in_job(arm: Arm) -> list[int]:
+    if not (arm.waypoints and arm.obstacles and arm.job.problems):
+        return []
+    joints = arm.job.samples.efforts.joints
+    hits = arm.cell.hits(joints[:: len(joints) // 2000 + 1])
+    return np.flatnonzero(hits.any(axis=(0, 1))).tolist()
 
 
 def _hatch(canvas: Canvas, rect: Rect, colour: tuple[int, int, int]) -> None:

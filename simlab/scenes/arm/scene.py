@@ -465,7 +465,7 @@ class ArmScene(Scene[Arm]):
                 draw_job_card(gui, column, arm, self._job_buttons())
                 if self.has_job and self.is_fastest:
                     t = self.t if self.in_job else None
-                    draw_binding_card(gui, column, arm.job, t, self._show_moment)
+                    draw_binding_card(gui, column, arm.trial, t, self._show_moment)
             if self.toppled:  # the loads are those of a standing arm
                 return
             if self.knows_loads and self.shows_loads:

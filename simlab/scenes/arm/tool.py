@@ -1,7 +1,9 @@
 """What the tools that lay out a cell have in common."""
 
+import math
 from typing import Any, ClassVar
 
+from simlab.core.values.hidden import known
 from simlab.core.values.messages import joined
 from simlab.core.values.numbers import format_number
 from simlab.models.arm.system import Arm
@@ -32,20 +34,24 @@ class Tool:
         text = joined(map(format_number, self._place(pointer)), ", ")
         draw_tag(canvas, text, (pointer[0] + 46, pointer[1] + 28), "blue")
 
+    @property
+    def _ground(self) -> float:
+        return known(lambda: 0.0 - self._scene.system.pedestal, -math.inf)
+
     def _round(self, metres: float) -> float:
         step = round_step(_LEAST_STEP / self._scene.camera.scale)
         return round(round(metres / step) * step, 9) + 0.0
 
     def _place(self, point: Point) -> Point:
         """In round numbers, or on a surface that is near, and never below the ground."""
-        camera, arm = self._scene.camera, self._scene.actual
+        camera, arm = self._scene.camera, self._scene.system
         x, y = camera.world(point)
         tops = [
             round(bottom + height, 9)
-            for left, bottom, width, height in arm.obstacles
+            for left, bottom, width, height in known(lambda: arm.obstacles, ())
             if left <= x <= left + width and abs(bottom + height - y) * camera.scale < _PULL
         ]
-        return self._round(x), max(tops[0] if tops else self._round(y), 0.0 - arm.pedestal)
+        return self._round(x), max(tops[0] if tops else self._round(y), self._ground)
 
     def _store(self, rows: Any) -> None:
         self._scene.player.set({self.parameter: rows})

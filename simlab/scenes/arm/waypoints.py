@@ -13,6 +13,7 @@ from simlab.core.values.hidden import known
 from simlab.core.values.messages import joined, tr, tr_count
 from simlab.core.values.numbers import format_quantity
 from simlab.core.values.palette import Hue
+from simlab.models.arm.obstacles import SKIN
 from simlab.models.arm.system import Arm
 from simlab.models.arm.waypoints import ACTION_LABELS, GRAB, MOVE, PASS, RELEASE, Waypoint
 from simlab.scenes.arm.cards import take_card
@@ -51,8 +52,8 @@ class WaypointTool(Tool):
     _dragged: tuple[int, Point] | None = None  # the job is planned anew on the drop
 
     def press(self, point: Point, button: int) -> Gesture:
-        scene, rows = self._scene, list(self._scene.system.waypoints)
-        index = nearest(scene.camera.points([it[:2] for it in rows[::-1]]), point, _NEAR)
+        rows = list(self._scene.system.waypoints)
+        index = nearest(np.array(self._discs(True)[::-1]), point, _NEAR)
         index = None if index is None else len(rows) - 1 - index  # the one drawn on top
         if button != LEFT:
             if index is not None:
@@ -102,38 +103,59 @@ class WaypointTool(Tool):
             _, fails = scene.system.trial.path
             canvas.line(camera.points(np.where(fails[:, np.newaxis], path, np.nan)), "red", 2.5)
 
+    def _shown(self) -> list[Waypoint]:
+        rows = [Waypoint(*it) for it in self._scene.system.waypoints]
+        if self._dragged and self._dragged[0] < len(rows):
+            index, (x, y) = self._dragged
+            rows[index] = rows[index]._replace(x=x, y=y)
+        return rows
+
+    def _discs(self, in_hand: bool) -> list[Point]:
+        """Where each waypoint's number is on screen."""
+        scene, discs, visits = self._scene, [], Counter[Point]()
+        camera, cell = scene.camera, scene.actual.cell
+        lowest = max(scene.stage.bottom - 44, camera.at(0, cell.ground)[1])  # even if it is buried
+        for x, y, *_ in self._shown():
+            left, top = camera.at(x, y)
+            under_block = not in_hand and abs(y - cell.top_below(x, y)) < SKIN
+            discs.append((left, min(top, lowest) + 10 * under_block - 20 * visits[x, y]))
+            visits[x, y] += 1
+        return discs
+
     def draw_waypoints(self, canvas: Canvas, in_hand: bool) -> None:
-        arm, camera = self._scene.system, self._scene.camera
-        faults = (
-            known(lambda: {it.waypoint for it in arm.job.problems}, ()) if arm.waypoints else ()
-        )
-        taken: Counter[Point] = Counter()
-        side = block_side(self._scene.actual, camera.scale)
-        for index, row in enumerate(arm.waypoints):
-            x, y, action, dwell = Waypoint(*row)
-            if self._dragged and self._dragged[0] == index:
-                x, y = self._dragged[1]
-            left, top = place = camera.at(x, y)
-            if buried := known(partial(_buried, arm, (x, y))):
-                top = min(top, canvas.clip.bottom - 44)
-            top += 20 * taken[place]  # a place that is visited again shows each visit
-            taken[place] += 1
-            rests = abs(y - self._scene.actual.cell.top_below(x, y)) < 1e-6
-            if rests and not in_hand:  # clear of the block that stands there
-                top += 10
+        scene, arm = self._scene, self._scene.system
+        if not (discs := self._discs(in_hand)):
+            return
+        faults = known(lambda: {it.waypoint for it in arm.job.problems}, ())
+        clear = block_side(scene.actual, scene.camera.scale) / 2 + 8  # of a block in the jaws
+        taken = [Rect(x - 9, y - 9, 18, 18) for x, y in discs]
+        for index, ((x, y, action, dwell), disc) in enumerate(
+            zip(self._shown(), discs, strict=True)
+        ):
+            buried = known(partial(_buried, arm, (x, y)))
             hue: Hue = "red" if buried or index in faults else _HUES[action]
-            canvas.disc((left, top), 10.5, canvas.theme.stage)
-            canvas.disc((left, top), 9, hue)
-            canvas.text(str(index + 1), (left, top), canvas.theme.on_accent, SMALL, "center", True)
             words = [
                 ACTION_LABELS[action] if action != MOVE else "",
                 format_quantity(dwell, "s") if dwell else "",
                 buried or ("✕" if index in faults else ""),
             ]
             if text := joined([it for it in words if it], " · "):
-                clear = side / 2 if action in (GRAB, RELEASE) else 6  # of the block
-                away = clear + 14 + canvas.width_of(text, SMALL, True) / 2
-                draw_tag(canvas, text, (left + math.copysign(away, x), top - 20 * rests), hue)
+                size = canvas.width_of(text, SMALL, True) + 14, 19
+                taken.append(_free_spot(disc, size, math.copysign(clear, x), taken, canvas.clip))
+                draw_tag(canvas, text, taken[-1].center, hue)
+            canvas.disc(disc, 10.5, canvas.theme.stage)
+            canvas.disc(disc, 9, hue)
+            canvas.text(str(index + 1), disc, canvas.theme.on_accent, SMALL, "center", True)
+
+
+def _free_spot(disc: Point, size: Point, gap: float, taken: list[Rect], stage: Rect) -> Rect:
+    """For a tag: beside the disc and a little above it, or else on its other side, or over it."""
+    across = gap + math.copysign(size[0] / 2, gap)
+    spots = [
+        Rect((0, 0), size).move_to(center=(disc[0] + dx, disc[1] + dy))
+        for dx, dy in ((across, -20), (-across, -20), (0, -22), (across, 4), (-across, 4))
+    ]
+    return next((it for it in spots if stage.contains(it) and it.collidelist(taken) < 0), spots[0])
 
 
 def _buried(arm: Arm, place: Point) -> str:
