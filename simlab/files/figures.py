@@ -106,7 +106,7 @@ def _draw_table(strip: Any, table: Table) -> None:
         lines[_MOST_ROWS + 1 :] = [["…"] * len(lines[0])]
     widths = np.array([max(map(len, column)) + 3 for column in zip(*lines, strict=True)])
     lefts = 0.015 + 0.97 * (np.cumsum(widths) - widths) / widths.sum()
-    size = min(9, 900 / widths.sum())
+    size = min(9, 840 / widths.sum())
     for row, line in enumerate(lines):
         for left, cell in zip(lefts, line, strict=True):
             y, weight = 1 - (row + 0.7) / (len(lines) + 0.5), "normal" if row else "bold"

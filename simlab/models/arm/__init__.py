@@ -96,7 +96,7 @@ ARM = Model(
             "waypoints": (
                 (2.6, 0.3, "move"),
                 (2.5, -1.5, "grab"),
-                (2, 1.5, "pass"),
+                (2.1, 0.9, "pass"),
                 (2.7, 1.6, "release"),
             ),
             "speed": 1,

@@ -50,6 +50,7 @@ class Verdict:
     anchor_moment: float  # N·m, the peak on the bolts or the ground
     safety_factor: float  # that was required
     binding: tuple[tuple[str, float], ...]  # under the fastest timing: limits, and shares of time
+    first_crossing: float | None  # s
 
     @property
     def remedies(self) -> tuple[str, ...]:
@@ -95,6 +96,14 @@ class Verdict:
             share=f"{100 / self.safety_factor:.3g}\u00a0%",
         )
         found = [joined([footing, required]) if self.safety_factor > 1 else footing]
+        if self.first_crossing is not None:
+            found.append(
+                tr(
+                    "At {t:.2f} s a link crosses another or the pedestal: they must be offset "
+                    "sideways to pass.",
+                    t=self.first_crossing,
+                )
+            )
         if self.binding:
             shares = joined((with_share(*it) for it in self.binding), "; ")
             found.append(tr("What binds, by share of the moving time: {shares}.", shares=shares))
@@ -172,11 +181,16 @@ class Trial:
         if self.design.timing != "fastest":
             return {}
         t, limits = self.bindings
-        moving = max(np.count_nonzero(self.job.motion(t)[1].any(axis=1)), 1)
-        return {
-            it: int(count) / int(moving)
-            for it, count in Counter(filter(None, limits)).most_common()
-        }
+        counts = Counter(filter(None, limits))
+        moving = max(int(self.job.motion(t)[1].any(axis=1).sum()), counts.total())
+        return {it: count / moving for it, count in counts.most_common()}
+
+    @cached_property
+    def first_crossing(self) -> float | None:
+        """When a link first passes through another or the pedestal. Offset links may, and pass."""
+        t = self.t[:: len(self.t) // 4000 + 1]
+        crossed = self.design.linkage.crosses(self.job.motion(t)[0])
+        return float(t[crossed.argmax()]) if crossed.any() else None
 
     @cached_property
     def first_violation(self) -> float | None:
@@ -229,6 +243,7 @@ class Trial:
             peak_speeds=tuple(np.abs(self.speeds).max(axis=0).tolist()),
             peak_powers=tuple(np.abs(torques * self.speeds).max(axis=0).tolist()),
             anchor_moment=float(np.abs(loads.anchor_moment).max()),
+            first_crossing=self.first_crossing,
             safety_factor=self.design.safety_factor,
             binding=tuple((it.label, share) for it, share in self.binding_shares.items()),
         )

@@ -216,6 +216,13 @@ def test_the_verdict_names_the_limits_that_bind():
     assert arm.verdict([(9, 1), (4, 8)]).binding == ()
 
 
+def test_links_that_cannot_but_cross_are_told():
+    knot = simlab.api.arm.Arm((3, 1, 2), limits=[(0, 0), (2, 2), (2, 2)], bolted=True)
+    verdict = knot.verdict([knot.solve((0, 0)).joints[-1]], payload=1)
+    assert verdict.passed and "a link crosses another" in str(verdict)
+    assert "crosses" not in str(ARM.build("cobot").trial.verdict)
+
+
 def test_the_machines_among_the_presets():
     assert ARM.build("cobot").trial.passed
     digger = ARM.build("excavator")
