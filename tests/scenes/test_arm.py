@@ -238,7 +238,7 @@ def pixels(app, centre, radius):
 def block_at(app, x, y):
     """Whether a block stands on this point: it is just above, and not below."""
     left, top = app.scene.camera.at(x, y)
-    above, below = (app.pixel((left - 10, top + it)) == colour(app, "orange") for it in (-4, 4))
+    above, below = (app.pixel((left - 9, top + it)) == colour(app, "orange") for it in (-4, 4))
     return above and not below
 
 

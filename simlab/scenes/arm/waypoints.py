@@ -141,7 +141,8 @@ class WaypointTool(Tool):
             ]
             if text := joined([it for it in words if it], " · "):
                 size = canvas.width_of(text, SMALL, True) + 14, 19
-                taken.append(_free_spot(disc, size, math.copysign(clear, x), taken, canvas.clip))
+                near = disc[0], disc[1] + 20 * bool(buried)  # no block stands over it
+                taken.append(_free_spot(near, size, math.copysign(clear, x), taken, canvas.clip))
                 draw_tag(canvas, text, taken[-1].center, hue)
             canvas.disc(disc, 10.5, canvas.theme.stage)
             canvas.disc(disc, 9, hue)
