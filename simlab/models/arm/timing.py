@@ -25,7 +25,7 @@ BINDS = 0.98  # a limit binds when this share of it is used
 _STEPS = 48  # of the first grid, along a path's longest curve
 _SLACK = 0.015  # a step is divided if it leaves more than this share of every limit unused
 _REFINEMENTS = 3
-_EASINGS = (24, 48, 96)  # cubics for each curve, in a smooth timing: fewer are gentler, and slower
+_EASING = 24  # cubics for each curve, in a smooth timing: fewer are gentler, and slower
 _WITHIN = np.linspace(0, 1, 5)  # where each step is examined
 _SPARE = 3e-4  # of each limit, for what lies between those
 _UNBOUNDED = 1e10  # x, where nothing limits it
@@ -261,26 +261,12 @@ def _eased(linkage: Linkage, path: Array, pace: Pace) -> Schedule:
     """The quickest timing within the pace gives the control points of a B-spline s(t)."""
     grid = _Grid(path, _first_cuts(path))
     rows = grid.rows(linkage, partial(_acceleration_left, pace.acceleration))
+    # Easing spreads s̈ over a join, where the curvature jumps: so each step heeds its neighbours.
+    nearby = np.arange(len(grid.steps))[:, np.newaxis] + (-1, 0, 1)
+    rows = np.concatenate([rows.take(it, axis=1, mode="clip") for it in nearby.T], axis=-1)
     rates, _ = grid.quickest(rows, _haste(linkage, pace, grid.angles, grid.slopes))
-    # Easing takes a sharp corner too fast, and then all must be slowed: so ease less, if need be.
-    for count in _EASINGS:
-        plan = _spline(grid, rates, count * len(path))
-        shares = np.linspace(0, 1, 17)
-        each = np.repeat(np.arange(len(plan.laws)), len(shares))
-        elapsed, lasting = np.outer(plan.durations, shares), plan.durations[each, np.newaxis]
-        motion = strokes.along(
-            path[plan.curves[each]], elapsed.reshape(-1, 1), plan.laws[each], lasting
-        )
-        durations = plan.durations * _slowing(linkage, pace, *motion)
-        if durations.sum() < 1.15 * grid.durations(rates).sum():
-            break
-    return plan._replace(durations=durations)
-
-
-def _spline(grid: _Grid, rates: Array, count: int) -> Schedule:
-    """With control points at `count` equal steps of time. Each of its cubics lasts 1 s."""
     times, joins = np.append(0, grid.durations(rates).cumsum()), np.append(0, grid.spans.cumsum())
-    at = np.linspace(0, times[-1], count + 1)[1:-1]
+    at = np.linspace(0, times[-1], _EASING * len(path) + 1)[1:-1]
     step = times.searchsorted(at) - 1
     places = np.append(0, grid.steps.cumsum())[step]
     places += (at - times[step]) * (rates[step] + np.interp(at, times, rates)) / 2
@@ -295,7 +281,11 @@ def _spline(grid: _Grid, rates: Array, count: int) -> Schedule:
     curves = joins[1:-1].searchsorted(polyval(0.5, laws.T))
     laws[:, 0] -= joins[curves]
     laws /= grid.spans[curves, np.newaxis]
-    return Schedule(curves, durations, laws)
+    shares = np.linspace(0, 1, 17)
+    each = np.repeat(np.arange(len(laws)), len(shares))
+    elapsed, lasting = np.outer(durations, shares).reshape(-1, 1), durations[each, np.newaxis]
+    motion = strokes.along(path[curves[each]], elapsed, laws[each], lasting)
+    return Schedule(curves, durations * _slowing(linkage, pace, *motion), laws)
 
 
 def _times_at(cubics: Array, places: Array) -> Array:

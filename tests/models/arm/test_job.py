@@ -140,6 +140,7 @@ def test_a_long_run_of_passes_is_one_unbroken_motion():
     angles, rates, _ = arm.job.motion(t)
     assert np.abs(np.diff(angles, axis=0) - (rates[1:] + rates[:-1]) / 2 * t[1]).max() < 1e-5
     assert len(arm.job.paths) == 1 and arm.trial.passed
+    assert arm.job.duration < job(*[it[:2] for it in arm.waypoints]).job.duration
 
 
 def test_a_job_goes_on_through_a_change_of_load_and_gives_way_to_a_target():
