@@ -140,11 +140,14 @@ class Canvas:
 
     def polygon(self, points: Points, colour: Colour, edge: Colour | None = None) -> None:
         corners = np.asarray(points, float)
-        if len(corners) < 3 or not np.isfinite(corners).all():
-            return
+        if len(corners) >= 3 and np.isfinite(corners).all():
+            self.flood(corners, colour)
+            self.line(np.concatenate([corners, corners[:1]]), edge or colour, 2 / self.scale)
+
+    def flood(self, corners: Any, colour: Colour) -> None:
+        """A polygon with a ragged edge, for a line to cover. Its corners are a finite array."""
         inside = np.minimum(np.maximum(corners * self.scale - 0.5, -_FAR), _FAR).round()
         pygame.draw.polygon(self.surface, self.theme.rgb(colour), inside.tolist())
-        self.line(np.concatenate([corners, corners[:1]]), edge or colour, 2 / self.scale)
 
     def arrow(self, start: Points, end: Points, colour: Colour, width: float = 2.5) -> None:
         tail, tip = complex(*start), complex(*end)

@@ -5,6 +5,7 @@ Parts are sized by the arm's reach on screen, so that any arm looks in proportio
 """
 
 import cmath
+import math
 from collections.abc import Sequence
 from itertools import pairwise
 from typing import Any
@@ -167,24 +168,21 @@ class Machine:
     def _link(self, start: complex, end: complex, first: float, last: float) -> None:
         if start == end:
             return
-        spine = start + (end - start) * _ALONG
-        ahead = (end - start) / abs(end - start)
-        across = 1j * ahead * (first + (last - first) * _ALONG) * _WAIST
+        canvas, ahead = self.canvas, (end - start) / abs(end - start)
         # The side that faces away from a light at the upper left is in shade.
-        away = ((1j * ahead * self.turn) * (0.6 + 0.8j)).real
-        inside = across * (1 - 1.2 / np.maximum(np.abs(across), 2))  # a fill's edge is ragged
-        dark = inside if away > 0 else -inside
-        for one, other, colour in (
-            (inside, -inside, self.paint),
-            (dark, dark * (1 - 0.6 * abs(away) ** 0.5), self.shade),
-        ):
-            corners = np.concatenate([spine + one, (spine + other)[::-1]])
-            self.canvas.polygon(self.on_screen(corners), colour)
-        outline = np.concatenate([spine + across, (spine - across)[::-1]])
-        self.canvas.line(self.on_screen(outline), OUTLINE, 1.6)
+        away = (1j * ahead * self.turn * (0.6 + 0.8j)).real
+        widths = (first + (last - first) * _ALONG) * _WAIST
+        inside, border = widths - 0.5, widths * (1 - 0.6 * abs(away) ** 0.5)
+        offsets = np.array([widths, -widths, inside, -inside, border]) * math.copysign(1, away)
+        lines = self.on_screen((start + (end - start) * _ALONG + 1j * ahead * offsets).ravel())
+        dark, lit, dark_fill, lit_fill, shade = lines.reshape(5, -1, 2)
+        canvas.flood(np.concatenate([lit_fill, shade[::-1]]), self.paint)
+        canvas.flood(np.concatenate([dark_fill, shade[::-1]]), self.shade)
+        canvas.line(shade, self.shade, 2)
+        canvas.line(np.concatenate([dark, lit[::-1]]), OUTLINE, 2)
         if abs(end - start) > 7 * first:
-            ribs = np.column_stack([spine + across, spine - across, spine * np.nan])[[2, -3]]
-            self.canvas.line(self.on_screen(ribs.ravel()), OUTLINE, 1, 0.45)
+            ribs = [dark[2], lit[2], (np.nan, np.nan), dark[-3], lit[-3]]
+            canvas.line(ribs, OUTLINE, 1, 0.45)
 
     def _housing(self, centre: Array, radius: float, hue: Colour) -> None:
         canvas = self.canvas
