@@ -68,7 +68,7 @@ def run_shell(examples):
         lines = block.replace("\\\n", " ").splitlines()
         for number, line in enumerate(lines, 1):
             if words := shlex.split(line, comments=True):
-                if words[1] not in ("run", "sweep", "study", "list"):
+                if words[1] not in ("run", "sweep", "study", "fit", "list"):
                     words += ["--frames", "1"]
                 output, wanted = printed(run, words), shown(lines[number:])
                 assert output == wanted or not wanted, line

@@ -46,6 +46,7 @@ def results():
         "axis": report.charts[0].x,
         "series": modes.charts[0].series[0],
         "field": report.charts[0].field,
+        "fit": simlab.fit("damped", simlab.run("damped", every=0.05), ["length"]),
         "load_model": crane,
         "linearize": crane.linearize(),
         "Pendulum": simlab.Pendulum(),

@@ -75,7 +75,10 @@ class Fit:
             for label, value, error, unit in self.rows()
             if math.isfinite(value)
         ]
-        return [*lines, tr("The residuals are {rms} RMS.", rms=format_quantity(self.rms, self.unit, 3))]
+        return [
+            *lines,
+            tr("The residuals are {rms} RMS.", rms=format_quantity(self.rms, self.unit, 3)),
+        ]
 
     def report(self) -> Report:
         rows: list[tuple[float | str, ...]] = [
@@ -117,7 +120,10 @@ def _unjudged(shooting: Shooting, trial: Trial, stretches: int) -> Fit:
     record, unknowns, (parameters, offsets, nodes) = shooting.record, shooting.unknowns, trial.point
     measurement, t = record.measurement, record.clock
     firsts = record.kept[[shooting.rows[it.start] for it in shooting.parts[:stretches]]]
-    states, model = np.empty((len(t), trial.system.layout.size)), np.full((len(t), len(record.names)), np.nan)
+    states, model = (
+        np.empty((len(t), trial.system.layout.size)),
+        np.full((len(t), len(record.names)), np.nan),
+    )
     for first, end, node in zip(firsts, [*firsts[1:], len(t)], nodes, strict=False):
         follow(Flow(), trial.system, node, t[first:end], states[first:end], record.period)
     model[firsts[0] :] = signals_of(record, trial.system, t[firsts[0] :], states[firsts[0] :])
@@ -175,7 +181,7 @@ def finished(shooting: Shooting, trial: Trial) -> Fit:
 def _notes(shooting: Shooting, trial: Trial, known: Uncertainty) -> Iterator[str]:
     record, unknowns, vector = shooting.record, shooting.unknowns, trial.point.parameters
     labels = [it.label for it in unknowns.entries]
-    if shooting.misfit(trial) > 0.5:
+    if known.has_pattern and shooting.misfit(trial) > 0.5:
         yield tr(
             "The model explains little of the data, so do not trust these values. Check the "
             "columns and their units, or free other parameters."
@@ -190,6 +196,7 @@ def _notes(shooting: Shooting, trial: Trial, known: Uncertainty) -> Iterator[str
                 "hold it fixed.",
                 names=names,
             )
+        yield from _ratios(shooting, trial, group)
     found = [it for it in range(len(labels)) if not any(it in group for group in known.groups)]
     for first, second in combinations(found, 2):
         if abs(known.correlation[first, second]) > 0.995:
@@ -221,5 +228,24 @@ def _notes(shooting: Shooting, trial: Trial, known: Uncertainty) -> Iterator[str
             count=len(shooting.parts),
             span=record.duration / len(shooting.parts),
         )
+    if record.system.prescribed:
+        yield tr("The controller is left off.")
     if unused := [it for it in record.measurement.signals if it not in record.names]:
         yield tr("The fit leaves out {names}.", names=", ".join(unused))
+
+
+def _ratios(shooting: Shooting, trial: Trial, group: list[int]) -> Iterator[str]:
+    """Where doubling them all changes nothing, as with the masses of a chain."""
+    unknowns, doubled = shooting.unknowns, trial.point.parameters
+    members: dict[str, list[int]] = {}
+    for it in group:
+        members.setdefault(unknowns.entries[it].parameter.name, []).append(it)
+    for name in members:
+        doubled = unknowns.scaled(doubled, name, 2)
+    other = shooting.attempt(trial.point._replace(parameters=doubled))
+    if math.isclose(shooting.misfit(other), shooting.misfit(trial), rel_tol=1e-6):
+        for name, places in members.items():
+            if len(places) > 1 and unknowns.log[places].all():
+                numbers = unknowns.numbers(trial.point.parameters)[places]
+                ratios = " : ".join(f"{it:.2g}" for it in numbers / numbers[0])
+                yield tr("The ratios of {name} are about {ratios}.", name=name, ratios=ratios)

@@ -7,7 +7,7 @@ chaos or a poor model forbids that, the longest stretches that worked are laid e
 
 import math
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -26,6 +26,7 @@ from simlab.studies.fitting.unknowns import Unknowns
 _ROWS = 3000  # the search thins the data to about so many; the last step uses all
 _ROUGHLY = 0.03
 _FOLLOWS = 0.25  # the largest misfit of a model that still keeps in step with the data
+_FIRST_SPANS = (1 / 3, 2 / 3, 4 / 3, 1 / 6)  # in periods: the others are for a search that is lost
 _GOLDEN = (math.sqrt(5) - 1) / 2  # its multiples fall in step with no period
 
 
@@ -38,6 +39,16 @@ class Stage(NamedTuple):
     @property
     def misfit(self) -> float:
         return self.shooting.misfit(self.trial)
+
+    @property
+    def is_lost(self) -> bool:
+        """Whether it misses the data widely, and by more than their noise."""
+        if self.misfit < _FOLLOWS:
+            return False
+        residuals = self.trial.residuals / self.shooting.noise(self.trial)
+        lags = range(1, min(6, len(residuals)))
+        echo = max(abs((residuals[it:] * residuals[:-it]).mean()) for it in lags)
+        return bool(echo > max(0.2, 4 / math.sqrt(len(residuals))))
 
 
 def fits(system: System, measurement: Measurement, free: Sequence[str]) -> Iterator[Fit]:
@@ -71,19 +82,32 @@ class Search:
                 rows=len(record.t),
             )
             raise located(cause, measurement.origin, None)
-        self._sees_all = all(it.name in record.names for it in system.coordinates)
 
     def stages(self) -> Iterator[tuple[Stage, float]]:
         """Each with the part of the work that is done."""
-        for stage, done in self._stages():
-            progress(done)
+        done = 0.0
+        for stage, part in self._stages():
+            progress(done := max(done, part))
             yield stage, done
 
     def _stages(self) -> Iterator[tuple[Stage, float]]:
-        record = self.record
-        step = float(np.median(np.diff(record.t)))
-        shortest = max(record.period / (3 if self._sees_all else 1.5), self._fewest * step)
-        stage = self._first(shortest)
+        step, tried = float(np.median(np.diff(self.record.t))), []
+        spans = (max(self.record.period * it, self._fewest * step) for it in _FIRST_SPANS)
+        for span in dict.fromkeys(spans):
+            stage = yield from self._grown(span)
+            if not stage.is_lost:
+                break
+            tried.append(stage)
+        else:
+            stage = tried[0]
+        yield stage, 0.8
+        shooting = self._shooting(stage.starts, math.inf, thinned=False)
+        enough = 0.05 / shooting.there.sum()  # that is, a small part of a standard deviation
+        trial = shooting.solve(shooting.trial(stage.trial.point), enough, most=60)
+        yield Stage(stage.starts, stage.span, shooting, trial), 1.0
+
+    def _grown(self, shortest: float) -> Generator[tuple[Stage, float], None, Stage]:
+        record, stage = self.record, self._first(shortest)
         spans, growth = [shortest], 4 if len(record.system.coordinates) == 1 else 2
         while stage.span < record.duration:
             grown = math.log(stage.span / shortest) / math.log(record.duration / shortest)
@@ -94,19 +118,16 @@ class Search:
             elif growth > 2:
                 growth = 2
             else:
-                stage = self._end_to_end(stage, spans)
-                break
-        yield stage, 0.8
-        shooting = self._shooting(stage.starts, math.inf, thinned=False)
-        enough = 0.05 / shooting.there.sum()  # that is, a small part of a standard deviation
-        trial = shooting.solve(shooting.trial(stage.trial.point), enough, most=60)
-        yield Stage(stage.starts, stage.span, shooting, trial), 1.0
+                return self._end_to_end(stage, spans)
+        return stage
 
     def _shooting(self, starts: list[int], span: float, thinned: bool = True) -> Shooting:
         t, stretches = self.record.t, []
         most = max(_ROWS // len(starts), 50)
         for first, limit in zip(starts, [*starts[1:], len(t)], strict=True):
-            end = min(max(int(t.searchsorted(t[first] + span, "right")), first + self._fewest), limit)
+            end = min(
+                max(int(t.searchsorted(t[first] + span, "right")), first + self._fewest), limit
+            )
             if thinned and end - first > 2 * most:
                 places = np.arange(most) + np.arange(most) * _GOLDEN % 1
                 stretches.append(first + (places * (end - first) / most).astype(int))

@@ -160,7 +160,9 @@ class Shooting:
                 if is_last or damping > 1e6 or promise < 1e-3 * enough * cost:
                     return trial
             trial = found
-            damping = max(damping / 10, _LEAST_DAMPING) if gain > promise / 4 else max(3 * damping, 1e-4)
+            damping = (
+                max(damping / 10, _LEAST_DAMPING) if gain > promise / 4 else max(3 * damping, 1e-4)
+            )
             if is_last or gain < enough * cost / 10:
                 break
         return trial

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from simlab.core.mechanics.description import Effect
 from simlab.core.mechanics.system import System
 from simlab.core.values.arrays import Array
 from simlab.core.values.errors import SimlabError
@@ -23,8 +24,13 @@ def fittable(system: System) -> list[str]:
         name
         for name, it in system.schema.items()
         if isinstance(it, Number | Numbers) and not it.starts and name not in settings
-        if not system.prescribed
+        if _moves_by_itself(system)
     ]
+
+
+def _moves_by_itself(system: System) -> bool:
+    """One that plays a plan is fitted without it, if it then swings about an equilibrium."""
+    return not system.prescribed or system.has_equilibrium
 
 
 class Entry(NamedTuple):
@@ -57,7 +63,7 @@ def start_values(system: System, phase: Array) -> dict[str, Any]:
 
 class Unknowns:
     def __init__(self, system: System, free: Sequence[str]) -> None:
-        if system.prescribed:
+        if not _moves_by_itself(system):
             raise SimlabError(
                 tr("{scene} follows a plan, so it has no motion to fit.", scene=system.name)
             )
@@ -73,6 +79,8 @@ class Unknowns:
                 raise SimlabError(cause, name)
         self.entries = [e for it in self.names if it in allowed for e in entries_of(system, it)]
         self.given, self._bare = system, system.without()
+        if system.prescribed:
+            self._bare = system.without(Effect.CONTROL)
         if (system.setting("tol") or 0) > _TOLERANCE:
             self._bare = self._bare.replace({system.own("tol"): _TOLERANCE})
         parameters = [it.parameter for it in self.entries]
