@@ -9,22 +9,19 @@ from typing import Any
 
 import numpy as np
 
-from simlab.api.running import Source, prepared, run_setup, run_times
+from simlab.api.measuring import Measuring, measure_point
+from simlab.api.running import Source, prepared, run_times
 from simlab.core.engine.cancelling import Task, checkpoint, progress
-from simlab.core.engine.commands import time_of
 from simlab.core.engine.motion import MAX_DURATION
-from simlab.core.engine.trace import Trace
 from simlab.core.platform.processors import cores
 from simlab.core.values.arrays import Array
-from simlab.core.values.errors import SimlabError, quoted, unknown
+from simlab.core.values.errors import SimlabError, quoted
+from simlab.core.values.expressions import Node
 from simlab.core.values.messages import tr
 from simlab.core.values.notices import once_each
 from simlab.core.values.parameters import Values
+from simlab.core.values.ranges import MAX_POINTS, read_values
 from simlab.files.setups import Setup, read_setup, setup_text
-
-MAX_POINTS = 1_000_000
-
-_EXTREMES: dict[str, Callable[[Array], Any]] = {"min": np.min, "max": np.max}
 
 
 def sweep(
@@ -41,7 +38,8 @@ def sweep(
     """A column for each varied parameter and each measure, with a row for each combination.
 
     A measure is one of the scene's own, a signal (its value at `until`), or a signal's name after
-    `min_` or `max_`. Without an `executor`, the work is spread over all cores.
+    `min_` or `max_`; or a formula of those and of parameters, such as "length/period^2". Values may
+    also be text, as after `--vary`. Without an `executor`, the work is spread over all cores.
     """
     setup = prepared(scene_or_file, preset, parameters, values)
     return sweep_setup(setup, vary, measure, until, executor)
@@ -60,22 +58,21 @@ def sweep_setup(
             tr('there is nothing to measure. Name a measure; "simlab list" shows them.')
         )
     points = _grid(setup, vary)
+    measuring = Measuring(setup, points)
     for name in names:
-        measure_unit(setup, points, name)
-        if name in points[0]:
-            raise SimlabError(
-                tr("{name} is both varied and measured. Measure max_{name} instead.", name=name)
-            )
+        measuring.check_distinct(name)
+    trees = {name: measuring.formula(name) for name in names}
+    task = trees, measuring.observed(list(trees.values())), until
     run_times(setup.with_values(points[0]), until, MAX_DURATION)  # refuse a wrong time at once
     if executor is None:  # threads will do, as the compiled integrator runs without the GIL
         workers = Task()
         with once_each(), ThreadPoolExecutor(cores()) as pool:
             try:
-                rows = _gather(pool, partial(workers.run, _measure, setup, names, until), points)
+                rows = _gather(pool, partial(workers.run, _measure, setup, *task), points)
             finally:
                 workers.cancel()
     elif hasattr(executor, "submit"):
-        work = partial(_measure_remotely, setup_text(setup), names, until)
+        work = partial(_measure_remotely, setup_text(setup), *task)
         rows = _gather(executor, work, points)
     else:
         raise SimlabError(
@@ -85,19 +82,11 @@ def sweep_setup(
             )
         )
     varied = {name: np.array([point[name] for point in points]) for name in points[0]}
-    return varied | dict(zip(names, np.array(rows).T, strict=True))
+    return varied | dict(zip(trees, np.array(rows).T, strict=True))
 
 
 def measure_unit(setup: Setup, points: Sequence[Values], name: str) -> str:
-    """The first point may have links that the last one lacks, or the other way round."""
-    first, last = (setup.with_values(points[it]).system for it in (0, -1))
-    signals = first.signals | last.signals
-    extremes = {f"{prefix}_{key}": it for prefix in _EXTREMES for key, it in signals.items()}
-    known = extremes | signals | setup.measures
-    if not isinstance(name, str) or name not in known:
-        cause = tr("no measure {name} in {scene}.", name=quoted(name), scene=setup.model.name)
-        raise unknown(cause, name, [*setup.measures, *signals, *extremes])
-    return known[name].unit
+    return Measuring(setup, points).unit(name)
 
 
 def _listed(name: str, values: Any) -> list[Any]:
@@ -118,7 +107,12 @@ def _grid(setup: Setup, vary: Mapping[str, Iterable[Any]]) -> list[dict[str, Any
             tr('there is nothing to vary. Give values, as in {{"theta0": [0.1, 0.2]}}.')
         )
     setup.check_free(vary)
-    given = [_listed(name, values) for name, values in vary.items()]
+    given = [
+        read_values(setup.model.system.parameter(name), values)
+        if isinstance(values, str)
+        else _listed(name, values)
+        for name, values in vary.items()
+    ]
     if not (count := math.prod(map(len, given))):
         raise SimlabError(tr("this sweep has no points. Give each parameter at least one value."))
     if count > MAX_POINTS:
@@ -157,43 +151,26 @@ def _gather(
     return rows
 
 
-def _measure_remotely(
-    text: str, names: Sequence[str], until: Any, points: Sequence[Values]
-) -> list[list[float]]:
-    """Only text and numbers travel, so any executor can carry it."""
-    return _measure(read_setup(text, tr("the swept setup")), names, until, points)
+def _measure_remotely(text: str, *task: Any) -> list[list[float]]:
+    """Only text, numbers and the trees of formulas travel, so any executor can carry it."""
+    return _measure(read_setup(text, tr("the swept setup")), *task)
 
 
 def _measure(
-    setup: Setup, names: Sequence[str], until: Any, points: Sequence[Values]
+    setup: Setup,
+    trees: Mapping[str, Node],
+    observed: Sequence[str],
+    until: Any,
+    points: Sequence[Values],
 ) -> list[list[float]]:
     rows = []
     for point in points:
         checkpoint()
         try:
-            rows.append(_measure_one(setup.with_values(point), names, until))
+            rows.append(measure_point(setup.with_values(point), trees, observed, until))
         except SimlabError as error:
             place = ", ".join(f"{name} = {value}" for name, value in point.items())
             raise SimlabError(
                 tr("at {place}: {error}", place=place[:100], error=error), error.about
             ) from None
     return rows
-
-
-def _measure_one(setup: Setup, names: Sequence[str], until: Any) -> list[float]:
-    measures, system = setup.model.measures, setup.experiment.system
-    found = {it: measures[it].of(system, setup.hidden) for it in names if it in measures}
-    if of_signals := [it for it in names if it not in measures]:
-        ends_suffice = all(it in system.signals for it in of_signals)
-        trace = run_setup(setup, until, MAX_DURATION if ends_suffice else time_of(1))
-        found |= {name: _summary(trace, name) for name in of_signals}
-    return [found[it] for it in names]
-
-
-def _summary(trace: Trace, name: str) -> float:
-    """NaN for the signal of a link that this point of the sweep does not have."""
-    if name in trace:
-        return float(trace[name][-1])
-    prefix, _, signal = name.partition("_")
-    known = prefix in _EXTREMES and signal in trace
-    return float(_EXTREMES[prefix](trace[signal])) if known else math.nan

@@ -79,8 +79,9 @@ def parser_for(command: str) -> argparse.ArgumentParser:
     add("--preset", metavar="NAME", help=tr("start from a preset"))
     add("--set", **_pairs(tr("a parameter, as in theta0=90deg or length=[1,0.7]")))
     if command == "sweep":
-        add("--vary", required=True, **_pairs(tr("a range"), "NAME=START:STOP:COUNT"))
-        measures = tr("a measure, a signal at the end, or min_SIGNAL or max_SIGNAL")
+        values = tr("a range, or a list such as 0.2,0.35,0.5")
+        add("--vary", required=True, **_pairs(values, "NAME=START:STOP:COUNT"))
+        measures = tr("a measure, a signal at the end, min_SIGNAL, max_SIGNAL, or a formula")
         add("--measure", metavar="NAME", nargs="+", action="extend", required=True, help=measures)
     if command in ("run", "sweep"):
         add("--until", metavar="T", help=tr("end time in s (10, or the end of a saved run)"))

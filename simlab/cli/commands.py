@@ -7,28 +7,23 @@ from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
-
 from simlab.api import running, sweeping
 from simlab.cli.listing import describe, overview
 from simlab.core.engine.cancelling import Task
 from simlab.core.engine.motion import simulate
 from simlab.core.platform.atomic import check_writable, keeping_inputs
-from simlab.core.values.arrays import Array
-from simlab.core.values.errors import SimlabError, quoted
+from simlab.core.values.errors import SimlabError
 from simlab.core.values.messages import (
     tr,
     translated,
 )
-from simlab.core.values.parameters import Count, Numeric
+from simlab.core.values.ranges import read_values
 from simlab.core.values.reports import Report, Table, heading
 from simlab.files.beside import write_table
 from simlab.files.figures import FIGURE_SUFFIXES, write_figure
 from simlab.files.results import sweep_report, trace_report
 from simlab.files.setups import Setup, open_setup
 from simlab.files.tables import report_csv, table_csv, trace_csv
-
-_POINTS = Count(1, "", (1, sweeping.MAX_POINTS), help="").named("--vary COUNT")
 
 
 @contextmanager
@@ -118,25 +113,6 @@ def run(options: Namespace) -> None:
             _write(options.out, trace_csv(trace), lambda: summary or trace_report(trace, setup))
 
 
-def _values(setup: Setup, name: str, text: str) -> Array:
-    parts, parameter = text.split(":"), setup.model.system.parameter(name)
-    if len(parts) != 3:
-        raise SimlabError(
-            tr(
-                "cannot read the range {text}. Write it as in {name}=0.5:2:16.",
-                text=quoted(text),
-                name=name,
-            )
-        )
-    read = parameter.read_one if isinstance(parameter, Numeric) else parameter.read
-    start, stop = read(parts[0]), read(parts[1])
-    if isinstance(start, str):
-        raise SimlabError(
-            tr("{name} is no number, so it has no range. Give each value with --set.", name=name)
-        )
-    return np.linspace(start, stop, _POINTS.read(parts[2]))
-
-
 @keeping_inputs()
 def sweep(options: Namespace) -> None:
     setup = _setup(options)
@@ -145,7 +121,7 @@ def sweep(options: Namespace) -> None:
     for name, text in options.vary:
         if (name := schema.parameter(name).name) in vary:
             raise SimlabError(tr("{name} is varied twice. Remove one.", name=name))
-        vary[name] = _values(setup, name, text)
+        vary[name] = read_values(schema.parameter(name), text)
     with _progress(tr("Sweeping")):
         columns = sweeping.sweep_setup(setup, vary, options.measure, options.until)
     ends = [{name: values[end] for name, values in vary.items()} for end in (0, -1)]

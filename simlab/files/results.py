@@ -1,10 +1,12 @@
 """Runs and sweeps as reports, for figures."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sized
 
 from simlab.core.engine.trace import Trace
 from simlab.core.mechanics.signals import signal_axis
 from simlab.core.values.arrays import Array
+from simlab.core.values.errors import SimlabError
+from simlab.core.values.messages import tr
 from simlab.core.values.numbers import format_number, shown_unit, with_unit
 from simlab.core.values.palette import nth_hue
 from simlab.core.values.parameters import Number, Numbers
@@ -55,17 +57,28 @@ def trace_report(trace: Trace, setup: Setup) -> Report:
     return Report(setup.system.title, tuple(charts), notes=(parameter_note(setup),))
 
 
+def _short(value: float | str) -> str:
+    return f"{value:.4g}" if isinstance(value, float) else str(value)
+
+
 def sweep_report(
-    setup: Setup, vary: Mapping[str, Array], columns: Mapping[str, Array], units: Mapping[str, str]
+    setup: Setup, vary: Mapping[str, Sized], columns: Mapping[str, Array], units: Mapping[str, str]
 ) -> Report:
     """A chart of each measure against the last parameter, with a curve for each of the others."""
     *outer, inner = vary
     length, charts = len(vary[inner]), []
-    xs = columns[inner][:length].astype(float)
+    if columns[inner].dtype.kind == "U":
+        raise SimlabError(
+            tr("{name} is no number, so it makes no axis. Vary a number last.", name=inner)
+        )
+    order = columns[inner][:length].argsort(kind="stable")  # a list may be in any order
+    xs = columns[inner][order].astype(float)
     for name in (it for it in columns if it not in vary):
         series = []
-        for index, ys in enumerate(columns[name].reshape(-1, length)):
-            label = ", ".join(f"{it} = {columns[it][index * length]:.4g}" for it in outer)
+        for index, ys in enumerate(columns[name].reshape(-1, length)[:, order]):
+            label = ", ".join(
+                f"{it} = {_short(columns[it][index * length].item())}" for it in outer
+            )
             series.append(Series(label, xs, ys, nth_hue(index)))
             series.append(Series("", xs, ys, nth_hue(index), "marks"))
         x, y = Axis(inner, units[inner]), Axis(name, units[name])

@@ -1,0 +1,134 @@
+"""Lists of values, and formulas as measures."""
+
+import math
+
+import numpy as np
+import pytest
+
+import simlab
+from simlab import SimlabError, SimlabWarning
+from simlab.cli import main
+from simlab.core.values.dimensions import formula_unit
+from simlab.core.values.expressions import parse
+from simlab.core.values.ranges import read_values
+from simlab.models.catalogue import MODELS
+
+SMALL = {"damping": 0, "theta0": 1e-4}
+
+
+def values(name, text):
+    return read_values(MODELS["pendulum"].system.parameter(name), text)
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "expected"),
+    [
+        *(
+            ("length", it, [0.2, 0.35, 0.5])
+            for it in (
+                "0.2,0.35,0.5",
+                "[0.2, 0.35, 0.5]",
+                "0,2;0,35;0,5",
+                "0,2 0,35 0,5",
+                "0,2 m; 35 cm; 500mm",
+                "20cm,35cm,50cm",
+                "20 cm, 35 cm, 50 cm",
+                "0,2:0,5:3",
+            )
+        ),
+        ("length", "1,2,5", [1, 2, 5]),
+        ("length", "1, 2", [1, 2]),
+        ("length", "2", [2]),
+        ("order", "1,2", [1, 2]),
+        ("theta0", "0,pi/2,180deg", [0, math.pi / 2, math.pi]),
+        ("g", "Moon,9.81", [1.62, 9.81]),
+        ("twin", "false,true", [False, True]),
+    ],
+)
+def test_a_list_is_read(name, text, expected):
+    assert values(name, text) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "cause"),
+    [
+        *(
+            ("length", it, "one number or two")
+            for it in ("1,5", "0,2,0,35", "0,2, 0,35", "1,5m,2m")
+        ),
+        ("length", "20,35,50cm", "for every entry"),
+        ("theta0", "5,10,20deg", "for every entry"),
+        ("length", "0.2,,0.5", "empty"),
+        ("length", "", "empty"),
+        ("length", "0.2,3kg", "cannot be turned into m"),
+        ("length", "[1,2],[3,4]", "would be a list"),
+        ("order", "1,2.5", "whole number"),
+    ],
+)
+def test_a_doubtful_list_is_refused(name, text, cause):
+    with pytest.raises(SimlabError, match=cause):
+        values(name, text)
+
+
+@pytest.mark.parametrize(
+    ("formula", "unit"),
+    [
+        ("4*pi^2*L/T^2", "m/s²"),
+        ("sqrt(L/g)", "s"),
+        ("1/T", "1/s"),
+        ("E/(L*T)", "N/s"),
+        ("1/(L*T)", "1/(m·s)"),
+        ("T - 2*pi*(L/g)^(1/2)", "s"),
+        ("-abs(T) + 1", "s"),
+        ("asin(L/L)", "rad"),
+        *((it, "") for it in ("L + T", "sqrt(L)", "L^T", "ln(T)", "L/L", "L^(1/0)")),
+    ],
+)
+def test_the_unit_of_a_formula(formula, unit):
+    assert formula_unit(parse(formula), {"L": "m", "T": "s", "g": "m/s²", "E": "N·m"}) == unit
+
+
+def test_the_pendulum_lab_on_the_command_line(capsys):
+    line = "sweep damped --set damping=0 --set theta0=1e-4 --vary length=0.2,0.35,0.5 --measure"
+    assert main([*line.split(), "period^2", "4*pi^2*length/period²"]) == 0
+    header, *rows = capsys.readouterr().out.splitlines()
+    assert header == "length [m],period^2 [s²],4*pi^2*length/period² [m/s²]"
+    expected = [[it, 4 * math.pi**2 * it / 9.81, 9.81] for it in (0.2, 0.35, 0.5)]
+    np.testing.assert_allclose(np.loadtxt(rows, delimiter=","), expected, 1e-6)
+
+
+def test_a_formula_of_signals_and_parameters():
+    speed = "max_omega1/(theta0*sqrt(g/length1))"
+    table = simlab.sweep("damped", {"length": "50cm;2"}, [speed, "t*2"], until=3, **SMALL)
+    assert table[speed] == pytest.approx([1, 1], 1e-3) and list(table["t*2"]) == [6, 6]
+
+
+def test_a_point_with_no_value_gets_nan_and_a_word():
+    with pytest.warns(SimlabWarning, match="NaN"):
+        table = simlab.sweep("damped", {"g": [1, 6]}, ["sqrt(g-2)"])
+    np.testing.assert_array_equal(table["sqrt(g-2)"], [np.nan, 2])
+
+
+@pytest.mark.parametrize(
+    ("formula", "cause"),
+    [
+        ("perid^2", 'mean "period"'),
+        ("period^", "missing"),
+        ("sqr(period)", 'mean "sqrt"'),
+        ("sqrt(0,5)", "takes 1 argument"),
+        ("g*1", "give away g"),
+        ("g", "give away g"),
+        ("energy/2", "no measure"),
+        ("length", "column already"),
+    ],
+)
+def test_a_bad_formula_is_refused(tmp_path, formula, cause):
+    (path := tmp_path / "a.toml").write_text('scene = "damped"\nhidden = ["g"]')
+    with pytest.raises(SimlabError, match=cause):
+        simlab.sweep(path, {"length": [1]}, [formula])
+
+
+def test_a_list_whose_entries_differ_needs_a_number():
+    with pytest.raises(SimlabError, match="as in length1"):
+        simlab.sweep("pendulum", {"g": [1]}, ["2*length"], length=[1, 3])
+    assert simlab.sweep("pendulum", {"g": [1]}, ["2*length2"], length=[1, 3])["2*length2"] == 6
