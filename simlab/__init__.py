@@ -11,6 +11,7 @@ __all__ = [
     "Pendulum",
     "SimlabError",
     "SimlabWarning",
+    "answers",
     "control",
     "load_model",
     "run",
@@ -21,6 +22,7 @@ __all__ = [
 if typing.TYPE_CHECKING:
     from simlab import control
     from simlab.api.arm import Arm
+    from simlab.api.marking import answers
     from simlab.api.model import load_model
     from simlab.api.oscillator import Oscillator
     from simlab.api.pendulum import Pendulum
@@ -36,6 +38,7 @@ else:
         "Pendulum": "api.pendulum",
         "SimlabError": "core.values.errors",
         "SimlabWarning": "core.values.notices",
+        "answers": "api.marking",
         "control": "control",
         "load_model": "api.model",
         "run": "api.running",

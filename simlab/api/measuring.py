@@ -84,7 +84,9 @@ class Measuring:
             )
             return Hidden(cause, name)
         cause = tr("no measure {name} in {scene}.", name=quoted(name), scene=setup.model.name)
-        return unknown(cause, name, [*setup.measures, *setup.system.signals, *self.units])
+        return unknown(
+            cause, name, dict.fromkeys([*setup.measures, *setup.system.signals, *self.units])
+        )
 
 
 def _check_call(call: Call) -> None:

@@ -47,11 +47,17 @@ class LoadedModel:
         return f"<Model {quoted(self._system.title)} in {names}>"
 
 
-def load_model(file: str | os.PathLike[str], /, **parameters: Any) -> LoadedModel:
+def load_model(
+    file: str | os.PathLike[str], /, *, student: str | None = None, **parameters: Any
+) -> LoadedModel:
     """The model in a model file or a saved setup, or the one of this name in the gallery."""
     setup = open_setup(file)
     if not setup.model.source:
         raise SimlabError(
             tr("{file} holds no model of its own. Run it with simlab.run.", file=file)
         )
+    if student is not None and "student" in setup.model.system.schema:  # a model's own word
+        parameters["student"] = student
+    elif student is not None:
+        setup = setup.for_student(student)
     return LoadedModel(setup.with_values(parameters))

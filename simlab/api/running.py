@@ -34,8 +34,12 @@ def by_name(argument: str, values: Any) -> Values:
     return values or {}
 
 
-def prepared(source: Source, preset: str | None, *parameters: Values | None) -> Setup:
+def prepared(
+    source: Source, preset: str | None, *parameters: Values | None, student: str | None = None
+) -> Setup:
     setup = open_setup(source)
+    if student is not None:
+        setup = setup.for_student(student)
     if preset is not None:
         setup = setup.with_preset(preset)
     values = {name: it for some in parameters for name, it in by_name("parameters", some).items()}
@@ -46,6 +50,7 @@ def prepared(source: Source, preset: str | None, *parameters: Values | None) -> 
 
 def run_times(setup: Setup, until: Any = None, every: Any = None) -> Array:
     """By default, each tick up to the end of a saved run, or else for 10 s."""
+    setup.check_named()
     start = time_of(setup.experiment.first_tick)
     usual = start + _DEFAULT_DURATION if setup.until is None else setup.until
     end = usual if until is None else _seconds("until", until)
@@ -77,14 +82,17 @@ def run(
     every: float | None = None,
     preset: str | None = None,
     parameters: Values | None = None,
+    student: str | None = None,
     **values: Any,
 ) -> Trace:
     """The trace of a scene, a setup file or a model file: `run("pendulum", order=2)["theta1"]`.
 
     It is sampled `every` 0.005 s `until` 10 s, or the end of a saved run. A parameter whose name is
-    not a Python name, or is one of these arguments, goes in `parameters`.
+    not a Python name, or is one of these arguments, goes in `parameters`. An exercise with a range
+    needs the name of a `student`.
     """
-    return run_setup(prepared(scene_or_file, preset, parameters, values), until, every)
+    setup = prepared(scene_or_file, preset, parameters, values, student=student)
+    return run_setup(setup, until, every)
 
 
 def study_setup(setup: Setup, name: str, options: Values) -> Report:

@@ -33,6 +33,7 @@ def sweep(
     until: float | None = None,
     preset: str | None = None,
     parameters: Values | None = None,
+    student: str | None = None,
     **values: Any,
 ) -> dict[str, Array]:
     """A column for each varied parameter and each measure, with a row for each combination.
@@ -41,7 +42,7 @@ def sweep(
     `min_` or `max_`; or a formula of those and of parameters, such as "length/period^2". Values may
     also be text, as after `--vary`. Without an `executor`, the work is spread over all cores.
     """
-    setup = prepared(scene_or_file, preset, parameters, values)
+    setup = prepared(scene_or_file, preset, parameters, values, student=student)
     return sweep_setup(setup, vary, measure, until, executor)
 
 

@@ -204,6 +204,14 @@ class Commands:
     def panels(self) -> None:
         self.tab.shows_panels = not self.tab.shows_panels
 
+    @property
+    def has_exercise(self) -> bool:
+        return self.on_stage and bool(self.tab.player.setup.exercise)
+
+    @key("ctrl+i", tr("Exercise"), "tab.card.unfolded", group="view", when="has_exercise")
+    def exercise(self) -> None:
+        self.tab.card.toggle()
+
     @key("ctrl+l", tr("Enlarge the next plot"), group="view", when="on_stage")
     def enlarge_plot(self) -> None:
         self.tab.plots.enlarge_next()
@@ -246,7 +254,7 @@ class Commands:
 
     @key("ctrl+s", tr("Save the setup…"), group="file")
     def save(self) -> None:
-        self._services.show(SaveDialog(self.tab.player, self._services, self._gui))
+        self._services.show(SaveDialog(self.tab, self._services, self._gui))
 
     @key("ctrl+e", tr("Export…"), group="file")
     def export(self) -> None:

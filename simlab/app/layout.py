@@ -33,7 +33,8 @@ def draw_window(
     side = panel.WIDTH if tab.shows_panels else 0
     middle = Rect(0, _TOP, window.width - side, window.height - _TOP - _BOTTOM)
     plots = _plots_height(tab, middle.height)
-    stage = tab.scene.stage = Rect(middle.topleft, (middle.width, middle.height - plots))
+    card = Rect(middle.topleft, (tab.card.width(middle.width), middle.height - plots))
+    stage = tab.scene.stage = Rect(card.topright, (middle.width - card.width, card.height))
 
     gui.begin_frame()
     canvas.fill(middle, canvas.theme.stage)
@@ -47,10 +48,11 @@ def draw_window(
         elif tab.plots.enlarged is not None:
             tab.plots.draw(gui, middle)
         else:
+            tab.card.draw(gui, card)
             tab.draw_stage(gui, stage)
             if plots:
-                tab.plots.draw(gui, Rect(stage.bottomleft, (stage.width, plots)))
-                canvas.fill(Rect(stage.bottomleft, (stage.width, 1)), canvas.theme.edge)
+                tab.plots.draw(gui, Rect(card.bottomleft, (middle.width, plots)))
+                canvas.fill(Rect(card.bottomleft, (middle.width, 1)), canvas.theme.edge)
     if side:
         with services.guard():
             extras = bindings_of(commands, "copy_model")

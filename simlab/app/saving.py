@@ -1,4 +1,4 @@
-"""The dialog that saves a setup, with its locks."""
+"""The dialog that saves a setup, or makes an exercise of it."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -6,31 +6,31 @@ from pathlib import Path
 
 from pygame import FRect as Rect
 
+from simlab.app.authoring import ExerciseForm
 from simlab.app.services import Services
+from simlab.app.tab import Tab
 from simlab.core.platform.atomic import write_text
 from simlab.core.values.messages import tr
+from simlab.files.exercises import class_values, names_in_lines
 from simlab.files.places import documents, file_stem, free_path, made, shown_path
 from simlab.files.setups import Setup, setup_text
-from simlab.scenes.player import Player
+from simlab.files.tables import table_csv, write_csv
 from simlab.ui.canvas import SMALL
 from simlab.ui.editor import Editor
-from simlab.ui.gui import Gui, Region
+from simlab.ui.gui import Gui
 from simlab.ui.keys import Binding
 from simlab.ui.popups import Popup
-from simlab.ui.widgets import ROW, Column, Scroll, binding_row, button, check_box, field, on_click
-
-_RESTRICTIONS = {"lock": tr("Lock"), "hide": tr("Hide")}
+from simlab.ui.widgets import ROW, Column, binding_row, button, field
 
 
 class SaveDialog(Popup):
-    def __init__(self, player: Player, services: Services, gui: Gui) -> None:
-        self._player, self._services = player, services
-        self._name = free_path(documents(), player.setup.model.name, (".toml",)).stem
+    def __init__(self, tab: Tab, services: Services, gui: Gui) -> None:
+        self._player, self._draft, self._services = tab.player, tab.draft, services
+        self._name = free_path(documents(), tab.player.setup.model.name, (".toml",)).stem
         self._with_changes = True
-        self._restricting = False
-        self._marked = {"lock": set(player.setup.locked), "hide": set(player.setup.hidden)}
+        self._restricting = self._draft.is_open
         self._confirmed: Path | None = None
-        self._scroll = Scroll("restrictions")
+        self._form = ExerciseForm(self._draft, gui)
         gui.editor = Editor("file name", self._name, self._rename, self.save)
 
     def _rename(self, text: str) -> None:
@@ -50,24 +50,39 @@ class SaveDialog(Popup):
             self._confirmed = path
             return
         setup: Setup = player.whole_run() if self._with_changes else player.from_the_start()
-        names = list(setup.model.system.schema)
-        locked, hidden = (
-            tuple(it for it in names if it in marked) for marked in self._marked.values()
-        )
+        setup = self._draft.applied(setup, system := player.simulation.system)
+        students = names_in_lines(self._draft.students) if self._has_class else []
+        key = class_values(setup.exercise, system, students) if students else None
         made(path.parent)
-        self._services.start(
-            tr("Saving {name}…", name=path.name),
-            lambda: write_text(path, setup_text(setup.restricted(locked, hidden))),
-            lambda _: self._services.say(tr("Saved {path}", path=shown_path(path))),
-        )
+
+        def write() -> str:
+            write_text(path, setup_text(setup.restricted(setup.locked, setup.hidden)))
+            if not key:
+                return tr("Saved {path}", path=shown_path(path))
+            listed = free_path(path.parent, f"{path.stem}-answers", (".csv",))
+            write_csv(listed, table_csv(key))
+            return tr(
+                "Saved {path}, and the class's values in {name}",
+                path=shown_path(path),
+                name=listed.name,
+            )
+
+        self._services.start(tr("Saving {name}…", name=path.name), write, self._services.say)
         self.close()
+
+    @property
+    def _has_class(self) -> bool:
+        """Not where a range came with the file: its values are not this user's to list."""
+        return bool(self._draft.ranged()) and not self._player.setup.exercise.ranges
 
     def _toggle(self, attribute: str) -> None:
         setattr(self, attribute, not getattr(self, attribute))
+        self._draft.is_open = self._restricting
 
     def draw(self, gui: Gui) -> None:
         canvas, muted = gui.canvas, gui.canvas.theme.muted
-        room = self.draw_dialog(gui, tr("Save the setup"), 480, 520 if self._restricting else 236)
+        size = (800, 570) if self._restricting else (480, 236)
+        room = self.draw_dialog(gui, tr("Save the setup"), *size)
         column = Column(room.left, room.top, room.width)
         row = column.take(28, 2)
         canvas.text(tr("Name"), row.midleft)
@@ -83,7 +98,7 @@ class SaveDialog(Popup):
         )
         for label, attribute in (
             (tr("With every change and drag on the way"), "_with_changes"),
-            (tr("Lock or hide parameters, for students"), "_restricting"),
+            (tr("Make an exercise: instructions, locks and hidden values"), "_restricting"),
         ):
             switch = Binding(
                 attribute.lstrip("_"),
@@ -94,8 +109,8 @@ class SaveDialog(Popup):
             )
             binding_row(gui, column.take(ROW).inflate(14, 0), switch)
         if self._restricting:
-            self._draw_restrictions(
-                gui, Rect(room.left, column.top + 4, room.width, room.bottom - column.top - 46)
+            self._draw_exercise(
+                Rect(room.left, column.top + 4, room.width, room.bottom - column.top - 46)
             )
         exists = self._confirmed == self._path
         if exists:
@@ -106,18 +121,10 @@ class SaveDialog(Popup):
         label = tr("Replace") if exists else tr("Save")
         button(gui, place, label, self.save, "confirm save", on=True)
 
-    def _draw_restrictions(self, gui: Gui, rect: Rect) -> None:
-        setup = self._player.setup
-        with self._scroll.area(gui, rect, 22) as column:
-            for name, parameter in setup.model.system.schema.items():
-                if name in setup.fixed:  # what a teacher has fixed stays so
-                    continue
-                row = column.take(22)
-                gui.canvas.text(parameter.label, row.midleft, room=row.width - 170)
-                for index, (kind, marked) in enumerate(self._marked.items()):
-                    box = Rect(row.right - 160 + 80 * index, row.top, 74, row.height)
-                    toggle = partial(marked.symmetric_difference_update, {name})
-                    gui.add(Region(box, f"{kind} {name}", on_click(toggle)))
-                    check_box(gui, (box.left + 8, box.centery), name in marked)
-                    at, muted = (box.left + 22, box.centery), gui.canvas.theme.muted
-                    gui.canvas.text(_RESTRICTIONS[kind], at, muted, room=box.width - 18)
+    def _draw_exercise(self, rect: Rect) -> None:
+        system, fixed = self._player.simulation.system, self._player.setup.fixed
+        words = Rect(rect.topleft, (0.46 * rect.width, rect.height))
+        self._form.draw_words(words, self._has_class)
+        rest = Rect(words.right + 8, rect.top, rect.right - words.right + 2, rect.height)
+        # What a teacher has fixed stays so.
+        self._form.draw_parameters(rest, system, [it for it in system.schema if it not in fixed])

@@ -5,6 +5,8 @@ import math
 from pygame import FRect as Rect
 
 from simlab.app.arrows import draw_arrows
+from simlab.app.authoring import Draft
+from simlab.app.exercise import ExerciseCard
 from simlab.app.plots import Plots
 from simlab.app.services import Services
 from simlab.app.studies import StudyView
@@ -33,6 +35,7 @@ class Tab:
         self.scene.say, self.scene.explore = services.say, self.open_study
         self._services = services
         self.plots = Plots(self.scene, services)
+        self.card, self.draft = ExerciseCard(self.player, services), Draft.of(setup)
         self.form, self.scroll = Form(services.show), Scroll("panel")
         self.shows_panels = self.scene.opens_with_panels
         self.shows_velocities = self.shows_forces = False

@@ -18,6 +18,7 @@ _SUMMARIES = {
     "run": tr("Simulate without a window, and write the signals."),
     "sweep": tr("Measure a scene over a range of parameters, on all cores."),
     "study": tr("Run one of a scene's studies, and write its report."),
+    "answers": tr("List the hidden values that an exercise gives to each name of a class."),
     "list": tr("Name the scenes, or a scene's parameters, signals, measures, studies and presets."),
 }
 
@@ -58,7 +59,7 @@ def _frames(text: str) -> int:
 def parser_for(command: str) -> argparse.ArgumentParser:
     """The parser of `simlab COMMAND`; that of the window has no name."""
     about = _SUMMARIES.get(command, tr("Open the laboratory for mechanics and control."))
-    others = [f"  simlab {name:<6} {translated(text)}" for name, text in _SUMMARIES.items()]
+    others = [f"  simlab {name:<7} {translated(text)}" for name, text in _SUMMARIES.items()]
     parser = _Parser(
         prog=f"simlab {command}".strip(),
         description=translated(about),
@@ -73,11 +74,18 @@ def parser_for(command: str) -> argparse.ArgumentParser:
     add("source", metavar="SCENE|FILE", nargs="?" if command in ("", "list") else None, help=scenes)
     if command == "list":
         return parser
+    if command == "answers":
+        add("students", metavar="NAME", nargs="*", help=tr("in quotes, if it has spaces"))
+        add("--names", metavar="FILE", type=user_path, help=tr("a text file, a name to a line"))
+        add("--out", metavar="FILE", type=user_path, help=tr("without it, CSV is printed"))
+        return parser
     if command == "study":
         add("name", metavar="STUDY", help=tr('"simlab list SCENE" names them'))
         add("--option", **_pairs(tr("an option of the study")))
     add("--preset", metavar="NAME", help=tr("start from a preset"))
     add("--set", **_pairs(tr("a parameter, as in theta0=90deg or length=[1,0.7]")))
+    if command in ("", "run", "sweep"):
+        add("--student", metavar="NAME", help=tr("your name, in an exercise that asks for it"))
     if command == "sweep":
         values = tr("a range, or a list such as 0.2,0.35,0.5")
         add("--vary", required=True, **_pairs(values, "NAME=START:STOP:COUNT"))

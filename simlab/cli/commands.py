@@ -20,10 +20,12 @@ from simlab.core.values.messages import (
 from simlab.core.values.ranges import read_values
 from simlab.core.values.reports import Report, Table, heading
 from simlab.files.beside import write_table
+from simlab.files.exercises import class_values, names_in_lines
 from simlab.files.figures import FIGURE_SUFFIXES, write_figure
 from simlab.files.results import sweep_report, trace_report
 from simlab.files.setups import Setup, open_setup
 from simlab.files.tables import report_csv, table_csv, trace_csv
+from simlab.files.text import read_text
 
 
 @contextmanager
@@ -44,7 +46,8 @@ def _progress(label: str) -> Iterator[None]:
 
 def _setup(options: Namespace) -> Setup:
     source = "pendulum" if options.source is None else options.source
-    return running.prepared(source, options.preset, dict(options.set))
+    student = getattr(options, "student", None)
+    return running.prepared(source, options.preset, dict(options.set), student=student)
 
 
 def _kind(out: Path | None, others: Sequence[str] = ()) -> str:
@@ -79,7 +82,8 @@ def _print_notes(report: Report) -> None:
 
 
 def window(options: Namespace) -> None:
-    setup = _setup(options) if options.source or options.preset or options.set else None
+    is_given = options.source or options.preset or options.set or options.student
+    setup = _setup(options) if is_given else None
     if options.screenshot:
         check_writable(options.screenshot)
     from simlab.app.start import open_window
@@ -142,8 +146,24 @@ def study(options: Namespace) -> None:
     _write(options.out, report_csv(report), lambda: report)
 
 
+@keeping_inputs()
+def answers(options: Namespace) -> None:
+    setup = open_setup(options.source)
+    listed = names_in_lines(read_text(options.names)) if options.names else []
+    _kind(options.out)
+    table = class_values(setup.exercise, setup.experiment.system, [*options.students, *listed])
+    _write(options.out, table_csv(table), lambda: Report(setup.exercise.title, (), table))
+
+
 def list_names(options: Namespace) -> None:
     print(describe(open_setup(options.source)) if options.source else overview())
 
 
-COMMANDS = {"": window, "run": run, "sweep": sweep, "study": study, "list": list_names}
+COMMANDS = {
+    "": window,
+    "run": run,
+    "sweep": sweep,
+    "study": study,
+    "answers": answers,
+    "list": list_names,
+}

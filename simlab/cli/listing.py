@@ -45,7 +45,9 @@ def overview() -> str:
 
 def describe(setup: Setup) -> str:
     model, system = setup.model, setup.system
+    words = (setup.exercise.title, setup.exercise.instructions)
     lines = [
+        *(f"{it}\n" for it in words if it),
         tr("Parameters"),
         *_aligned([parameter_row(system.schema[name], it) for name, it in setup.values.items()]),
     ]

@@ -5,7 +5,7 @@ import os
 import re
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import accumulate
 from pathlib import Path
 from typing import Any
@@ -33,6 +33,7 @@ from simlab.core.values.notices import warn
 from simlab.core.values.numbers import read_number
 from simlab.core.values.parameters import Listed, Number, Numeric, Parameter, Values
 from simlab.files.document import Document, inline, pairs, spelt
+from simlab.files.exercises import Exercise, exercise_text, read_exercise
 from simlab.files.formats import FORMAT, as_of_format, named_states
 from simlab.files.places import gallery, user_path
 from simlab.files.text import MAX_BYTES, read_text
@@ -41,7 +42,7 @@ from simlab.models.model import Model
 from simlab.studies.study import Measure
 
 _KEYS = ("format", "scene", "model", "preset", "locked", "hidden", "until", "every")
-_TABLES = ("parameters", "snapshot", "changes")
+_TABLES = ("parameters", "snapshot", "changes", "exercise")
 _STATES = ("state", "companion")
 _LATEST = 1e9  # s: a window that is left running passes the limit of one run
 _EVERY = Number(1, "s", (math.ulp(0), math.inf), help="").named("every")
@@ -54,6 +55,7 @@ class Setup:
     experiment: Experiment
     locked: tuple[str, ...] = ()
     hidden: tuple[str, ...] = ()
+    exercise: Exercise = field(default_factory=Exercise, kw_only=True)
     until: float | None = None  # where the saved run ended
     model_file: Path | None = None  # the file to watch, if the model came from one
     every: float | None = None  # s between the samples of the saved run, if not a tick
@@ -103,6 +105,27 @@ class Setup:
             )
         )
         return replace(setup, experiment=Experiment(systems[-1]), until=None)
+
+    def for_student(self, name: Any) -> "Setup":
+        """With that name's own hidden values, from t = 0."""
+        if not self.exercise.ranges:
+            raise SimlabError(
+                tr("this setup gives every student the same values. Leave the name out.")
+            )
+        setup, old = replace(self, exercise=self.exercise.for_student(name)), self.experiment
+        system = old.system.replace(setup.exercise.own_values(old.system))
+        if system.values == old.system.values:
+            return setup
+        return setup._starting_with(system, _leaving_alone(self.exercise.ranges, old.commands))
+
+    def check_named(self) -> None:
+        if self.exercise.lacks_name:
+            raise SimlabError(
+                tr(
+                    "this exercise gives each student values of their own. Give your name: "
+                    "in the window, after --student, or as student= in Python."
+                )
+            )
 
     def with_fixed_of(self, source: System, system: System) -> System:
         """`system`, with the locked and hidden values of `source`."""
@@ -236,6 +259,11 @@ def read_setup(text: str, origin: str, path: Path | None = None) -> Setup:
     with document.at("preset"):
         system = as_of_format(model.build(top.get("preset")), document.format, "model" in top)
     system = _with_parameters(document, system, top.get("parameters", {}))
+    locked, hidden = (_names(document, system, it, top.get(it, [])) for it in ("locked", "hidden"))
+    exercise = read_exercise(document, top.get("exercise", {}), system, hidden)
+    with document.at("exercise", "range"):
+        if own := exercise.own_values(system):
+            system = system.replace(own)
     snapshot = (
         _snapshot(document, system, top["snapshot"], "model" in top) if "snapshot" in top else None
     )
@@ -245,8 +273,10 @@ def read_setup(text: str, origin: str, path: Path | None = None) -> Setup:
         until = _time(top["until"], first) if "until" in top else None
     with document.at("every"):
         every = _EVERY.read(top["every"]) if "every" in top else None
-    locked, hidden = (_names(document, system, it, top.get(it, [])) for it in ("locked", "hidden"))
-    setup = Setup(model, Experiment(system, commands, snapshot), until=until, every=every)
+    experiment = Experiment(
+        system, tuple(_leaving_alone(own, commands)) if own else commands, snapshot
+    )
+    setup = Setup(model, experiment, exercise=exercise, until=until, every=every)
     return setup.restricted(locked, hidden)
 
 
@@ -398,6 +428,10 @@ def setup_text(setup: Setup, for_export: bool = False) -> str:
             parts.append(f"    {inline({'t': time_of(command.tick), **what})},\n")
         parts.append("]\n")
     values = {name: it.compact(system.values[name]) for name, it in system.schema.items()}
+    if not for_export:  # they follow from the name, so a student's own file need not show them
+        for name in setup.exercise.own_values(system):
+            del values[name]
+    parts.append(exercise_text(setup.exercise, for_export))
     parts.append(f"\n[parameters]\n{pairs(written(values))}")
     if snapshot := experiment.snapshot:
         parts.append(f"\n[snapshot]\n{pairs({'t': time_of(snapshot.tick)})}")

@@ -35,13 +35,17 @@ def _push(edits: list[_Edit], edit: _Edit) -> None:
 
 class Player:
     def __init__(self, setup: Setup) -> None:
+        self.speed: float = 1
+        self.begin(setup)
+
+    def begin(self, setup: Setup) -> None:
+        """With nothing to undo, or to rewind to."""
         self.setup = setup
         self.simulation = Simulation(setup.experiment)
         self.playing = True
-        self.speed: float = 1
         self.pace = 1.0  # the share of that speed which the physics keeps up with
         # A saved run pauses where it ended, so that its last numbers can be read.
-        self.stop_tick = tick_at(setup.until) if setup.until else None
+        self.stop_tick: int | None = tick_at(setup.until) if setup.until else None
         self._owed = 0.0  # the part of a tick that the wall clock is ahead by
         self._undone: list[_Edit] = []
         self._done: list[_Edit] = []

@@ -29,6 +29,7 @@ class Editor:
     ) -> None:
         self.name, self.text, self.commit = name, text, commit
         self.enter = enter  # what Enter does once the text is taken
+        self.takes_enter = False  # as a key like any other, for a text of several lines
         self.is_new = False  # opened by a key press that is not over yet
         self.cursor, self.selected = len(text), True
         self.touched = False

@@ -165,7 +165,7 @@ class Gui:
         name = next((it for it in names if it == "shift+tab" or "shift+" not in it), "")
         if name == "esc":
             self.editor = None
-        elif name in ("enter", "tab", "shift+tab"):
+        elif name in ("tab", "shift+tab") or (name == "enter" and not self.editor.takes_enter):
             editor = self.editor
             try:
                 if editor.touched or (name == "enter" and not editor.selected):

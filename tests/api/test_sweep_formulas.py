@@ -40,7 +40,7 @@ def values(name, text):
         ("length", "1, 2", [1, 2]),
         ("length", "2", [2]),
         ("order", "1,2", [1, 2]),
-        ("theta0", "0,pi/2,180deg", [0, math.pi / 2, math.pi]),
+        ("theta0", "0, pi/2, 180deg", [0, math.pi / 2, math.pi]),
         ("g", "Moon,9.81", [1.62, 9.81]),
         ("twin", "false,true", [False, True]),
     ],

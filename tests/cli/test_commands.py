@@ -130,7 +130,7 @@ def test_list(simlab):
         ("sweep damped --vary g=1:2:3", "--measure"),
         ("study damped nothing", 'no study "nothing"'),
         ("sweep damped --vary g=1:2:2 --vary G=1:2:2 --measure period", "varied twice"),
-        ("sweep damped --vary method=1:2:2 --measure period", "no method"),
+        ("sweep damped --vary method=1:2:2 --measure period", "has no range"),
         ("run pendulum --every 10kg", "Give the value in s"),
         ("run pendulum --set length=[1, 2]", "in quotes"),
         ("run arm --set waypoints=job.csv", "cannot read job.csv"),
