@@ -28,6 +28,9 @@ class Record:
         self.clock = measurement.t - (0 if timed and measurement.t[0] < 1e6 else measurement.t[0])
         self.t = self.clock[self.kept]
         self.signals = [system.signals[it] for it in self.names]
+        # A lone coordinate shows in whatever is measured.
+        self.unseen = [it.name for it in system.coordinates if it.name not in self.names]
+        self.unseen *= len(system.coordinates) > 1
         self.turns = math.tau * np.array([it.wraps for it in self.signals])
         self.angles = np.flatnonzero([it.unit == "rad" for it in self.signals])
         self._curves = [self._curve(i) for i in range(len(self.names))]

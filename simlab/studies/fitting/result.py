@@ -186,6 +186,12 @@ def _notes(shooting: Shooting, trial: Trial, known: Uncertainty) -> Iterator[str
             "The model explains little of the data, so do not trust these values. Check the "
             "columns and their units, or free other parameters."
         )
+    elif known.has_pattern and record.unseen and len(shooting.parts) > 1:
+        yield tr(
+            "The search may have lost its way, so do not trust these values. Measure {names} too, "
+            "or give better first guesses.",
+            names=", ".join(record.unseen),
+        )
     for group in known.groups:
         names = joined([labels[it] for it in group], ", ")
         if len(group) == 1:

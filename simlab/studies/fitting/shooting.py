@@ -6,6 +6,7 @@ the cost of Levenberg and Marquardt's step grows only as the number of stretches
 
 import math
 from dataclasses import dataclass
+from enum import Enum, auto
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -26,6 +27,13 @@ EXACT = 1e-8  # a misfit, as a part of the signal's spread, that is only the int
 _NUDGE = 3e-6  # of the spread: how far a difference quotient should move the signals
 _LEAST_DAMPING = 1e-7  # keeps still what the data cannot tell
 _STEPS_A_SWING = 5000  # a trial that needs more has strayed far from the data
+
+
+class Hold(Enum):
+    """What is kept still for a while."""
+
+    OFFSETS = auto()
+    SHARED = auto()  # the parameters too
 
 
 class Point(NamedTuple):
@@ -99,10 +107,10 @@ class Shooting:
             return math.inf
         return float(np.exp(np.log(self.noise(trial) / self.record.spread).mean()))
 
-    def jacobian(self, trial: Trial) -> Jacobian:
+    def jacobian(self, trial: Trial, holds: Hold | None = None) -> Jacobian:
         record, unknowns, (parameters, offsets, nodes) = self.record, self.unknowns, trial.point
         shared = np.zeros((*self.y.shape, len(parameters) + len(offsets)))
-        for i, unit in enumerate(np.eye(len(parameters))):
+        for i, unit in enumerate(() if holds is Hold.SHARED else np.eye(len(parameters))):
             for _ in range(2):  # again, if the nudge was much too large or small
                 nudge = self._nudges[i]
                 shared[..., i] = self._quotient(trial, nudge, unit, 0 * nodes[0])
@@ -111,7 +119,7 @@ class Shooting:
                 self._nudges[i] = min(_NUDGE / max(effect, 1e-30), most)
                 if 0.003 < nudge / self._nudges[i] < 30:
                     break
-        shared[:, record.angles, len(parameters) + np.arange(len(offsets))] = 1
+        shared[:, record.angles, len(parameters) + np.arange(len(offsets))] = not holds
         own = np.empty((*self.y.shape, nodes.shape[1]))
         for i, (unit, size) in enumerate(zip(np.eye(nodes.shape[1]), sizes(trial), strict=True)):
             own[..., i] = self._quotient(trial, 1e-7 * size, 0 * parameters, unit)
@@ -139,7 +147,12 @@ class Shooting:
         return bool(gain.max() > 10 * (1 + math.tau * self.span / self.record.period))
 
     def solve(
-        self, trial: Trial, enough: float, jacobian: Jacobian | None = None, most: int = 30
+        self,
+        trial: Trial,
+        enough: float,
+        jacobian: Jacobian | None = None,
+        most: int = 30,
+        holds: Hold | None = None,
     ) -> Trial:
         """Until a step promises to take less than the part `enough` off the sum of squares."""
         damping = 1e-6
@@ -147,7 +160,7 @@ class Shooting:
             if self.misfit(trial) < 2 * EXACT:
                 break
             noise = self.noise(trial)
-            arrow = _Arrow(self, trial, jacobian or self.jacobian(trial), noise)
+            arrow = _Arrow(self, trial, jacobian or self.jacobian(trial, holds), noise)
             jacobian, cost = None, ((trial.residuals / noise) ** 2).sum()
             is_last = arrow.step(_LEAST_DAMPING)[1] < enough * cost
             while True:
