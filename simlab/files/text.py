@@ -12,15 +12,16 @@ MAX_BYTES = 20_000_000
 _ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
 
 
-def read_text(path: Path) -> str:
+def read_text(path: Path, most: int = MAX_BYTES) -> str:
     """The text of a file in UTF-8, UTF-16 or Windows-1252, with any line ends made plain."""
     from charset_normalizer import from_bytes
 
     try:
         if path.exists() and not path.is_file():
             raise SimlabError(tr("{path} is not a file. Choose a file.", path=path))
+        is_large = path.stat().st_size > most
         with path.open("rb") as file:
-            data = file.read(MAX_BYTES + 1)
+            data = b"" if is_large else file.read(most + 1)
         note_input(path)
     except SimlabError:
         raise
@@ -29,12 +30,12 @@ def read_text(path: Path) -> str:
         raise SimlabError(
             tr("cannot read {path}: {cause}. Check its name and place.", path=path, cause=cause)
         ) from None
-    if len(data) > MAX_BYTES:
+    if is_large or len(data) > most:
         raise SimlabError(
             tr(
                 "{name} is over {most} MB. Choose a smaller file.",
                 name=path.name,
-                most=MAX_BYTES // 10**6,
+                most=most // 10**6,
             )
         )
     matches = from_bytes(
