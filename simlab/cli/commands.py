@@ -7,28 +7,25 @@ from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
-
 from simlab.api import running, sweeping
 from simlab.cli.listing import describe, overview
 from simlab.core.engine.cancelling import Task
 from simlab.core.engine.motion import simulate
 from simlab.core.platform.atomic import check_writable, keeping_inputs
-from simlab.core.values.arrays import Array
-from simlab.core.values.errors import SimlabError, quoted
+from simlab.core.values.errors import SimlabError
 from simlab.core.values.messages import (
     tr,
     translated,
 )
-from simlab.core.values.parameters import Count, Numeric
+from simlab.core.values.ranges import read_values
 from simlab.core.values.reports import Report, Table, heading
 from simlab.files.beside import write_table
+from simlab.files.exercises import class_values, names_in_lines
 from simlab.files.figures import FIGURE_SUFFIXES, write_figure
 from simlab.files.results import sweep_report, trace_report
 from simlab.files.setups import Setup, open_setup
 from simlab.files.tables import report_csv, table_csv, trace_csv
-
-_POINTS = Count(1, "", (1, sweeping.MAX_POINTS), help="").named("--vary COUNT")
+from simlab.files.text import read_text
 
 
 @contextmanager
@@ -49,7 +46,8 @@ def _progress(label: str) -> Iterator[None]:
 
 def _setup(options: Namespace) -> Setup:
     source = "pendulum" if options.source is None else options.source
-    return running.prepared(source, options.preset, dict(options.set))
+    student = getattr(options, "student", None)
+    return running.prepared(source, options.preset, dict(options.set), student=student)
 
 
 def _kind(out: Path | None, others: Sequence[str] = ()) -> str:
@@ -84,7 +82,8 @@ def _print_notes(report: Report) -> None:
 
 
 def window(options: Namespace) -> None:
-    setup = _setup(options) if options.source or options.preset or options.set else None
+    is_given = options.source or options.preset or options.set or options.student
+    setup = _setup(options) if is_given else None
     if options.screenshot:
         check_writable(options.screenshot)
     from simlab.app.start import open_window
@@ -118,25 +117,6 @@ def run(options: Namespace) -> None:
             _write(options.out, trace_csv(trace), lambda: summary or trace_report(trace, setup))
 
 
-def _values(setup: Setup, name: str, text: str) -> Array:
-    parts, parameter = text.split(":"), setup.model.system.parameter(name)
-    if len(parts) != 3:
-        raise SimlabError(
-            tr(
-                "cannot read the range {text}. Write it as in {name}=0.5:2:16.",
-                text=quoted(text),
-                name=name,
-            )
-        )
-    read = parameter.read_one if isinstance(parameter, Numeric) else parameter.read
-    start, stop = read(parts[0]), read(parts[1])
-    if isinstance(start, str):
-        raise SimlabError(
-            tr("{name} is no number, so it has no range. Give each value with --set.", name=name)
-        )
-    return np.linspace(start, stop, _POINTS.read(parts[2]))
-
-
 @keeping_inputs()
 def sweep(options: Namespace) -> None:
     setup = _setup(options)
@@ -145,7 +125,7 @@ def sweep(options: Namespace) -> None:
     for name, text in options.vary:
         if (name := schema.parameter(name).name) in vary:
             raise SimlabError(tr("{name} is varied twice. Remove one.", name=name))
-        vary[name] = _values(setup, name, text)
+        vary[name] = read_values(schema.parameter(name), text)
     with _progress(tr("Sweeping")):
         columns = sweeping.sweep_setup(setup, vary, options.measure, options.until)
     ends = [{name: values[end] for name, values in vary.items()} for end in (0, -1)]
@@ -166,8 +146,37 @@ def study(options: Namespace) -> None:
     _write(options.out, report_csv(report), lambda: report)
 
 
+@keeping_inputs()
+def fit(options: Namespace) -> None:
+    from simlab.api.fitting import fit_setup
+
+    setup = _setup(options)
+    _kind(options.out)
+    with _progress(tr("Fitting")):
+        report = fit_setup(setup, options.data, options.free, dict(options.column)).report()
+    _print_notes(report)
+    _write(options.out, report_csv(report), lambda: report)
+
+
+@keeping_inputs()
+def answers(options: Namespace) -> None:
+    setup = open_setup(options.source)
+    listed = names_in_lines(read_text(options.names)) if options.names else []
+    _kind(options.out)
+    table = class_values(setup.exercise, setup.experiment.system, [*options.students, *listed])
+    _write(options.out, table_csv(table), lambda: Report(setup.exercise.title, (), table))
+
+
 def list_names(options: Namespace) -> None:
     print(describe(open_setup(options.source)) if options.source else overview())
 
 
-COMMANDS = {"": window, "run": run, "sweep": sweep, "study": study, "list": list_names}
+COMMANDS = {
+    "": window,
+    "run": run,
+    "sweep": sweep,
+    "study": study,
+    "fit": fit,
+    "answers": answers,
+    "list": list_names,
+}

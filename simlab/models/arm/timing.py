@@ -261,6 +261,9 @@ def _eased(linkage: Linkage, path: Array, pace: Pace) -> Schedule:
     """The quickest timing within the pace gives the control points of a B-spline s(t)."""
     grid = _Grid(path, _first_cuts(path))
     rows = grid.rows(linkage, partial(_acceleration_left, pace.acceleration))
+    # Easing spreads s̈ over a join, where the curvature jumps: so each step heeds its neighbours.
+    nearby = np.arange(len(grid.steps))[:, np.newaxis] + (-1, 0, 1)
+    rows = np.concatenate([rows.take(it, axis=1, mode="clip") for it in nearby.T], axis=-1)
     rates, _ = grid.quickest(rows, _haste(linkage, pace, grid.angles, grid.slopes))
     times, joins = np.append(0, grid.durations(rates).cumsum()), np.append(0, grid.spans.cumsum())
     at = np.linspace(0, times[-1], _EASING * len(path) + 1)[1:-1]
