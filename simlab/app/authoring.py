@@ -67,6 +67,8 @@ class Draft:
         )
         if ranges:  # it is for a class now, and no longer one student's work
             exercise = replace(exercise, student="", answers={})
+        if exercise and not setup.experiment.commands:  # no reason to pause where the teacher did
+            setup = replace(setup, until=None)
         return replace(setup, locked=locked, hidden=hidden, exercise=exercise)
 
     def _range(self, system: System, name: str) -> tuple[float, float]:

@@ -37,7 +37,7 @@ class ExerciseCard:
     def width(self, room: float) -> float:
         if not self._player.setup.exercise:
             return 0
-        return min(_WIDTH, round(0.34 * room)) if self.unfolded else _FOLDED
+        return min(_WIDTH, round(0.32 * room)) if self.unfolded else _FOLDED
 
     def draw(self, gui: Gui, rect: Rect) -> None:
         if rect.width:

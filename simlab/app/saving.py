@@ -50,7 +50,9 @@ class SaveDialog(Popup):
             self._confirmed = path
             return
         setup: Setup = player.whole_run() if self._with_changes else player.from_the_start()
-        setup = self._draft.applied(setup, system := player.simulation.system)
+        system = player.simulation.system
+        if self._restricting:
+            setup = self._draft.applied(setup, system)
         students = names_in_lines(self._draft.students) if self._has_class else []
         key = class_values(setup.exercise, system, students) if students else None
         made(path.parent)
@@ -73,7 +75,8 @@ class SaveDialog(Popup):
     @property
     def _has_class(self) -> bool:
         """Not where a range came with the file: its values are not this user's to list."""
-        return bool(self._draft.ranged()) and not self._player.setup.exercise.ranges
+        is_new = self._restricting and not self._player.setup.exercise.ranges
+        return is_new and bool(self._draft.ranged())
 
     def _toggle(self, attribute: str) -> None:
         setattr(self, attribute, not getattr(self, attribute))

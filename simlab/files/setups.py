@@ -428,9 +428,6 @@ def setup_text(setup: Setup, for_export: bool = False) -> str:
             parts.append(f"    {inline({'t': time_of(command.tick), **what})},\n")
         parts.append("]\n")
     values = {name: it.compact(system.values[name]) for name, it in system.schema.items()}
-    if not for_export:  # they follow from the name, so a student's own file need not show them
-        for name in setup.exercise.own_values(system):
-            del values[name]
     parts.append(exercise_text(setup.exercise, for_export))
     parts.append(f"\n[parameters]\n{pairs(written(values))}")
     if snapshot := experiment.snapshot:

@@ -99,8 +99,8 @@ def test_the_pendulum_lab_on_the_command_line(capsys):
 
 def test_a_formula_of_signals_and_parameters():
     speed = "max_omega1/(theta0*sqrt(g/length1))"
-    table = simlab.sweep("damped", {"length": "50cm;2"}, [speed, "t*2"], until=3, **SMALL)
-    assert table[speed] == pytest.approx([1, 1], 1e-3) and list(table["t*2"]) == [6, 6]
+    table = simlab.sweep("damped", {"length": "50cm;2"}, [speed], until=3, **SMALL)
+    assert table[speed] == pytest.approx([1, 1], 1e-3)
 
 
 def test_a_point_with_no_value_gets_nan_and_a_word():

@@ -53,7 +53,8 @@ def test_the_value_holds_from_the_start_without_a_window(path, capsys):
     path.write_text(f"changes = [{{ t = 0.5, set = {{ g = 5 }} }}]\n{PLANET}")
     expected = simlab.run("damped", 1, g=ZOE)["theta1"]
     np.testing.assert_array_equal(simlab.run(path, 1, student="Zoé Strauß")["theta1"], expected)
-    line = "--set damping=0 --set theta0=1e-4 --vary length=1 --measure 4*pi^2/period^2".split()
+    flags = "--set damping=0 --set theta0=1e-4 --vary length=1 --measure 4*pi^2/period^2"
+    line = flags.split()
     assert main(["sweep", str(path), *line, "--student", "zoe strauss"]) == 0
     assert float(capsys.readouterr().out.split(",")[-1]) == pytest.approx(ZOE)
     assert main(["sweep", str(path), *line]) == 2 and "--student" in capsys.readouterr().err
@@ -127,7 +128,6 @@ def test_a_student_from_name_to_answer(launch, path, home):
     ui.wait()
     export = (home / "damped.toml").read_text()
     assert not any(it in export for it in (str(ZOE), "range", "answer", "tolerance"))
-    assert str(ZOE) not in (home / "mine.toml").read_text()
     for source in (None, home / "mine.toml"):
         ui = launch(source, remembers=True)
         assert ui.system.g == ZOE and {"✓ Right", "ZOE STRAUSS"} <= set(ui.texts())
@@ -172,3 +172,9 @@ def test_a_teacher_writes_it_in_the_dialog(launch, home):
     ui.wait()
     assert open_setup(home / "quiz.toml").exercise == read_setup(PLANET, "a").exercise
     assert (home / "quiz-answers.csv").read_text("utf-8").endswith(f"\nada,{g_of('ada')}\n")
+    ui.key("ctrl+s", *"plain")
+    ui.click("do restricting")
+    ui.key("enter")
+    ui.wait()
+    plain = open_setup(home / "plain.toml")
+    assert not plain.hidden and not plain.exercise
