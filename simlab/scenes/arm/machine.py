@@ -5,6 +5,7 @@ Parts are sized by the arm's reach on screen, so that any arm looks in proportio
 """
 
 import cmath
+import math
 from collections.abc import Sequence
 from itertools import pairwise
 from typing import Any
@@ -18,9 +19,9 @@ from simlab.ui.camera import Camera
 from simlab.ui.canvas import Canvas, Point
 from simlab.ui.theme import Colour
 
-WHITE: Rgb = (246, 248, 251)
+OUTLINE: Rgb = (44, 52, 68)
 
-_OUTLINE: Rgb = (44, 52, 68)
+_WHITE: Rgb = (246, 248, 251)
 _IRON: Rgb = (88, 100, 123)
 _STEEL: Rgb = (172, 182, 199)
 _BASE_HEIGHT = 34  # units, from the soles of the feet to the shoulder
@@ -52,8 +53,8 @@ class Machine:
     ) -> None:
         self.canvas, self.arm, self.scale = canvas, arm, camera.scale
         self.unit = unit_of(arm, camera.scale)
-        self.paint = canvas.theme.rgb("red") if alarmed else WHITE
-        self.shade = canvas.theme.faded(_OUTLINE, 0.2, self.paint)
+        self.paint = canvas.theme.rgb("red") if alarmed else _WHITE
+        self.shade = canvas.theme.faded(OUTLINE, 0.2, self.paint)
         self.half = arm.base_width / 2 * camera.scale
         self.soles = min(arm.footing * camera.scale, -_BASE_HEIGHT * self.unit)
         self.turn = cmath.exp(-1j * tilt[0])
@@ -72,7 +73,7 @@ class Machine:
         return (complex(*point) - self._shoulder).conjugate() / self.turn
 
     def _part(self, corners: Any, colour: Colour) -> None:
-        self.canvas.polygon(self.on_screen(corners), colour, _OUTLINE)
+        self.canvas.polygon(self.on_screen(corners), colour, OUTLINE)
 
     def _slab(
         self, x: float, low: float, high: float, half: float, colour: Colour, taper: float = 0
@@ -120,7 +121,7 @@ class Machine:
         axle, deck = soles + radius, soles + 2.3 * radius
         self._slab(0, axle, deck, 0.45 * half, _IRON)
         ends = np.array([radius - half, half - radius]) + 1j * axle
-        for colour, size in ((_OUTLINE, 1), (_IRON, 0.93), (_OUTLINE, 0.72)):
+        for colour, size in ((OUTLINE, 1), (_IRON, 0.93), (OUTLINE, 0.72)):
             canvas.line(self.on_screen(ends), colour, 2 * size * radius)
         rollers = np.linspace(ends[0], ends[1], min(round(half / radius / 0.7), 8))
         for colour, size in ((_STEEL, 0.56), (_IRON, 0.2)):
@@ -167,28 +168,25 @@ class Machine:
     def _link(self, start: complex, end: complex, first: float, last: float) -> None:
         if start == end:
             return
-        spine = start + (end - start) * _ALONG
-        ahead = (end - start) / abs(end - start)
-        across = 1j * ahead * (first + (last - first) * _ALONG) * _WAIST
+        canvas, ahead = self.canvas, (end - start) / abs(end - start)
         # The side that faces away from a light at the upper left is in shade.
-        away = ((1j * ahead * self.turn) * (0.6 + 0.8j)).real
-        inside = across * (1 - 1.2 / np.maximum(np.abs(across), 2))  # a fill's edge is ragged
-        dark = inside if away > 0 else -inside
-        for one, other, colour in (
-            (inside, -inside, self.paint),
-            (dark, dark * (1 - 0.6 * abs(away) ** 0.5), self.shade),
-        ):
-            corners = np.concatenate([spine + one, (spine + other)[::-1]])
-            self.canvas.polygon(self.on_screen(corners), colour)
-        outline = np.concatenate([spine + across, (spine - across)[::-1]])
-        self.canvas.line(self.on_screen(outline), _OUTLINE, 1.6)
+        away = (1j * ahead * self.turn * (0.6 + 0.8j)).real
+        widths = (first + (last - first) * _ALONG) * _WAIST
+        inside, border = widths - 0.5, widths * (1 - 0.6 * abs(away) ** 0.5)
+        offsets = np.array([widths, -widths, inside, -inside, border]) * math.copysign(1, away)
+        lines = self.on_screen((start + (end - start) * _ALONG + 1j * ahead * offsets).ravel())
+        dark, lit, dark_fill, lit_fill, shade = lines.reshape(5, -1, 2)
+        canvas.flood(np.concatenate([lit_fill, shade[::-1]]), self.paint)
+        canvas.flood(np.concatenate([dark_fill, shade[::-1]]), self.shade)
+        canvas.line(shade, self.shade, 2)
+        canvas.line(np.concatenate([dark, lit[::-1]]), OUTLINE, 2)
         if abs(end - start) > 7 * first:
-            ribs = np.column_stack([spine + across, spine - across, spine * np.nan])[[2, -3]]
-            self.canvas.line(self.on_screen(ribs.ravel()), _OUTLINE, 1, 0.45)
+            ribs = [dark[2], lit[2], (np.nan, np.nan), dark[-3], lit[-3]]
+            canvas.line(ribs, OUTLINE, 1, 0.45)
 
     def _housing(self, centre: Array, radius: float, hue: Colour) -> None:
         canvas = self.canvas
-        canvas.disc(centre, radius + 1, _OUTLINE)
+        canvas.disc(centre, radius + 1, OUTLINE)
         canvas.disc(centre, radius - 0.8, self.paint)
         canvas.disc(centre, 0.68 * radius, _IRON)
         if radius > 12:
