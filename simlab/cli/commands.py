@@ -147,6 +147,18 @@ def study(options: Namespace) -> None:
 
 
 @keeping_inputs()
+def fit(options: Namespace) -> None:
+    from simlab.api.fitting import fit_setup
+
+    setup = _setup(options)
+    _kind(options.out)
+    with _progress(tr("Fitting")):
+        report = fit_setup(setup, options.data, options.free, dict(options.column)).report()
+    _print_notes(report)
+    _write(options.out, report_csv(report), lambda: report)
+
+
+@keeping_inputs()
 def answers(options: Namespace) -> None:
     setup = open_setup(options.source)
     listed = names_in_lines(read_text(options.names)) if options.names else []
@@ -164,6 +176,7 @@ COMMANDS = {
     "run": run,
     "sweep": sweep,
     "study": study,
+    "fit": fit,
     "answers": answers,
     "list": list_names,
 }
