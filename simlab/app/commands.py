@@ -5,8 +5,10 @@ from functools import partial
 from simlab.app.equations import EquationsView
 from simlab.app.exports import Exports
 from simlab.app.help import Help
+from simlab.app.notebook import NotebookView
 from simlab.app.opening import file_chooser, gallery_chooser
 from simlab.app.panel import presets_menu
+from simlab.app.recording import Recorder
 from simlab.app.saving import SaveDialog
 from simlab.app.services import Services
 from simlab.app.tab import Tab
@@ -169,6 +171,30 @@ class Commands:
                 tr("The plots keep this run, dashed. Change something and restart to compare.")
             )
 
+    @key("z", tr("Stopwatch: start or stop"), group="tools", when="on_stage")
+    def stopwatch(self) -> None:
+        self.tab.stopwatch.press()
+
+    @key("i", tr("Record a row in the notebook"), group="tools")
+    def record_row(self) -> None:
+        Recorder(self.tab, self._services).record()
+
+    @property
+    def in_notebook(self) -> bool:
+        return isinstance(self.tab.view, NotebookView)
+
+    @key("y", tr("Notebook: table, plot and fit"), "in_notebook", group="tools")
+    def notebook(self) -> None:
+        tab = self.tab
+        tab.open_view(
+            None if self.in_notebook else NotebookView(tab, self._services, self._exports)
+        )
+
+    @key("ctrl+v", tr("Paste rows"), group="tools", when="in_notebook")
+    def paste_rows(self) -> None:
+        if isinstance(self.tab.view, NotebookView):
+            self.tab.view.paste()
+
     @key("v", tr("Velocity arrows"), "tab.shows_velocities", group="tools", when="has_arrows")
     def velocities(self) -> None:
         self.tab.shows_velocities = not self.tab.shows_velocities
@@ -190,6 +216,8 @@ class Commands:
             tab.instrument, tab.plots.cursors.in_hand = None, False
         elif tab.plots.enlarged is not None:
             tab.plots.enlarged = None
+        elif tab.stopwatch.is_shown:
+            tab.stopwatch.put_down()
         elif self._window.full_screen:
             self._window.toggle_full_screen()
         self._services.dismiss()

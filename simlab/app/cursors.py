@@ -115,10 +115,12 @@ class Cursors:
                 canvas, frame.rect, (x, frame.rect.top), [self._reading(it, t) for it in names]
             )
 
+    def change(self, name: str, first: float, second: float) -> float:
+        return self._value(name, second) - self._value(name, first)
+
     def differences(self, plot: Plot, first: float, second: float) -> list[str]:
         signal = self._signal(plot.y[0])
-        before, after = (self._value(plot.y[0], t) for t in (first, second))
-        change = format_quantity(after - before, signal.unit)
+        change = format_quantity(self.change(plot.y[0], first, second), signal.unit)
         return [
             f"Δt = {second - first:.4f} s",
             arranged("Δ{label} = {change}", label=signal.label, change=change),

@@ -64,7 +64,7 @@ class Exports:
             return [latex, shot]
         data_entries = []
         if report.table:
-            table = partial(self._csv, tab, partial(table_csv, report.table))
+            table = partial(self.table, tab)
             data_entries.append(Binding("export table", "c", tr("Table as CSV"), table))
         if report.charts:
             points = partial(self._csv, tab, partial(points_csv, report.charts))
@@ -90,6 +90,11 @@ class Exports:
 
     def _csv(self, tab: Tab, pieces: Callable[[], object]) -> None:
         self._write(tab, (".csv",), lambda path: write_csv(path, pieces()))  # type: ignore[arg-type]
+
+    def table(self, tab: Tab) -> None:
+        if not (tab.view and tab.view.report and tab.view.report.table):
+            raise SimlabError(tr("there is no result yet. Wait for the first one."))
+        self._csv(tab, partial(table_csv, tab.view.report.table))
 
     def signals(self, tab: Tab) -> None:
         setup = replace(tab.player.whole_run(), every=None)

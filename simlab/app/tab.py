@@ -9,6 +9,7 @@ from simlab.app.authoring import Draft
 from simlab.app.exercise import ExerciseCard
 from simlab.app.plots import Plots
 from simlab.app.services import Services
+from simlab.app.stopwatch import Stopwatch
 from simlab.app.studies import StudyView
 from simlab.app.tools import Instrument
 from simlab.app.views import View
@@ -40,6 +41,7 @@ class Tab:
         self.shows_panels = self.scene.opens_with_panels
         self.shows_velocities = self.shows_forces = False
         self.instrument: Instrument | None = None
+        self.stopwatch = Stopwatch(self.player)
         self.view: View | None = None
 
     @property
@@ -82,6 +84,8 @@ class Tab:
                 draw_arrows(canvas, scene, self.shows_velocities, self.shows_forces)
             if self.instrument:
                 self.instrument.draw(canvas)
+            if self.stopwatch.is_shown:
+                self.stopwatch.draw(gui, rect)
             in_hand = self.instrument or self.plots.cursors.in_hand
             colour = canvas.theme.rgb("yellow" if in_hand else canvas.theme.muted)
             lines = canvas.wrap(self.hint, rect.width - 20, 12)

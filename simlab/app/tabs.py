@@ -147,7 +147,7 @@ class Tabs:
             text = joined([outcome.message, tr("The last good model runs on.")])
             self._services.say(text, alarm=True, stays=True)
             return
-        self.put(outcome, switch=False)
+        self.put(replace(outcome, notebook=tab.player.setup.notebook), switch=False)
         self._stamp = stamp  # a save made while it compiled is still to come
         self._services.say(tr("Reloaded {title}", title=outcome.model.system.title))
 

@@ -18,7 +18,7 @@ from simlab.core.values.messages import (
 )
 from simlab.core.values.palette import ON_LIGHT, RAMP, Hue, Rgb
 from simlab.core.values.reports import Axis, Chart, Field, Report, Series, Table, shown_table
-from simlab.files.printout import pages
+from simlab.files.printout import one_page, pages
 
 FIGURE_SUFFIXES = (".png", ".svg", ".pdf")
 
@@ -70,6 +70,8 @@ def write_figure(path: Path, report: Report) -> None:
             with PdfPages(file) as document:
                 for page in pages(report, _draw_chart):
                     document.savefig(page, dpi=300)
+        elif kind == "pdf" and report.one_page:
+            one_page(report, _draw_chart).savefig(file, format=kind, dpi=300)
         else:
             _page(report).savefig(file, format=kind, dpi=300)
 

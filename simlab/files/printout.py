@@ -1,4 +1,4 @@
-"""A verdict set out on A4 paper. Lengths are in inches, and heights are from the top down."""
+"""A report set out on A4 paper. Lengths are in inches, and heights are from the top down."""
 
 import textwrap
 from collections.abc import Callable, Sequence
@@ -18,6 +18,7 @@ _ROOM = _WIDTH - 2 * _MARGIN
 _LINE, _GAP = 0.16, 0.16
 _LEAST_CHARTS = 4.0  # the height below which the inputs leave the first page to them
 _LETTERS = 112  # in a line of the notes
+_SHEET_ROWS = 20  # in a block of a table that must leave room for charts
 _ACROSS, _BLOCK_ROWS = 3, 10  # blocks of a long table side by side, and rows in a block
 
 
@@ -74,8 +75,10 @@ class _Page:
         for row, weight in ((0, 0.7), (2, 0.4), (len(rows), 0.7)):
             self.rule(left, left + width, self.top + _LINE * row, weight)
 
-    def charts(self, charts: Sequence[Chart], draw: Callable[[Any, Chart, bool], None]) -> None:
-        """In what is left of the page: the first above the others."""
+    def charts(
+        self, charts: Sequence[Chart], draw: Callable[[Any, Chart, bool], None], lead: float = 1.25
+    ) -> None:
+        """In what is left of the page: the first above the others, `lead` times as tall."""
         height = min(self.height_left - _GAP, 4.0 * len(charts))
         area = (
             _MARGIN / _WIDTH,
@@ -85,7 +88,7 @@ class _Page:
         )
         self.figure.set_layout_engine("constrained", rect=area)
         rows = [charts[:1], charts[1:]] if charts[1:] else [charts]
-        strips = self.figure.add_gridspec(len(rows), height_ratios=[1.25, 1][: len(rows)])
+        strips = self.figure.add_gridspec(len(rows), height_ratios=[lead, 1][: len(rows)])
         for index, row in enumerate(rows):
             cells = strips[index].subgridspec(1, len(row))
             for place, chart in enumerate(row):
@@ -120,3 +123,29 @@ def pages(report: Report, draw_chart: Callable[[Any, Chart, bool], None]) -> lis
     for number, page in enumerate(sheets, 1):
         page.stamp(number, len(sheets))
     return [it.figure for it in sheets]
+
+
+def one_page(report: Report, draw_chart: Callable[[Any, Chart, bool], None]) -> Any:
+    """The notes, the charts, and as much of the table as leaves room for them."""
+    page = _Page(report.title)
+    for index, note in enumerate(report.notes):
+        page.paragraph(note, fontweight="normal" if index or len(report.charts) < 2 else "bold")
+    if report.table and report.table.rows:
+        header, *rows = shown_table(report.table)
+        across = max(9 // len(header), 1)
+        most = _SHEET_ROWS if report.charts else int(page.height_left / _LINE) - 5
+        height = min(max(-(-len(rows) // across), _BLOCK_ROWS), most)
+        blocks = [[header, *rows[i : i + height]] for i in range(0, len(rows), height)][:across]
+        page.tables(blocks, min((_ROOM + _GAP) / len(blocks) - _GAP, 1.1 * len(header)))
+        if len(rows) > height * across:
+            page.paragraph(
+                tr(
+                    "These are the first {shown} of {rows} rows. The CSV has them all.",
+                    shown=height * across,
+                    rows=len(rows),
+                )
+            )
+    if report.charts:
+        page.charts(report.charts, draw_chart, lead=2.4)
+    page.stamp(1, 1)
+    return page.figure

@@ -35,14 +35,16 @@ from simlab.core.values.parameters import Listed, Number, Numeric, Parameter, Va
 from simlab.files.document import Document, inline, pairs, spelt
 from simlab.files.exercises import Exercise, exercise_text, read_exercise
 from simlab.files.formats import FORMAT, as_of_format, named_states
+from simlab.files.notebooks import notebook_text, read_notebook
 from simlab.files.places import gallery, user_path
 from simlab.files.text import MAX_BYTES, read_text
 from simlab.models.catalogue import MODELS, model_named
 from simlab.models.model import Model
+from simlab.studies.notebook.book import Notebook
 from simlab.studies.study import Measure
 
 _KEYS = ("format", "scene", "model", "preset", "locked", "hidden", "until", "every")
-_TABLES = ("parameters", "snapshot", "changes", "exercise")
+_TABLES = ("parameters", "snapshot", "changes", "notebook", "exercise")
 _STATES = ("state", "companion")
 _LATEST = 1e9  # s: a window that is left running passes the limit of one run
 _EVERY = Number(1, "s", (math.ulp(0), math.inf), help="").named("every")
@@ -59,6 +61,7 @@ class Setup:
     until: float | None = None  # where the saved run ended
     model_file: Path | None = None  # the file to watch, if the model came from one
     every: float | None = None  # s between the samples of the saved run, if not a tick
+    notebook: Notebook = field(default_factory=Notebook)
 
     @classmethod
     def of(cls, model: Model, preset: str | None = None) -> "Setup":
@@ -87,6 +90,7 @@ class Setup:
     def restricted(self, locked: tuple[str, ...], hidden: tuple[str, ...]) -> "Setup":
         """An exercise. What it fixes has, from the start, the value that the run ended with."""
         setup, old = replace(self, locked=locked, hidden=hidden), self.experiment
+        setup = replace(setup, notebook=self.notebook.hiding(hidden))
         systems = _systems(old) if setup.fixed else []
         if all(
             it.values[name] == old.system.values[name] for it in systems for name in setup.fixed
@@ -277,6 +281,7 @@ def read_setup(text: str, origin: str, path: Path | None = None) -> Setup:
         system, tuple(_leaving_alone(own, commands)) if own else commands, snapshot
     )
     setup = Setup(model, experiment, exercise=exercise, until=until, every=every)
+    setup = replace(setup, notebook=read_notebook(document, top.get("notebook", {})))
     return setup.restricted(locked, hidden)
 
 
@@ -441,6 +446,7 @@ def setup_text(setup: Setup, for_export: bool = False) -> str:
             parts.append(
                 pairs({key: _WITHHELD}) if secret else f"\n[snapshot.{key}]\n{pairs(named)}"
             )
+    parts.append(notebook_text(setup.notebook))
     text = "".join(parts)
     if len(text.encode("utf-8")) > MAX_BYTES:
         raise SimlabError(

@@ -10,7 +10,7 @@ from simlab.core.engine.commands import TICKS_PER_SECOND, time_of
 from simlab.core.mechanics.oscillations import quality, ratio_from_decrement, small_oscillations
 from simlab.core.values.hidden import known
 from simlab.core.values.messages import joined, tr
-from simlab.core.values.numbers import format_number, format_quantity
+from simlab.core.values.numbers import format_number
 from simlab.models.pendulum.damped import DampedPendulum
 from simlab.models.pendulum.decay import decrement_between
 from simlab.models.pendulum.periods import elliptic_period, recorded_turns
@@ -71,22 +71,28 @@ class DampedScene(ChainScene[DampedPendulum]):
         period = swing[2].t - swing[0].t if swing else math.nan
         amplitude = swing[1].amplitude if swing else math.nan
 
-        def exact() -> str:
+        def exact() -> float:
             seconds = elliptic_period(system.length[0], system.g, amplitude)
-            return _shown(seconds if self._has_theory else math.nan, "s")
+            return seconds if self._has_theory else math.nan
 
-        def small() -> str:
+        def small() -> float:
             if system.order == 1:  # which holds whatever the mass and the damping
-                return _shown(elliptic_period(system.length[0], system.g, 0), "s")
-            return _shown(small_oscillations(system).period, "s")
+                return elliptic_period(system.length[0], system.g, 0)
+            return small_oscillations(system).period
 
         # The rows stay put as links are added, so that the panel does not move under the mouse.
         found = [
             Readout.of(tr("Regime"), lambda: small_oscillations(system).regime.value),
-            Readout(tr("Amplitude"), _shown(amplitude, "rad", 4)),
-            Readout(tr("Measured period"), _shown(period, "s")),
-            Readout.of(tr("Exact, undamped"), exact),
-            Readout.of("2π√(l/g)" if system.order == 1 else tr("Slowest mode"), small),
+            Readout.number("amplitude", tr("Amplitude"), lambda: amplitude, "rad"),
+            Readout.number("period", tr("Measured period"), lambda: period, "s", 5),
+            Readout.number("exact_period", tr("Exact, undamped"), exact, "s", 5),
+            Readout.number(
+                "small_period",
+                "2π√(l/g)" if system.order == 1 else tr("Slowest mode"),
+                small,
+                "s",
+                5,
+            ),
         ]
         if self.shows_decay:
             found += self._decay_readouts(swing if self._has_theory else [])
@@ -105,12 +111,13 @@ class DampedScene(ChainScene[DampedPendulum]):
             ratio = theory.damping_ratio
             columns.append((tr("theory"), theory.decrement, ratio, quality(ratio)))
         headings, *rows = zip(*columns, strict=True)
+        names = "decrement", "damping_ratio", "quality"
         labels = tr("Decrement δ"), tr("Ratio ζ"), tr("Quality Q")
         return [
             Readout("", joined(headings, " | ")),
             *(
-                Readout(label, " | ".join(format_number(it, 3) for it in row))
-                for label, row in zip(labels, rows, strict=True)
+                Readout(label, " | ".join(format_number(it, 3) for it in row), None, name, row[0])
+                for name, label, row in zip(names, labels, rows, strict=True)
             ),
         ]
 
@@ -145,7 +152,3 @@ class DampedScene(ChainScene[DampedPendulum]):
         barbs = arc[-1] + outward[-1] * (8j * share + np.array([6, -6]) * abs(share))
         for path in (arc, np.array([barbs[0], arc[-1], barbs[1]])):
             canvas.line(np.column_stack([path.real, path.imag]), "green", 3)
-
-
-def _shown(value: float, unit: str, digits: int = 5) -> str:
-    return format_number(value) if math.isnan(value) else format_quantity(value, unit, digits)

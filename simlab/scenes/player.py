@@ -10,6 +10,7 @@ from simlab.core.mechanics.system import System
 from simlab.core.values.arrays import Array
 from simlab.core.values.parameters import Values
 from simlab.files.setups import Setup
+from simlab.studies.notebook.book import Notebook
 
 SPEEDS = (1 / 16, 1 / 8, 1 / 4, 1 / 2, 1, 2, 4, 8, 16, 32)
 
@@ -25,6 +26,7 @@ class _Edit:
     system: System
     restarts: bool
     run: Simulation | None = None  # the one that the restart gave up
+    notebook: Notebook | None = None  # the one to go back to, if that is all that changed
 
 
 def _push(edits: list[_Edit], edit: _Edit) -> None:
@@ -131,6 +133,16 @@ class Player:
             self._remember(edit)
         self._sliding = sliding
 
+    def note(self, notebook: Notebook) -> None:
+        """Change the notebook, as one step of undo."""
+        if notebook != self.setup.notebook:
+            self._remember(self._exchange(notebook))
+
+    def _exchange(self, notebook: Notebook) -> _Edit:
+        back = _Edit(self.simulation.system, False, notebook=self.setup.notebook)
+        self.setup = replace(self.setup, notebook=notebook)
+        return back
+
     def settle(self) -> None:
         self._sliding = False
 
@@ -157,6 +169,9 @@ class Player:
         if not source:
             return False
         edit, now = source.pop(), self.simulation.system
+        if edit.notebook is not None:
+            _push(sink, self._exchange(edit.notebook))
+            return True
         names = [name for name, value in edit.system.values.items() if value != now.values[name]]
         back = self._way_back(edit.restarts)
         if edit.run:

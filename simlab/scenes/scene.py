@@ -1,5 +1,6 @@
 """What a scene provides. Playback, panels, plots, help, saving and export come from the shell."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import reduce
@@ -38,9 +39,24 @@ class Plot:
 
 @dataclass(frozen=True)
 class Readout:
+    """One with a `name` is a number, which the notebook can record: `value`, in the SI `unit`."""
+
     label: str
     text: str
     hue: Hue | None = None
+    name: str = ""
+    value: float = math.nan
+    unit: str = ""
+
+    @classmethod
+    def number(
+        cls, name: str, label: str, value: Callable[[], float], unit: str = "", digits: int = 4
+    ) -> Self | None:
+        """None if it needs a hidden value."""
+        if (found := known(value)) is None:
+            return None
+        text = format_quantity(found, "" if math.isnan(found) else unit, digits)
+        return cls(label, text, None, name, float(found), unit)
 
     @classmethod
     def of(cls, label: str, text: Callable[[], str]) -> Self | None:
@@ -61,7 +77,7 @@ class Scene(Generic[S]):
     """Draws a system, and turns gestures into commands on `player`. Drawing changes nothing.
 
     Methods marked with `@key` become keys, buttons in the panel and lines of help. The shell keeps
-    the letters C, E, F, G, K, O, P, R, V and X for itself.
+    the letters C, E, F, G, I, K, O, P, R, V, X, Y and Z for itself.
 
     Whatever it says comes from `system`, which lacks an exercise's hidden values. A part that can
     do without them goes in `with optional()`, so that the parts after it are still drawn.
@@ -182,8 +198,10 @@ class Scene(Generic[S]):
         if not (signal := self.system.signals.get(name)):
             return None
         value = signal.shown(float(self.player.recent(name)[0]))
-        value = value if decimals is None else round(value, decimals)
-        return Readout(signal.label, format_quantity(value, signal.unit, digits), signal.hue)
+        text = format_quantity(
+            value if decimals is None else round(value, decimals), signal.unit, digits
+        )
+        return Readout(signal.label, text, signal.hue, name, value, signal.unit)
 
 
 def _bodies(*vectors: Array) -> list[Body]:

@@ -133,3 +133,4 @@ class Report:
     moment: float | None = None  # for a film: the window shows it this many seconds in
     passed: bool | None = None  # for a verdict, which the first note gives in words
     inputs: tuple[Table, ...] = ()  # narrow lists of what was judged, for a verdict's printed page
+    one_page: bool = False  # its PDF is one A4 sheet, to hand in

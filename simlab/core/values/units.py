@@ -110,3 +110,10 @@ def ratio(given: str, wanted: str) -> Fraction | None:
 
 def scaled(number: float, factor: Fraction) -> float:
     return number * factor.numerator / factor.denominator
+
+
+def in_base_units(unit: str) -> tuple[float, dict[str, float]]:
+    """Its size, and its power of each base unit. A model's own unit is a base to itself."""
+    if not (known := _parsed(unit)):
+        return 1.0, {unit: 1}
+    return float(known.size), {base: n for base, n in zip(_BASES, known.powers, strict=True) if n}

@@ -9,7 +9,6 @@ from pygame import FRect as Rect
 
 from simlab.core.values.hidden import optional
 from simlab.core.values.messages import tr
-from simlab.core.values.numbers import format_number, format_quantity
 from simlab.core.values.parameters import Parameter, Values
 from simlab.models.oscillator.system import AT, Oscillator
 from simlab.scenes.oscillator.phase import PhasePlane
@@ -60,10 +59,12 @@ class OscillatorScene(Scene[Oscillator]):
 
     def readouts(self) -> Sequence[Readout | None]:
         now, system = self.now, self.system
-        last = Readout.of(tr("Time left"), lambda: format_quantity(now.finish - now.clock, "s"))
+        last = Readout.number("time_left", tr("Time left"), lambda: now.finish - now.clock, "s")
         if now.at_rest:
-            last = Readout(tr("Final miss"), format_quantity(self.state[AT.miss], "m", 2))
-        ratio = Readout.of(tr("Damping ratio"), lambda: format_number(system.plane.zeta))
+            last = Readout.number(
+                "final_miss", tr("Final miss"), lambda: self.state[AT.miss], "m", 2
+            )
+        ratio = Readout.number("damping_ratio", tr("Damping ratio"), lambda: system.plane.zeta)
         return [*map(self.readout, "xvu"), last, ratio]
 
     def shows(self, parameter: Parameter[Any]) -> bool:

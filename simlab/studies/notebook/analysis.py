@@ -1,0 +1,100 @@
+"""The notebook as a report: its table, its plot, the fit and the residuals."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from simlab.core.values.arrays import Array
+from simlab.core.values.errors import SimlabError
+from simlab.core.values.messages import sentence, tr, tr_count
+from simlab.core.values.reports import Axis, Chart, Report, Series, Table, heading
+from simlab.core.values.rounding import with_uncertainty
+from simlab.studies.notebook.book import Cell, Notebook
+from simlab.studies.notebook.curves import Curve, fit_curve
+
+
+@dataclass(frozen=True, eq=False)
+class Analysis:
+    report: Report
+    results: tuple[str, ...] = ()  # each fitted value with its uncertainty
+    remarks: tuple[str, ...] = ()
+    failure: str = ""  # why there is no fit
+
+
+def analyse(book: Notebook, title: str, context: str = "") -> Analysis:
+    """`context` is a line for the printed page, on what was measured."""
+    curve, failure, remarks, results = None, "", [], []
+    if book.axes and book.fit != "none" and (book.fit != "formula" or book.formula):
+        try:
+            curve = fit_curve(book, *book.axes)
+        except SimlabError as error:
+            failure = sentence(error)
+    if curve:
+        for name, value in curve.values.items():
+            text = with_uncertainty(value, curve.errors[name], curve.units[name])
+            results.append(f"{name} = {text}".replace("-", "−"))
+        remarks += curve.notes
+    if book.axes:
+        drawn = [book.numbers[it.name] for it in book.axes] + ([curve.residuals] if curve else [])
+        if count := int((~np.isfinite(drawn).all(axis=0)).sum()):
+            remarks.append(
+                tr_count(
+                    "{count} row lacks a number, and is left out.",
+                    "{count} rows lack a number, and are left out.",
+                    count,
+                )
+            )
+    noise = book.noise and tr(
+        "The readings have {percent:g} % of simulated noise, from seed {seed}.",
+        percent=100 * book.noise,
+        seed=book.seed,
+    )
+    lines = (",   ".join(results), failure, *remarks, noise, context)
+    notes = tuple(it for it in lines if isinstance(it, str) and it)
+    report = Report(title, _charts(book, curve), table_of(book), notes, one_page=True)
+    return Analysis(report, tuple(results), tuple(remarks), failure)
+
+
+def table_of(book: Notebook) -> Table:
+    """In SI units. A column with error bars is followed by one that holds them."""
+    columns: list[tuple[str, list[Cell]]] = []
+    for name in book.named:
+        cells, unit = [book.cell(row, name) for row in range(len(book.rows))], book.units[name]
+        columns.append((heading(name, unit), cells))
+        if book.errors[name].any():
+            pairs = zip(cells, book.errors[name], strict=True)
+            errors: list[Cell] = ["" if isinstance(a, str) else float(f"{b:.3g}") for a, b in pairs]
+            columns.append((heading(f"± {name}", unit), errors))
+    rows = tuple(zip(*(cells for _, cells in columns), strict=True))
+    return Table(tuple(name for name, _ in columns), rows, 5)
+
+
+def _charts(book: Notebook, curve: Curve | None) -> tuple[Chart, ...]:
+    if not book.axes:
+        return ()
+    x, y = (Axis(it.name, book.units[it.name]) for it in book.axes)
+    xs, ys = book.numbers[x.label], book.numbers[y.label]
+    points = _points(xs, ys, book.errors[x.label], book.errors[y.label])
+    if not curve:
+        return (Chart(tr("{y} against {x}", y=y.label, x=x.label), x, y, points),)
+    low = 0 if book.fit == "proportional" else np.inf
+    places = np.linspace(min(np.nanmin(xs), low), max(np.nanmax(xs), -low), 300)
+    line = Series("", xs, curve.fitted, "orange", "crosses")
+    if curve.along:
+        line = Series("", places, curve.along(places), "orange")
+    zero = Series("", places[[0, -1]], np.zeros(2), "orange")
+    residuals = _points(xs, curve.residuals, 0 * xs, curve.bars)
+    return (
+        Chart(curve.equation, x, y, (line, *points)),
+        Chart(tr("Residuals"), x, Axis(tr("Data − fit"), y.unit), (zero, *residuals)),
+    )
+
+
+def _points(xs: Array, ys: Array, across: Array, up: Array) -> tuple[Series, ...]:
+    """Marks with their error bars."""
+    ends, series = np.array([-1, 1, np.nan]), []
+    for dx, dy in ((across, 0 * up), (0 * across, up)):
+        if np.nansum(dx + dy):
+            x, y = ((at[:, None] + by[:, None] * ends).ravel() for at, by in ((xs, dx), (ys, dy)))
+            series.append(Series("", x, y, "blue"))
+    return (*series, Series("", xs, ys, "blue", "marks"))
