@@ -13,6 +13,7 @@ __all__ = [
     "SimlabWarning",
     "answers",
     "control",
+    "fit",
     "load_model",
     "run",
     "study",
@@ -22,6 +23,7 @@ __all__ = [
 if typing.TYPE_CHECKING:
     from simlab import control
     from simlab.api.arm import Arm
+    from simlab.api.fitting import fit
     from simlab.api.marking import answers
     from simlab.api.model import load_model
     from simlab.api.oscillator import Oscillator
@@ -40,6 +42,7 @@ else:
         "SimlabWarning": "core.values.notices",
         "answers": "api.marking",
         "control": "control",
+        "fit": "api.fitting",
         "load_model": "api.model",
         "run": "api.running",
         "study": "api.running",
