@@ -11,22 +11,21 @@ from simlab.core.engine.commands import time_of
 from simlab.core.engine.motion import MAX_DURATION
 from simlab.core.engine.trace import Trace
 from simlab.core.values.arrays import Array
-from simlab.core.values.dimensions import formula_unit
 from simlab.core.values.errors import SimlabError, quoted, unknown
-from simlab.core.values.expressions import Call, Name, Node, parse
+from simlab.core.values.expressions import Name, Node
 from simlab.core.values.formulas import (
     CONSTANTS,
-    FUNCTIONS,
     OutOfDomain,
     evaluate,
     names_in,
-    walk,
 )
 from simlab.core.values.hidden import Hidden
-from simlab.core.values.messages import tr, tr_count
+from simlab.core.values.messages import tr
 from simlab.core.values.notices import warn
 from simlab.core.values.parameters import Count, Number, Numbers, Values
 from simlab.files.setups import Setup
+from simlab.studies.notebook.book import checked, whole_of
+from simlab.studies.notebook.dimensions import units_of
 
 _EXTREMES: dict[str, Callable[[Array], Any]] = {"min": np.min, "max": np.max}
 
@@ -46,17 +45,18 @@ class Measuring:
 
     def unit(self, measure: str) -> str:
         tree = self.formula(measure)
-        return self.units[measure] if measure in self.units else formula_unit(tree, self.units)
+        if measure in self.units:
+            return self.units[measure]
+        known = {it: self.units[it] for it in names_in(tree) if it in self.units}
+        return units_of(Name(""), tree, known, [""])[""]
 
     def formula(self, measure: Any) -> Node:
         """Checked, so that a mistake is found before any work is done."""
         is_formula = isinstance(measure, str) and measure not in self.units
-        tree = parse(measure) if is_formula else Name(str(measure))
-        for it in walk(tree):
-            if isinstance(it, Call):
-                _check_call(it)
-            elif isinstance(it, Name) and it.text not in self.units and it.text not in CONSTANTS:
-                raise self._no_such(it.text)
+        tree = checked(measure) if is_formula else Name(str(measure))
+        for name in names_in(tree):
+            if name not in self.units and name not in CONSTANTS:
+                raise self._no_such(name)
         return tree
 
     def check_distinct(self, measure: str) -> None:
@@ -77,7 +77,7 @@ class Measuring:
 
     def _no_such(self, name: str) -> SimlabError:
         setup = self._setup
-        if name in setup.hidden:
+        if name in setup.hidden or whole_of(name) in setup.hidden:
             cause = tr(
                 "that would give away {name}, which this setup hides. Measure it instead.",
                 name=name,
@@ -89,23 +89,8 @@ class Measuring:
         )
 
 
-def _check_call(call: Call) -> None:
-    if call.function not in FUNCTIONS:
-        cause = tr("no function {name}.", name=quoted(call.function))
-        raise unknown(cause, call.function, FUNCTIONS)
-    if (arity := FUNCTIONS[call.function].arity) != len(call.arguments):
-        raise SimlabError(
-            tr_count(
-                "{function} takes {count} argument. In a formula, write decimals with a point.",
-                "{function} takes {count} arguments. In a formula, write decimals with a point.",
-                arity,
-                function=call.function,
-            )
-        )
-
-
 def _parameters(setup: Setup) -> dict[str, tuple[float | None, str]]:
-    """Each visible number and its unit. A list is `length1`, … and, if all agree, `length`."""
+    """Each visible number and its unit. A list is `length_1`, … and, if all agree, `length`."""
     found: dict[str, tuple[float | None, str]] = {}
     for name, value in setup.values.items():
         parameter = setup.model.system.schema[name]
@@ -114,7 +99,7 @@ def _parameters(setup: Setup) -> dict[str, tuple[float | None, str]]:
         elif isinstance(parameter, Numbers):
             found[name] = value[0] if len(set(value)) == 1 else None, parameter.unit
             for number, entry in enumerate(value, 1):
-                found.setdefault(f"{name}{number}", (entry, parameter.unit))
+                found.setdefault(f"{name}_{number}", (entry, parameter.unit))
     return found
 
 
@@ -127,7 +112,7 @@ def measure_point(
         value = given[name][0] if name in given else values.get(name, math.nan)
         if value is None:
             raise SimlabError(
-                tr("the entries of {name} differ. Name one, as in {name}1.", name=name), name
+                tr("the entries of {name} differ. Name one, as in {name}_1.", name=name), name
             )
         values[name] = value
     values |= _observe(setup, observed, until)

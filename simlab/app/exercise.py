@@ -6,7 +6,7 @@ from functools import partial
 from pygame import FRect as Rect
 
 from simlab.app.services import Services
-from simlab.core.values.messages import tr
+from simlab.core.values.messages import joined, tr
 from simlab.core.values.numbers import format_quantity, shown_unit
 from simlab.core.values.reports import heading
 from simlab.scenes.player import Player
@@ -116,9 +116,10 @@ class ExerciseCard:
             player.setup = setup
         else:
             player.begin(setup)
-            self._services.say(
-                tr("The run starts again, with the values for {name}.", name=setup.exercise.student)
-            )
+            name = setup.exercise.student
+            again = tr("The run starts again, with the values for {name}.", name=name)
+            stale = tr("The notebook's rows were measured with other values.")
+            self._services.say(joined([again, stale if setup.notebook.rows else ""]))
 
     def _answer(self, name: str, text: str) -> None:
         setup = self._player.setup

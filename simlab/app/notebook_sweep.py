@@ -89,6 +89,7 @@ class Sweep:
         self._seconds = _SECONDS.read(text)
 
     def start(self) -> None:
+        self._player.setup.check_named()
         setup, values = self._player.from_the_start(), self._values(self._text)
         if not (values and self._recorder.chosen):
             raise SimlabError(tr("a sweep needs values, and something to record. Choose both."))

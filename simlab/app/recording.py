@@ -126,6 +126,7 @@ class Recorder:
         return found
 
     def record(self) -> None:
+        self._player.setup.check_named()
         setup, names, instruments = self._player.from_the_start(), self.chosen, self._instruments()
         if instruments and setup.notebook.record is None:
             names = ()  # whoever times by hand has not asked for the answer
