@@ -65,6 +65,7 @@ def exercise(case, name, factor=1.0):
     parameter, value = setup.system.schema[name], setup.system.values[name]
     if isinstance(parameter, Number | Numbers | Matrix) and name != "waypoints":
         odd = (np.array(value) if np.any(value) else np.array(value) + 0.1) * 0.87654 * factor
+        odd *= 2 if name == "safety_factor" else 1  # which is at least 1
         setup = setup.with_values({name: odd.tolist()})
     return setup.restricted((), (name,))
 
@@ -124,7 +125,8 @@ def test_the_window_moves_and_tells_nothing(launch, case, name):
     for factor in (1.03, 1):
         show(ui, setup := exercise(case, name, factor))
         seen.append(figures(ui))
-    assert name in PLACES or seen[0] == seen[1]
+    # A following arm sets off at a pace that suits its limit, so those two states are not the same.
+    assert name in PLACES or (case, name) == ("arm", "speed_limit") or seen[0] == seen[1]
     assert name not in (it.name for it in ui.shell.gui.regions)
 
     before, ui.player.playing = stage(ui), True
