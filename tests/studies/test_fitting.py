@@ -83,9 +83,7 @@ def test_a_signal_that_is_no_coordinate(plain):
     assert agrees(fitted(BOTH, x1=noisy(0.4 * np.sin(plain), 0.002)), length=0.4, damping=0.01)
 
 
-def test_a_chaotic_double_pendulum():
-    first, second, t = 0.4, 0.25, np.arange(1000) / 100
-
+def double(angle, t, first=0.4, second=0.25):
     def rates(_, y):
         a, u, b, v = y
         cos, sin = math.cos(a - b), math.sin(a - b)
@@ -97,9 +95,25 @@ def test_a_chaotic_double_pendulum():
         du, dv = np.linalg.solve(mass, force)
         return u, du, v, dv
 
-    a, b = noisy(solved(rates, (2.1, 0, 2.1, 0), t)[::2])
+    return noisy(solved(rates, (angle, 0, angle, 0), t)[::2])
+
+
+def test_a_link_that_is_not_measured_shows_in_the_other():
+    found = fitted(["length"], T[:400], "pendulum", {"order": 2}, theta1=double(0.5, T[:400])[0])
+    assert agrees(found, length=(0.4, 0.25))
+
+
+def test_five_rows_a_swing_are_enough():
+    t = np.arange(400) * 0.054
+    found = fitted(BOTH, t, theta1=noisy(swing(0.02, 8e-5, start=(0.1, 0), t=t), 3e-4))
+    assert agrees(found, length=0.02, damping=8e-5)
+
+
+def test_a_chaotic_double_pendulum():
+    t = np.arange(1000) / 100
+    a, b = double(2.1, t)
     found = fitted(["length", "mass"], t, "pendulum", {"order": 2}, theta1=a, theta2=b)
-    assert agrees(found, length=(first, second))
+    assert agrees(found, length=(0.4, 0.25))
     assert found.rms < 0.006 and len(found.stretches) > 3 and says(found, "No single run")
     assert found.inseparable == (("mass",),) and says(found, "The ratios of mass are about 1 : 1")
 

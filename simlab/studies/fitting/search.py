@@ -198,10 +198,12 @@ class Search:
     def _scanned(self, shooting: Shooting, point: Point) -> Trial:
         """The guess, with each parameter moved by large factors while that helps much."""
         best = shooting.attempt(point)
+        # The more swings a stretch has, the narrower is the valley.
+        ratio, count = (5, 4) if shooting.span < self.record.period / 2 else (1.4, 20)
         for name in self.unknowns.by_name(point.parameters):
-            for factor in (5, 1 / 5):
+            for factor in (ratio, 1 / ratio):
                 moved = point.parameters
-                for _ in range(1 + 3 * (shooting.misfit(best) > 0.1)):
+                for _ in range(count if shooting.misfit(best) > 0.1 else 1):
                     moved = self.unknowns.scaled(moved, name, factor)
                     other = shooting.attempt(point._replace(parameters=moved))
                     if other and shooting.misfit(other) < 0.8 * shooting.misfit(best):

@@ -63,7 +63,7 @@ def uncertainty(shooting: Shooting, trial: Trial) -> Uncertainty:
         filled = residuals * np.sqrt(shape[0] / shooting.counts)
         variances = _variances(weights.reshape(-1, *shape), filled)
         errors = np.maximum(white, np.sqrt(spared * variances * points / max(points - unknown, 1)))
-        has_pattern = _autocorrelations(residuals, 1).max() > 0.5
+        has_pattern = max(np.abs(_autocorrelations(residuals, it)).max() for it in (1, 2, 3)) > 0.5
     widening = float(np.max(errors / np.where(white > 0, white, 1)))
 
     lengths = np.linalg.norm(weights[:count], axis=1, keepdims=True)
