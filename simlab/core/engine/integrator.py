@@ -51,7 +51,7 @@ from simlab.core.engine.steps import (
     taylor_step,
 )
 from simlab.core.engine.stiffness import implicit_cost, is_stiff
-from simlab.core.mechanics.dynamics import Dynamics
+from simlab.core.mechanics.dynamics import Dynamics, run_callback
 from simlab.core.values.arrays import Array
 
 tableaux = derived("simlab.core.engine.tableaux")
@@ -93,7 +93,12 @@ class Integrator:
         self._tableau = np.zeros((0, 0)) if taylor else getattr(tableaux, dynamics.method)
         rows, stages = self._tableau.shape
         degree = dynamics.order if taylor else rows - stages - 3
-        callbacks = (dynamics.series if taylor else None, dynamics.guards, dynamics.sharp)
+        callbacks = (
+            dynamics.series if taylor else None,
+            dynamics.guards,
+            dynamics.sharp,
+            dynamics.switch,
+        )
         self._addresses = [it.address if it else 0 for it in callbacks]
         self._constants = simd.zeros(1, len(dynamics.constants))[0]
         self._constants[:] = dynamics.constants
@@ -118,6 +123,10 @@ class Integrator:
         can_switch = self.dynamics.moving <= stiffness.MOST_IMPLICIT
         clock[REVIEW] = clock[STEPS] + clock[WAIT] if can_switch else math.inf
         self._work[STATE] = self._work[TRIAL] = state
+        if switch := self.dynamics.switch:
+            self._constants[:] = self.dynamics.constants
+            own = self._constants[self.dynamics.own_constants :]
+            run_callback(switch.address, t, self._work[STATE], own, self._work[STAGES])
 
     def advance(
         self, times: Array, out: Array, max_steps: int, column: int = 0
@@ -177,13 +186,14 @@ class Integrator:
 
 
 @kernel(
-    "UniTuple(i8, 2)(i8, i8, i8, f8[::1], f8[:, ::1], f8[::1], f8[:, ::1], f8[:, ::1], f8[:, ::1],"
-    " f8[:, ::1], f8[::1], f8[:, ::1], i8, i8)"
+    "UniTuple(i8, 2)(i8, i8, i8, i8, f8[::1], f8[:, ::1], f8[::1], f8[:, ::1], f8[:, ::1],"
+    " f8[:, ::1], f8[:, ::1], f8[::1], f8[:, ::1], i8, i8)"
 )
 def advance(
     series: int,
     guard: int,
     sharp: int,
+    switch: int,
     constants: Array,
     tableau: Array,
     memory: Array,
@@ -205,6 +215,15 @@ def advance(
         t = times[filled]
         stopping = clock[CROSSED] >= 0 or clock[END] >= clock[HORIZON]
         if stopping and t >= clock[END]:
+            if switch and clock[CROSSED] >= 0:
+                call(switch, clock[END], state, own, trial)
+                before, after = signs[count - 1], signs[2 * count - 1]
+                if clock[WATCHED] >= 0 and (before < 0 <= after or before > 0 >= after):
+                    clock[CROSSED] = count - 1  # the plane may lie just where a guard does
+                else:
+                    clock[BEGIN], clock[CROSSED] = clock[END], -1
+                    clock[STEP] = clock[IMPLICIT] = 0
+                    continue
             return filled, (Stop.CROSSING if clock[CROSSED] >= 0 else Stop.HORIZON).value
         fresh, implicit = clock[BEGIN] == clock[END], int(clock[IMPLICIT])
         poly = pointer(clock, CLOCK_SIZE) if implicit else pointer(polynomial, 0)

@@ -21,6 +21,10 @@ class Dynamics:
     `sharp` writes `sharp_count` distances, each of which nears 0 where a force that has lain flat
     may rise at once, as in a pulse. A change of 2 in one is small. It and `guards` get the
     constants from `own_constants` on, which is past those of any wrapper.
+
+    With a `switch`, which gets those too, the equations have modes that follow from the state. It
+    writes them among the constants at a restart, and again at each zero of a guard, where it may
+    also change the moving variables. Those zeros never leave the integrator.
     """
 
     rates: Callback
@@ -35,6 +39,7 @@ class Dynamics:
     sharp: Callback | None = None
     sharp_count: int = 0
     own_constants: int = 0
+    switch: Callback | None = None
 
     def by_stages(self) -> "Dynamics":
         """Without the series, and so for a Runge-Kutta method."""
@@ -48,8 +53,10 @@ class Dynamics:
 
     def rates_at(self, t: float, state: Array) -> Array:
         """The derivatives of the moving variables."""
-        out = np.zeros(self.moving)
-        run_callback(self.rates.address, t, np.array(state, float), self.constants.copy(), out)
+        out, state, constants = np.zeros(self.moving), np.array(state, float), self.constants.copy()
+        if self.switch:
+            run_callback(self.switch.address, t, state, constants[self.own_constants :], out)
+        run_callback(self.rates.address, t, state, constants, out)
         return out
 
 

@@ -1,6 +1,6 @@
 """The pendulum with friction and an optional drive, beside a ghost that has no friction.
 
-For one link:  m l² θ̈ + c θ̇ + m g l sin θ = drive · sin(2π · drive_frequency · t)
+For one link:  m l² θ̈ + c θ̇ + drag θ̇ |θ̇| + friction sign θ̇ + m g l sin θ = drive sin 2πft
 """
 
 import math
@@ -75,7 +75,16 @@ class DampedPendulum(Chain):
     def make_companion(self) -> Companion | None:
         if not self.ghost:
             return None
-        return Companion(self.replace({"damping": 0, "ghost": False}), lambda state: state)
+        ghost = self.replace({"damping": 0, "drag": 0, "friction": 0, "ghost": False})
+        return Companion(ghost, lambda state: state)
+
+    def next_update(self, t: float, state: Array) -> float:
+        """A stuck link takes long steps, which must not pass over a peak of the drive."""
+        if not (self.is_rough and self._drive[0]):
+            return math.inf
+        half = 0.5 / self.drive_frequency
+        peak = (math.floor(t / half + 0.5) + 0.5) * half
+        return peak if peak > t else peak + half
 
     def diagnose(self, t: float, state: Array) -> str:
         return tr(

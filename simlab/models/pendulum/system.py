@@ -36,7 +36,7 @@ from simlab.core.values.numbers import subscript
 from simlab.core.values.palette import nth_hue
 from simlab.core.values.parameters import LARGEST, Count, Numbers, Values
 from simlab.models.common import gravity, method, tolerance
-from simlab.models.pendulum import chain, series
+from simlab.models.pendulum import chain, rough, series
 from simlab.models.pendulum.ensemble import ChainEnsemble
 
 
@@ -73,6 +73,26 @@ class Chain(Handled):
         1, "kg", (1e-6, 1e6), span=(0.1, 10), log=True, per="order", help=tr("Mass of each bob")
     )
     damping = dampings(0)
+    drag = Numbers(
+        0,
+        "N·m·s²",
+        (0, 1e6),
+        span=(0, 0.5),
+        per="order",
+        group=tr("Drag and friction"),
+        label=tr("Air drag"),
+        help=tr("Torque on each link for each unit of the square of its absolute rate"),
+    )
+    friction = Numbers(
+        0,
+        "N·m",
+        (0, 1e6),
+        span=(0, 2),
+        per="order",
+        group=tr("Drag and friction"),
+        label=tr("Dry friction"),
+        help=tr("Steady torque against each link's absolute rate, which can also hold it still"),
+    )
     g = gravity()
     theta0 = start_angles("120deg")
     omega0 = Numbers(
@@ -94,6 +114,7 @@ class Chain(Handled):
     def prepare(cls) -> None:
         chain.rates.prepare()
         series.series.prepare()
+        rough.prepare()
 
     # The description.
 
@@ -125,7 +146,12 @@ class Chain(Handled):
 
     @cached_property
     def effects(self) -> set[Effect]:
-        return {Effect.FRICTION} if any(self.damping) else set()
+        return {Effect.FRICTION} if any(self.damping + self.drag + self.friction) else set()
+
+    @cached_property
+    def is_rough(self) -> bool:
+        """Whether drag or dry friction acts, which the tuned kernels know nothing of."""
+        return Effect.FRICTION not in self.omitted and any(self.drag + self.friction)
 
     @cached_property
     def points(self) -> tuple[Point, ...]:
@@ -200,15 +226,24 @@ class Chain(Handled):
     @cached_property
     def handled_dynamics(self) -> Dynamics:
         """The chain's own kernel has the hand, in O(n). Its series has none."""
+        if self.is_rough:
+            return self._rough_dynamics.by_stages()
         plain = Dynamics(chain.rates, self.constants, self.layout.moving, self.method, self.tol)
         return plain.by_stages()
 
     @property
     def free_dynamics(self) -> Dynamics:
-        return _with_series(self.handled_dynamics, self.method)
+        if not self.is_rough:
+            return _with_series(self.handled_dynamics, self.method)
+        has_series = self.order == 1 and not self._drive[0]
+        return self._rough_dynamics if has_series else self.handled_dynamics
 
-    def ensemble(self, phases: Array) -> ChainEnsemble:
-        return ChainEnsemble(self, self.constants, phases, self.tol)
+    @cached_property
+    def _rough_dynamics(self) -> Dynamics:
+        return rough.dynamics(self.constants, self.drag, self.friction, self.method, self.tol)
+
+    def ensemble(self, phases: Array) -> ChainEnsemble | None:
+        return None if self.is_rough else ChainEnsemble(self, self.constants, phases, self.tol)
 
     def admits(self, t: float, state: Array) -> bool:
         return super().admits(t, state) and np.abs(state).max() <= LARGEST
