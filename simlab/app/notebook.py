@@ -17,6 +17,7 @@ from simlab.app.views import View
 from simlab.core.values.errors import SimlabError
 from simlab.core.values.messages import joined, language, tr
 from simlab.core.values.numbers import format_number, format_quantity, shown_unit
+from simlab.core.values.parameters import Numeric
 from simlab.files.notebooks import NOISE, SEED
 from simlab.studies.notebook.analysis import Analysis, analyse
 from simlab.studies.notebook.book import Notebook
@@ -45,7 +46,7 @@ class NotebookView(View):
         self._analysis: Latest[Analysis] = Latest(self._analyse)
         self._grid, self._shows_sweep = Grid(), False
         self.hint = tr(
-            "{record} records a row, here or in the scene. {undo} takes back any change.",
+            "Press {record} to record a row, here or in the scene. {undo} takes back any change.",
             record=shown_key("i"),
             undo=shown_key("ctrl+z"),
         )
@@ -82,7 +83,8 @@ class NotebookView(View):
             if not isinstance(it.value, str)
         ]
         context = tr("In each recorded row: {values}", values=",  ".join(held)) if held else ""
-        return analyse(notebook, tr("Notebook: {scene}", scene=system.title), context)
+        units = {name: it.unit for name, it in system.schema.items() if isinstance(it, Numeric)}
+        return analyse(notebook, tr("Notebook: {scene}", scene=system.title), context, units)
 
     # Changes.
 
@@ -146,7 +148,7 @@ class NotebookView(View):
         self._services.show(Menu(place.bottomleft, entries, stays=True))
 
     def _column_menu(self, name: str, place: Rect) -> None:
-        delete = partial(self._edit, Notebook.without_columns, [name])
+        delete = partial(self._edit, Notebook.without_column, name)
         entries = [
             Binding("plot up", "", tr("Plot it upward"), partial(self._set, y=name)),
             Binding("plot across", "", tr("Plot it across"), partial(self._set, x=name)),
@@ -176,7 +178,20 @@ class NotebookView(View):
         button(gui, sweep, tr("Sweep"), run, "sweep", tip, self._shows_sweep, size=12)
         if self._shows_sweep:
             self._sweep.draw(gui, column)
-        grid = Rect(rect.left, column.top, rect.width, rect.bottom - column.top - 2 * _LINE - 12)
+        label, place = _split(column.take(_LINE, 6), 1, 2.6)
+        canvas.text(tr("New column"), label.midleft, muted, 12, room=label.width)
+        tip = tr("A formula such as period^2 or f = 1/period, or a name to type under: time [s]")
+        example = tr("such as {example}", example=f"{(*self._recorder.chosen, 'x')[0]}^2")
+        _prompting_field(gui, place, "new column", "", self._type_column, tip, example)
+        label, noise, other, seed = _split(column.take(_LINE, 10), 1, 1, 0.6, 1)
+        canvas.text(tr("Noise"), label.midleft, muted, 12, room=label.width)
+        canvas.text(tr("Seed"), other.midright, muted, 12, "right", room=other.width)
+        tip = tr("Scatter on each recorded reading: one standard deviation, as a share of it")
+        text = f"{100 * notebook.noise:g} %"
+        field(gui, noise, "noise", text, lambda it: self._set(noise=NOISE.read(it) / 100), tip)
+        tip = tr("The same seed gives the same scatter")
+        field(gui, seed, "seed", str(notebook.seed), lambda it: self._set(seed=SEED.read(it)), tip)
+        grid = Rect(rect.left, column.top, rect.width, rect.bottom - column.top)
         if notebook.columns:
             columns = [self._grid_column(it) for it in notebook.named]
             remove = partial(self._edit, Notebook.without_row)
@@ -188,20 +203,6 @@ class NotebookView(View):
                 key=shown_key("i"),
             )
             canvas.paragraph(text, grid.topleft, grid.width, muted)
-        column.top = grid.bottom + 6
-        label, place = _split(column.take(_LINE, 6), 1, 2.6)
-        canvas.text(tr("New column"), label.midleft, muted, 12, room=label.width)
-        tip = tr("A formula such as period^2 or f = 1/period, or a name to type under: time [s]")
-        example = tr("such as {example}", example=f"{(*self._recorder.chosen, 'x')[0]}^2")
-        _prompting_field(gui, place, "new column", "", self._type_column, tip, example)
-        label, noise, other, seed = _split(column.take(_LINE), 1, 1, 0.6, 1)
-        canvas.text(tr("Noise"), label.midleft, muted, 12, room=label.width)
-        canvas.text(tr("Seed"), other.midright, muted, 12, "right", room=other.width)
-        tip = tr("Scatter on each recorded reading: one standard deviation, as a share of it")
-        text = f"{100 * notebook.noise:g} %"
-        field(gui, noise, "noise", text, lambda it: self._set(noise=NOISE.read(it) / 100), tip)
-        tip = tr("The same seed gives the same scatter")
-        field(gui, seed, "seed", str(notebook.seed), lambda it: self._set(seed=SEED.read(it)), tip)
 
     def _grid_column(self, name: str) -> GridColumn:
         notebook, column = self.book, self.book.named[name]

@@ -170,5 +170,9 @@ class Recorder:
                 changed += [name for name, it in settings.items() if opened.get(name, it) != it]
             # While all links are alike, one column speaks for them.
             quiet = [it for it in settings if whole_of(it) in settings]
-            book = book.recorded(settings, readings, changed, quiet)
+            # A model file's coordinate has the name of its starting value.
+            apart = {
+                f"{k}_now" if k in setup.system.schema else k: it for k, it in readings.items()
+            }
+            book = book.recorded(settings, apart, changed, quiet)
         self._player.note(book)

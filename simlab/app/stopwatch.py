@@ -45,7 +45,7 @@ class Stopwatch:
 
     def draw(self, gui: Gui, stage: Rect) -> None:
         canvas, theme, seconds = gui.canvas, gui.canvas.theme, self.seconds
-        rect = Rect(stage.right - 162, stage.top + 12, 150, 54)
+        rect = Rect(stage.right - 162, stage.top + 46, 150, 54)
         gui.add(Region(rect, "stopwatch", on_click(self.press)))
         canvas.box(rect, theme.panel, 8, "yellow" if self.is_running else theme.edge)
         text = f"{0 if math.isnan(seconds) else seconds:.3f} s"

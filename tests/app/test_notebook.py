@@ -38,8 +38,10 @@ def test_five_lengths_give_g_with_its_uncertainty_and_a_pdf(launch, exercise):
         ui.key("i")
     assert "Row 5: length = 0.3 m" in ui.message and "Y opens the notebook" in ui.message
     ui.key("y")
-    ui.enter("new column", "period^2")
     ui.enter("fit formula", "4*pi^2*length/g")
+    ui.wait()
+    assert "Check the formula and the axes" in ui.tab.view.analysis.remarks[0]
+    ui.enter("new column", "period^2")
     ui.wait()
     (result,) = (it for it in ui.texts() if it.startswith("g = "))
     value, error = map(float, re.fullmatch(r"g = (\S+) ± (\S+) m/s²", result).groups())
@@ -122,7 +124,7 @@ def test_every_scene_records_numbers(launch, scene):
         ui.key("i")
     assert len(book(ui).named) >= 2
     for name, value in book(ui).rows[1].cells.items():
-        assert value == pytest.approx(ui.simulation.value(name), abs=1e-6)
+        assert value == pytest.approx(ui.simulation.value(name.removesuffix("_now")), abs=1e-6)
     ui.key("y")
     ui.click("sweep")
     ui.wait()
@@ -136,3 +138,14 @@ def test_links_share_a_column_until_they_differ(launch):
         ui.key("i")
     assert book(ui).numbers["length_2"].tolist() == [1, 0.5, 0.7]
     assert book(ui).numbers["length"][:2].tolist() == [1, 0.5]
+
+
+def test_a_coordinate_is_not_taken_for_its_starting_value(launch):
+    ui = launch("spring-pendulum")
+    name = next(it for it in ui.system.signals if it in ui.system.schema)
+    ui.play(0.3)
+    ui.key("y")
+    ui.click("readings")
+    ui.click(f"do record {name}")
+    ui.key("esc", "i")
+    assert book(ui).cell(0, f"{name}_now") == ui.simulation.value(name) != ui.system.values[name]

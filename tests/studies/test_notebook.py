@@ -156,3 +156,11 @@ def test_a_long_table_still_prints_on_one_page(tmp_path):
     xs = np.linspace(0.1, 2, 200)
     write_figure(tmp_path / "a.pdf", analyse(typed(xs, np.sqrt(xs)), "Long").report)
     assert b"/Count 1 " in (tmp_path / "a.pdf").read_bytes()
+
+
+def test_a_parameter_that_has_a_column_but_never_varied_can_be_fitted_and_deleted():
+    book = recorded(fit="formula", formula="2*pi*sqrt(length/g)").with_column("g")
+    assert fitted(book)[0] == pytest.approx([9.81])
+    assert book.without_column("g") == recorded(fit=book.fit, formula=book.formula)
+    again = book.without_column("length").recorded({"length": Entry(2.0, "m")}, {})
+    assert again.cell(6, "length") == 2

@@ -1,5 +1,6 @@
 """The notebook as a report: its table, its plot, the fit and the residuals."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,6 +12,7 @@ from simlab.core.values.reports import Axis, Chart, Report, Series, Table, headi
 from simlab.core.values.rounding import with_uncertainty
 from simlab.studies.notebook.book import Cell, Notebook
 from simlab.studies.notebook.curves import Curve, fit_curve
+from simlab.studies.notebook.dimensions import same_unit
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,9 +23,12 @@ class Analysis:
     failure: str = ""  # why there is no fit
 
 
-def analyse(book: Notebook, title: str, context: str = "") -> Analysis:
-    """`context` is a line for the printed page, on what was measured."""
-    curve, failure, remarks, results = None, "", [], []
+def analyse(
+    book: Notebook, title: str, context: str = "", usual: Mapping[str, str] | None = None
+) -> Analysis:
+    """`context` is a line for the printed page. `usual` has the units of the scene's parameters."""
+    curve, failure, results = None, "", []
+    remarks: list[str] = []
     if book.axes and book.fit != "none" and (book.fit != "formula" or book.formula):
         try:
             curve = fit_curve(book, *book.axes)
@@ -33,6 +38,16 @@ def analyse(book: Notebook, title: str, context: str = "") -> Analysis:
         for name, value in curve.values.items():
             text = with_uncertainty(value, curve.errors[name], curve.units[name])
             results.append(f"{name} = {text}".replace("-", "−"))
+            unit = (usual or {}).get(name)
+            if unit and book.fit == "formula" and not same_unit(unit, curve.units[name]):
+                remarks.append(
+                    tr(
+                        "The scene's {name} is in {unit}, and this is not. "
+                        "Check the formula and the axes.",
+                        name=name,
+                        unit=unit,
+                    )
+                )
         remarks += curve.notes
     if book.axes:
         drawn = [book.numbers[it.name] for it in book.axes] + ([curve.residuals] if curve else [])

@@ -163,6 +163,11 @@ class Notebook:
             return number
         return self.rows[row].cells.get(name, "")
 
+    def is_held(self, name: str) -> bool:
+        """Whether a column is that of a parameter with the same value in all recorded rows."""
+        values = {it.cells.get(name) for it in self.rows if it.serial}
+        return self.named[name].kind == "parameter" and len(values) == 1 and None not in values
+
     # Changes.
 
     def grown(self, columns: Iterable[Column] = (), rows: Iterable[Row] = ()) -> Self:
@@ -197,7 +202,7 @@ class Notebook:
             Column(name, "parameter", it.unit)
             for name, it in settings.items()
             if name not in self.named and name not in quiet
-            if name in changed or before.get(name, it) != it
+            if name in changed or before.get(name) != it
         ]
         new += [
             Column(name, "reading", it.unit)
@@ -282,6 +287,14 @@ class Notebook:
             raise SimlabError(tr("an uncertainty cannot be negative. Leave out the sign."))
         columns = (replace(it, uncertainty=size) if it.name == name else it for it in self.columns)
         return replace(self, columns=tuple(columns))
+
+    def without_column(self, name: str) -> Self:
+        """That of a parameter stays away until the parameter changes."""
+        book = self.without_columns([name])
+        if not self.is_held(name):
+            return book
+        value = next(it.cells[name] for it in self.rows if it.serial)
+        return replace(book, constants={**book.constants, name: Entry(value, self.units[name])})
 
     def without_columns(self, names: Collection[str]) -> Self:
         """Nor the formulas that need them."""

@@ -70,6 +70,9 @@ def fit_curve(book: Notebook, x: Column, y: Column) -> Curve:
     columns = {"x": x.name} | {it: it for it in book.named if is_typed}
     columns = {name: columns[name] for name in names_in(tree) if name in columns}
     unknowns = [it for it in names_in(tree) if it not in columns and it not in CONSTANTS]
+    if not unknowns:  # g has a column once the Moon is chosen, and is still what is sought
+        unknowns = [it for it in columns if it != "x" and book.is_held(it)]
+        columns = {name: it for name, it in columns.items() if name not in unknowns}
     if not 0 < len(unknowns) <= _MOST_UNKNOWNS:
         raise SimlabError(
             tr(
@@ -117,7 +120,7 @@ def fit_curve(book: Notebook, x: Column, y: Column) -> Curve:
         return down_rows(tree, {**dict.fromkeys(columns, places), **found}, len(places))
 
     def by_row(numbers: Array) -> Array:
-        whole = np.full(len(used), math.nan)
+        whole = np.full(len(book.rows), math.nan)
         whole[used] = numbers
         return whole
 

@@ -18,6 +18,11 @@ def si_unit(unit: str) -> str:
     return unit if size == 1 else _written(powers, ())
 
 
+def same_unit(one: str, other: str) -> bool:
+    """But for radians, which may count as a plain number."""
+    return _powers(one) | {"rad": 0} == _powers(other) | {"rad": 0}
+
+
 def units_of(
     left: Node, right: Node, known: Mapping[str, str], unknowns: Sequence[str]
 ) -> dict[str, str]:
