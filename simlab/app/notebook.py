@@ -69,12 +69,14 @@ class NotebookView(View):
 
     def update(self) -> None:
         self._sweep.update()
-        question = self.book, language()
+        setup = self._tab.player.setup
+        title = setup.exercise.title or tr("Notebook: {scene}", scene=self._tab.title)
+        question = self.book, title, setup.exercise.student, language()
         self._analysis.ask(*question, patience=0.01)
         current = self._analysis.answered == question and self.book.rows
         self.report = self.analysis.report if self.analysis and current else None
 
-    def _analyse(self, notebook: Notebook, _: object) -> Analysis:
+    def _analyse(self, notebook: Notebook, title: str, student: str, _: object) -> Analysis:
         system = self._tab.player.setup.model.system
         held = [
             f"{name} = {format_quantity(it.value, it.unit)}".replace(" ", "\u00a0")
@@ -83,8 +85,9 @@ class NotebookView(View):
             if not isinstance(it.value, str)
         ]
         context = tr("In each recorded row: {values}", values=",  ".join(held)) if held else ""
+        author = tr("By {student}.", student=student) if student else ""
         units = {name: it.unit for name, it in system.schema.items() if isinstance(it, Numeric)}
-        return analyse(notebook, tr("Notebook: {scene}", scene=system.title), context, units)
+        return analyse(notebook, title, joined([author, context]), units)
 
     # Changes.
 

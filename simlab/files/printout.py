@@ -127,7 +127,7 @@ def pages(report: Report, draw_chart: Callable[[Any, Chart, bool], None]) -> lis
 
 def one_page(report: Report, draw_chart: Callable[[Any, Chart, bool], None]) -> Any:
     """The notes, the charts, and as much of the table as leaves room for them."""
-    page = _Page(report.title)
+    page = _Page(textwrap.shorten(translated(report.title), 36, placeholder="…"))
     for index, note in enumerate(report.notes):
         page.paragraph(note, fontweight="normal" if index or len(report.charts) < 2 else "bold")
     if report.table and report.table.rows:

@@ -91,6 +91,10 @@ class Setup:
         """An exercise. What it fixes has, from the start, the value that the run ended with."""
         setup, old = replace(self, locked=locked, hidden=hidden), self.experiment
         setup = replace(setup, notebook=self.notebook.hiding(hidden))
+        if len(setup.notebook.rows) < len(self.notebook.rows):
+            warn(
+                tr("The notebook's recorded rows are left out, as they would give the answer away.")
+            )
         systems = _systems(old) if setup.fixed else []
         if all(
             it.values[name] == old.system.values[name] for it in systems for name in setup.fixed

@@ -30,7 +30,7 @@ class Grid:
     def __init__(self) -> None:
         self._scroll = Scroll("grid")
         self._first = 0  # of the columns on view
-        self._count = 0
+        self._count = self._columns = 0
 
     def draw(
         self,
@@ -42,6 +42,9 @@ class Grid:
     ) -> None:
         canvas, muted, room = gui.canvas, gui.canvas.theme.muted, rect.width - 2 * _MARGIN - 6
         most = max(int(room // _WIDTHS[0]), 1)
+        if 0 < self._columns < len(columns):  # a new column comes into view
+            self._first = len(columns)
+        self._columns = len(columns)
         self._first = max(min(self._first, len(columns) - most), 0)
         shown = columns[self._first : self._first + most]
         width = min(room / len(shown), _WIDTHS[1])

@@ -145,7 +145,9 @@ def test_it_is_saved_whole_but_for_what_is_then_hidden():
     book = book.with_column("note").with_cell(6, "note", 'a "b"').with_cell(0, "period", "1")
     setup = replace(open_setup("damped"), notebook=book.with_uncertainty("length", "2 mm"))
     assert read_setup(setup_text(setup), "it").notebook == setup.notebook
-    text = setup_text(setup.restricted((), ("g",)))
+    with pytest.warns(UserWarning, match="recorded rows are left out"):
+        text = setup_text(setup.restricted((), ("g",)))
+    assert len(read_setup(text, "it").notebook.rows) == 1  # the typed one
     assert "9.81" not in text[text.index("[notebook]") :] and "g*period" not in text
     for bad in ("rows = [{cells = {nope = 1}}]", "columns = [3]", "fit = 'cubic'", "noise = -1"):
         with pytest.raises(SimlabError, match="line 3"):

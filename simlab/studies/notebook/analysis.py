@@ -101,7 +101,7 @@ def _charts(book: Notebook, curve: Curve | None) -> tuple[Chart, ...]:
     residuals = _points(xs, curve.residuals, 0 * xs, curve.bars)
     return (
         Chart(curve.equation, x, y, (line, *points)),
-        Chart(tr("Residuals"), x, Axis(tr("Data − fit"), y.unit), (zero, *residuals)),
+        Chart(tr("Residuals"), x, Axis(tr("y − fit"), y.unit), (zero, *residuals)),
     )
 
 

@@ -317,10 +317,11 @@ class Notebook:
         )
 
     def hiding(self, parameters: Collection[str]) -> Self:
-        """Without what was noted of these parameters before they were hidden."""
+        """Without these parameters, nor the rows that were recorded before they were hidden."""
         noted = [*self.constants, *(it.name for it in self.columns if it.kind == "parameter")]
         secret = [it for it in noted if {it, whole_of(it)} & set(parameters)]
-        return self.without_columns(secret) if secret else self
+        typed = tuple(it for it in self.rows if not it.serial)
+        return replace(self, rows=typed).without_columns(secret) if secret else self
 
 
 def whole_of(name: str) -> str:
