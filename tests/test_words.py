@@ -323,5 +323,5 @@ def test_the_help_shows_no_english(capsys, command):
     with abroad(), pytest.raises(SystemExit):
         main([*command.split(), "--help"])
     usage, _, rest = capsys.readouterr().out.partition("\n\n")
-    typed = english(usage, *MODELS, "help run sweep study list csv png svg pdf gif")
+    typed = english(usage, *MODELS, "help run sweep study fit answers list csv png svg pdf gif")
     assert english(rest) - typed <= {"positional", "arguments", "options"}  # argparse's headings

@@ -112,7 +112,8 @@ def class_values(exercise: Exercise, system: System, students: Iterable[Any]) ->
     if not own:
         raise SimlabError(tr("there are no names. Give at least one."))
     header = (heading(it, _numeric(system.schema[it]).unit) for it in exercise.ranges)
-    rows = ((it.student, *it.own_values(system).values()) for it in own)
+    rows: list[tuple[float | str, ...]]
+    rows = [(it.student, *it.own_values(system).values()) for it in own]
     return Table(("student", *header), tuple(rows))
 
 

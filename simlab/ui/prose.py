@@ -120,7 +120,8 @@ class TextArea:
             line = int((point[1] - inside.top + self._scroll.offset) // PITCH)
             gui.editor.move_to(self.index_at(gui.editor.text, line, point[0] - inside.left))
 
-        canvas.box(rect, theme.stage if editor else theme.control, 5, editor and theme.accent)
+        fill, edge = (theme.stage, theme.accent) if editor else (theme.control, None)
+        canvas.box(rect, fill, 5, edge)
         with self._scroll.area(gui, rect.inflate(0, -8), 10) as column:
             gui.add(Region(rect, self.name, press, edit=edit))
             top = column.top

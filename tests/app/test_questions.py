@@ -107,7 +107,7 @@ def test_a_student_from_name_to_answer(launch, path, home):
     ui.enter("answer g", "9.81")
     assert "name" in ui.shell.gui.editor.error
     ui.key("esc")
-    ui.key("n")
+    ui.key("i")
     assert "Give your name" in ui.message and not ui.player.setup.notebook.rows
     ui.enter("length", "2")
     ui.play(0.2)

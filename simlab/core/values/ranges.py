@@ -24,7 +24,7 @@ def read_values(parameter: Parameter[Any], text: str, degrees: bool = False) -> 
         return _range(parameter, text, degrees)
     if not isinstance(parameter, Numeric):
         return [parameter.read(it.strip()) for it in re.split("[,;]", text.strip("[] "))]
-    if isinstance(parameter, Matrix) or getattr(parameter, "parts", ()) or text.count("[") > 1:
+    if isinstance(parameter, Matrix) or getattr(parameter, "parts", None) or text.count("[") > 1:
         raise parameter.error(
             tr("each value of {name} would be a list. Give such lists to simlab.sweep.", name=name)
         )
