@@ -4,9 +4,10 @@ from functools import partial
 
 from simlab.app.equations import EquationsView
 from simlab.app.exports import Exports
+from simlab.app.fitting import FitView
 from simlab.app.help import Help
 from simlab.app.notebook import NotebookView
-from simlab.app.opening import file_chooser, gallery_chooser
+from simlab.app.opening import file_chooser, gallery_chooser, table_chooser
 from simlab.app.panel import presets_menu
 from simlab.app.recording import Recorder
 from simlab.app.saving import SaveDialog
@@ -19,6 +20,7 @@ from simlab.app.window import Window
 from simlab.core.values.messages import (
     tr,
 )
+from simlab.files.recordings import SUFFIXES
 from simlab.ui.canvas import Point
 from simlab.ui.gui import Gui
 from simlab.ui.keys import Binding, bindings_of, key
@@ -195,6 +197,23 @@ class Commands:
         if isinstance(self.tab.view, NotebookView):
             self.tab.view.paste()
 
+    @property
+    def takes_data(self) -> bool:
+        return not self.tab.scene.file_suffixes
+
+    @key("ctrl+m", tr("Measured data and fit…"), group="tools", when="takes_data")
+    def measured_data(self) -> None:
+        if isinstance(self.tab.view, FitView):
+            self.tab.open_view(None)
+        elif self.tab.data.data:
+            self.tab.open_fit()
+        else:
+            self._services.show(table_chooser(self._tabs.open_file, SUFFIXES))
+
+    @key("ctrl+shift+m", tr("Remove the data"), group="tools", when="tab.data.data")
+    def remove_data(self) -> None:
+        self.tab.data.remove()
+
     @key("v", tr("Velocity arrows"), "tab.shows_velocities", group="tools", when="has_arrows")
     def velocities(self) -> None:
         self.tab.shows_velocities = not self.tab.shows_velocities
@@ -277,7 +296,7 @@ class Commands:
 
     @key("ctrl+o", tr("Open…"), group="file")
     def open(self) -> None:
-        suffixes = (".toml", *self.tab.scene.file_suffixes)
+        suffixes = (".toml", *(self.tab.scene.file_suffixes or SUFFIXES))
         self._services.show(file_chooser(self._tabs.open_file, suffixes))
 
     @key("ctrl+s", tr("Save the setup…"), group="file")

@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+from platformdirs import user_downloads_path
 from pygame import FRect as Rect
 
 from simlab.core.values.errors import SimlabError
@@ -55,6 +56,23 @@ def file_chooser(open_file: Opener, suffixes: Sequence[str]) -> Chooser:
         *_gallery(open_file),
     ]
     return Chooser(tr("Open"), entries, tr("You can also drop a file on the window."))
+
+
+def table_chooser(open_file: Opener, suffixes: Sequence[str]) -> Chooser:
+    """Measurements lie where an instrument or a browser left them."""
+    entries: list[Entry] = []
+    for folder in dict.fromkeys([documents(), Path.cwd(), user_downloads_path()]):
+        if found := files_in(folder, suffixes)[:_MOST_FILES]:
+            entries.append(tr("TABLES in {folder}", folder=shown_path(folder)))
+            entries += [
+                Binding(f"file {it.name}", "", it.name, partial(open_file, it)) for it in found
+            ]
+    none = tr("NO TABLES in {folder}", folder=shown_path(documents()))
+    hint = tr(
+        "You can also drop a table on the window: from Tracker, phyphox, CASSY, Vernier or an "
+        "Arduino."
+    )
+    return Chooser(tr("Open measured data"), entries or [none], hint)
 
 
 def gallery_chooser(open_file: Opener) -> Chooser:

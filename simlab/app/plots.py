@@ -9,6 +9,7 @@ import numpy as np
 from pygame import FRect as Rect
 
 from simlab.app.cursors import READING_ROOM, Cursors
+from simlab.app.data import DataSlot
 from simlab.app.services import Services
 from simlab.core.engine.commands import TICKS_PER_SECOND, time_of
 from simlab.core.engine.history import KEPT_TICKS
@@ -31,8 +32,8 @@ _LONGEST_PORTRAIT = 120.0  # s; more than that of one signal against another is 
 
 
 class Plots:
-    def __init__(self, scene: Scene, services: Services) -> None:
-        self._scene, self._services = scene, services
+    def __init__(self, scene: Scene, services: Services, data: DataSlot) -> None:
+        self._scene, self._services, self._slot = scene, services, data
         self._edited: dict[Plot, Plot] = {}  # the scene's plots that the user has changed
         self.enlarged: int | None = None
         self._kept_run: Trace | None = None
@@ -64,6 +65,7 @@ class Plots:
         plots = [plot for _, plot in self._in_view()]
         chosen = plots if self.enlarged is None else plots[self.enlarged : self.enlarged + 1]
         charts = [self._chart(plot, self._ticks(plot)) for plot in chosen]
+        charts += filter(None, [self._data_chart()])
         return [
             replace(it, series=tuple(replace(s, x=s.x.copy(), y=s.y.copy()) for s in it.series))
             for it in charts
@@ -87,7 +89,19 @@ class Plots:
         series.sort(key=lambda it: it.hue != "grey")  # what is only for comparison lies beneath
         x = replace(signal_axis([signals[plot.x]]), limits=span if plot.x == "t" else None)
         y = replace(signal_axis([signals[it] for it in plot.y]), log=plot.log)
+        if data := self._slot.data:
+            series += data.series(plot, span)
         return Chart(plot.title, x, y, (*self._kept_series(plot, span), *series))
+
+    def _data_chart(self) -> Chart | None:
+        """Data that none of the plots shows has one of its own."""
+        if not (data := self._slot.data) or self.enlarged is not None:
+            return None
+        if any(it.x == "t" and data.whole.signals.keys() & it.y for _, it in self._in_view()):
+            return None
+        plot = Plot("", ())
+        start = time_of(self._ticks(plot).start)
+        return data.chart((start, start + plot.seconds))
 
     def _kept_series(self, plot: Plot, span: tuple[float, float]) -> list[Series]:
         kept = self.kept_run
@@ -107,6 +121,11 @@ class Plots:
         if self.enlarged is not None:
             plots = plots[self.enlarged : self.enlarged + 1] or plots
         gui.canvas.fill(rect, gui.canvas.theme.panel)
+        whole = rect.width
+        if extra := self._data_chart():
+            rect = Rect(rect.topleft, (rect.width * len(plots) / (len(plots) + 1), rect.height))
+            area = Rect(rect.right, rect.top + 2, whole - rect.width, rect.height - 2)
+            draw_chart(gui.canvas, area, extra)
         for place, (index, (original, plot)) in enumerate(plots):
             width = rect.width / len(plots)
             area = Rect(rect.left + place * width, rect.top + 2, width, rect.height - 2)

@@ -105,6 +105,7 @@ class Shell:
         if self._autosave:
             self._autosave.update(elapsed, self.tabs.opened, self.services.settings)
         tab = self.tabs.current
+        tab.data.update()
         if tab.view:
             tab.view.update()
         elif tab.player.playing:

@@ -40,6 +40,7 @@ def open_window(
     frames: int | None = None,
     screenshot: Path | None = None,
     remembers: bool = True,
+    table: Path | None = None,
 ) -> None:
     """Run until the user quits, or for `frames` of exactly 1/60 s, which remember nothing."""
     if screenshot and frames is None:
@@ -50,6 +51,10 @@ def open_window(
             shell = start(window, setup, remembers and frames is None)
             gc.freeze()  # numba's many objects would make each full collection a dropped frame
         sys.setswitchinterval(_SWITCH_INTERVAL)
+        if shell and table:
+            shell.tabs.open_file(table)
+            if frames is not None:
+                shell.services.jobs[-1].job.wait(None)
         if shell and frames is None:
             shell.run()
         elif shell:

@@ -1,12 +1,15 @@
 """Everything that belongs to one scene's tab, and stays as it is while another is open."""
 
 import math
+from pathlib import Path
 
 from pygame import FRect as Rect
 
 from simlab.app.arrows import draw_arrows
 from simlab.app.authoring import Draft
+from simlab.app.data import DataSlot
 from simlab.app.exercise import ExerciseCard
+from simlab.app.fitting import FitView
 from simlab.app.plots import Plots
 from simlab.app.services import Services
 from simlab.app.stopwatch import Stopwatch
@@ -35,7 +38,8 @@ class Tab:
         self.scene = scene_for(setup.model)(self.player)
         self.scene.say, self.scene.explore = services.say, self.open_study
         self._services = services
-        self.plots = Plots(self.scene, services)
+        self.data = DataSlot(self.scene, services)
+        self.plots = Plots(self.scene, services, self.data)
         self.card, self.draft = ExerciseCard(self.player, services), Draft.of(setup)
         self.form, self.scroll = Form(services.show), Scroll("panel")
         self.shows_panels = self.scene.opens_with_panels
@@ -66,6 +70,18 @@ class Tab:
         study = self.player.setup.model.study(name, self.scene.system)
         self.open_view(StudyView(study, self.scene, self._services))
 
+    def open_table(self, path: Path) -> None:
+        def show() -> None:
+            self.shows_panels, self.plots.enlarged = True, None
+            if not isinstance(self.view, FitView):
+                self.open_view(None)
+
+        self.data.open(path, show)
+
+    def open_fit(self) -> None:
+        self._services.dismiss()
+        self.open_view(FitView(self.data, self.scene, self._services))
+
     def open_view(self, view: View | None) -> None:
         if self.view:
             self.view.work.cancel()
@@ -82,6 +98,7 @@ class Tab:
                 scene.draw(gui)
             with optional():
                 draw_arrows(canvas, scene, self.shows_velocities, self.shows_forces)
+            self.data.draw(gui, rect, self.open_fit)
             if self.instrument:
                 self.instrument.draw(canvas)
             if self.stopwatch.is_shown:

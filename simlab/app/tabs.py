@@ -18,6 +18,7 @@ from simlab.core.values.messages import (
     tr,
 )
 from simlab.files.places import documents, free_path, made, shown_path
+from simlab.files.recordings import is_table
 from simlab.files.setups import Setup, open_setup
 from simlab.models.catalogue import MODELS
 from simlab.ui.keys import shown_key
@@ -101,6 +102,8 @@ class Tabs:
     def open_file(self, path: Path) -> None:
         if path.suffix.lower() in self.current.scene.file_suffixes:
             self.current.scene.open_file(path)
+        elif is_table(path):
+            self.current.open_table(path)
         else:
             self._services.start(
                 tr("Opening {name}…", name=path.name),
@@ -148,6 +151,7 @@ class Tabs:
             self._services.say(text, alarm=True, stays=True)
             return
         self.put(replace(outcome, notebook=tab.player.setup.notebook), switch=False)
+        self.opened[CUSTOM].data.data = tab.data.data
         self._stamp = stamp  # a save made while it compiled is still to come
         self._services.say(tr("Reloaded {title}", title=outcome.model.system.title))
 

@@ -22,6 +22,9 @@ from simlab.core.values.reports import Report, Table, heading
 from simlab.files.beside import write_table
 from simlab.files.exercises import class_values, names_in_lines
 from simlab.files.figures import FIGURE_SUFFIXES, write_figure
+from simlab.files.measurements import measured
+from simlab.files.places import user_path
+from simlab.files.recordings import is_table
 from simlab.files.results import sweep_report, trace_report
 from simlab.files.setups import Setup, open_setup
 from simlab.files.tables import report_csv, table_csv, trace_csv
@@ -82,13 +85,19 @@ def _print_notes(report: Report) -> None:
 
 
 def window(options: Namespace) -> None:
+    table = user_path(options.source) if options.source else None
+    if table and is_table(table):
+        options.source = "damped"
+        measured(table, _setup(options).system)  # a fault is told here, and opens no window
+    else:
+        table = None
     is_given = options.source or options.preset or options.set or options.student
     setup = _setup(options) if is_given else None
     if options.screenshot:
         check_writable(options.screenshot)
     from simlab.app.start import open_window
 
-    open_window(setup, options.size, options.frames, options.screenshot)
+    open_window(setup, options.size, options.frames, options.screenshot, table=table)
 
 
 @keeping_inputs()

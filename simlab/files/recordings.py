@@ -5,6 +5,7 @@ other blocks, which is what makes millions of rows possible.
 """
 
 import re
+import tomllib
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -67,6 +68,14 @@ class Recording:
             cause = tr("entry {number}: {cause}", number=row + 1, cause=cause)
         line = None if row is None or self.lines is None else int(self.lines[row])
         return located(cause, self.origin, line)
+
+
+def is_table(path: Path) -> bool:
+    """By its name, unless it is a setup that an editor has saved as .txt."""
+    if path.suffix.lower() == ".txt":
+        with suppress(SimlabError, tomllib.TOMLDecodeError):
+            return not tomllib.loads(read_text(path, _BLOCK))
+    return path.suffix.lower() in SUFFIXES
 
 
 def recording_of(data: Mapping[str, Any]) -> Recording:

@@ -37,6 +37,7 @@ from simlab.files.exercises import Exercise, exercise_text, read_exercise
 from simlab.files.formats import FORMAT, as_of_format, named_states
 from simlab.files.notebooks import notebook_text, read_notebook
 from simlab.files.places import gallery, user_path
+from simlab.files.recordings import is_table
 from simlab.files.text import MAX_BYTES, read_text
 from simlab.models.catalogue import MODELS, model_named
 from simlab.models.model import Model
@@ -233,6 +234,14 @@ def open_setup(source: str | os.PathLike[str]) -> Setup:
         return Setup.of(model_named(source))
     if isinstance(source, str) and not os.path.lexists(source):
         path = _meant_by(source, path)
+    if is_table(path) and path.exists():
+        raise SimlabError(
+            tr(
+                '{name} is a table, not a scene. Open it with "simlab {name}", or fit it with '
+                '"simlab fit".',
+                name=path.name,
+            )
+        )
     return read_setup(read_text(path), path.name, path)
 
 

@@ -11,7 +11,7 @@ from typing import Any, ClassVar, Generic, Self, TypeVar
 import numpy as np
 from pygame import FRect as Rect
 
-from simlab.core.mechanics.points import motion_at
+from simlab.core.mechanics.points import motion_at, places_at, skeleton
 from simlab.core.mechanics.system import System
 from simlab.core.values.arrays import Array
 from simlab.core.values.hidden import known, optional
@@ -20,7 +20,7 @@ from simlab.core.values.palette import Hue
 from simlab.core.values.parameters import Parameter
 from simlab.scenes.player import Player
 from simlab.ui.camera import Camera
-from simlab.ui.canvas import Point
+from simlab.ui.canvas import Canvas, Point
 from simlab.ui.gui import Gesture, Gui
 
 S = TypeVar("S", bound=System)
@@ -140,6 +140,16 @@ class Scene(Generic[S]):
             return _bodies(places, velocities, accelerations * masses)
         places, velocities, _ = motion_at(self.actual, self.t, self.state)
         return _bodies(places, velocities, 0 * places)  # a motion can be seen, but not a force
+
+    def draw_measured(self, canvas: Canvas, phase: Array, hue: Hue) -> None:
+        """A real system in this phase, over the model. By default its points and their links."""
+        if self.actual.points:
+            state = self.state[: self.actual.layout.size]
+            state[self.actual.layout.phase] = phase
+            places = places_at(self.actual, self.t, state)
+            canvas.line(self.camera.points(skeleton(self.actual, places)), hue, 1.5, dash=7)
+            for centre in self.camera.points(places):
+                canvas.ring(centre, 9, hue, 2.5)
 
     def arrow_scales(self) -> tuple[float, float] | None:
         """Metres of arrow for 1 m/s and for 1 N, if the bodies have arrows."""

@@ -6,8 +6,10 @@ from typing import Any
 from pygame import FRect as Rect
 
 from simlab.controllers.design import CONTROLLERS
+from simlab.core.values.arrays import Array
 from simlab.core.values.hidden import known
 from simlab.core.values.messages import tr
+from simlab.core.values.palette import Hue
 from simlab.core.values.parameters import Parameter
 from simlab.models.balance.system import Balance
 from simlab.scenes.balance.cart import CartView
@@ -16,7 +18,7 @@ from simlab.scenes.balance.phase import PhaseView
 from simlab.scenes.player import Player
 from simlab.scenes.scene import Body, Plot, Readout, Scene
 from simlab.ui.camera import Camera
-from simlab.ui.canvas import Point
+from simlab.ui.canvas import Canvas, Point
 from simlab.ui.gui import LEFT, Gesture, Gui
 from simlab.ui.keys import key
 
@@ -171,6 +173,11 @@ class BalanceScene(Scene[Balance]):
 
     def bodies(self) -> Sequence[Body]:
         return super().bodies()[1:]  # the origin is nothing here
+
+    def draw_measured(self, canvas: Canvas, phase: Array, hue: Hue) -> None:
+        if self.on_cart:
+            with canvas.clipped(self.areas[0]):
+                super().draw_measured(canvas, phase, hue)
 
     def arrow_scales(self) -> tuple[float, float] | None:
         height = sum(self.actual.length)

@@ -7,8 +7,10 @@ from typing import Any
 import numpy as np
 from pygame import FRect as Rect
 
+from simlab.core.values.arrays import Array
 from simlab.core.values.hidden import optional
 from simlab.core.values.messages import tr
+from simlab.core.values.palette import Hue
 from simlab.core.values.parameters import Parameter, Values
 from simlab.models.oscillator.system import AT, Oscillator
 from simlab.scenes.oscillator.phase import PhasePlane
@@ -16,7 +18,7 @@ from simlab.scenes.oscillator.side import CLOCK_HEIGHT, draw_clock, draw_force, 
 from simlab.scenes.oscillator.standing import LONGEST_TRAIL, Standing
 from simlab.scenes.scene import Body, Plot, Readout, Scene
 from simlab.ui.camera import Camera, round_step
-from simlab.ui.canvas import Point
+from simlab.ui.canvas import Canvas, Point
 from simlab.ui.gui import LEFT, Gesture, Gui
 from simlab.ui.keys import key, shown_key
 
@@ -140,6 +142,10 @@ class OscillatorScene(Scene[Oscillator]):
     def bodies(self) -> Sequence[Body]:
         here = self.now.here
         return Body((0.0, 0.0)), Body((here.real, here.imag))
+
+    def draw_measured(self, canvas: Canvas, phase: Array, hue: Hue) -> None:
+        with optional(), canvas.clipped(self._plane):
+            canvas.ring(self.camera.at(phase[0], phase[1] / self.system.omega), 9, hue, 2.5)
 
     # The layout.
 
