@@ -208,7 +208,7 @@ class Commands:
         elif self.tab.data.data:
             self.tab.open_fit()
         else:
-            self._services.show(table_chooser(self._tabs.open_file, SUFFIXES))
+            self._services.show(table_chooser(self._tabs.open_file))
 
     @key("ctrl+shift+m", tr("Remove the data"), group="tools", when="tab.data.data")
     def remove_data(self) -> None:

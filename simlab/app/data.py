@@ -20,7 +20,8 @@ from simlab.core.values.reports import Axis, Chart, Limits, Series
 from simlab.files.measurements import MIN_ROWS, TRIAL, Understanding, roles_of, understand
 from simlab.files.recordings import Recording, read_recording
 from simlab.scenes.scene import Plot, Scene
-from simlab.ui.gui import Gui
+from simlab.ui.canvas import Canvas
+from simlab.ui.gui import Gui, Region
 from simlab.ui.keys import shown_key
 from simlab.ui.widgets import button
 
@@ -151,43 +152,56 @@ class DataSlot:
         text = tr("Opened {name}: {rows} rows.", name=found.origin, rows=len(found.t))
         if count < len(is_measured) and resizing and not player.setup.fixed:
             player.set(resizing.changes)
-            text = tr(
-                "Opened {name}: {rows} rows. The scene now has as many links as were measured.",
-                name=found.origin,
-                rows=len(found.t),
-            )
+            text = joined([text, tr("The scene now has as many links as were measured.")])
         player.restart()
         player.playing = True
-        self._services.say(joined([text, *found.notes]))
+        self._services.say(text if count else joined([text, *found.notes]))
 
     def choose(self, columns: dict[str, str]) -> None:
-        """Understand it anew, with these roles. If that fails, it stays as it was."""
-        if data := self.data:
-            crop = data.span if data.is_cropped and not {"t", TRIAL} & set(columns) else _WHOLE
-            work = partial(Data, data.recording, self._scene.system, data.columns | columns, crop)
-            self._start(data.recording.origin, work, lambda: None)
+        """Understand it anew, with these roles changed. If that fails, it stays as it was."""
+        if not (data := self.data):
+            return
+        uses = data.understanding.uses if columns.keys() - {TRIAL} else {}
+        kept = {role: str(it.channel.number) for role, it in uses.items() if role != "t"}
+        crop = data.span if data.is_cropped and not {"t", TRIAL} & set(columns) else _WHOLE
+        system, roles = self._scene.system, kept | data.columns | columns
+        work = partial(Data, data.recording, system, roles, crop)
+        self._start(data.recording.origin, work, lambda: None)
 
     def update(self) -> None:
         """A link more or less changes what the columns can mean."""
-        if self.data and not self._services.jobs:
-            if self._understood_for != list(self._scene.system.signals):
-                self.choose({})
+        is_idle = self.data and not self._services.jobs
+        if is_idle and self._understood_for != list(self._scene.system.signals):
+            self.choose({})
 
     def remove(self) -> None:
         self.data = None
         self._request += 1
 
-    def draw(self, gui: Gui, stage: Rect, open_view: Callable[[], None]) -> None:
+    def draw_body(self, canvas: Canvas) -> None:
+        scene, system = self._scene, self._scene.system
+        model = scene.state[system.layout.phase]
+        if self.data and (phase := self.data.phase_at(system, scene.t, model)) is not None:
+            scene.draw_measured(canvas, phase, HUE)
+
+    def draw_bar(self, gui: Gui, rect: Rect, open_view: Callable[[], None]) -> None:
+        """Above the stage: what the data is, and the way to the fit."""
         if not (data := self.data):
             return
-        scene, system = self._scene, self._scene.system
-        if (phase := data.phase_at(system, scene.t, scene.state[system.layout.phase])) is not None:
-            scene.draw_measured(gui.canvas, phase, HUE)
-        name = gui.canvas.shortened(data.recording.origin, 130)
-        label = tr("{name}: fit…", name=name)
-        rect = Rect(stage.left + 28, stage.top + 10, gui.canvas.width_of(label) + 24, 26)
-        gui.canvas.disc((rect.left - 11, rect.centery), 5, HUE)
+        canvas, found = gui.canvas, data.measurement
+        canvas.fill(rect, canvas.theme.panel)
+        canvas.ring((rect.left + 18, rect.centery), 5, HUE, 2)
+        cross = Rect(rect.right - 34, rect.centery - 12, 26, 24)
+        button(gui, cross, "✕", self.remove, "remove data", tr("Remove the data"), flat=True)
+        label = tr("Columns and fit…")
+        box = Rect(0, cross.top, canvas.width_of(label) + 24, 24).move_to(right=cross.left - 6)
         tip = tr("Columns, crop and fit ({key})", key=shown_key("ctrl+m"))
-        button(gui, rect, label, open_view, "data", tip, on=True)
-        cross = Rect(rect.right + 4, rect.top, 26, 26)
-        button(gui, cross, "✕", self.remove, "remove data", tr("Remove the data"))
+        button(gui, box, label, open_view, "data", tip, on=True)
+        left = rect.left + 32
+        left += canvas.text(found.origin, (left, rect.centery), room=0.3 * rect.width) + 12
+        notes, room = (
+            joined(found.notes[::-1]),
+            Rect(left, rect.top, box.left - left - 10, rect.height),
+        )
+        gui.add(Region(room, "data notes", tip=joined(found.notes)))
+        canvas.text(notes, room.midleft, canvas.theme.muted, 12, room=room.width)

@@ -163,11 +163,7 @@ class FitView(View):
         found, channels = data.understanding, data.recording.channels
         _heading(gui, column, tr("COLUMNS OF {name}", name=data.recording.origin))
         uses = {it.channel: (role, it.unit) for role, it in found.uses.items()}
-        is_short = (
-            len(channels) > _FIRST_COLUMNS + 1
-            and not self._lists_all
-            and uses.keys() - {found.uses["t"].channel}
-        )
+        is_short = len(channels) > _FIRST_COLUMNS + 1 and len(uses) > 1 and not self._lists_all
         for channel in [it for it in channels if it in uses or not is_short]:
             row, (role, unit) = column.take(22, 4), uses.get(channel, ("", channel.unit))
             label, name = Rect(row.topleft, (row.width - 146, 22)), f"column {channel.number}"
@@ -202,16 +198,9 @@ class FitView(View):
     def _roles(self, data: Data, channel: Channel, present: str) -> list[Binding]:
         def choose(role: str) -> None:
             if role != present:
-                stays = {
-                    name: str(it.channel.number) for name, it in data.understanding.uses.items()
-                }
-                if "t" in stays and not data.columns.get("t"):
-                    del stays["t"]  # a run's own clock follows the choice of the trial
-                changes = {name: it for name, it in stays.items() if name not in data.columns}
-                changes |= {present: ""} if present else {}
-                self._slot.choose(
-                    changes | ({role: _named(channel, data.roles[role])} if role else {})
-                )
+                changes = {present: ""} if present else {}
+                changes |= {role: _named(channel, data.roles[role])} if role else {}
+                self._slot.choose(changes)
 
         if present == "t":
             return [

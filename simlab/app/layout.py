@@ -22,7 +22,7 @@ from simlab.ui.keys import bindings_of, shown_key
 from simlab.ui.popups import Menu
 from simlab.ui.widgets import bubble, button, progress_bar
 
-_TOP, _BOTTOM = 40, 44
+_TOP, _BOTTOM, _DATA_BAR = 40, 44, 32
 
 
 def draw_window(
@@ -33,7 +33,8 @@ def draw_window(
     side = panel.WIDTH if tab.shows_panels else 0
     middle = Rect(0, _TOP, window.width - side, window.height - _TOP - _BOTTOM)
     plots = _plots_height(tab, middle.height)
-    card = Rect(middle.topleft, (tab.card.width(middle.width), middle.height - plots))
+    bar = Rect(middle.topleft, (middle.width, _DATA_BAR if tab.data.data else 0))
+    card = Rect(bar.bottomleft, (tab.card.width(middle.width), middle.height - bar.height - plots))
     stage = tab.scene.stage = Rect(card.topright, (middle.width - card.width, card.height))
 
     gui.begin_frame()
@@ -48,6 +49,7 @@ def draw_window(
         elif tab.plots.enlarged is not None:
             tab.plots.draw(gui, middle)
         else:
+            tab.data.draw_bar(gui, bar, tab.open_fit)
             tab.card.draw(gui, card)
             tab.draw_stage(gui, stage)
             if plots:

@@ -13,6 +13,7 @@ from simlab.core.values.errors import SimlabError
 from simlab.core.values.messages import tr, worded
 from simlab.files.document import Document
 from simlab.files.places import documents, files_in, gallery, shown_path
+from simlab.files.recordings import SUFFIXES
 from simlab.files.text import read_text
 from simlab.ui.canvas import SMALL
 from simlab.ui.gui import Gui
@@ -52,27 +53,32 @@ def file_chooser(open_file: Opener, suffixes: Sequence[str]) -> Chooser:
             Binding(f"file {it.name}", "", it.name, partial(open_file, it))
             for it in own[:_MOST_FILES]
         ),
+        *_tables(open_file, *{Path.cwd()} - {documents()}),
         tr("GALLERY OF MODELS"),
         *_gallery(open_file),
     ]
     return Chooser(tr("Open"), entries, tr("You can also drop a file on the window."))
 
 
-def table_chooser(open_file: Opener, suffixes: Sequence[str]) -> Chooser:
-    """Measurements lie where an instrument or a browser left them."""
+def table_chooser(open_file: Opener) -> Chooser:
+    entries = _tables(open_file, documents(), Path.cwd(), user_downloads_path())
+    none = tr("NO TABLES in {folder}", folder=shown_path(documents()))
+    hint = tr(
+        "You can also drop a file from Tracker, phyphox, CASSY, Vernier or an Arduino on the "
+        "window."
+    )
+    return Chooser(tr("Open measured data"), entries or [none], hint)
+
+
+def _tables(open_file: Opener, *folders: Path) -> list[Entry]:
     entries: list[Entry] = []
-    for folder in dict.fromkeys([documents(), Path.cwd(), user_downloads_path()]):
-        if found := files_in(folder, suffixes)[:_MOST_FILES]:
+    for folder in dict.fromkeys(folders):
+        if found := files_in(folder, SUFFIXES)[:_MOST_FILES]:
             entries.append(tr("TABLES in {folder}", folder=shown_path(folder)))
             entries += [
                 Binding(f"file {it.name}", "", it.name, partial(open_file, it)) for it in found
             ]
-    none = tr("NO TABLES in {folder}", folder=shown_path(documents()))
-    hint = tr(
-        "You can also drop a table on the window: from Tracker, phyphox, CASSY, Vernier or an "
-        "Arduino."
-    )
-    return Chooser(tr("Open measured data"), entries or [none], hint)
+    return entries
 
 
 def gallery_chooser(open_file: Opener) -> Chooser:

@@ -98,7 +98,7 @@ class Tab:
                 scene.draw(gui)
             with optional():
                 draw_arrows(canvas, scene, self.shows_velocities, self.shows_forces)
-            self.data.draw(gui, rect, self.open_fit)
+            self.data.draw_body(canvas)
             if self.instrument:
                 self.instrument.draw(canvas)
             if self.stopwatch.is_shown:

@@ -128,16 +128,17 @@ class _Interpreter:
         self.notes = list(recording.notes)
         self.spare = [it for it in recording.channels if it.fault or len(_finite(it.values))]
         self.uses: dict[str, Use] = {}
+        self.trial = ""
         self.settled: set[str] = set()  # the roles that the user has spoken of
 
     def run(self, columns: Columns) -> Understanding:
         asked = {str(role): str(it).strip() for role, it in columns.items()}
-        trial = asked.pop(TRIAL, "")
+        self.trial = asked.pop(TRIAL, "")
         for role, heading in asked.items():
             self._obey(role, heading)
         self._check_count(np.arange(self._size))
-        trials = self._side_by_side(trial) or self._one_after_another()
-        trial = self._choose(trial, list(trials))
+        trials = self._side_by_side(self.trial) or self._one_after_another()
+        trial = self._choose(self.trial, list(trials))
         rows = self._rising(trials[trial])
         if not self.uses[TIME].unit:
             self._assume_time_unit(rows)
@@ -200,17 +201,36 @@ class _Interpreter:
 
     def _side_by_side(self, trial: str) -> dict[str, Any]:
         """Runs that each have a time column of their own. Only the chosen run's columns stay."""
-        clocks = [] if TIME in self.uses else [it for it in self.spare if _is_time(it)]
+        clocks = [it for it in self.recording.channels if _is_time(it)]
         alike = [it for it in clocks if _words(it) == _words(clocks[0])]
         if all(np.array_equal(it.values, alike[0].values, True) for it in alike):
             self.spare = [it for it in self.spare if it not in alike[1:]]
             return {}
         names = [str(i + 1) for i in range(len(alike))]
-        index = names.index(trial) if trial in names else 0
-        start, end = [*(it.number for it in alike), np.inf][index : index + 2]
-        self.spare = [it for it in self.spare if start <= it.number < end]
-        self._use(TIME, alike[index])
-        return dict.fromkeys(names, np.flatnonzero(np.isfinite(alike[index].values)))
+        starts = [it.number for it in alike]
+
+        def run_of(channel: Channel) -> int:
+            return max(int(np.searchsorted(starts, channel.number, "right")) - 1, 0)
+
+        told = [run_of(it.channel) for it in self.uses.values()]
+        index = names.index(trial) if trial in names else next(iter(told), 0)
+        self.trial = trial or names[index]
+        own = {
+            it.number - starts[index]: it for it in self.recording.channels if run_of(it) == index
+        }
+        self.spare = [it for it in self.spare if run_of(it) == index]
+        for role, (channel, unit) in list(self.uses.items()):  # the like column of this run
+            if not (like := own.get(channel.number - starts[run_of(channel)])):
+                cause = tr(
+                    "trial {name} has nothing like {column}. Choose another.",
+                    name=self.trial,
+                    column=channel.label,
+                )
+                raise self.recording.error(cause)
+            self._use(role, like, unit)
+        if TIME not in self.uses:
+            self._use(TIME, alike[index])
+        return dict.fromkeys(names, np.flatnonzero(np.isfinite(self.uses[TIME].channel.values)))
 
     def _one_after_another(self) -> dict[str, Any]:
         """The rows of each trial: by a column that numbers them, or where the clock restarts."""

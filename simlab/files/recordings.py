@@ -105,13 +105,13 @@ def recording_of(data: Mapping[str, Any]) -> Recording:
 def read_recording(path: Path) -> Recording:
     text, origin = read_text(path, MAX_BYTES), path.name
     _check_rows(origin, text.count("\n") - _TOP)
-    text = _without_labels(text.removeprefix("\ufeff"))
+    text, added = _without_labels(text.removeprefix("\ufeff"))
     top = "".join(it[0] for it, _ in zip(re.finditer(".*\n?", text), range(_TOP), strict=False))
     sheet = read_sheet(top, origin, Width.SEVERAL, _EXPECTED)
-    reader = _Reader(sheet, top)
+    reader = _Reader(sheet, top, added)
     if not reader.columns:
         raise located(tr("it has no columns of numbers. Choose a table."), origin, None)
-    line = _TOP + 1
+    line = _TOP + 1 - added
     for block in _blocks(text, len(top)):
         reader.read(block, line)
         line += block.count("\n")
@@ -126,19 +126,19 @@ def _check_rows(origin: str, rows: int) -> None:
         raise located(cause, origin, None)
 
 
-def _without_labels(text: str) -> str:
-    """What an Arduino prints, as a table with the same lines. Its first row gives the headings."""
+def _without_labels(text: str) -> tuple[str, int]:
+    """What an Arduino prints, as a table; and 1 if a line of headings was added to it."""
     if _STAMP.search(text[:5000]):
         text = _STAMP.sub("", text)
     lines = text[:20_000].split("\n")[:_TOP]
     labels = [_LABEL.findall(it) for it in lines]
     usual = labels[len(lines) // 2]
     if len(usual) < 2 or labels.count(usual) < len(lines) / 2:
-        return text
+        return text, 0
     first = labels.index(usual)
     separator = next((it for it in "\t;," if it in lines[first]), " ")
-    rest = text.split("\n", first + 1)[-1]
-    return "\n" * first + separator.join(usual) + "\n" + _LABEL.sub("", rest)
+    rest = text.split("\n", first)[-1]
+    return "\n" * first + separator.join(usual) + "\n" + _LABEL.sub("", rest), 1
 
 
 def _blocks(text: str, start: int) -> Iterator[str]:
@@ -152,7 +152,7 @@ def _blocks(text: str, start: int) -> Iterator[str]:
 class _Reader:
     """Gathers the columns of numbers, block by block."""
 
-    def __init__(self, sheet: Sheet, top: str) -> None:
+    def __init__(self, sheet: Sheet, top: str, added: int) -> None:
         self._sheet, self._top = sheet, top
         self.columns = [
             replace(it, unit=it.unit or split_unit(filled[0])[1] * is_number(filled[0]))
@@ -163,7 +163,7 @@ class _Reader:
         self._parts: list[Array] = []  # each row is a line's number, and then its values
         self._faults: dict[int, SimlabError] = {}
         self._left_out: list[Row] = []
-        self._take(sheet, 0, 0)
+        self._take(sheet, 0, -added)
 
     def read(self, block: str, line: int) -> None:
         if (rows := self._plain(block)) is not None:

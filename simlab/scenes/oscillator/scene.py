@@ -144,8 +144,10 @@ class OscillatorScene(Scene[Oscillator]):
         return Body((0.0, 0.0)), Body((here.real, here.imag))
 
     def draw_measured(self, canvas: Canvas, phase: Array, hue: Hue) -> None:
-        with optional(), canvas.clipped(self._plane):
-            canvas.ring(self.camera.at(phase[0], phase[1] / self.system.omega), 9, hue, 2.5)
+        x, v = phase.tolist()
+        place = self.system.phase(x, v) if self.now.has_theory else complex(x, v)
+        with canvas.clipped(self._plane):
+            canvas.ring(self.camera.at(place.real, place.imag), 9, hue, 2.5)
 
     # The layout.
 
