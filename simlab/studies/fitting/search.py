@@ -29,6 +29,7 @@ _ROWS = 3000  # the search thins the data to about so many; the last step uses a
 _ROUGHLY = 0.03
 _FOLLOWS = 0.25  # the largest misfit of a model that still keeps in step with the data
 _FIRST_SPANS = (1 / 3, 2 / 3, 4 / 3, 1 / 6)  # in periods: the others are for a search that is lost
+_CLOSE = 0.05  # a misfit that no wrong valley has
 _GUESSES = 20
 _GOLDEN = (math.sqrt(5) - 1) / 2  # its multiples fall in step with no period
 
@@ -131,9 +132,11 @@ class Search:
 
     def _is_convincing(self, stage: Stage) -> bool:
         is_whole, has_grown = stage.span >= self.record.duration, len(stage.spans) > 1
+        if stage.misfit < _CLOSE and not self.record.unseen:
+            return True
         if not stage.has_pattern:
             return is_whole or has_grown
-        return stage.misfit < _FOLLOWS and (is_whole or (has_grown and not self.record.unseen))
+        return stage.misfit < _FOLLOWS and (is_whole or has_grown) and not self.record.unseen
 
     def _grown(self, stage: Stage) -> Generator[tuple[Stage, float], None, Stage]:
         record, shortest = self.record, stage.span
