@@ -84,6 +84,7 @@ class Effect(Enum):
     DRIVE = auto()
     CONTROL = auto()
     COMPANION = auto()
+    ACCOUNT = auto()  # the opening of the energy account, which costs as much as a short run
 
 
 class Energies(NamedTuple):

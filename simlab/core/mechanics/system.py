@@ -85,7 +85,7 @@ class System(HybridSystem):
         """The state that sets off from this phase at t = 0."""
         state = np.zeros(self.layout.size)
         state[self.layout.phase] = phase
-        if self.has_energy:
+        if self.has_energy and Effect.ACCOUNT not in self.omitted:
             energy.book(self.layout, state, self.energies(Rows.of(0.0, state)))
         return state
 

@@ -140,14 +140,14 @@ class Search:
 
     def _grown(self, stage: Stage) -> Generator[tuple[Stage, float], None, Stage]:
         record, shortest = self.record, stage.span
-        growth = 4 if len(record.system.coordinates) == 1 else 2
+        growth = 2 if len(record.system.coordinates) > 1 else 8 if stage.misfit < _CLOSE else 4
         while stage.span < record.duration:
             grown = math.log(stage.span / shortest) / math.log(record.duration / shortest)
             yield stage, 0.1 + 0.6 * grown
             if longer := self._longer(stage, growth):
                 stage = longer
             elif growth > 2:
-                growth = 2
+                growth //= 2
             else:
                 break
         return stage

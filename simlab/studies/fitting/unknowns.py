@@ -78,11 +78,12 @@ class Unknowns:
                 )
                 raise SimlabError(cause, name)
         self.entries = [e for it in self.names if it in allowed for e in entries_of(system, it)]
-        self.given, self._bare = system, system.without()
+        is_loose = (system.setting("tol") or 0) > _TOLERANCE
+        self.given = system
+        self._bare = system.replace({system.own("tol"): _TOLERANCE} if is_loose else {})
+        self._bare.omitted |= {Effect.COMPANION, Effect.ACCOUNT}
         if system.prescribed:
-            self._bare = system.without(Effect.CONTROL)
-        if (system.setting("tol") or 0) > _TOLERANCE:
-            self._bare = self._bare.replace({system.own("tol"): _TOLERANCE})
+            self._bare.omitted |= {Effect.CONTROL}
         parameters = [it.parameter for it in self.entries]
         self._limits = np.array([it.limits for it in parameters], float).reshape(-1, 2).T
         self.log = self._limits[0] > 0
