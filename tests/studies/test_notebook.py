@@ -145,7 +145,9 @@ def test_it_is_saved_whole_but_for_what_is_then_hidden():
     book = book.with_column("note").with_cell(6, "note", 'a "b"').with_cell(0, "period", "1")
     setup = replace(open_setup("damped"), notebook=book.with_uncertainty("length", "2 mm"))
     assert read_setup(setup_text(setup), "it").notebook == setup.notebook
-    text = setup_text(setup.restricted((), ("g",)))
+    with pytest.warns(UserWarning, match="recorded rows are left out"):
+        text = setup_text(setup.restricted((), ("g",)))
+    assert len(read_setup(text, "it").notebook.rows) == 1  # the typed one
     assert "9.81" not in text[text.index("[notebook]") :] and "g*period" not in text
     for bad in ("rows = [{cells = {nope = 1}}]", "columns = [3]", "fit = 'cubic'", "noise = -1"):
         with pytest.raises(SimlabError, match="line 3"):
@@ -156,3 +158,11 @@ def test_a_long_table_still_prints_on_one_page(tmp_path):
     xs = np.linspace(0.1, 2, 200)
     write_figure(tmp_path / "a.pdf", analyse(typed(xs, np.sqrt(xs)), "Long").report)
     assert b"/Count 1 " in (tmp_path / "a.pdf").read_bytes()
+
+
+def test_a_parameter_that_has_a_column_but_never_varied_can_be_fitted_and_deleted():
+    book = recorded(fit="formula", formula="2*pi*sqrt(length/g)").with_column("g")
+    assert fitted(book)[0] == pytest.approx([9.81])
+    assert book.without_column("g") == recorded(fit=book.fit, formula=book.formula)
+    again = book.without_column("length").recorded({"length": Entry(2.0, "m")}, {})
+    assert again.cell(6, "length") == 2
