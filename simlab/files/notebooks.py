@@ -6,7 +6,7 @@ from typing import Any, get_args
 from simlab.core.values.errors import SimlabError, quoted
 from simlab.core.values.messages import tr
 from simlab.core.values.numbers import read_number
-from simlab.core.values.parameters import Choice, Count, Number
+from simlab.core.values.parameters import LARGEST, Choice, Count, Number
 from simlab.files.document import Document, inline, pairs, spelt
 from simlab.studies.notebook.book import Cell, Column, Entry, Kind, Notebook, Row, checked
 from simlab.studies.notebook.curves import FITS
@@ -15,7 +15,7 @@ NOISE = Number(0, "%", (0, 100), help="").named("noise")
 SEED = Count(1, "", (0, 1e9), help="").named("seed")
 
 _SERIAL = Count(0, "", (0, 1e9), help="").named("serial")
-_UNCERTAINTY = Number(0, "", (0, 1e100), help="").named("uncertainty")
+_UNCERTAINTY = Number(0, "", (0, LARGEST), help="").named("uncertainty")
 _KIND = Choice("typed", get_args(Kind), help="").named("kind")
 _FIT = Choice("none", tuple(FITS), help="").named("fit")
 _TEXTS = ("x", "y", "formula")

@@ -149,6 +149,8 @@ def test_it_is_saved_whole_but_for_what_is_then_hidden():
         text = setup_text(setup.restricted((), ("g",)))
     assert len(read_setup(text, "it").notebook.rows) == 1  # the typed one
     assert "9.81" not in text[text.index("[notebook]") :] and "g*period" not in text
+    with pytest.raises(SimlabError, match="smaller"):  # which no file could bring back
+        book.with_uncertainty("length", "1e200")
     for bad in ("rows = [{cells = {nope = 1}}]", "columns = [3]", "fit = 'cubic'", "noise = -1"):
         with pytest.raises(SimlabError, match="line 3"):
             read_setup(f'scene = "damped"\n[notebook]\n{bad}', "it")

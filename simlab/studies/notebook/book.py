@@ -16,6 +16,7 @@ from simlab.core.values.expressions import Call, Name, Node, parse
 from simlab.core.values.formulas import CONSTANTS, FUNCTIONS, OutOfDomain, evaluate, names_in, walk
 from simlab.core.values.messages import tr
 from simlab.core.values.numbers import read_number, shown_unit
+from simlab.core.values.parameters import LARGEST
 from simlab.core.values.units import in_base_units
 from simlab.studies.notebook.dimensions import si_unit, units_of
 
@@ -50,8 +51,12 @@ class Column:
 
     def read(self, text: str) -> float:
         if shown_unit(self.si)[0] != self.si:
-            return read_number(text, self.si, degrees=True)
-        return read_number(text, self.unit) / self.shown[1]
+            number = read_number(text, self.si, degrees=True)
+        else:
+            number = read_number(text, self.unit) / self.shown[1]
+        if abs(number) > LARGEST:
+            raise SimlabError(tr("a value may reach {most:g}. Give a smaller one.", most=LARGEST))
+        return number
 
 
 @dataclass(frozen=True)
