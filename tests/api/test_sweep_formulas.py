@@ -127,3 +127,14 @@ def test_a_list_whose_entries_differ_needs_a_number():
     with pytest.raises(SimlabError, match="as in length_1"):
         simlab.sweep("pendulum", {"g": [1]}, ["2*length"], length=[1, 3])
     assert simlab.sweep("pendulum", {"g": [1]}, ["2*length_2"], length=[1, 3])["2*length_2"] == 6
+
+
+def test_choices_make_curves_but_no_axis(capsys, tmp_path):
+    methods, lengths = ["--vary", "method=Taylor,RK45"], ["--vary", "length=0.5,0.2"]
+    rest = ["--measure", "small_period", "--out"]
+    assert main(["sweep", "damped", *lengths, *methods, *rest, str(tmp_path / "a.csv")]) == 0
+    assert "\n0.5,RK45,1.418" in (tmp_path / "a.csv").read_text()
+    assert main(["sweep", "damped", *lengths, *methods, *rest, str(tmp_path / "a.svg")]) == 2
+    assert "no axis" in capsys.readouterr().err
+    assert main(["sweep", "damped", *methods, *lengths, *rest, str(tmp_path / "a.svg")]) == 0
+    assert "method = RK45" in (tmp_path / "a.svg").read_text("utf-8")
