@@ -370,6 +370,7 @@ def down_rows(tree: Node, numbers: Mapping[str, Array | float], count: int) -> A
     return found
 
 
+@np.errstate(all="ignore")
 def spread(values: Array, nudged: Iterable[Array]) -> Array:
     """The standard deviation that independent nudges add up to."""
     total = np.zeros(len(values))
