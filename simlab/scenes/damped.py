@@ -7,6 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from simlab.core.engine.commands import TICKS_PER_SECOND, time_of
+from simlab.core.mechanics.description import Effect
 from simlab.core.mechanics.oscillations import quality, ratio_from_decrement, small_oscillations
 from simlab.core.values.hidden import known
 from simlab.core.values.messages import joined, tr
@@ -34,7 +35,7 @@ class DampedScene(ChainScene[DampedPendulum]):
     def invitation(self) -> str:
         if self.is_driven:
             return tr("The green arrow is the drive. Try its frequency, or the Resonance study.")
-        if self.system.ghost and any(self.actual.damping):
+        if self.system.ghost and self.actual.has(Effect.FRICTION):
             return tr("Drag the bob and let go. The hollow ghost has no damping.")
         return tr("Set a start angle, and read the period after one whole swing.")
 
@@ -80,9 +81,13 @@ class DampedScene(ChainScene[DampedPendulum]):
                 return _shown(elliptic_period(system.length[0], system.g, 0), "s")
             return _shown(small_oscillations(system).period, "s")
 
+        def regime() -> Readout:
+            label = tr("Viscous part") if system.is_rough else tr("Regime")
+            return Readout(label, small_oscillations(system).regime.value)
+
         # The rows stay put as links are added, so that the panel does not move under the mouse.
         found = [
-            Readout.of(tr("Regime"), lambda: small_oscillations(system).regime.value),
+            known(regime),
             Readout(tr("Amplitude"), _shown(amplitude, "rad", 4)),
             Readout(tr("Measured period"), _shown(period, "s")),
             Readout.of(tr("Exact, undamped"), exact),
@@ -103,7 +108,8 @@ class DampedScene(ChainScene[DampedPendulum]):
         columns = [(tr("measured"), decrement, ratio, quality(ratio))]
         if theory := known(lambda: small_oscillations(self.system)):
             ratio = theory.damping_ratio
-            columns.append((tr("theory"), theory.decrement, ratio, quality(ratio)))
+            title = tr("viscous theory") if self.system.is_rough else tr("theory")
+            columns.append((title, theory.decrement, ratio, quality(ratio)))
         headings, *rows = zip(*columns, strict=True)
         labels = tr("Decrement δ"), tr("Ratio ζ"), tr("Quality Q")
         return [
@@ -125,7 +131,8 @@ class DampedScene(ChainScene[DampedPendulum]):
         undisturbed = self.t - time_of(commands[done - 1].tick) if done else self.t
         seconds = min(_WATCHED * usual, undisturbed)
         theta, omega = (simulation.recent(it, seconds) for it in ("theta1", "omega1"))
-        turns = recorded_turns(np.arange(len(theta)) / TICKS_PER_SECOND, theta, omega, 3)
+        t = np.arange(len(theta)) / TICKS_PER_SECOND
+        turns = recorded_turns(t, theta, omega, 3, dry=system.friction[0] > 0)
         laps = {round(turn.position / math.tau) for turn in turns}  # going over the top is no swing
         return turns if len(turns) == 3 and len(laps) == 1 else []
 

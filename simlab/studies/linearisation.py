@@ -5,10 +5,12 @@ from collections.abc import Iterator
 import numpy as np
 
 from simlab.control import controllability
+from simlab.core.mechanics.description import Effect
 from simlab.core.mechanics.linear import linearised
 from simlab.core.mechanics.system import System
 from simlab.core.values.messages import tr, tr_count
 from simlab.core.values.reports import Axis, Chart, Report, Series, Table
+from simlab.studies.simplifying import SMOOTH_THEORY
 from simlab.studies.study import Study
 
 
@@ -28,6 +30,8 @@ class Linearisation(Study[System]):
         notes = [
             tr("Each row gives the rate of one state: A under the states, B under the inputs.")
         ]
+        if system.has(Effect.ROUGHNESS):
+            notes.append(SMOOTH_THEORY)
         if linear.inputs:
             rank = controllability(*linear).rank
             notes.append(

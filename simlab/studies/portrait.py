@@ -72,7 +72,10 @@ class Portrait(Study[System]):
         q, v = simple.system.variables
         axes = Axis(q.label, q.unit, plane.sides), Axis(v.label, v.unit, (-plane.top, plane.top))
         chart = Chart(tr("Phase plane"), *axes, tuple(series))
-        yield Report(self.title, (chart,), notes=(note, *simple.notes))
+        notes = [note, *simple.notes]
+        if system.has(Effect.ROUGHNESS):
+            notes.append(tr("The rests and the separatrix leave out drag and dry friction."))
+        yield Report(self.title, (chart,), notes=tuple(notes))
 
     def pick(self, system: System, chart: int, x: float, y: float) -> Pick:
         return simplified(system, coordinates=1).start_at(np.array([x, y]))
@@ -82,8 +85,10 @@ class _Plane:
     """The part that is shown: two whole turns of an angle, or else the everyday range."""
 
     def __init__(self, system: System) -> None:
-        self._system, self._state = system, system.start()
-        self._wraps, self._dynamics = system.coordinates[0].wraps, system.dynamics(self._state)
+        # Under dry friction a rest is a band, and a motion cannot be traced back from it.
+        self._system, self._state = system.without(Effect.ROUGHNESS), system.start()
+        self._smooth, self._true = (it.dynamics(self._state) for it in (self._system, system))
+        self._wraps = system.coordinates[0].wraps
         position, speed = system.start_phase
         low, high = system.coordinates[0].span
         self.sides: Limits = (min(low, position), max(high, position))
@@ -100,8 +105,10 @@ class _Plane:
         self.top = max(3.2 * natural * scale, 1.15 * np.abs(self.motion[:, 1]).max()) or 1.0
 
     def _flow(self, position: float, rate: float) -> Array:
+        """The true one, but at rest the smooth one, whose zeros are points."""
         self._state[self._system.layout.phase] = position, rate
-        return self._dynamics.rates_at(0.0, self._state)[self._system.layout.phase]
+        dynamics = self._true if rate else self._smooth
+        return dynamics.rates_at(0.0, self._state)[self._system.layout.phase]
 
     def _find_rests(self) -> list[_Rest]:
         low, high = self.sides

@@ -21,6 +21,7 @@ from simlab.core.values.messages import joined, tr
 from simlab.core.values.numbers import format_quantity
 from simlab.core.values.parameters import Choice, Count, Number, Parameter, Values
 from simlab.core.values.reports import Axis, Chart, Limits, Report, Series, Table, heading
+from simlab.studies.simplifying import SMOOTH_THEORY
 from simlab.studies.study import Pick, Study
 
 _RATIOS = (0.01, 100)
@@ -98,6 +99,10 @@ class Resonance(Study[System]):
             swings[place], steady[place], phase = _steady_swing(
                 driven, force_at, small, phase, shown
             )
+            if done == len(order) and not swings.any():
+                raise SimlabError(
+                    tr("dry friction holds it still at every frequency. Raise the drive.")
+                )
             if done % 10 and done < len(order):
                 progress(done / len(order))
                 continue
@@ -135,7 +140,7 @@ class Resonance(Study[System]):
         frequency = Axis(tr("Drive frequency / natural frequency"), "", (self.lowest, self.highest))
         # Near a sharp resonance the linear theory is far off the scale of any real swing.
         measured = float(np.nanmax(np.abs(swings)))
-        top = 1.1 * max(measured, min(float(np.nanmax(np.abs(theory))), 2 * measured))
+        top = 1.1 * max(measured, min(float(np.nanmax(np.abs(theory))), 2 * measured)) or 1.0
         return (
             Chart(
                 tr("Resonance curve"),
@@ -231,8 +236,8 @@ def _steady_swing(
 
 
 def _lag(swings: Array) -> Array:
-    """From −90° to 270°, so that the usual 0° to 180° is clear of the seam."""
-    return (np.pi / 2 - np.angle(swings)) % math.tau - np.pi / 2
+    """From −90° to 270°, so that the usual 0° to 180° is clear of the seam. Rest has no lag."""
+    return np.where(swings == 0, np.nan, (np.pi / 2 - np.angle(swings)) % math.tau - np.pi / 2)
 
 
 def _peaks(natural: float, unit: str, curves: list[tuple[Array, Array]]) -> Table:
@@ -258,6 +263,8 @@ def _notes(system: System, driven: System, natural: float, steady: bool) -> tupl
         joined(parts),
         tr("A strong drive bends the peak: to the left if wide swings are slower."),
     ]
+    if system.has(Effect.ROUGHNESS):
+        notes.append(SMOOTH_THEORY)
     if system.has(Effect.CONTROL):
         notes.append(tr("The controller is left off."))
     if not steady:

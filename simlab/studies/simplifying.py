@@ -10,7 +10,9 @@ from simlab.core.values.messages import tr
 from simlab.core.values.parameters import Values
 from simlab.studies.study import Pick, S
 
+SMOOTH_THEORY = tr("The linear theory leaves out drag and dry friction.")
 _LEFT_OUT = {
+    Effect.ROUGHNESS: tr("Drag and dry friction are left out."),
     Effect.FRICTION: tr("Damping is left out."),
     Effect.DRIVE: tr("The drive is left off."),
     Effect.CONTROL: tr("The controller is left off."),
@@ -31,6 +33,8 @@ class Simplified(Generic[S]):
 
 def simplified(system: S, *effects: Effect, coordinates: int | None = None) -> Simplified[S]:
     """With no drive and no controller, without `effects`, and with so many coordinates."""
+    if Effect.FRICTION in effects and system.has(Effect.ROUGHNESS):
+        effects = (*effects, Effect.ROUGHNESS)
     effects = (*effects, Effect.DRIVE, Effect.CONTROL)
     notes, changes = [_LEFT_OUT[it] for it in effects if system.has(it)], {}
     if system.has(Effect.DRIVE) and system.periodic_drive:

@@ -40,11 +40,15 @@ def turning_points(
     found = [first] if state[rate] == 0 and (first := turn(0.0, state)) else []
     patience = _PATIENCE * theory.period if theory.rate else _LONGEST_WAIT
     crossings = Motion.alone(system, state, plane=Plane(rate)).crossings(patience)
+    rising = None
     with suppress(SimlabError):  # a creep that is too stiff to follow has no turning point either
         while len(found) < count and (crossing := next(crossings, None)):
             if not (latest := turn(crossing.t, crossing.state)):
                 break
+            if crossing.rising == rising:  # it was only stuck, and went on the same way
+                found.pop()
             found.append(latest)
+            rising = crossing.rising
     return found
 
 

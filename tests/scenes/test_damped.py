@@ -78,3 +78,12 @@ def test_with_no_whole_swing_there_is_no_period(launch, changes):
     window.key("q")
     window.play(0.3)
     assert shown(window, "Measured period") == "–"
+
+
+def test_the_theory_says_that_it_lacks_dry_friction(launch):
+    window = launch("damped", theta0="2deg", damping=0, friction=0.01)
+    window.play(4)
+    window.key("q")
+    assert "Regime" not in window.texts() and shown(window, "Viscous part") == "undamped"
+    assert "measured | viscous theory" in window.texts()
+    assert shown(window, "Measured period") == "2.0062 s"

@@ -80,7 +80,8 @@ class Resizing(NamedTuple):
 class Effect(Enum):
     """What a study may need to leave out of a system."""
 
-    FRICTION = auto()
+    FRICTION = auto()  # of every kind
+    ROUGHNESS = auto()  # drag and dry friction: the kinds that the theory of small swings lacks
     DRIVE = auto()
     CONTROL = auto()
     COMPANION = auto()

@@ -14,7 +14,7 @@ from simlab.core.values.arrays import Array
 link = derived("simlab.models.pendulum.derivation")
 
 _TAIL = handled_layout(0)  # counted from the end of the phase
-HEAT, WORK, _POINT, _GRIP, _PUSH = _TAIL.heat, _TAIL.work, _TAIL.point, _TAIL.grip, _TAIL.push
+HEAT, WORK, POINT, _GRIP, _PUSH = _TAIL.heat, _TAIL.work, _TAIL.point, _TAIL.grip, _TAIL.push
 _HAND_X, _HAND_Y = _TAIL.hand_x, _TAIL.hand_y
 
 # The constants: this header, then rows of n + 2 numbers, for the pivot, the links and a blank.
@@ -63,7 +63,7 @@ def constant_count(n: int) -> int:
 
 
 @helper
-def _apply_hands(
+def apply_hands(
     state: Pointer, p: Pointer, sin: Pointer, cos: Pointer, fx: Pointer, fy: Pointer
 ) -> float:
     """Write the force of the hand and of a push on each bob, and return their power."""
@@ -77,7 +77,7 @@ def _apply_hands(
         dx, dy, dvx, dvy = link.motion(length[i], sin[i], cos[i], state[2 * i - 1])
         x, y, vx, vy = x + dx, y + dy, vx + dvx, vy + dvy
         fx[i], fy[i] = (tail[_PUSH] - drag * vx) / lightness[i], -drag * vy / lightness[i]
-        if tail[_GRIP] and i == tail[_POINT]:
+        if tail[_GRIP] and i == tail[POINT]:
             ax = rate * (rate * (tail[_HAND_X] - x) - 2 * vx)
             ay = rate * (rate * (tail[_HAND_Y] - y) - 2 * vy)
             grip = p[TOTAL_MASS] / math.sqrt(1 + (ax * ax + ay * ay) / p[HAND_LIMIT] ** 2)
@@ -102,8 +102,8 @@ def rates(t: float, state: Pointer, p: Pointer, out: Pointer) -> None:
     drive = p[DRIVE] * math.sin(p[DRIVE_FREQUENCY] * t) if p[DRIVE] else 0.0
     torque[1] += drive
     power = drive * state[1]
-    if state[2 * n + _POINT]:
-        power += _apply_hands(state, p, sin, cos, ax, ay)
+    if state[2 * n + POINT]:
+        power += apply_hands(state, p, sin, cos, ax, ay)
     out[2 * n + HEAT], out[2 * n + WORK] = heating, power
 
     # The Thomas algorithm: eliminate down the chain, then substitute back up.

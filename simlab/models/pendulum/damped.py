@@ -66,7 +66,10 @@ class DampedPendulum(Chain):
             return self.drive
         stiffness = self.g * self.length[0] * sum(self.mass)
         gain = min(max(quality(small_oscillations(self).damping_ratio), 1), 50)
-        torque = float(f"{_GENTLE * stiffness / gain:.2g}") or 1.0
+        # What makes up for drag and dry friction over a cycle of that swing.
+        speed = _GENTLE * small_oscillations(self).rate
+        losses = (8 / 3 * sum(self.drag) * speed**2 + 4 * sum(self.friction)) / math.pi
+        torque = float(f"{_GENTLE * stiffness / gain + losses:.2g}") or 1.0
         return min(torque, DampedPendulum.drive.limits[1])
 
     def driven_at(self, frequency: float) -> Values:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from simlab.core.engine.motion import Motion
+from simlab.core.mechanics.description import Effect
 from simlab.core.mechanics.oscillations import (
     Regime,
     quality,
@@ -18,7 +19,7 @@ from simlab.core.values.errors import SimlabError
 from simlab.core.values.messages import joined, tr
 from simlab.core.values.reports import Axis, Chart, Report, Series, Table, heading
 from simlab.models.pendulum.system import Chain
-from simlab.studies.simplifying import simplified
+from simlab.studies.simplifying import SMOOTH_THEORY, simplified
 from simlab.studies.study import Study
 from simlab.studies.turning import Turn, turning_points
 
@@ -42,6 +43,7 @@ class Decay:
     rate: float = math.nan
     decrement: float = math.nan
     damping_ratio: float = math.nan
+    amplitude: float = math.nan  # of the half swing that was measured
 
 
 def decrement_between(first: Turn, second: Turn) -> float:
@@ -54,16 +56,20 @@ def _free_link(system: Chain) -> Chain:
 
 
 def _measure(link: Chain) -> Decay:
-    """From the first small half swing, or the last that is seen; failing that, from the creep."""
+    """From the first small half swing, or the last that is seen; failing that, from the creep.
+
+    Drag and dry friction give each swing a decrement of its own, so then it is from the first.
+    """
     theory = small_oscillations(link)
     turns = turning_points(link, theory, link.start(), _MOST_TURNS) if link.g else []
     if len(turns) >= 2:
         small = (i for i, turn in enumerate(turns[:-1]) if turn.amplitude < _SMALL)
         turns = turns[: next(small, len(turns)) + 2]
-        decrement = decrement_between(turns[-2], turns[-1]) if link.damping[0] else 0.0
-        rate = decrement / (2 * (turns[-1].t - turns[-2].t))
-        return Decay(turns, rate, decrement, ratio_from_decrement(decrement))
-    if not 0.9 < theory.damping_ratio < math.inf:
+        start, end = turns[:2] if link.is_rough else turns[-2:]
+        decrement = decrement_between(start, end) if link.has(Effect.FRICTION) else 0.0
+        rate = decrement / (2 * (end.t - start.t))
+        return Decay(turns, rate, decrement, ratio_from_decrement(decrement), start.amplitude)
+    if link.is_rough or not 0.9 < theory.damping_ratio < math.inf:
         return Decay(turns)
     angle, speed = Motion.alone(link).states(np.array([_creep_time(link)]))[0, link.layout.phase]
     if abs(math.sin(angle)) < 1e-10 or (rate := -float(speed) / math.sin(angle)) <= 0:
@@ -108,27 +114,33 @@ class DecayStudy(Study[Chain]):
             (tr("Quality factor Q"), quality(decay.damping_ratio), quality(theory.damping_ratio)),
         )
         notes = [
-            joined([_REGIMES[theory.regime], _method(decay)]),
+            joined(
+                [SMOOTH_THEORY if link.is_rough else _REGIMES[theory.regime], _method(link, decay)]
+            ),
             *simplified(system, coordinates=1).notes,
         ]
-        if theory.regime is Regime.CRITICAL:
+        if link.is_rough:
+            notes.append(tr("With drag or dry friction, the decrement changes with the amplitude."))
+        elif theory.regime is Regime.CRITICAL:
             notes.append(
                 tr("It dies away as t·exp(−ω₀t), so the measured rate is still short of ω₀.")
             )
         yield Report(
-            joined([self.title, theory.regime.value], ": "),
+            self.title if link.is_rough else joined([self.title, theory.regime.value], ": "),
             _charts(link, decay, t, angle),
             Table((tr("quantity"), tr("measured"), tr("theory")), rows),
             tuple(notes),
         )
 
 
-def _method(decay: Decay) -> str:
+def _method(link: Chain, decay: Decay) -> str:
     if len(decay.turns) < 2:
+        if link.is_rough:
+            return tr("It makes no half swing to measure.")
         if math.isnan(decay.rate):
             return tr("It neither swings nor creeps to rest in the time that it is watched.")
         return tr("It creeps to rest, so ζ comes from the rate of the creep.")
-    amplitude = math.degrees(decay.turns[-2].amplitude)
+    amplitude = math.degrees(decay.amplitude)
     return tr(
         "Theory is for small swings; the measurement is of a swing of {amplitude:.2g}°.",
         amplitude=amplitude,

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from simlab.core.mechanics.description import Effect
 from simlab.core.values.arrays import Array
 from simlab.core.values.errors import SimlabError
 from simlab.core.values.messages import tr
@@ -19,6 +20,7 @@ from simlab.core.values.parameters import Count, Number, Numbers, Values
 from simlab.core.values.reports import Axis, Chart, Field, Limits, Report, Series, Table
 from simlab.models.pendulum.ensemble import ChainEnsemble
 from simlab.models.pendulum.system import Chain
+from simlab.studies.simplifying import simplified
 from simlab.studies.study import Pick, Study
 
 _NARROWEST = 1e-9  # rad
@@ -157,7 +159,7 @@ class Flips(Study[Chain]):
         ]
         if system.order != 2:
             notes.append(system.resized(2).note)
-        return tuple(notes)
+        return (*notes, *simplified(system, Effect.ROUGHNESS).notes)
 
     def pick(self, system: Chain, chart: int, x: float, y: float) -> Pick | None:
         """The pendulum of the nearest pixel: in chaos, its neighbour flips at another time."""

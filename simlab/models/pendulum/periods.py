@@ -19,12 +19,23 @@ def period(chain: Chain) -> float:
     return first_period(chain, small_oscillations(chain), chain.start()) if chain.g else math.nan
 
 
-def recorded_turns(t: Array, theta: Array, omega: Array, count: int) -> list[Turn]:
-    """The last `count` turning points in a record, placed between its samples."""
+def recorded_turns(
+    t: Array, theta: Array, omega: Array, count: int, dry: bool = False
+) -> list[Turn]:
+    """The last `count` turning points in a record, placed between its samples.
+
+    Under `dry` friction the acceleration jumps at each, so only the way there tells when it came.
+    """
     before, after = omega[:-1], omega[1:]
+    moving = np.flatnonzero(omega)
+    # The sample before each motion in a new direction: to stick and go on is not to turn.
+    lasts = moving[np.diff(np.sign(omega[moving]), prepend=0) != 0] - 1
     turns = []
-    for i in np.flatnonzero((np.sign(before) != np.sign(after)) & (after != 0))[-count:]:
-        delay = (t[i + 1] - t[i]) * before[i] / (before[i] - after[i])
+    for i in lasts[lasts >= 0][-count:]:
+        fall = before[i] - after[i]
+        if dry and i and abs(before[i - 1] - before[i]) > abs(before[i]):
+            fall = before[i - 1] - before[i]
+        delay = (t[i + 1] - t[i]) * before[i] / fall
         angle = float(theta[i] + before[i] * delay / 2)
         turns.append(Turn(float(t[i] + delay), angle, abs(math.remainder(angle, math.tau))))
     return turns if all(turn.amplitude > _FAINTEST for turn in turns) else []

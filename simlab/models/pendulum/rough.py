@@ -16,8 +16,10 @@ import numpy as np
 from simlab.core.compiler.kernels import Pointer, callback, helper, pointer
 from simlab.core.compiler.simd import FUSED, keep_loops
 from simlab.core.compiler.taylor import TAYLOR_ORDER
+from simlab.core.mechanics.description import Equation
 from simlab.core.mechanics.dynamics import Dynamics
 from simlab.core.values.arrays import Array
+from simlab.core.values.messages import tr
 from simlab.models.pendulum import chain
 from simlab.models.pendulum.chain import (
     DRIVE,
@@ -25,9 +27,9 @@ from simlab.models.pendulum.chain import (
     GRAVITY,
     HEAT,
     ORDER,
+    POINT,
     WORK,
-    _POINT,
-    _apply_hands,
+    apply_hands,
     constant_count,
     given,
 )
@@ -35,7 +37,7 @@ from simlab.models.pendulum.chain import (
 # Rows of n + 2 numbers, after the chain's constants. SLACK is 0 for a link that never sticks.
 _DRAG, _FRICTION, _SLACK, _MODE = range(4)
 # Scratch space. The ANSWER is a sliding link's θ̈, or the torque that holds a stuck one.
-_SIN, _COS, _TORQUE, _BX, _BY, _ACROSS, _MIXED, _ANSWER, _ROWS = range(4, 13)
+_SIN, _COS, _RATE, _TORQUE, _BX, _BY, _ACROSS, _MIXED, _ANSWER, _ROWS = range(4, 14)
 
 _AT_ONCE = 20  # rounds of `switch` in which every wrong mode changes; one at a time cannot cycle
 _OVER = np.reciprocal(np.arange(1.0, TAYLOR_ORDER + 1))
@@ -69,6 +71,20 @@ def dynamics(
     )
 
 
+def equations() -> list[Equation]:
+    rate = r"\dot{\theta}_i"
+    return [
+        Equation(
+            tr("Drag d and dry friction f add this to τ, and to the right side for link i"),
+            rf"R_i = -d_i {rate} |{rate}| - f_i \, \mathrm{{sign}} \, {rate}",
+        ),
+        Equation(
+            tr("A link at rest stays so, while the torque that holds it is small enough"),
+            rf"{rate} = 0, \quad |R_i| \leq f_i",
+        ),
+    ]
+
+
 def prepare() -> None:
     for it in (rates, guards, switch, series):
         it.prepare()
@@ -93,9 +109,11 @@ def _solve(t: float, state: Pointer, p: Pointer) -> tuple[float, float]:
     sin, cos = pointer(drag, _SIN * size), pointer(drag, _COS * size)
     bx, by = pointer(drag, _BX * size), pointer(drag, _BY * size)
     across, mixed = pointer(drag, _ACROSS * size), pointer(drag, _MIXED * size)
-    torque, heating = pointer(drag, _TORQUE * size), 0.0
+    turning, torque = pointer(drag, _RATE * size), pointer(drag, _TORQUE * size)
+    heating = 0.0
     for i in range(1, n + 1):
-        rate = state[2 * i - 1]
+        # Nothing may depend on a stuck link's rate, or the implicit method would round it off 0.
+        rate = turning[i] = state[2 * i - 1] if mode[i] or not slack[i] else 0.0
         sin[i], cos[i] = math.sin(state[2 * i - 2]), math.cos(state[2 * i - 2])
         speed = mode[i] * rate if slack[i] else abs(rate)
         torque[i] = -(damping[i] + drag[i] * speed) * rate - friction[i] * mode[i]
@@ -103,14 +121,14 @@ def _solve(t: float, state: Pointer, p: Pointer) -> tuple[float, float]:
         bx[i] = by[i] = 0.0
     drive = p[DRIVE] * math.sin(p[DRIVE_FREQUENCY] * t) if p[DRIVE] else 0.0
     torque[1] += drive
-    power = drive * state[1]
-    if state[2 * n + _POINT]:
-        power += _apply_hands(state, p, sin, cos, bx, by)
+    power = drive * turning[1]
+    if state[2 * n + POINT]:
+        power += apply_hands(state, p, sin, cos, bx, by)
 
     # A is [[uu, uv], [uv, vv]] and b is (bu, bv), along (u) and across (v) the rod at hand.
     uu = uv = vv = bu = bv = 0.0
     for i in range(n, 0, -1):
-        s, c, inward = sin[i], cos[i], length[i] * state[2 * i - 1] ** 2
+        s, c, inward = sin[i], cos[i], length[i] * turning[i] ** 2
         uu, vv = uu + 1 / lightness[i], vv + 1 / lightness[i]
         bu -= bx[i] * s - by[i] * c + inward * uu
         bv -= bx[i] * c + by[i] * s + inward * uv
@@ -135,7 +153,7 @@ def _solve(t: float, state: Pointer, p: Pointer) -> tuple[float, float]:
             av, answer[i] = av + unbalanced / across[i], unbalanced / (across[i] * length[i])
         else:
             answer[i] = -unbalanced * length[i]
-        au -= length[i] * state[2 * i - 1] ** 2
+        au -= length[i] * turning[i] ** 2
         ax, ay = au * s + av * c, av * s - au * c
     return heating, power
 

@@ -1,10 +1,10 @@
 """A chain of point masses on massless rods.
 
-    o  pivot            Angles are absolute, from the downward vertical, and never wrapped:
-    ¦\\                      xᵢ = Σ lₖ sin θₖ,   yᵢ = −Σ lₖ cos θₖ
-    ¦θ₁● m₁                 L = Σ ½ mᵢ (ẋᵢ² + ẏᵢ²) − mᵢ g yᵢ,   D = ½ Σ cᵢ θ̇ᵢ²
-       ¦\\
-       ¦θ₂● m₂
+o  pivot            Angles are absolute, from the downward vertical, and never wrapped:
+¦\\                      xᵢ = Σ lₖ sin θₖ,   yᵢ = −Σ lₖ cos θₖ
+¦θ₁● m₁                 L = Σ ½ mᵢ (ẋᵢ² + ẏᵢ²) − mᵢ g yᵢ,   D = ½ Σ cᵢ θ̇ᵢ²
+   ¦\\               Drag and dry friction add the torques  −dᵢ θ̇ᵢ |θ̇ᵢ| − fᵢ sign θ̇ᵢ.
+   ¦θ₂● m₂
 """
 
 import math
@@ -146,12 +146,14 @@ class Chain(Handled):
 
     @cached_property
     def effects(self) -> set[Effect]:
-        return {Effect.FRICTION} if any(self.damping + self.drag + self.friction) else set()
+        if any(self.drag + self.friction):
+            return {Effect.FRICTION, Effect.ROUGHNESS}
+        return {Effect.FRICTION} if any(self.damping) else set()
 
     @cached_property
     def is_rough(self) -> bool:
         """Whether drag or dry friction acts, which the tuned kernels know nothing of."""
-        return Effect.FRICTION not in self.omitted and any(self.drag + self.friction)
+        return self.has(Effect.ROUGHNESS) and self.has(Effect.FRICTION)
 
     @cached_property
     def points(self) -> tuple[Point, ...]:
@@ -188,7 +190,7 @@ class Chain(Handled):
     def equations(self) -> list[Equation]:
         from simlab.models.pendulum.derivation import equations
 
-        return equations(self.order)
+        return equations(self.order) + (rough.equations() if self.is_rough else [])
 
     @property
     def has_equilibrium(self) -> bool:
