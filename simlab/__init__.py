@@ -11,7 +11,9 @@ __all__ = [
     "Pendulum",
     "SimlabError",
     "SimlabWarning",
+    "answers",
     "control",
+    "fit",
     "load_model",
     "run",
     "study",
@@ -21,6 +23,8 @@ __all__ = [
 if typing.TYPE_CHECKING:
     from simlab import control
     from simlab.api.arm import Arm
+    from simlab.api.fitting import fit
+    from simlab.api.marking import answers
     from simlab.api.model import load_model
     from simlab.api.oscillator import Oscillator
     from simlab.api.pendulum import Pendulum
@@ -36,7 +40,9 @@ else:
         "Pendulum": "api.pendulum",
         "SimlabError": "core.values.errors",
         "SimlabWarning": "core.values.notices",
+        "answers": "api.marking",
         "control": "control",
+        "fit": "api.fitting",
         "load_model": "api.model",
         "run": "api.running",
         "study": "api.running",
