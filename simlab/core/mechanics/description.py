@@ -80,10 +80,12 @@ class Resizing(NamedTuple):
 class Effect(Enum):
     """What a study may need to leave out of a system."""
 
-    FRICTION = auto()
+    FRICTION = auto()  # of every kind
+    ROUGHNESS = auto()  # drag and dry friction: the kinds that the theory of small swings lacks
     DRIVE = auto()
     CONTROL = auto()
     COMPANION = auto()
+    ACCOUNT = auto()  # the opening of the energy account, which costs as much as a short run
 
 
 class Energies(NamedTuple):
