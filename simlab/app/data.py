@@ -150,10 +150,10 @@ class DataSlot:
         count = sum(is_measured)
         resizing = system.resized(count) if count and all(is_measured[:count]) else None
         text = tr("Opened {name}: {rows} rows.", name=found.origin, rows=len(found.t))
+        player.restart()
         if count < len(is_measured) and resizing and not player.setup.fixed:
             player.set(resizing.changes)
             text = joined([text, tr("The scene now has as many links as were measured.")])
-        player.restart()
         player.playing = True
         self._services.say(text if count else joined([text, *found.notes]))
 

@@ -32,6 +32,7 @@ from simlab.ui.gui import LEFT, Gesture, Gui, Region
 from simlab.ui.jobs import Latest
 from simlab.ui.keys import Binding, shown_key
 from simlab.ui.popups import Menu
+from simlab.ui.theme import Colour
 from simlab.ui.widgets import ROW, Column, Scroll, binding_row, button, field
 
 _SIDE = 280
@@ -119,7 +120,9 @@ class FitView(View):
         """Give the scene the fitted values and the fitted start, and show it beside the data."""
         assert self.fit
         player, fitted = self._scene.player, self.fit.system
-        names = [*self.fit.values, *start_values(fitted, fitted.start_phase)]
+        now = self._scene.actual.values
+        changed = [name for name, it in fitted.values.items() if it != now[name]]
+        names = [*changed, *start_values(fitted, fitted.start_phase)]
         player.set({it: fitted.values[it] for it in names if it not in player.setup.fixed})
         player.playing = True
         self.close()
@@ -139,7 +142,8 @@ class FitView(View):
             self._draw_columns(gui, column, data)
             self._draw_crop(gui, column, data)
             self._draw_free(gui, column)
-        self._draw_buttons(gui, Rect(side.left + 20, side.bottom + 8, side.width - 40, 28))
+        top = min(column.top, side.bottom) + 8
+        self._draw_buttons(gui, Rect(side.left + 20, top, side.width - 40, 28))
         self._draw_result(gui, Rect(side.topright, (rect.width - side.width, rect.height)), data)
 
     def _draw_buttons(self, gui: Gui, rect: Rect) -> None:
@@ -166,10 +170,10 @@ class FitView(View):
         is_short = len(channels) > _FIRST_COLUMNS + 1 and len(uses) > 1 and not self._lists_all
         for channel in [it for it in channels if it in uses or not is_short]:
             row, (role, unit) = column.take(22, 4), uses.get(channel, ("", channel.unit))
-            label, name = Rect(row.topleft, (row.width - 146, 22)), f"column {channel.number}"
-            gui.add(Region(label, name, tip=channel.heading))
-            gui.canvas.text(channel.title, label.midleft, size=12, room=label.width - 4)
-            box, roles = Rect(label.topright, (80, 22)), partial(self._roles, data, channel, role)
+            place, name = Rect(row.topleft, (row.width - 146, 22)), f"column {channel.number}"
+            gui.add(Region(place, name, tip=channel.heading))
+            gui.canvas.text(channel.title, place.midleft, size=12, room=place.width - 4)
+            box, roles = Rect(place.topright, (80, 22)), partial(self._roles, data, channel, role)
             self._chooser(gui, box, f"{name} role", role or tr("unused"), roles)
             box = Rect(box.right + 4, row.top, 62, 22)
             if role:
@@ -264,7 +268,7 @@ class FitView(View):
             advice = [] if self.fit else [sentence(self.error) or self._advice(data)]
             for index, note in enumerate([*advice, *report.notes]):
                 at, is_value = (column.left, column.top), index < max(values, 1)
-                colour = (
+                colour: Colour | None = (
                     "red" if self.error and not index else None if is_value else canvas.theme.muted
                 )
                 column.take(

@@ -39,6 +39,7 @@ class Tab:
         self.scene.say, self.scene.explore = services.say, self.open_study
         self._services = services
         self.data = DataSlot(self.scene, services)
+        self._fit_view = FitView(self.data, self.scene, services)  # it keeps its result
         self.plots = Plots(self.scene, services, self.data)
         self.card, self.draft = ExerciseCard(self.player, services), Draft.of(setup)
         self.form, self.scroll = Form(services.show), Scroll("panel")
@@ -80,7 +81,7 @@ class Tab:
 
     def open_fit(self) -> None:
         self._services.dismiss()
-        self.open_view(FitView(self.data, self.scene, self._services))
+        self.open_view(self._fit_view)
 
     def open_view(self, view: View | None) -> None:
         if self.view:
