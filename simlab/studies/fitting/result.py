@@ -196,6 +196,8 @@ def _notes(shooting: Shooting, trial: Trial, known: Uncertainty) -> Iterator[str
         names = joined([labels[it] for it in group], ", ")
         if len(group) == 1:
             yield tr("The data do not determine {name}. Measure it another way.", name=names)
+        elif len({unknowns.entries[it].parameter.name for it in group}) == 1:
+            yield tr("The data cannot separate these: {names}.", names=names)
         else:
             yield tr(
                 "The data cannot separate these: {names}. Measure one of them another way, and "
