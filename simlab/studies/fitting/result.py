@@ -100,8 +100,8 @@ class Fit:
         for name, model in self.model.items():
             signal, data = self.system.signals[name], self.measurement.signals[name]
             both = (
+                Series(tr("Model"), t, model[shown], "orange"),
                 Series(tr("Measured"), t, data[shown], "ink", "dots"),
-                Series(tr("Model"), t, model[shown], "blue"),
             )
             yield Chart(signal.label, time, signal_axis([signal]), both)
             left = Series("", t, self.residuals[name][shown], "red", "dots")

@@ -8,6 +8,7 @@ that swings with the motion makes it many times larger, as it should.
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import fft, special
 from scipy.ndimage import uniform_filter1d
 from scipy.sparse.csgraph import connected_components
@@ -83,7 +84,7 @@ def uncertainty(shooting: Shooting, trial: Trial) -> Uncertainty:
     )
 
 
-def _tied(null: Array, effects: Array, leverage: Array) -> Array:
+def _tied(null: Array, effects: Array, leverage: Array) -> NDArray[np.bool_]:
     """Which entries move together along the directions that change nothing.
 
     An entry's part in one must be more than the quotients' errors, times its `leverage`, could
