@@ -100,8 +100,8 @@ class Fit:
         for name, model in self.model.items():
             signal, data = self.system.signals[name], self.measurement.signals[name]
             both = (
+                Series(tr("Model"), t, model[shown], "orange"),
                 Series(tr("Measured"), t, data[shown], "ink", "dots"),
-                Series(tr("Model"), t, model[shown], "blue"),
             )
             yield Chart(signal.label, time, signal_axis([signal]), both)
             left = Series("", t, self.residuals[name][shown], "red", "dots")
@@ -196,6 +196,8 @@ def _notes(shooting: Shooting, trial: Trial, known: Uncertainty) -> Iterator[str
         names = joined([labels[it] for it in group], ", ")
         if len(group) == 1:
             yield tr("The data do not determine {name}. Measure it another way.", name=names)
+        elif len({unknowns.entries[it].parameter.name for it in group}) == 1:
+            yield tr("The data cannot separate these: {names}.", names=names)
         else:
             yield tr(
                 "The data cannot separate these: {names}. Measure one of them another way, and "
