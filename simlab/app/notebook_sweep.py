@@ -13,10 +13,10 @@ from simlab.core.values.errors import SimlabError
 from simlab.core.values.messages import joined, tr
 from simlab.core.values.numbers import format_number, shown_unit
 from simlab.core.values.parameters import Count, Number, Numbers, Numeric
-from simlab.core.values.pasting import list_in
+from simlab.core.values.ranges import read_values
 from simlab.files.setups import Setup
 from simlab.scenes.player import Player
-from simlab.studies.notebook.book import MOST_ROWS, Row
+from simlab.studies.notebook.book import Row
 from simlab.ui.editor import as_pasted
 from simlab.ui.gui import Gui
 from simlab.ui.jobs import Latest
@@ -24,7 +24,6 @@ from simlab.ui.keys import Binding
 from simlab.ui.popups import Menu, Popup
 from simlab.ui.widgets import Column, button, field
 
-_POINTS = Count(5, "", (2, MOST_ROWS), help="").named("count")
 _SECONDS = Number(10, "s", (0, 1000), help="").named("time")
 
 
@@ -71,15 +70,9 @@ class Sweep:
         self._text = ", ".join(dict.fromkeys(format_number(it * factor, 3) for it in numbers))
 
     def _values(self, text: str) -> list[float]:
-        parameter, text = self._free[self._name], as_pasted(text)
-        degrees = shown_unit(parameter.unit)[1] != 1
-        if ":" not in text:
-            items = list_in(text, parameter.name, parameter.unit, degrees)
-            return [parameter.read_one(it, degrees) for it in items]
-        if len(parts := text.split(":")) != 3:
-            raise SimlabError(tr("a range is first:last:count. Write one such as 0.2:1:5."))
-        first, last = (parameter.read_one(it, degrees) for it in parts[:2])
-        return [float(f"{it:.14g}") for it in np.linspace(first, last, _POINTS.read(parts[2]))]
+        parameter = self._free[self._name]
+        values = read_values(parameter, as_pasted(text), shown_unit(parameter.unit)[1] != 1)
+        return [float(f"{it:.14g}") for it in values]
 
     def _type(self, text: str) -> None:
         self._values(text)
