@@ -33,7 +33,7 @@ _WHOLE = (-math.inf, math.inf)
 
 def thinned(label: str, x: Array, y: Array, hue: Hue = HUE) -> Series:
     step = len(x) // _DRAWN + 1
-    return Series(label, x[::step], y[::step], hue, "dots" if len(x) > 200 else "marks")
+    return Series(label, x[::step], y[::step], hue, "dots" if len(x) > 200 else "line")
 
 
 class Data:

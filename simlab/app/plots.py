@@ -123,6 +123,7 @@ class Plots:
         gui.canvas.fill(rect, gui.canvas.theme.panel)
         whole = rect.width
         if extra := self._data_chart():
+            plots = plots[:2]  # four would be too narrow to read
             rect = Rect(rect.topleft, (rect.width * len(plots) / (len(plots) + 1), rect.height))
             area = Rect(rect.right, rect.top + 2, whole - rect.width, rect.height - 2)
             draw_chart(gui.canvas, area, extra)
