@@ -123,6 +123,11 @@ class Search:
         least = self._fewest * float(np.median(np.diff(record.t)))
         for span in dict.fromkeys(max(record.period * it, least) for it in _FIRST_SPANS):
             yield self._first(span, unknowns.guess)
+        # In much noise, the scan may prefer a model that hardly moves.
+        for shift in (2.5, -2.5, 5, -5) if unknowns.log.any() else ():
+            moved = np.clip(unknowns.guess + shift * unknowns.log, unknowns.low, unknowns.high)
+            with suppress(SimlabError):
+                yield self._first(max(record.period / 2, least), moved, scans=False)
         random = np.random.default_rng(0)
         for _ in range(_GUESSES if record.unseen else 0):
             moved = unknowns.guess + unknowns.log * random.normal(-0.5, 1, len(unknowns.guess))
@@ -182,7 +187,7 @@ class Search:
                 usual = record.system.equilibrium.phase
         return np.array([record.phase_at(record.t[it], offsets, usual) for it in starts])
 
-    def _first(self, span: float, guess: Array) -> Stage:
+    def _first(self, span: float, guess: Array, scans: bool = True) -> Stage:
         record, count = self.record, self._count
         # They lie closer at the beginning, where a swing that dies away has most to tell.
         places = ((np.arange(count) + np.arange(count) * _GOLDEN % 1 / 2) / count) ** 2
@@ -192,8 +197,9 @@ class Search:
         # A sensor's zero may be anywhere.
         for offsets in [0 * middles, middles][: 1 + bool((np.abs(middles) > 0.3).any())]:
             point = Point(guess, offsets, self._nodes(starts, offsets))
+            trial = self._scanned(shooting, point) if scans else shooting.trial(point)
             # The offsets wait, or one of them would pass for a steady force.
-            trial = shooting.solve(self._scanned(shooting, point), _ROUGHLY, holds=Hold.OFFSETS)
+            trial = shooting.solve(trial, _ROUGHLY, holds=Hold.OFFSETS)
             trial = shooting.solve(trial, _ROUGHLY)
             found.append(Stage(starts, (span,), shooting, trial))
         return found[-1] if found[-1].misfit < 0.8 * found[0].misfit else found[0]
