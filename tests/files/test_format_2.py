@@ -1,0 +1,47 @@
+"""Files as format 2 saves them. They must always open: add fixtures, and change none."""
+
+import tomllib
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+from pytest import approx
+
+import simlab
+from simlab.api.running import run_setup
+from simlab.files.setups import open_setup, setup_text
+
+SAVED = Path(__file__).parents[1] / "fixtures" / "format-2"
+
+
+def each(pattern):
+    return pytest.mark.parametrize("path", sorted(SAVED.glob(pattern)), ids=lambda it: it.stem)
+
+
+def holds(whole, part):
+    if isinstance(part, dict):
+        return all(holds(whole[key], it) for key, it in part.items())
+    return whole == part
+
+
+@each("*.toml")
+def test_a_setup_opens_whole(path):
+    saved = tomllib.loads(path.read_text(encoding="utf-8"))
+    assert saved.pop("format") == 2
+    assert holds(tomllib.loads(setup_text(open_setup(path))), saved)
+
+
+@each("snapshot-*.toml")
+def test_a_snapshot_goes_on_as_the_unbroken_run_does(path):
+    setup = open_setup(path)
+    unbroken = replace(setup, experiment=replace(setup.experiment, snapshot=None))
+    resumed, whole = run_setup(setup, 3, 1), run_setup(unbroken, 3, 1)
+    assert resumed["t"].tolist() == [1, 2, 3]
+    for name, values in resumed.items():
+        assert values == approx(whole[name][1:], rel=1e-5, abs=1e-6, nan_ok=True), name
+
+
+def test_a_student_keeps_the_value_that_was_drawn():
+    path = SAVED / "exercise.toml"
+    drawn = tomllib.loads(path.read_text(encoding="utf-8"))["parameters"]["g"]
+    assert simlab.answers(path, ["eleve a"]) == {"eleve a": {"g": drawn}}
