@@ -18,7 +18,7 @@ from simlab.core.engine.commands import Experiment
 from simlab.core.engine.motion import simulate
 from simlab.core.mechanics.system import System
 from simlab.files.places import assets
-from simlab.files.setups import open_setup
+from simlab.files.setup_reading import open_setup
 from simlab.models.pendulum import PENDULUM
 
 CART_WITH_TWO_RODS = """

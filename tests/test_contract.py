@@ -19,7 +19,9 @@ from simlab.core.mechanics.hybrid import actions_of
 from simlab.core.values.parameters import Choice, Flag, Matrix, Number, Numeric
 from simlab.core.values.reports import Report
 from simlab.files.places import gallery
-from simlab.files.setups import Setup, open_setup, read_setup, setup_text
+from simlab.files.setup_reading import open_setup, read_setup
+from simlab.files.setup_writing import setup_text
+from simlab.files.setups import Setup
 from simlab.files.typesetting import typeset
 from simlab.models.catalogue import MODELS
 from simlab.scenes.player import Player

@@ -20,7 +20,7 @@ from scipy.special import ellipk
 
 import simlab
 from simlab.cli import main
-from simlab.files.setups import read_setup
+from simlab.files.setup_reading import read_setup
 from simlab.ui import keys
 
 ROOT = Path(__file__).parents[1]

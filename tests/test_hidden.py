@@ -21,7 +21,7 @@ from simlab.core.values.hidden import Hidden, Unknown
 from simlab.core.values.numbers import format_number
 from simlab.core.values.parameters import Matrix, Number, Numbers
 from simlab.files.results import parameter_note
-from simlab.files.setups import setup_text
+from simlab.files.setup_writing import setup_text
 from simlab.models.pendulum.damped import DampedPendulum
 from simlab.scenes.damped import DampedScene
 from simlab.ui.keys import bindings_of, declared_keys

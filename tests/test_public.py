@@ -21,7 +21,8 @@ from simlab.cli.commands import COMMANDS
 from simlab.core.mechanics.hybrid import actions_of
 from simlab.core.values.parameters import Choice, Numeric
 from simlab.files.places import gallery
-from simlab.files.setups import open_setup, written_value
+from simlab.files.setup_reading import open_setup
+from simlab.files.setup_writing import written_value
 from simlab.models.catalogue import MODELS
 
 PINNED = Path(__file__).with_name("public.txt")

@@ -19,7 +19,7 @@ from simlab.core.values.messages import ENGLISH, joined, sentence, tr, translate
 from simlab.core.values.reports import Axis, Chart, Field, Report, Series, Table, heading
 from simlab.files.figures import _page
 from simlab.files.places import gallery
-from simlab.files.setups import open_setup
+from simlab.files.setup_reading import open_setup
 from simlab.files.tables import table_csv
 from simlab.files.typesetting import latex_document
 from simlab.models.catalogue import MODELS

@@ -6,7 +6,7 @@ from simlab.api.running import Source
 from simlab.core.values.errors import SimlabError, quoted
 from simlab.core.values.messages import tr
 from simlab.files.exercises import class_values
-from simlab.files.setups import open_setup
+from simlab.files.setup_reading import open_setup
 
 
 def answers(file: Source, students: Iterable[str]) -> dict[str, dict[str, float]]:

@@ -8,7 +8,8 @@ from simlab.core.engine.trace import Trace
 from simlab.core.mechanics.linear import Linear, linearised
 from simlab.core.values.errors import SimlabError, quoted
 from simlab.core.values.messages import tr
-from simlab.files.setups import Setup, open_setup
+from simlab.files.setup_reading import open_setup
+from simlab.files.setups import Setup
 from simlab.models.custom.system import CustomSystem
 
 

@@ -14,7 +14,8 @@ from simlab.core.values.messages import joined, tr
 from simlab.core.values.numbers import read_number
 from simlab.core.values.parameters import Values
 from simlab.core.values.reports import Report
-from simlab.files.setups import Setup, open_setup
+from simlab.files.setup_reading import open_setup
+from simlab.files.setups import Setup
 from simlab.files.waypoints import named_or_given
 
 Source = str | os.PathLike[str]

@@ -21,7 +21,9 @@ from simlab.core.values.messages import tr
 from simlab.core.values.notices import once_each
 from simlab.core.values.parameters import Values
 from simlab.core.values.ranges import MAX_POINTS, read_values
-from simlab.files.setups import Setup, read_setup, setup_text
+from simlab.files.setup_reading import read_setup
+from simlab.files.setup_writing import setup_text
+from simlab.files.setups import Setup
 
 
 def sweep(

@@ -11,7 +11,9 @@ from simlab.core.values.errors import SimlabError
 from simlab.core.values.messages import tr
 from simlab.files.places import made, state_folder
 from simlab.files.settings import Settings
-from simlab.files.setups import Setup, read_setup, setup_text
+from simlab.files.setup_reading import read_setup
+from simlab.files.setup_writing import setup_text
+from simlab.files.setups import Setup
 from simlab.files.text import read_text
 from simlab.ui.jobs import Job
 

@@ -13,7 +13,8 @@ from simlab.core.platform.atomic import write_text
 from simlab.core.values.messages import tr
 from simlab.files.exercises import class_values, names_in_lines
 from simlab.files.places import documents, file_stem, free_path, made, shown_path
-from simlab.files.setups import Setup, setup_text
+from simlab.files.setup_writing import setup_text
+from simlab.files.setups import Setup
 from simlab.files.tables import table_csv, write_csv
 from simlab.ui.canvas import SMALL
 from simlab.ui.editor import Editor

@@ -19,7 +19,8 @@ from simlab.core.values.messages import (
 )
 from simlab.files.places import documents, free_path, made, shown_path
 from simlab.files.recordings import is_table
-from simlab.files.setups import Setup, open_setup
+from simlab.files.setup_reading import open_setup
+from simlab.files.setups import Setup
 from simlab.models.catalogue import MODELS
 from simlab.ui.keys import shown_key
 

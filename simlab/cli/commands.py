@@ -26,7 +26,8 @@ from simlab.files.measurements import measured
 from simlab.files.places import user_path
 from simlab.files.recordings import is_table
 from simlab.files.results import sweep_report, trace_report
-from simlab.files.setups import Setup, open_setup
+from simlab.files.setup_reading import open_setup
+from simlab.files.setups import Setup
 from simlab.files.tables import report_csv, table_csv, trace_csv
 from simlab.files.text import read_text
 

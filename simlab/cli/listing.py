@@ -11,7 +11,8 @@ from simlab.core.values.messages import (
 from simlab.core.values.parameters import Parameter
 from simlab.core.values.reports import heading
 from simlab.files.places import gallery
-from simlab.files.setups import Setup, written_value
+from simlab.files.setup_writing import written_value
+from simlab.files.setups import Setup
 from simlab.models.catalogue import MODELS
 
 

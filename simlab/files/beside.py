@@ -15,7 +15,8 @@ from pathlib import Path
 from simlab.core.platform.atomic import atomic_file, is_input
 from simlab.core.values.messages import joined, tr
 from simlab.core.values.notices import warn
-from simlab.files.setups import Setup, setup_text
+from simlab.files.setup_writing import setup_text
+from simlab.files.setups import Setup
 from simlab.files.tables import write_csv
 
 _OPENING = b"# The setup of the CSV beside it."

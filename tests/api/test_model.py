@@ -5,7 +5,8 @@ import pytest
 from simlab.api.model import load_model
 from simlab.core.values.errors import SimlabError
 from simlab.files.places import assets
-from simlab.files.setups import open_setup, setup_text
+from simlab.files.setup_reading import open_setup
+from simlab.files.setup_writing import setup_text
 
 CRANE = assets() / "models" / "gantry-crane.toml"
 

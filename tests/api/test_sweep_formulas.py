@@ -10,7 +10,7 @@ from simlab import SimlabError, SimlabWarning
 from simlab.api.sweeping import measure_unit
 from simlab.cli import main
 from simlab.core.values.ranges import read_values
-from simlab.files.setups import open_setup
+from simlab.files.setup_reading import open_setup
 from simlab.models.catalogue import MODELS
 
 SMALL = {"damping": 0, "theta0": 1e-4}

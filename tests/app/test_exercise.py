@@ -5,7 +5,7 @@ import pytest
 
 import simlab
 from simlab import SimlabWarning
-from simlab.files.setups import open_setup, read_setup
+from simlab.files.setup_reading import open_setup, read_setup
 
 # As Ctrl+S wrote it, after the teacher had set the values on the way.
 EXERCISE = """

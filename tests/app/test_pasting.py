@@ -6,7 +6,7 @@ import pygame
 import pytest
 
 from simlab.cli import main
-from simlab.files.setups import open_setup
+from simlab.files.setup_reading import open_setup
 
 SPRING = ((0, 1), (-1, 0))
 TWO = ((2.5, 0, 1), (5, 3, -1))

@@ -10,7 +10,8 @@ import pytest
 import simlab
 from simlab import SimlabError
 from simlab.cli import main
-from simlab.files.setups import open_setup, read_setup, setup_text
+from simlab.files.setup_reading import open_setup, read_setup
+from simlab.files.setup_writing import setup_text
 
 PLANET = '''scene = "damped"
 hidden = ["g"]

@@ -14,7 +14,8 @@ from scipy.linalg import expm
 import simlab
 from simlab.core.values.reports import heading
 from simlab.files.settings import Settings
-from simlab.files.setups import open_setup, read_setup, setup_text
+from simlab.files.setup_reading import open_setup, read_setup
+from simlab.files.setup_writing import setup_text
 from simlab.files.waypoints import read_waypoints
 
 SAVED = Path(__file__).parents[1] / "fixtures" / "format-1"

@@ -9,7 +9,8 @@ from pytest import approx
 
 import simlab
 from simlab.api.running import run_setup
-from simlab.files.setups import open_setup, setup_text
+from simlab.files.setup_reading import open_setup
+from simlab.files.setup_writing import setup_text
 
 SAVED = Path(__file__).parents[1] / "fixtures" / "format-2"
 

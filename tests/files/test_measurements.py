@@ -6,7 +6,7 @@ import pytest
 from simlab import SimlabError
 from simlab.files import recordings
 from simlab.files.measurements import measured
-from simlab.files.setups import open_setup
+from simlab.files.setup_reading import open_setup
 from simlab.models.catalogue import MODELS
 from simlab.studies.ringdown import ringdown
 

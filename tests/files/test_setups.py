@@ -12,7 +12,9 @@ from simlab.core.engine.commands import Act, Command, Experiment, Set
 from simlab.core.engine.simulation import Simulation
 from simlab.core.platform.atomic import write_text
 from simlab.files.places import file_stem
-from simlab.files.setups import Setup, open_setup, read_setup, setup_text
+from simlab.files.setup_reading import open_setup, read_setup
+from simlab.files.setup_writing import setup_text
+from simlab.files.setups import Setup
 from simlab.models.pendulum import PENDULUM
 
 PLAIN = """\

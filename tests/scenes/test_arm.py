@@ -4,7 +4,7 @@ import numpy as np
 import pygame
 import pytest
 
-from simlab.files.setups import open_setup
+from simlab.files.setup_reading import open_setup
 
 OVERLOAD, TIPPING = "OVERLOAD / SURCHARGE", "TIPPING / BASCULEMENT"
 RIGHT = 3

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import simlab
-from simlab.files.setups import setup_text
+from simlab.files.setup_writing import setup_text
 from simlab.models.oscillator import OSCILLATOR
 
 LEAST = 7.983533801123306  # from the default start

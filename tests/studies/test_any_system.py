@@ -12,7 +12,7 @@ from scipy.special import ellipk
 import simlab
 from simlab import SimlabError
 from simlab.files.models import read_model
-from simlab.files.setups import open_setup
+from simlab.files.setup_reading import open_setup
 
 G = 9.81
 

@@ -11,7 +11,8 @@ from scipy.optimize import curve_fit
 
 from simlab import SimlabError
 from simlab.files.figures import write_figure
-from simlab.files.setups import open_setup, read_setup, setup_text
+from simlab.files.setup_reading import open_setup, read_setup
+from simlab.files.setup_writing import setup_text
 from simlab.files.tables import table_csv
 from simlab.studies.notebook.analysis import analyse, table_of
 from simlab.studies.notebook.book import Column, Entry, Notebook, Row

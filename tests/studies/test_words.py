@@ -6,7 +6,8 @@ from simlab import SimlabError
 from simlab.core.engine.commands import Experiment
 from simlab.core.values.messages import sentence, translated
 from simlab.core.values.parameters import ITEMS, Listed
-from simlab.files.setups import Setup, open_setup
+from simlab.files.setup_reading import open_setup
+from simlab.files.setups import Setup
 from simlab.models.catalogue import MODELS
 from tests.test_contract import BRIEFLY, NEEDS, REFUSED, SOURCES, studies
 from tests.test_words import abroad, english

@@ -7,7 +7,8 @@ from simlab.core.engine.commands import Act, Command, Experiment, Set, Snapshot
 from simlab.core.engine.motion import simulate
 from simlab.core.engine.simulation import Simulation
 from simlab.core.values.parameters import Count, Number, Numbers
-from simlab.files.setups import read_setup, setup_text
+from simlab.files.setup_reading import read_setup
+from simlab.files.setup_writing import setup_text
 from simlab.models.arm import ARM
 from simlab.models.arm.workspace import Workspace
 

@@ -9,7 +9,9 @@ from simlab.core.engine.commands import Act, Command, Experiment, Set, Snapshot
 from simlab.core.engine.motion import Motion, simulate
 from simlab.core.engine.simulation import Simulation
 from simlab.core.mechanics.signals import Rows
-from simlab.files.setups import Setup, read_setup, setup_text
+from simlab.files.setup_reading import read_setup
+from simlab.files.setup_writing import setup_text
+from simlab.files.setups import Setup
 from simlab.models.arm import ARM
 
 GRAB = Command(800, Set({"loaded": True}))

@@ -10,7 +10,8 @@ from simlab.cli import main
 from simlab.core.engine.commands import Experiment
 from simlab.core.values.notices import SimlabWarning, listening
 from simlab.core.values.parameters import Number
-from simlab.files.setups import Setup, setup_text
+from simlab.files.setup_writing import setup_text
+from simlab.files.setups import Setup
 from simlab.models.balance import BALANCE
 from simlab.models.balance.system import Balance
 

@@ -6,7 +6,7 @@ import subprocess
 import pytest
 
 from simlab.core.platform.processors import python_running
-from simlab.files.setups import open_setup
+from simlab.files.setup_reading import open_setup
 from simlab.models.custom import recipe
 
 

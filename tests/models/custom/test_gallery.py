@@ -12,7 +12,7 @@ from simlab.api.model import load_model
 from simlab.core.engine.commands import Experiment
 from simlab.core.engine.motion import simulate
 from simlab.files.places import assets
-from simlab.files.setups import open_setup
+from simlab.files.setup_reading import open_setup
 from simlab.models.pendulum import PENDULUM
 
 G = 9.81

@@ -20,7 +20,9 @@ from simlab.core.engine.simulation import Simulation
 from simlab.core.values.errors import SimlabError
 from simlab.files.models import read_model
 from simlab.files.places import assets
-from simlab.files.setups import Setup, open_setup, read_setup, setup_text
+from simlab.files.setup_reading import open_setup, read_setup
+from simlab.files.setup_writing import setup_text
+from simlab.files.setups import Setup
 from simlab.models.custom import recipe
 from simlab.studies.linearisation import Linearisation, linearised
 
