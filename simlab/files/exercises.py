@@ -87,7 +87,7 @@ def _identity(student: str) -> str:
         it
         for it in letters.casefold()
         if not unicodedata.category(it).startswith(("Z", "P", "Cc", "Cf"))
-        and not "\u0300" <= it <= "\u036f"
+        and not 0x300 <= ord(it) <= 0x36F  # the accents of Latin letters
     )
 
 
