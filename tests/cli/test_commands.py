@@ -193,6 +193,12 @@ def test_computing_never_loads_pygame(tmp_path):
     assert python("-c", code).communicate(timeout=200)[0] == "0 False\n"
 
 
+def test_the_window_opens_before_any_slow_library_is_loaded():
+    slow = {"sympy", "matplotlib", "scipy.fft", "scipy.sparse", "scipy.special", "scipy.optimize"}
+    code = f"import sys, simlab.cli.commands, simlab.app.start; print({slow} & set(sys.modules))"
+    assert python("-c", code).communicate(timeout=200)[0].endswith("set()\n")
+
+
 @pytest.mark.skipif(os.name == "nt", reason="signals work differently")
 @pytest.mark.parametrize("how", ["SIGINT", "SIGKILL"])
 def test_stopping_in_the_middle_of_a_write_leaves_the_old_file(tmp_path, how):

@@ -3,7 +3,7 @@
 import math
 
 import numpy as np
-from scipy import fft
+import scipy  # which loads each of its parts when that is first used, and not at start-up
 
 from simlab.core.mechanics.system import System
 from simlab.core.values.arrays import Array
@@ -101,10 +101,13 @@ def _spread(y: Array, turn: float) -> float:
 def _period(t: Array, y: Array, turn: float) -> float:
     """That of the faster swings: three quarters of the power above the noise is slower."""
     duration = t[-1] - t[0]
-    count = fft.next_fast_len(int(min(duration / np.median(np.diff(t)), 4 * len(t))) + 1)
+    count = scipy.fft.next_fast_len(int(min(duration / np.median(np.diff(t)), 4 * len(t))) + 1)
     even = np.interp(np.linspace(t[0], t[-1], count), t, y)
     wave = np.exp(1j * even) if turn and np.ptp(y) > turn else even
-    power, cycles = np.abs(fft.fft(wave - wave.mean())) ** 2, np.abs(fft.fftfreq(count, 1 / count))
+    power, cycles = (
+        np.abs(scipy.fft.fft(wave - wave.mean())) ** 2,
+        np.abs(scipy.fft.fftfreq(count, 1 / count)),
+    )
     order = np.argsort(cycles, kind="stable")
     total = np.where(power > 20 * np.median(power), power, 0)[order].cumsum()
     return float(duration / max(cycles[order[total.searchsorted(0.75 * total[-1])]], 1))

@@ -8,10 +8,8 @@ that swings with the motion makes it many times larger, as it should.
 from typing import NamedTuple
 
 import numpy as np
+import scipy  # which loads each of its parts when that is first used, and not at start-up
 from numpy.typing import NDArray
-from scipy import fft, special
-from scipy.ndimage import uniform_filter1d
-from scipy.sparse.csgraph import connected_components
 
 from simlab.core.values.arrays import Array
 from simlab.studies.fitting.shooting import EXACT, Shooting, Trial
@@ -76,7 +74,9 @@ def uncertainty(shooting: Shooting, trial: Trial) -> Uncertainty:
     tied = _tied(null[:, :count], norms * natural, norms * lengths[:, 0])
     tied |= np.outer(vague, vague) & (correlation**2 > 0.8)
     tied |= (np.abs(correlation) > _AS_ONE) & ~np.eye(count, dtype=bool)
-    labels = connected_components(tied, directed=False)[1] if count else np.zeros(0)
+    labels = (
+        scipy.sparse.csgraph.connected_components(tied, directed=False)[1] if count else np.zeros(0)
+    )
     lost = tied.any(axis=0)
     groups = [np.flatnonzero(lost & (labels == it)).tolist() for it in np.unique(labels[lost])]
     return Uncertainty(
@@ -121,24 +121,24 @@ def _is_correlated(residuals: Array) -> bool:
     there = (residuals != 0).astype(float)
     lags, counts = min(20, rows // 4), np.maximum(there.sum(axis=0), 1)
     scores = sum(counts * _autocorrelations(residuals, it + 1) ** 2 for it in range(lags))
-    power = _smoothed(np.abs(fft.fft(residuals, axis=0)) ** 2)
+    power = _smoothed(np.abs(scipy.fft.fft(residuals, axis=0)) ** 2)
     peak = (power / np.maximum(power.mean(axis=0), 1e-300)).max()
     across = np.triu(residuals.T @ residuals / np.sqrt(np.maximum(there.T @ there, 1)), 1)
     return bool(
-        np.max(scores) > special.chdtri(lags, _CHANCE / signals)
-        or peak > special.chdtri(2 * _BAND, _CHANCE / residuals.size) / (2 * _BAND)
+        np.max(scores) > scipy.special.chdtri(lags, _CHANCE / signals)
+        or peak > scipy.special.chdtri(2 * _BAND, _CHANCE / residuals.size) / (2 * _BAND)
         or np.abs(across).max() > 4
     )
 
 
 def _smoothed(spectrum: Array) -> Array:
-    return uniform_filter1d(spectrum, min(_BAND, len(spectrum)), axis=0, mode="wrap")
+    return scipy.ndimage.uniform_filter1d(spectrum, min(_BAND, len(spectrum)), axis=0, mode="wrap")
 
 
 def _variances(weights: Array, residuals: Array) -> Array:
     """Of the sums with `weights[estimate, row, signal]`, over noise like these residuals."""
-    spectrum, rows = fft.fft(residuals, axis=0), len(residuals)
+    spectrum, rows = scipy.fft.fft(residuals, axis=0), len(residuals)
     cross = _smoothed(spectrum[:, :, np.newaxis] * spectrum[:, np.newaxis].conj())
-    each = (fft.fft(it, axis=0) for it in weights)
+    each = (scipy.fft.fft(it, axis=0) for it in weights)
     sums = [np.einsum("fa,fab,fb->", it.conj(), cross, it).real for it in each]
     return np.maximum(sums, 0) / rows**2
