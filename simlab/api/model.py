@@ -3,12 +3,11 @@
 import os
 from typing import Any, cast
 
-from simlab.api.running import run_setup
+from simlab.api.running import prepared, run_setup
 from simlab.core.engine.trace import Trace
 from simlab.core.mechanics.linear import Linear, linearised
 from simlab.core.values.errors import SimlabError, quoted
 from simlab.core.values.messages import tr
-from simlab.files.setup_reading import open_setup
 from simlab.files.setups import Setup
 from simlab.models.custom.system import CustomSystem
 
@@ -52,13 +51,9 @@ def load_model(
     file: str | os.PathLike[str], /, *, student: str | None = None, **parameters: Any
 ) -> LoadedModel:
     """The model in a model file or a saved setup, or the one of this name in the gallery."""
-    setup = open_setup(file)
+    setup = prepared(file, None, parameters, student=student)
     if not setup.model.source:
         raise SimlabError(
             tr("{file} holds no model of its own. Run it with simlab.run.", file=file)
         )
-    if student is not None and "student" in setup.model.system.schema:  # a model's own word
-        parameters["student"] = student
-    elif student is not None:
-        setup = setup.for_student(student)
-    return LoadedModel(setup.with_values(parameters))
+    return LoadedModel(setup)

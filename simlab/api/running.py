@@ -39,7 +39,9 @@ def prepared(
     source: Source, preset: str | None, *parameters: Values | None, student: str | None = None
 ) -> Setup:
     setup = open_setup(source)
-    if student is not None:
+    if student is not None and "student" in setup.model.system.schema:  # a model's own word
+        parameters = (*parameters, {"student": student})
+    elif student is not None:
         setup = setup.for_student(student)
     if preset is not None:
         setup = setup.with_preset(preset)

@@ -2,6 +2,7 @@ from dataclasses import replace
 
 import pytest
 
+import simlab
 from simlab.api.model import load_model
 from simlab.core.values.errors import SimlabError
 from simlab.files.places import assets
@@ -62,3 +63,17 @@ def test_the_linear_model_names_its_states_and_inputs():
 def test_bad_input_names_its_cause(call, message):
     with pytest.raises(SimlabError, match=message):
         call()
+
+
+def test_a_parameter_may_be_called_student(tmp_path):
+    path = tmp_path / "ride.toml"
+    path.write_text(
+        "[parameters]\nstudent = 60\n[coordinates]\nx = 0\n[energy]\nkinetic = "
+        '"student*x_dot^2/2"\n'
+        'potential = "-100*x"'
+    )
+    for trace in (
+        simlab.run(path, 1, student=50),
+        simlab.load_model(path, student=50).run(until=1),
+    ):
+        assert trace["x"][-1] == pytest.approx(1)
