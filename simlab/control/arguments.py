@@ -18,6 +18,7 @@ MOST_STATES = 500  # and inputs
 MOST_INTEGRATED = 100  # states, where a whole matrix is carried through time
 LARGEST = 1e100  # so that a product of three entries is still a number
 _ROUNDING = 1e-10  # how far from symmetric or semidefinite a weight may be, for its size
+_SINGULAR = 1e-15  # an eigenvalue, for the largest
 
 
 def dense(name: str, value: Any) -> Any:
@@ -136,6 +137,26 @@ def system(A: object, B: object, most: int = MOST_STATES) -> tuple[Array, Array]
     return dynamics, input_matrix(B, len(dynamics))
 
 
+def sensed_system(A: object, C: object, most: int = MOST_STATES) -> tuple[Array, Array]:
+    """A and C. A flat list is a row, or, if there is only one state, a column."""
+    dynamics, given = square("A", A, most=most), numbers("C", C)
+    matrix = given
+    if given.ndim < 2:
+        matrix = given.reshape(-1, 1) if len(dynamics) == 1 else given.reshape(1, -1)
+    if matrix.ndim != 2 or matrix.shape[1] != len(dynamics) or not matrix.size:
+        message = tr_count(
+            "C must have {count} column like A, but is {shape}. "
+            "Give a column per state and a row per sensor.",
+            "C must have {count} columns like A, but is {shape}. "
+            "Give a column per state and a row per sensor.",
+            len(dynamics),
+            shape=shape_of(given),
+        )
+        raise SimlabError(message, "C")
+    require_size("C", matrix.shape, MOST_STATES)
+    return dynamics, matrix
+
+
 def state(name: str, value: object, states: int) -> Array:
     vector = numbers(name, value)
     if vector.size != states or max(vector.shape, default=1) != states:
@@ -196,7 +217,7 @@ def weight(name: str, value: object, size: int, *, definite: bool = False) -> Ar
         raise SimlabError(tr("{name} is not symmetric. Use ({name} + {name}ᵀ)/2.", name=name), name)
     matrix = (matrix + matrix.T) / 2
     values, vectors = np.linalg.eigh(matrix)
-    if definite and values[0] <= 1e-15 * values[-1]:
+    if definite and values[0] <= _SINGULAR * values[-1]:
         raise SimlabError(
             tr(
                 "{name} is not positive definite: it has the eigenvalue {eigenvalue:.4g}. "
@@ -217,6 +238,21 @@ def weight(name: str, value: object, size: int, *, definite: bool = False) -> Ar
             name,
         )
     return matrix if values[0] >= 0 else (vectors * values.clip(0)) @ vectors.T
+
+
+def sensor_noise(name: str, value: object, sensors: int) -> Array:
+    """A covariance that leaves no sensor exact, in the forms that `weight` takes."""
+    matrix = weight(name, value, sensors)
+    values = np.linalg.eigvalsh(matrix)
+    if values[0] <= _SINGULAR * values[-1]:
+        message = tr(
+            "{name} is not positive definite: it has the eigenvalue {eigenvalue:.4g}. "
+            "Give every sensor a noise above 0.",
+            name=name,
+            eigenvalue=values[0],
+        )
+        raise SimlabError(message, name)
+    return matrix
 
 
 def in_time(

@@ -20,6 +20,10 @@ class Uncontrollable(ModeError):
     """No input moves these modes. A time-varying system has none to name."""
 
 
+class Unobservable(ModeError):
+    """No sensor sees these modes."""
+
+
 class Undetectable(ModeError):
     """These modes do not decay, and cost nothing."""
 

@@ -97,6 +97,11 @@ def _clusters(values: Complex, joined: Callable[[complex, complex], bool]) -> li
     return [values[labels == label] for label in np.unique(labels)]
 
 
+def lasting(values: Iterable[complex], discrete: bool = False) -> list[complex]:
+    """The modes that do not decay. Sampling rounds one on the unit circle to either side of it."""
+    return [it for it in values if (abs(it) >= 1 - 1e-12 if discrete else it.real >= 0)]
+
+
 def eigenvalues(found: Iterable[Mode]) -> tuple[complex, ...]:
     """Each value as often as it occurs; the real ones as floats."""
     return tuple(

@@ -26,22 +26,31 @@ _SAME = 1e-9  # relative distance at which two poles are taken as one
 _GOOD = 1e-4  # a miss at which no other gain is tried
 _NEAR = 1e-2  # the most miss; poles this close are scattered by rounding as if they were equal
 _MOST_SWEEPS = 12
-_MOST_STATES = 100
+MOST_PLACED = 100  # states
 
 
 @takes_system
 def place(A: ArrayLike, B: ArrayLike, poles: ArrayLike) -> Array:
     """The gain that gives A − BK these poles. They may repeat, and must include any lost mode."""
-    dynamics, inputs = arguments.system(A, B, _MOST_STATES)
+    dynamics, inputs = arguments.system(A, B, MOST_PLACED)
+    return placing_gain(dynamics, inputs, checked_poles(poles, len(dynamics)))
+
+
+def checked_poles(poles: ArrayLike, states: int) -> Complex:
     asked = arguments.numbers("poles", poles, complex).ravel()
-    if len(asked) != len(dynamics):
+    if len(asked) != states:
         message = tr_count(
             "poles must have {count} value, but has {given}. Give one for each state.",
             "poles must have {count} values, but has {given}. Give one for each state.",
-            len(dynamics),
+            states,
             given=len(asked),
         )
         raise SimlabError(message, "poles")
+    _one_of_each_pair(asked.tolist())
+    return asked
+
+
+def placing_gain(dynamics: Array, inputs: Array, asked: Complex) -> Array:
     wanted = _one_of_each_pair(asked.tolist())
     part = movable_part(dynamics, inputs)
     speed = max(float(np.abs(asked).max()), float(np.linalg.norm(part.A))) or 1.0

@@ -1,7 +1,6 @@
 """Linear-quadratic control: the feedback u = −Kx that minimises ∫ (xᵀQx + uᵀRu) dt."""
 
-from collections.abc import Callable, Iterator
-from contextlib import suppress
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
 from typing import NamedTuple
@@ -10,22 +9,16 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from simlab.control import arguments
+from simlab.control.algebraic import AlgebraicRiccati
 from simlab.control.arguments import Varying
 from simlab.control.errors import Uncontrollable, Undetectable
 from simlab.control.flow import SAMPLES, integrate
-from simlab.control.kalman import movable_part
-from simlab.control.modes import balance
 from simlab.control.result import Result
-from simlab.control.systems import takes_system
+from simlab.control.systems import takes_sampled_system, takes_system
 from simlab.control.wording import count_modes, spell
-from simlab.core.engine.cancelling import checkpoint
 from simlab.core.values.arrays import Array
 from simlab.core.values.errors import SimlabError
 from simlab.core.values.messages import tr, tr_count
-
-_CONVERGED = 1e-10  # relative error of K and P
-_ACCEPTED = 1e-4  # where rounding allows no better
-_MOST_STEPS = 30
 
 
 class Regulator(NamedTuple):
@@ -89,71 +82,21 @@ class Riccati(Result):
 @takes_system
 def lqr(A: ArrayLike, B: ArrayLike, Q: ArrayLike, R: ArrayLike) -> Regulator:
     """The best feedback over an infinite horizon, as `K, P, poles`."""
+    return _regulator(A, B, Q, R, discrete=False)
+
+
+@takes_sampled_system
+def dlqr(A: ArrayLike, B: ArrayLike, Q: ArrayLike, R: ArrayLike) -> Regulator:
+    """The same for x[k+1] = Ax[k] + Bu[k] and the cost Σ (xᵀQx + uᵀRu). The poles are in z."""
+    return _regulator(A, B, Q, R, discrete=True)
+
+
+def _regulator(A: ArrayLike, B: ArrayLike, Q: ArrayLike, R: ArrayLike, discrete: bool) -> Regulator:
     A, B = arguments.system(A, B)
     Q = arguments.weight("Q", Q, len(A))
     R = arguments.weight("R", R, B.shape[1], definite=True)
-    _require_solvable(A, B, Q)
-
-    for guess in _guesses(A, B, Q, R):
-        with np.errstate(all="ignore"):
-            if regulator := _refined(A, B, Q, R, guess):
-                return regulator
-    raise SimlabError(
-        tr(
-            "Q and R give a Riccati equation too ill-conditioned to solve. "
-            "Bring them closer in size."
-        ),
-        "Q",
-    )
-
-
-def _guesses(A: Array, B: Array, Q: Array, R: Array) -> Iterator[Array]:
-    """scipy's solutions of the Riccati equation. It mostly does best with R = I."""
-    from scipy.linalg import solve_continuous_are
-
-    if Q.any():
-        whitened = np.linalg.solve(np.linalg.cholesky(R), B.T).T
-        for inputs, weight in ((whitened, np.eye(len(R))), (B, R)):
-            with suppress(np.linalg.LinAlgError, ValueError):
-                yield solve_continuous_are(A, inputs, Q, weight)
-    yield np.zeros_like(A)
-
-
-def _refined(A: Array, B: Array, Q: Array, R: Array, P: Array) -> Regulator | None:
-    """Newton's method from P. Each step measures the error, which a small residual can hide."""
-    from scipy.linalg import solve_sylvester  # its Lyapunov solver warns of what is checked here
-
-    best, least_error = None, _ACCEPTED
-    for _ in range(_MOST_STEPS):
-        checkpoint()
-        K = np.linalg.solve(R, B.T @ P).astype(float)
-        if not np.abs(K).max() < arguments.LARGEST:  # its square would overflow
-            break
-        closed, scales = balance(A - B @ K)
-        poles = np.sort(np.linalg.eigvals(closed).astype(complex))
-        if poles.real.max() >= 0:
-            break
-        units = np.outer(scales, scales)
-        residual = A.T @ P + P @ A - K.T @ R @ K + Q
-        step = solve_sylvester(closed.T, closed, -residual * units) / units
-        step = (step + step.T) / 2
-        error = max(_share(step, P), _share(np.linalg.solve(R, B.T @ step), K))
-        if error < least_error:
-            best, least_error = Regulator(K, P, poles), error
-        elif best:  # only rounding is left
-            break
-        if error <= _CONVERGED:
-            break
-        P = P + step
-    return best
-
-
-def _share(part: ArrayLike, whole: Array) -> float:
-    return float(np.abs(part).max() / max(np.abs(whole).max(), 1e-300))
-
-
-def _require_solvable(A: Array, B: Array, Q: Array) -> None:
-    if lost := [mode for mode in movable_part(A, B).lost_modes if mode.real >= 0]:
+    equation = AlgebraicRiccati(A, B, Q, R, discrete)
+    if lost := equation.unmoved_modes():
         message = tr_count(
             "(A, B) is not stabilisable: the mode at {modes} cannot be moved. Change B.",
             "(A, B) is not stabilisable: the modes at {modes} cannot be moved. Change B.",
@@ -161,9 +104,7 @@ def _require_solvable(A: Array, B: Array, Q: Array) -> None:
             modes=spell(lost),
         )
         raise Uncontrollable(message, "B", lost)
-    values, vectors = np.linalg.eigh(Q)
-    weighted = vectors * (values > 1e-14 * values[-1])
-    if unseen := [mode for mode in movable_part(A.T, weighted).lost_modes if mode.real >= 0]:
+    if unseen := equation.unweighted_modes():
         message = tr_count(
             "Q leaves the mode at {modes} undetectable, so the least cost does not stabilise. "
             "Weight more of the states.",
@@ -173,6 +114,12 @@ def _require_solvable(A: Array, B: Array, Q: Array) -> None:
             modes=spell(unseen),
         )
         raise Undetectable(message, "Q", unseen)
+    if solution := equation.solve():
+        return Regulator(*solution)
+    message = tr(
+        "Q and R give a Riccati equation too ill-conditioned to solve. Bring them closer in size."
+    )
+    raise SimlabError(message, "Q")
 
 
 @takes_system
