@@ -2,20 +2,24 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
-from typing import Self
+from functools import lru_cache
 
 import numpy as np
 
 from simlab import control
 from simlab.control.kalman import movable_part
+from simlab.controllers.compensator import Compensator
+from simlab.controllers.plant import Cells, Plant
 from simlab.controllers.poles import AUTO, Poles, parsed, rounded
+from simlab.controllers.request import Request
 from simlab.controllers.schedule import gain_schedule
-from simlab.core.mechanics.linear import Linear, linearised
+from simlab.core.mechanics.linear import linearised
 from simlab.core.mechanics.system import System
 from simlab.core.values.arrays import Array
 from simlab.core.values.errors import SimlabError
 from simlab.core.values.messages import tr
+
+__all__ = ["Cells", "Design", "Plant", "Request", "designed"]
 
 CONTROLLERS = {
     "lqr": tr("LQR"),
@@ -23,60 +27,23 @@ CONTROLLERS = {
     "gramian": tr("Gramian feedback"),
     "riccati": tr("Finite-horizon Riccati"),
     "none": tr("No controller"),
+    "gain": tr("Typed gain"),
+    "pid": tr("PID"),
+    "python": tr("Python function"),
 }
 BADLY_SCALED = tr(
     "A and B are too badly scaled to design for. Choose units that bring them near 1."
 )
 
-Cells = tuple[tuple[float, ...], ...]
 
 _BRISKER = 0.5  # suggested poles lie left of the LQR's by this share of its slowest decay
-
-
-@dataclass(frozen=True)
-class Plant:
-    """ẋ = Ax + Bu, as a value that can be a key."""
-
-    a: Cells
-    b: Cells
-
-    @classmethod
-    def of(cls, linear: Linear) -> Self:
-        return cls(*(tuple(map(tuple, it.tolist())) for it in linear))
-
-    @cached_property
-    def A(self) -> Array:
-        return np.array(self.a)
-
-    @cached_property
-    def B(self) -> Array:
-        return np.array(self.b)
-
-    def poles(self, gain: Array | None = None) -> Poles:
-        """Those of A, or of A − BK."""
-        closed = self.A if gain is None else self.A - self.B @ gain
-        poles = np.linalg.eigvals(closed).astype(complex)
-        poles.imag[np.abs(poles.imag) < 1e-6 * np.abs(poles)] = (
-            0  # a double pole, split by rounding
-        )
-        return tuple(np.sort(poles).tolist())
-
-
-@dataclass(frozen=True)
-class Request:
-    controller: str
-    weights: tuple[float, ...]
-    input_weight: float
-    poles: str
-    decay_rate: float
-    horizon: float
-    final_weight: float
 
 
 @dataclass(frozen=True, eq=False)
 class Design:
     """u = −K·x, with K linear between the `gains` at `times_to_go`. One gain is a constant."""
 
+    compensator: Compensator
     times_to_go: Array
     gains: Array
     poles: Poles  # of the closed loop, with the whole horizon to go
@@ -112,7 +79,7 @@ def designed(plant: Plant, request: Request) -> Design:
         refusal = error.message
     except ValueError:  # numpy and scipy refuse what has overflowed
         refusal = BADLY_SCALED
-    return Design(np.zeros(1), np.zeros((1, *plant.B.T.shape)), plant.poles(), refusal)
+    return _static(np.zeros(1), np.zeros((1, *plant.B.T.shape)), plant.poles(), refusal)
 
 
 def _design(plant: Plant, request: Request) -> Design:
@@ -121,7 +88,7 @@ def _design(plant: Plant, request: Request) -> Design:
     match request.controller:
         case "riccati":
             times, gains = gain_schedule(A, B, Q, r, request.horizon, request.final_weight * Q)
-            return Design(times, gains, plant.poles(gains[-1]))
+            return _static(times, gains, plant.poles(gains[-1]))
         case "lqr":
             gain = control.lqr(A, B, Q, r).K
         case "poles":
@@ -129,9 +96,19 @@ def _design(plant: Plant, request: Request) -> Design:
             gain = control.place(A, B, poles)
         case "gramian":
             gain = control.gramian_feedback(A, B, request.decay_rate)
+        case "gain" if request.gain:
+            gain = np.array(request.gain)
         case _:
             gain = np.zeros(B.T.shape)
-    return Design(np.zeros(1), gain[np.newaxis], poles or plant.poles(gain))
+    return _static(np.zeros(1), gain[np.newaxis], poles or plant.poles(gain))
+
+
+def _static(times: Array, gains: Array, poles: Poles, refusal: str = "") -> Design:
+    _, inputs, size = gains.shape
+    idle, table = Compensator.idle(size, inputs), np.pad(-gains, [(0, 0), (0, 0), (0, 1)])
+    return Design(
+        Compensator(idle.A, idle.B, times, table, idle.start), times, gains, poles, refusal
+    )
 
 
 def lost_modes(plant: Plant) -> Poles:

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from simlab.core.values.arrays import Array
 from simlab.core.values.errors import SimlabError, quoted
 from simlab.core.values.messages import tr
 from simlab.core.values.parameters import Parameter
@@ -82,6 +83,12 @@ def written(poles: Iterable[complex], digits: int = 12) -> str:
         for it in poles
         if it.imag >= 0
     )
+
+
+def poles_of(matrix: Array) -> Poles:
+    poles = np.linalg.eigvals(matrix).astype(complex)
+    poles.imag[np.abs(poles.imag) < 1e-6 * np.abs(poles)] = 0  # a double pole, split by rounding
+    return tuple(np.sort(poles).tolist())
 
 
 def rounded(pole: complex, digits: int = 3) -> complex:
