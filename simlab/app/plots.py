@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
+from typing import Literal
 
 import numpy as np
 from pygame import FRect as Rect
@@ -85,13 +86,17 @@ class Plots:
             hue, taken = signals[name].hue, [it.hue for it in series]
             if hue in taken:
                 hue = next(it for it in map(nth_hue, range(_MOST_SERIES)) if it not in taken)
-            series.append(Series(signals[name].label, column(plot.x), column(name), hue))
+            style: Literal["dashed", "line"] = "dashed" if name in plot.dashed else "line"
+            series.append(Series(signals[name].label, column(plot.x), column(name), hue, style))
         series.sort(key=lambda it: it.hue != "grey")  # what is only for comparison lies beneath
         x = replace(signal_axis([signals[plot.x]]), limits=span if plot.x == "t" else None)
         y = replace(signal_axis([signals[it] for it in plot.y]), log=plot.log)
         if data := self._slot.data:
             series += data.series(plot, span)
-        return Chart(plot.title, x, y, (*self._kept_series(plot, span), *series))
+        series[:0] = self._kept_series(plot, span)
+        if plot.floor and not plot.log and not any((abs(it.y) > plot.floor).any() for it in series):
+            y = replace(y, limits=(-plot.floor, plot.floor))
+        return Chart(plot.title, x, y, tuple(series))
 
     def _data_chart(self) -> Chart | None:
         """Data that none of the plots shows has one of its own."""

@@ -37,7 +37,7 @@ class Tab:
         self.player = Player(setup)
         self.scene = scene_for(setup.model)(self.player)
         self.scene.say, self.scene.explore = services.say, self.open_study
-        self._services = services
+        self.scene.show, self._services = services.show, services
         self.data = DataSlot(self.scene, services)
         self._fit_view = FitView(self.data, self.scene, services)  # it keeps its result
         self.plots = Plots(self.scene, services, self.data)

@@ -22,6 +22,7 @@ from simlab.scenes.player import Player
 from simlab.ui.camera import Camera
 from simlab.ui.canvas import Canvas, Point
 from simlab.ui.gui import Gesture, Gui
+from simlab.ui.popups import Popup
 
 S = TypeVar("S", bound=System)
 
@@ -35,6 +36,8 @@ class Plot:
     x: str = "t"
     log: bool = False
     seconds: float = 10.0
+    floor: float = 0.0  # the axis reaches at least this far from 0, so that rest looks like rest
+    dashed: tuple[str, ...] = ()  # those of `y` that are only wanted or believed
 
 
 @dataclass(frozen=True)
@@ -97,6 +100,8 @@ class Scene(Generic[S]):
         self.patience = 0.002  # s that a frame waits for slow work: a quick answer shows at once
         self.say: Callable[[str], None] = lambda message: None
         self.explore: Callable[[str], None] = lambda study: None  # opens the study of that name
+        self.show: Callable[[Popup], None] = lambda popup: None
+        self.choose_function: Callable[[], None] = lambda: None  # asks for a controller's file
 
     # What a scene writes.
 

@@ -1,5 +1,6 @@
 """Balance: design a controller, and watch it work or fail."""
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -11,7 +12,7 @@ from simlab.core.values.hidden import known
 from simlab.core.values.messages import tr
 from simlab.core.values.palette import Hue
 from simlab.core.values.parameters import Parameter
-from simlab.models.balance.system import Balance
+from simlab.models.balance.system import AT_REST, Balance
 from simlab.scenes.balance.cart import CartView
 from simlab.scenes.balance.controller import ControllerView
 from simlab.scenes.balance.phase import PhaseView
@@ -24,6 +25,7 @@ from simlab.ui.keys import key
 
 _KEY_PUSH = 1.5  # m/s², of the whole cart
 _SET_POINT_STEPS = 20  # along the track
+_STILL, _SLACK = math.radians(0.01), 0.001  # rad and N: the plots magnify no further
 
 
 class BalanceScene(Scene[Balance]):
@@ -60,12 +62,13 @@ class BalanceScene(Scene[Balance]):
     def plots(self) -> Sequence[Plot]:
         inputs = tuple(it.name for it in self.system.input_variables)
         if self.on_plane:
-            return Plot(tr("State"), tuple(it.name for it in self.system.variables[:6])), Plot(
-                tr("Input"), inputs
+            states = tuple(it.name for it in self.system.variables[:6])
+            return Plot(tr("State"), states, floor=AT_REST), Plot(
+                tr("Input"), inputs, floor=AT_REST
             )
         return (
-            Plot(tr("Angle"), ("theta1", "theta2", "theta3", "theta1_linear")),
-            Plot(tr("Force"), inputs),
+            Plot(tr("Angle"), ("theta1", "theta2", "theta3", "theta1_linear"), floor=_STILL),
+            Plot(tr("Force"), inputs, floor=_SLACK),
         )
 
     def readouts(self) -> Sequence[Readout | None]:
