@@ -21,6 +21,11 @@ class _BalanceModel(Model):
         self.system.prepare()
 
 
+def _decay(system: Balance) -> float:
+    """A plant that varies with t has none."""
+    return math.nan if system.has_aperiodic_force else -max(it.real for it in system.design.poles)
+
+
 def _fall_time(system: Balance) -> float:
     if system.fault(system.start()):
         return 0.0
@@ -45,12 +50,41 @@ BALANCE = _BalanceModel(
             "reach_time": 0.5,
         },
         "unstable": {"A": [[0, 1], [-1, 1]], "x0": [0.8, 0.2], "reach_time": 0.7},
+        # A plain rod, whose centre of mass is 0.3 m from its pivot.
+        "textbook": {
+            "cart_mass": 0.5,
+            "friction": 0.1,
+            "mass": 0.2,
+            "length": 0.6,
+            "center": 0.5,
+            "inertia": 0.006,
+            "g": 9.8,
+        },
+        # J = 0.01, b = 0.1, K = 0.01, R = 1 and L = 0.5, in SI units. The input is the voltage.
+        "dc-motor": {
+            "A": [[-10, 1], [-0.02, -2]],
+            "B": [0, 2],
+            "C": [[1, 0]],
+            "state_names": "speed, current",
+            "x0": [1, 0],
+            "u_max": 240,
+        },
+        # The angle of attack, the pitch rate and the pitch. The input is the elevator's angle.
+        "aircraft-pitch": {
+            "A": [[-0.313, 56.7, 0], [-0.0139, -0.426, 0], [0, 56.7, 0]],
+            "B": [0.232, 0.0203, 0],
+            "C": [[0, 0, 1]],
+            "state_names": "alpha, q, theta",
+            "x0": [0, 0, -0.2],
+            "u_max": 2,
+            "state_weight": [0, 0, 50],
+        },
     },
     measures={
         "decay": Measure(
             "1/s",
             tr("Decay rate of the slowest closed-loop pole; below 0 it grows"),
-            lambda it: -max(pole.real for pole in it.design.poles),
+            _decay,
         ),
         "rank": Measure(
             "",

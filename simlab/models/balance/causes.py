@@ -18,6 +18,7 @@ class Cause(IntEnum):
     LIMIT = 5
     TRACK = 6
     TOO_FAR = 7
+    VARYING = 8
 
 
 REASONS: dict[float, str] = {
@@ -28,6 +29,7 @@ REASONS: dict[float, str] = {
     Cause.LIMIT: tr("the force was at its limit"),
     Cause.TRACK: tr("the cart ran out of track"),
     Cause.TOO_FAR: tr("it leaned too far for linear control"),
+    Cause.VARYING: tr("the plant varies with t, and the gain was designed for one moment"),
 }
 
 

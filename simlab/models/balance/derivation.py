@@ -22,26 +22,32 @@ def _each(letter: str, order: int) -> list[Expr]:
 
 
 def _constants(order: int) -> list[Expr]:
-    per_link = [it for letter in "mlc" for it in _each(letter, order)]
+    per_link = [it for letter in "mlcIa" for it in _each(letter, order)]
     return [CART_MASS, GRAVITY, FRICTION, *per_link]
 
 
 @cache
-def mechanics(order: int, pushed: bool = False) -> Mechanics:
-    """With `pushed`, a horizontal force fᵢ acts on each bob."""
+def mechanics(order: int, pushed: bool = False, bobs: bool = False) -> Mechanics:
+    """A link's centre of mass is aᵢ·lᵢ from its pivot, and its inertia about that is Iᵢ.
+
+    With `bobs`, each is a point mass at its tip. With `pushed`, a force fᵢ along x acts there.
+    """
     angles = [Coordinate.named(r"\theta", i + 1) for i in range(order)]
     coordinates = [CART, *angles]
     kinetic, potential = CART_MASS * CART.rate**2 / 2, sympy.S.Zero
     dissipation, work = FRICTION * CART.rate**2 / 2, FORCE * CART.position
-    place = sympy.Matrix([CART.position, 0])
-    for angle, m, length, c, push in zip(angles, *(_each(it, order) for it in "mlcf"), strict=True):
-        place += length * sympy.Matrix([sympy.sin(angle.position), sympy.cos(angle.position)])
-        velocity = time_derivative(place, coordinates)
+    joint = sympy.Matrix([CART.position, 0])
+    links = zip(angles, *(_each(it, order) for it in "mlcIaf"), strict=True)
+    for angle, m, length, c, inertia, share, push in links:
+        rod = length * sympy.Matrix([sympy.sin(angle.position), sympy.cos(angle.position)])
+        centre, joint = joint + (1 if bobs else share) * rod, joint + rod
+        velocity = time_derivative(centre, coordinates)
         # Products of sines and cosines collapse into cosines of differences.
         kinetic += m * sympy.expand(TR8(sympy.expand(velocity.dot(velocity)))) / 2
-        potential += m * GRAVITY * place[1]
+        kinetic += 0 if bobs else inertia * angle.rate**2 / 2
+        potential += m * GRAVITY * centre[1]
         dissipation += c * angle.rate**2 / 2
-        work += push * place[0] if pushed else 0
+        work += push * joint[0] if pushed else 0
     forces = {it: work.diff(it.position) for it in coordinates}
     return Mechanics(coordinates, kinetic, potential, dissipation, forces)
 
@@ -62,8 +68,8 @@ def source() -> str:
     return text
 
 
-def equations(order: int) -> list[Equation]:
-    cart = mechanics(order)
+def equations(order: int, bobs: bool) -> list[Equation]:
+    cart = mechanics(order, bobs=bobs)
     mass, slopes = _linearised(cart)
     left = mass * sympy.Matrix([it.acceleration for it in cart.coordinates])
     right = slopes * sympy.Matrix([*cart.state, FORCE])

@@ -1,27 +1,39 @@
-"""What can be set in the Balance scene, and how A, B and the start are kept in shape."""
+"""What can be set in the Balance scene."""
 
 import math
+import re
 from typing import Any, Self
 
-import numpy as np
-
-from simlab.controllers.design import CONTROLLERS, Cells
+from simlab.controllers.design import CONTROLLERS
 from simlab.controllers.poles import AUTO, PoleList, parsed
 from simlab.core.mechanics.system import System
 from simlab.core.values.errors import SimlabError
 from simlab.core.values.messages import tr, tr_count
 from simlab.core.values.notices import warn
-from simlab.core.values.parameters import Choice, Count, Flag, Matrix, Number, Numbers, Values
+from simlab.core.values.parameters import (
+    Choice,
+    Count,
+    Flag,
+    Matrix,
+    Number,
+    Numbers,
+    Parameter,
+    Values,
+)
+from simlab.models.balance.shapes import MOST_INPUTS, MOST_STATES, fit_shapes
+from simlab.models.balance.varying import VaryingMatrix, formulas_in
 from simlab.models.common import gravity
-
-MOST_STATES, MOST_INPUTS = 8, 3
 
 _ENTRIES = (-1e12, 1e12)  # a small motor or a circuit, in SI units, has rates far above 1e6
 _OF_CART = {
     *("order", "theta0", "set_point", "max_force", "track", "cart_mass", "mass", "length"),
     *("friction", "damping", "g", "position_weight", "angle_weight", "speed_weight"),
+    *("inertia", "center"),
 }
-_OF_LINEAR = {"states", "inputs", "A", "B", "x0", "u_max", "reach_time", "state_weight"}
+_OF_LINEAR = {
+    *("states", "inputs", "A", "B", "C", "D", "x0", "u_max", "reach_time", "state_weight"),
+    *("state_names", "design_time"),
+}
 _WEIGHTS = ("position_weight", "angle_weight", "speed_weight", "state_weight", "input_weight")
 _LINEARISED = {"plant", "A", "B", "x0", "u_max", "state_weight"}  # what `as_linear_plant` gives
 _OF_CONTROLLERS = {
@@ -40,6 +52,15 @@ def _per_link(default: Any, unit: str, limits: tuple[float, float], **options: A
     return Numbers(default, unit, limits, per="order", group=tr("Cart and links"), **options)
 
 
+class Names(Parameter[str]):
+    def read(self, value: Any, degrees: bool = False) -> str:
+        text = " ".join(map(str, value)) if isinstance(value, list | tuple) else str(value)
+        return ", ".join(re.findall(r"[^\s,;\[\]'\"]+", text))
+
+    def allowed(self) -> str:
+        return tr("a list of names")
+
+
 class BalanceParameters(System):
     plant = Choice(
         "cart",
@@ -48,14 +69,14 @@ class BalanceParameters(System):
         help=tr("The pendulum on its cart, or your own ẋ = Ax + Bu. Giving A or B chooses linear"),
     )
     order = Count(1, "", (1, 3), label=tr("Links"), help=tr("Number of links on the cart"))
-    A = Matrix(
+    A = VaryingMatrix(
         [[0, 1], [0, 0]],
         "",
         _ENTRIES,
         starts=True,
-        help=tr("Square, with a row for each state. A new size pads or cuts B and the start"),
+        help=tr("A row for each state. An entry may vary, as sin(t). A new size pads or cuts B"),
     )
-    B = Matrix(
+    B = VaryingMatrix(
         [0, 1],
         "",
         _ENTRIES,
@@ -80,14 +101,23 @@ class BalanceParameters(System):
         label=tr("Force limit"),
         help=tr("Bound on |u|"),
     )
-    u_max = Number(
+    u_max = Numbers(
         1,
         "",
         (1e-6, 1e6),
         span=(0.1, 100),
         log=True,
+        per="inputs",
+        item="input",
         label=tr("Input limit"),
         help=tr("Bound on each |uᵢ|"),
+    )
+    design_time = Number(
+        0,
+        "s",
+        (0, 1e6),
+        span=(0, 20),
+        help=tr("Where A or B varies with t, the controller is designed on their values at this t"),
     )
     controller = Choice("lqr", tuple(CONTROLLERS), help=tr("How the gain K of u = −Kx is designed"))
     position_weight = _weight(10, tr("Cost of the cart's squared distance from the set point"))
@@ -178,11 +208,48 @@ class BalanceParameters(System):
     length = _per_link(
         0.8, "m", (0.01, 100), span=(0.1, 3), log=True, help=tr("Length of each rod")
     )
-    mass = _per_link(0.2, "kg", (1e-3, 100), span=(0.02, 5), log=True, help=tr("Mass of each bob"))
+    mass = _per_link(0.2, "kg", (1e-3, 100), span=(0.02, 5), log=True, help=tr("Mass of each link"))
+    center = _per_link(
+        1,
+        "",
+        (0.01, 1),
+        label=tr("Centre of mass"),
+        help=tr(
+            "From the link's pivot, as a share of its length: 1 for a bob, 0.5 for a plain rod"
+        ),
+    )
+    inertia = _per_link(
+        0,
+        "kg·m²",
+        (0, 1e4),
+        span=(0, 0.1),
+        help=tr("About the link's centre of mass: 0 for a bob, m·l²/12 for a plain rod"),
+    )
     damping = _per_link(
         0, "N·m·s", (0, 1), span=(0, 0.2), help=tr("Viscous torque for each unit of a link's rate")
     )
 
+    C = Matrix(
+        [],
+        "",
+        _ENTRIES,
+        group=tr("Outputs and names"),
+        help=tr(
+            "The outputs y = Cx + Du: a row for each of y1, y2, …, and a column for each state"
+        ),
+    )
+    D = Matrix(
+        [],
+        "",
+        _ENTRIES,
+        group=tr("Outputs and names"),
+        help=tr("A row for each output, and a column for each input"),
+    )
+    state_names = Names(
+        "",
+        group=tr("Outputs and names"),
+        help=tr("A name for each state, such as speed, current. Without them, x1, x2, …"),
+    )
     states = Count(
         2, "", (1, MOST_STATES), starts=True, group=tr("Size"), help=tr("Rows of A and of B")
     )
@@ -205,8 +272,20 @@ class BalanceParameters(System):
         """How many variables the plant has."""
         return 2 * self.order + 2 if self.on_cart else self.states
 
+    def check(self) -> None:
+        super().check()
+        for t in (0.0, self.design_time) if self.has_aperiodic_force else ():
+            BalanceParameters.A.check_at(t, self.A)
+            BalanceParameters.B.check_at(t, self.B)
+
+    @property
+    def has_aperiodic_force(self) -> bool:
+        return not self.on_cart and bool(formulas_in(self.A + self.B))
+
     def uses(self, name: str) -> bool:
         """Whether a parameter matters to this plant under this controller."""
+        if name == "design_time":
+            return self.has_aperiodic_force
         controllers = _OF_CONTROLLERS.get(name, CONTROLLERS)
         other_plant = _OF_LINEAR if self.on_cart else _OF_CART
         return self.controller in controllers and name not in other_plant
@@ -223,6 +302,16 @@ class BalanceParameters(System):
                 old, new = (it.compact(system.values[it.name]) for system in (self, successor))
                 if new != old and (notice := successor._why_unused(it.name)):
                     warn(notice)
+        if not successor.on_cart or not {"set_point", "track"} & {it.name for it in given}:
+            return successor
+        if abs(successor.set_point) > successor.track / 2:
+            warn(
+                tr(
+                    "set_point is beyond the track, so the cart aims for its end, at {end:g} m. "
+                    "Choose a nearer one, or a longer track.",
+                    end=math.copysign(successor.track / 2, successor.set_point),
+                )
+            )
         return successor
 
     def _why_unused(self, name: str) -> str:
@@ -233,6 +322,8 @@ class BalanceParameters(System):
                 plant=self.plant,
                 other="linear" if self.on_cart else "cart",
             )
+        if name == "design_time" and not self.uses(name):
+            return tr("{name} is not used while no entry of A or B varies with t.", name=name)
         suggests_poles = name in _WEIGHTS and (self.controller, self.poles) == ("poles", AUTO)
         if self.uses(name) or suggests_poles:
             return ""
@@ -253,29 +344,10 @@ class BalanceParameters(System):
         )
 
     def _fit_lists(self, changes: dict[str, Any]) -> None:
-        """A sets the number of states, and B that of inputs. What was not given is made to fit."""
         values = self.values
         if "plant" not in changes and changes.keys() & {"A", "B"}:
             values["plant"] = "linear"
-        if "A" in changes:
-            values["states"] = _count_states(changes["A"], changes.get("states"))
-        n = changes["states"] = values["states"]  # so that no list of weights may change it
-        if "B" in changes:
-            values["B"] = _input_matrix(changes["B"], n, changes.get("inputs"))
-            values["inputs"] = len(values["B"][0])
-        if (count := len(changes.get("x0", [0]))) not in (1, n):
-            message = tr_count(
-                "{name} has {given} entries, but A has {count} state. Give one for each.",
-                "{name} has {given} entries, but A has {count} states. Give one for each.",
-                n,
-                name="x0",
-                given=count,
-            )
-            raise SimlabError(message, "x0")
-        start = values["x0"] * n if len(changes.get("x0", ())) == 1 else values["x0"]
-        (values["x0"],) = _resized((start,), 1, n)
-        values["A"] = _resized(values["A"], n, n)
-        values["B"] = _resized(values["B"], n, values["inputs"])
+        fit_shapes(values, changes)
         super()._fit_lists(changes)
         if self.poles != AUTO and (count := len(parsed(self.poles))) != self.size:
             if "poles" in changes:
@@ -290,77 +362,3 @@ class BalanceParameters(System):
                 )
                 raise SimlabError(message, "poles")
             values["poles"] = AUTO
-
-
-def _shape(cells: Cells) -> str:
-    return f"{len(cells)}×{len(cells[0])}" if cells else tr("empty")
-
-
-def _count_states(a: Cells, asked: int | None) -> int:
-    shape = _shape(a)
-    if not a or len(a) != len(a[0]):
-        message = tr(
-            "{name} must be square, but it is {shape}. Write it as [0 1; -1 0].",
-            name="A",
-            shape=shape,
-        )
-        raise SimlabError(message, "A")
-    if len(a) > MOST_STATES:
-        message = tr(
-            "{name} may have {most} states, but it is {shape}. Use fewer.",
-            name="A",
-            most=MOST_STATES,
-            shape=shape,
-        )
-        raise SimlabError(message, "A")
-    if asked not in (None, len(a)):
-        message = tr(
-            "{name} is {shape}, but states is {asked}. Leave states out.",
-            name="A",
-            shape=shape,
-            asked=asked,
-        )
-        raise SimlabError(message, "states")
-    return len(a)
-
-
-def _input_matrix(b: Cells, states: int, asked: int | None) -> Cells:
-    """A flat list is a column, or a row if there is only one state."""
-    if b and len(b) != states and min(len(b), len(b[0])) == 1 and len(b[0]) == states:
-        b = tuple(zip(*b, strict=True))
-    shape = _shape(b)
-    if len(b) != states:
-        message = tr_count(
-            "{name} must have {count} row like A, but it is {shape}. "
-            "Give a row for each state, or change A first.",
-            "{name} must have {count} rows like A, but it is {shape}. "
-            "Give a row for each state, or change A first.",
-            states,
-            name="B",
-            shape=shape,
-        )
-        raise SimlabError(message, "B")
-    if len(b[0]) > MOST_INPUTS:
-        message = tr(
-            "{name} may have {most} columns, but it is {shape}. Use fewer.",
-            name="B",
-            most=MOST_INPUTS,
-            shape=shape,
-        )
-        raise SimlabError(message, "B")
-    if asked not in (None, len(b[0])):
-        message = tr(
-            "{name} is {shape}, but inputs is {asked}. Leave inputs out.",
-            name="B",
-            shape=shape,
-            asked=asked,
-        )
-        raise SimlabError(message, "inputs")
-    return b
-
-
-def _resized(cells: Cells, rows: int, columns: int) -> Cells:
-    """Cut, or padded with zeros."""
-    kept, whole = np.array(cells)[:rows, :columns], np.zeros((rows, columns))
-    whole[: len(kept), : kept.shape[1]] = kept
-    return tuple(map(tuple, whole.tolist()))

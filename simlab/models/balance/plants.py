@@ -11,6 +11,8 @@ from simlab.core.compiler.kernels import Callback, Pointer, call, callback, help
 from simlab.core.mechanics.dynamics import Dynamics
 from simlab.core.mechanics.layout import Layout
 from simlab.core.values.arrays import Array
+from simlab.models.balance.program import program, refresh
+from simlab.models.balance.shapes import Cells
 
 
 @cache
@@ -36,10 +38,10 @@ def cart(rates: Callback, constants: Array, size: int, edge: float, buffer: floa
     return Dynamics(cart_rates, whole, balance_layout(size).moving)
 
 
-def linear(A: Array, B: Array, edge: float) -> Dynamics:
+def linear(A: Cells, B: Cells, edge: float) -> Dynamics:
     """`edge` is the size that counts as running away."""
-    size, inputs = B.shape
-    matrices = np.hstack([A, B]).ravel()
+    size, inputs = len(B), len(B[0])
+    matrices = program([it for a, b in zip(A, B, strict=True) for it in (*a, *b)])
     whole = np.concatenate([(size, inputs, edge, 0, 0), np.zeros(inputs), matrices])
     return Dynamics(linear_rates, whole, balance_layout(size).moving)
 
@@ -72,6 +74,7 @@ def _largest(state: Pointer, size: int) -> float:
 @callback
 def linear_rates(t: float, state: Pointer, p: Pointer, out: Pointer) -> None:
     size, inputs, u = int(p[_SIZE]), int(p[_INPUTS]), pointer(p, FIRST_INPUT)
+    refresh(t, pointer(u, inputs), size * (size + inputs))
     brake = 1 / (1 + (_largest(state, size) / _FARTHEST) ** 8.0)
     for i in range(size):
         row = pointer(u, inputs + i * (size + inputs))

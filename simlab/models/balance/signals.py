@@ -21,9 +21,11 @@ def cart_variables(links: int) -> tuple[Variable, ...]:
 
 
 @cache
-def linear_variables(count: int) -> tuple[Variable, ...]:
+def linear_variables(count: int, *names: str) -> tuple[Variable, ...]:
+    numbered = {f"x{it}": f"x{subscript(it)}" for it in range(1, count + 1)}
     return tuple(
-        Variable(f"x{i + 1}", f"x{subscript(i + 1)}", "", nth_hue(i)) for i in range(count)
+        Variable(name, numbered.get(name, name), "", nth_hue(i))
+        for i, name in enumerate(names or numbered)
     )
 
 
@@ -31,11 +33,12 @@ def cart_inputs(limit: float) -> tuple[Input, ...]:
     return (Input("u", tr("Force"), "N", (-limit, limit), reveals=("max_force",)),)
 
 
-def linear_inputs(count: int, limit: float) -> tuple[Input, ...]:
+def linear_inputs(limits: tuple[float, ...]) -> tuple[Input, ...]:
+    count = len(limits)
     names = (
         {f"u{it}": f"u{subscript(it)}" for it in range(1, count + 1)} if count > 1 else {"u": "u"}
     )
     return tuple(
-        Input(name, label, "", (-limit, limit), _INPUT_HUES[i], ("u_max",))
+        Input(name, label, "", (-limits[i], limits[i]), _INPUT_HUES[i], ("u_max",))
         for i, (name, label) in enumerate(names.items())
     )

@@ -1,7 +1,7 @@
 """A plant under bounded state feedback: an inverted pendulum on a cart, or any ẋ = Ax + Bu.
 
          ● m₁          Angles are absolute, from the upward vertical and positive toward +x.
-     ¦θ₁╱              The cart's state is x, ẋ, θ₁, θ̇₁, θ₂, θ̇₂, …, and its bobs are point masses.
+     ¦θ₁╱              The cart's state is x, ẋ, θ₁, θ̇₁, θ₂, θ̇₂, …, and a link is a rod or a bob.
      ¦ ╱
    [ M ]──▶ u          u = −K·(state − goal), cut off at the limit
 ▌══════════════▐
@@ -34,12 +34,18 @@ from simlab.core.mechanics.linear import linearised
 from simlab.core.mechanics.signals import Rows, Signal, stored
 from simlab.core.mechanics.system import Companion
 from simlab.core.values.arrays import Array
+from simlab.core.values.errors import SimlabError
+from simlab.core.values.hidden import known
 from simlab.core.values.messages import tr
+from simlab.core.values.numbers import subscript
+from simlab.core.values.palette import nth_hue
 from simlab.core.values.parameters import Parameter, Values
 from simlab.models.balance import plants, signals
 from simlab.models.balance.causes import HIT_THE_END, Cause, loss
 from simlab.models.balance.equations import loop_equations
 from simlab.models.balance.parameters import BalanceParameters
+from simlab.models.balance.shapes import names_in
+from simlab.models.balance.varying import frozen, trouble_at
 
 code = derived("simlab.models.balance.derivation")
 
@@ -97,7 +103,7 @@ class Balance(BalanceParameters):
     def variables(self) -> tuple[Variable, ...]:
         if self.on_cart:
             return signals.cart_variables(self.order)
-        return signals.linear_variables(self.size)
+        return signals.linear_variables(self.size, *names_in(self.state_names))
 
     @property
     def coordinates(self) -> tuple[Variable, ...]:
@@ -135,7 +141,7 @@ class Balance(BalanceParameters):
     def input_variables(self) -> tuple[Input, ...]:
         if self.on_cart:
             return signals.cart_inputs(self.limit)
-        return signals.linear_inputs(self.inputs, self.limit)
+        return signals.linear_inputs(self.limits)
 
     def input_values(self, rows: Rows) -> Array:
         return self._feedback.input_values(rows)
@@ -147,10 +153,17 @@ class Balance(BalanceParameters):
         }
         if self.on_cart:
             found["goal"] = Signal(tr("Set point"), "m", lambda rows: 0 * rows.t + self.goal)
+        for i in range(0 if self.on_cart else len(self.C)):
+            output = partial(self._output, i)
+            found[f"y{i + 1}"] = Signal(f"y{subscript(i + 1)}", "", output, nth_hue(self.size + i))
         for it in (self.coordinates or self.variables) if self.ghost else ():
             label = tr("{signal} linear", signal=it.label)
             found[f"{it.name}_linear"] = Signal(label, it.unit, partial(self._forecast, it), "grey")
         return found
+
+    def _output(self, row: int, rows: Rows) -> Array:
+        direct = rows.once(self.input_values) @ self.D[row]
+        return rows.states[:, self.layout.phase] @ self.C[row] + direct
 
     def _forecast(self, variable: Variable, rows: Rows) -> Array:
         """The prediction's value, cut off where it would only spoil a plot's scale."""
@@ -161,7 +174,10 @@ class Balance(BalanceParameters):
     def equations(self) -> list[Equation]:
         from simlab.models.balance.derivation import equations
 
-        return (equations(self.order) if self.on_cart else []) + loop_equations(self.controller)
+        bobs = known(lambda: not any(self.inertia) and min(self.center) == 1)
+        return (equations(self.order, bool(bobs)) if self.on_cart else []) + loop_equations(
+            self.controller
+        )
 
     @property
     def has_equilibrium(self) -> bool:
@@ -172,6 +188,10 @@ class Balance(BalanceParameters):
         return Equilibrium(self.goal * np.eye(self.size)[0], np.zeros(len(self.input_variables)))
 
     def slopes(self, t: float, phase: Array, inputs: Array) -> Slopes:
+        if self.has_aperiodic_force:
+            raise SimlabError(
+                tr("A or B varies with t, so poles say nothing of stability. Judge it by a run.")
+            )
         if not self.on_cart:
             A, B = np.array(self.A), np.array(self.B)
             return Slopes(np.eye(self.size), A @ phase + B @ inputs, A, B)
@@ -185,8 +205,24 @@ class Balance(BalanceParameters):
     # The plant and its controller.
 
     @property
+    def limits(self) -> tuple[float, ...]:
+        return (self.max_force,) if self.on_cart else self.u_max
+
+    @property
     def limit(self) -> float:
-        return self.max_force if self.on_cart else self.u_max
+        """That of the first input, which a push adds to."""
+        return self.limits[0]
+
+    @property
+    def caveat(self) -> str:
+        """What must be said beside any poles or margins."""
+        if not self.has_aperiodic_force:
+            return ""
+        return tr(
+            "A or B varies with t. The design, its poles and its margins are for their values at "
+            "t = {time:g} s, and prove nothing about stability.",
+            time=self.design_time,
+        )
 
     @property
     def goal(self) -> float:
@@ -205,11 +241,14 @@ class Balance(BalanceParameters):
 
     @property
     def _cart_constants(self) -> list[float]:
-        return [self.cart_mass, self.g, self.friction, *self.mass, *self.length, *self.damping]
+        of_links = self.mass + self.length + self.damping + self.inertia + self.center
+        return [self.cart_mass, self.g, self.friction, *of_links]
 
     @cached_property
     def linear(self) -> Plant:
-        return Plant.of(linearised(self))
+        if self.on_cart:
+            return Plant.of(linearised(self))
+        return Plant(frozen(self.A, self.design_time), frozen(self.B, self.design_time))
 
     @cached_property
     def request(self) -> Request:
@@ -236,7 +275,7 @@ class Balance(BalanceParameters):
             "A": self.linear.a,
             "B": self.linear.b,
             "x0": self.errors(self.start_phase).tolist(),
-            "u_max": self.limit,
+            "u_max": self.limits,
             "state_weight": self.request.weights,
         }
 
@@ -244,13 +283,13 @@ class Balance(BalanceParameters):
         """From the goal to a state, or to rows of them, with angles taken the short way round."""
         return self.separation(self.equilibrium.phase, states)
 
-    def _bounded(self, limit: float, on_cart: bool) -> Feedback:
+    def _bounded(self, limits: tuple[float, ...], on_cart: bool) -> Feedback:
         """On the cart, angles wrap, and the motor cuts out after a fall."""
         return Feedback(
             self.layout,
             self.equilibrium,
             self.turns * on_cart,
-            [(-limit, limit)] * len(self.input_variables),
+            [(-it, it) for it in limits],
             self.design.gains,
             self.design.times_to_go,
             self.layout.fault if on_cart else -1,
@@ -258,10 +297,10 @@ class Balance(BalanceParameters):
 
     @cached_property
     def _feedback(self) -> Feedback:
-        return self._bounded(self.limit, self.on_cart)
+        return self._bounded(self.limits, self.on_cart)
 
     def at_limit(self, t: float, state: Array) -> bool:
-        return bool(np.abs(self.input_values(Rows.of(t, state))).max() >= self.limit * (1 - 1e-9))
+        return bool(np.abs(self.input_values(Rows.of(t, state)) / self.limits).max() >= 1 - 1e-9)
 
     # The state and its motion.
 
@@ -297,7 +336,8 @@ class Balance(BalanceParameters):
 
     @cached_property
     def _linear_plant(self) -> Dynamics:
-        return plants.linear(self.linear.A, self.linear.B, self.edge)
+        A, B = (self.linear.a, self.linear.b) if self.on_cart else (self.A, self.B)
+        return plants.linear(A, B, self.edge)
 
     @cached_property
     def _dynamics(self) -> Dynamics:
@@ -314,7 +354,9 @@ class Balance(BalanceParameters):
     def make_companion(self) -> Companion | None:
         if not self.ghost:
             return None
-        loop = self._bounded(math.inf, False).around(self._linear_plant, plants.FIRST_INPUT)
+        loop = self._bounded((math.inf,) * len(self.limits), False).around(
+            self._linear_plant, plants.FIRST_INPUT
+        )
         return Companion(_Prediction(self, loop), self._predicted)
 
     def _predicted(self, state: Array) -> Array:
@@ -332,6 +374,8 @@ class Balance(BalanceParameters):
         state[self.layout.begun] = t
 
     def diagnose(self, t: float, state: Array) -> str:
+        if self.has_aperiodic_force and (cause := trouble_at(t, A=self.A, B=self.B)):
+            return cause
         return tr("the loop is too fast to follow. Choose slower poles, or milder weights.")
 
     # What goes wrong, and why.
@@ -371,6 +415,8 @@ class Balance(BalanceParameters):
             return Cause.NO_CONTROLLER
         if design.refusal:
             return Cause.NO_DESIGN
+        if self.has_aperiodic_force:
+            return Cause.VARYING
         if not design.stabilises:
             return Cause.SHORT_HORIZON if design.varies else Cause.UNSTABLE
         if state[at.trouble] and (

@@ -1,0 +1,111 @@
+"""A matrix whose entries may be formulas of t. Such an entry is kept as its text."""
+
+import re
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+
+from simlab.core.values.errors import SimlabError, quoted, unknown
+from simlab.core.values.expressions import Call, Name, Node, parse
+from simlab.core.values.formulas import CONSTANTS, FUNCTIONS, OutOfDomain, edges, evaluate, walk
+from simlab.core.values.messages import tr
+from simlab.core.values.numbers import unwrapped
+from simlab.core.values.parameters import Matrix
+from simlab.models.balance.shapes import Cells
+
+_TIME = re.compile(r"(?<![^\W\d])t(?![^\W²³])")
+_ROW_END = re.compile(r"\]\s*[,;]?\s*\[|[;\r\n]+")
+# As in MATLAB, `1 -t` is two entries and `1 - t` is one.
+_GAP = re.compile(r"\s*[,\t]\s*|(?<=[\w.)°'\"])\s+(?=[-+−]?[\w.('\"])")
+_NEAR = 1e-4  # so close to where a formula blows up, that is why a run stopped
+
+tree_of = lru_cache(maxsize=256)(parse)
+
+
+@dataclass(eq=False)
+class VaryingMatrix(Matrix):
+    def read(self, value: Any, degrees: bool = False) -> Cells:
+        if isinstance(value, str) and _TIME.search(body := unwrapped(value)):
+            rows = (it.strip("[], \t") for it in _ROW_END.split(body))
+            value = [_entries(it) for it in rows if it]
+        return super().read(value, degrees)
+
+    def read_one(self, value: Any, degrees: bool = False, place: str = "") -> Any:
+        if not (isinstance(value, str) and _TIME.search(value)):
+            return super().read_one(value, degrees, place)
+        try:
+            _check_words(tree_of(value))
+        except SimlabError as error:
+            raise self.error(tr("{name}: {error}", name=self.name, error=error)) from None
+        return "".join(value.split())
+
+    def check_at(self, t: float, cells: Cells) -> None:
+        """Each formula must have a value then, within the limits of a number."""
+        for text in formulas_in(cells):
+            try:
+                self.read_one(value_at(t, text), place=quoted(text))
+            except OutOfDomain as error:
+                raise self.error(_no_value(self.name, text, t, error.message)) from None
+
+
+def _entries(row: str) -> list[str]:
+    """Split at the gaps that are outside all brackets."""
+    found, start = [], 0
+    for gap in _GAP.finditer(row):
+        entry = row[start : gap.start()]
+        if entry.count("(") <= entry.count(")") and entry not in FUNCTIONS:
+            found.append(entry)
+            start = gap.end()
+    return [it.strip("'\" ") for it in (*found, row[start:])]
+
+
+def _check_words(tree: Node) -> None:
+    for it in walk(tree):
+        if isinstance(it, Name) and it.text not in ("t", *CONSTANTS):
+            raise SimlabError(
+                tr("an entry may depend on t alone. Put a number for {name}.", name=quoted(it.text))
+            )
+        if isinstance(it, Call) and it.function not in FUNCTIONS:
+            cause = tr("no function {name}.", name=quoted(it.function))
+            raise unknown(cause, it.function, FUNCTIONS)
+        if isinstance(it, Call) and len(it.arguments) != FUNCTIONS[it.function].arity:
+            example = f"{it.function}({'t' if FUNCTIONS[it.function].arity == 1 else 't, 1'})"
+            raise SimlabError(tr("write {name} as {example}.", name=it.function, example=example))
+
+
+def formulas_in(cells: Cells) -> list[str]:
+    return [it for row in cells for it in row if isinstance(it, str)]
+
+
+def value_at(t: float, cell: float | str) -> float:
+    return evaluate(tree_of(cell), {**CONSTANTS, "t": t}) if isinstance(cell, str) else cell
+
+
+def frozen(cells: Cells, t: float) -> Cells:
+    return tuple(tuple(value_at(t, it) + 0.0 for it in row) for row in cells)
+
+
+def trouble_at(t: float, **matrices: Cells) -> str:
+    """Which entry stops a run at this time, and why; or "" if none does."""
+    for name, cells in matrices.items():
+        for text in formulas_in(cells):
+            try:
+                value_at(t + _NEAR, text)
+            except OutOfDomain as error:
+                return _no_value(name, text, t, error.message)
+            with suppress(OutOfDomain):
+                for _, cause, distance in edges(tree_of(text), {**CONSTANTS, "t": t}):
+                    if abs(distance) < _NEAR:
+                        return _no_value(name, text, t, cause)
+    return ""
+
+
+def _no_value(name: str, text: str, t: float, cause: str) -> str:
+    return tr(
+        "the entry {entry} of {name} has no value at t = {time:.4g} s: {cause}. Change it.",
+        entry=quoted(text),
+        name=name,
+        time=t,
+        cause=cause,
+    )
