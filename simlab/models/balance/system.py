@@ -30,7 +30,7 @@ from simlab.core.mechanics.dynamics import Dynamics
 from simlab.core.mechanics.hand import PUSHED
 from simlab.core.mechanics.hybrid import Event, HybridSystem, action
 from simlab.core.mechanics.layout import Layout
-from simlab.core.mechanics.linear import linearised
+from simlab.core.mechanics.linear import Linear, linearised
 from simlab.core.mechanics.signals import Rows, Signal, stored
 from simlab.core.mechanics.system import Companion
 from simlab.core.values.arrays import Array
@@ -248,7 +248,9 @@ class Balance(BalanceParameters):
     def linear(self) -> Plant:
         if self.on_cart:
             return Plant.of(linearised(self))
-        return Plant(frozen(self.A, self.design_time), frozen(self.B, self.design_time))
+        A, B = (np.array(frozen(it, self.design_time)) for it in (self.A, self.B))
+        names = (tuple(it.name for it in some) for some in (self.variables, self.input_variables))
+        return Plant.of(Linear(A, B, *names))
 
     @cached_property
     def request(self) -> Request:
