@@ -1,80 +1,89 @@
-"""The closed loop: u = u* − K(t)·(x − x*), cut off at each input's limits, around any plant.
+"""The closed loop in compiled code, around any plant.
+
+    r ──▶ compensator ──▶ hold ──▶ delay ──▶ limits ──▶ + ──▶ plant ──┐
+               ▲                           disturbance ─╯             │
+               ╰────────── sample ◀── + ◀── sensors ◀─────────────────╯
+                               noise ─╯
 
 The kernel writes u into the plant's constants and calls its rates by address, so it is compiled
-only once. The signals come from the same compiled law.
+only once. The signals come from the same compiled law. `wiring.py` fills in the constants.
 """
+
+import math
 
 import numpy as np
 
+from simlab.controllers.noise import gaussian
 from simlab.core.compiler.kernels import Pointer, call, callback, helper, kernel, pointer
-from simlab.core.mechanics.description import Equilibrium
-from simlab.core.mechanics.dynamics import Dynamics
-from simlab.core.mechanics.layout import Layout
-from simlab.core.mechanics.signals import Rows
+from simlab.core.compiler.simd import keep_loops
+from simlab.core.engine.commands import TICKS_PER_SECOND
 from simlab.core.values.arrays import Array
 
-# The constants: this header; x* and the turns; u*, low and high for each input; the times to go;
-# a gain for each of those; and the plant's own. An entry that the state lacks has the index −1.
-_SIZE, _INPUTS, _KNOTS, _BEGUN, _CUT_OUT, _EFFORT, _RATES, _PLANT, _FIRST_INPUT, _HEADER = range(10)
-_REST, _LOW, _HIGH, _ROW = range(4)
-_CONSTANT = np.zeros(1)
+# The constants begin with a header. Counts: of the phase, the inputs, the values that the
+# compensator reads, its states, the knots of its schedule, and the whole samples of delay.
+SIZE, INPUTS, READ, ORDER, KNOTS, LAG = range(6)
+# LATE is the rest of the delay, in seconds. With REPEATS the demands come from outside.
+PERIOD, LATE, SEED, REFERENCE, ONSET, REPEATS = range(6, 12)
+# Indices in the state, or −1 for what it lacks.
+BEGUN, CUT_OUT, EFFORT, DISTURBED, MEMORY, SAMPLES, READING, ESTIMATE, QUEUE, HELD = range(12, 22)
+# Where the tables begin. PHASE has a turn and a centre for each variable, and LIMITS has low,
+# high and the disturbance for each input. SENSORS has rows of [C D noise]. A row of SCHEDULE, one
+# for each of TIMES to go, is x*, u* and the gains. The rows of UPDATE give z', and those of
+# OBSERVER x̂. These two act on the vector at WORK, which is (z, what is read, r, disturbed, u − u*),
+# and the gains on all of it but u. POINT is room for x* and u*, and DEMAND for the demands.
+PHASE, LIMITS, SENSORS, TIMES, SCHEDULE, UPDATE, OBSERVER, WORK, POINT, DEMAND = range(22, 32)
+RATES, PLANT, FIRST_INPUT, HEADER = range(32, 36)
+
+SAME_TIME = 1e-9  # s
 
 
-class Feedback:
-    """K is linear between the `gains` at rising `times_to_go`. One gain is a constant.
-
-    `turns` is 2π for each angle of the phase. Where the layout has them, the horizon under way
-    began at `begun`, and `effort` gets ∫|u|² dt. While the entry `cut_out` is not 0, u is.
-    """
-
-    def __init__(
-        self,
-        layout: Layout,
-        goal: Equilibrium,
-        turns: Array,
-        limits: list[tuple[float, float]],
-        gains: Array,
-        times_to_go: Array = _CONSTANT,
-        cut_out: int = -1,
-    ) -> None:
-        knots, self._inputs, size = gains.shape
-        header = np.zeros(_HEADER)
-        header[[_SIZE, _INPUTS, _KNOTS, _CUT_OUT]] = size, self._inputs, knots, cut_out
-        header[[_BEGUN, _EFFORT]] = getattr(layout, "begun", -1), getattr(layout, "effort", -1)
-        rows = np.column_stack([goal.inputs, limits]).ravel()
-        self._table = np.concatenate([header, goal.phase, turns, rows, times_to_go, gains.ravel()])
-
-    def around(self, plant: Dynamics, first_input: int = 0) -> Dynamics:
-        """`plant` reads its inputs from its constants, from `first_input` on."""
-        header, start = self._table.copy(), len(self._table)
-        header[[_RATES, _PLANT, _FIRST_INPUT]] = plant.rates.address, start, start + first_input
-        return plant.wrapped(closed_loop, header)
-
-    def input_values(self, rows: Rows) -> Array:
-        values = np.empty((len(rows.t), self._inputs))
-        tabulate(self._table, np.array(rows.t, float), np.array(rows.states, order="C"), values)
-        return values
+@helper
+def _at(block: Pointer, p: Pointer, entry: int) -> Pointer:
+    """The part of a state, or of the constants, that this entry of the header locates."""
+    return pointer(block, int(p[entry]))
 
 
 @helper
 def plant_constants(p: Pointer) -> Pointer:
-    return pointer(p, int(p[_PLANT]))
+    return pointer(p, int(p[PLANT]))
 
 
 @helper
-def _row(p: Pointer, index: int) -> Pointer:
-    return pointer(p, _HEADER + 2 * int(p[_SIZE]) + _ROW * index)
+def on_tick(t: float) -> float:
+    """A time that is a tick but for rounding is that tick, which then shows what happens at it."""
+    tick = np.rint(t * TICKS_PER_SECOND) / TICKS_PER_SECOND
+    return tick if abs(t - tick) < SAME_TIME else t
 
 
 @helper
-def _demand(t: float, state: Pointer, p: Pointer, index: int) -> float:
-    """One input as the feedback asks for it, before the limit."""
-    if p[_CUT_OUT] >= 0 and state[int(p[_CUT_OUT])]:
-        return 0.0
-    size, knots, times = int(p[_SIZE]), int(p[_KNOTS]), _row(p, int(p[_INPUTS]))
-    low, high, share = 0, knots - 1, 0.0
+def _disturbed(state: Pointer, p: Pointer) -> float:
+    return state[int(p[DISTURBED])] if p[DISTURBED] >= 0 else 0.0
+
+
+@helper
+def _is_cut_out(state: Pointer, p: Pointer) -> bool:
+    return p[CUT_OUT] >= 0 and state[int(p[CUT_OUT])] != 0
+
+
+@helper
+def _limited(demand: float, p: Pointer, index: int) -> float:
+    limits = pointer(p, int(p[LIMITS]) + 3 * index)
+    return min(max(demand, limits[0]), limits[1]) + 0.0
+
+
+@helper
+def _disturbance(state: Pointer, p: Pointer, index: int) -> float:
+    return _disturbed(state, p) * p[int(p[LIMITS]) + 3 * index + 2]
+
+
+@helper
+def _knots(t: float, state: Pointer, p: Pointer) -> tuple[Pointer, Pointer, float]:
+    """The rows of the schedule on either side of this moment, and the share of the second."""
+    times, low, high, share = _at(p, p, TIMES), 0, int(p[KNOTS]) - 1, 0.0
     if high:
-        to_go = min(max(times[high] - (t - state[int(p[_BEGUN])]), 0.0), times[high])
+        to_go = min(max(times[high] - (t - state[int(p[BEGUN])]), 0.0), times[high])
+        if p[PERIOD] and to_go < SAME_TIME:  # this sample is the first of the next horizon
+            to_go = times[high]
         while high - low > 1:
             middle = (low + high) // 2
             if times[middle] <= to_go:
@@ -82,53 +91,182 @@ def _demand(t: float, state: Pointer, p: Pointer, index: int) -> float:
             else:
                 high = middle
         share = (to_go - times[low]) / (times[high] - times[low])
-    goal, turns = pointer(p, _HEADER), pointer(p, _HEADER + size)
-    gains, stride = pointer(times, knots + index * size), size * int(p[_INPUTS])
-    total = _row(p, index)[_REST]
-    for i in range(size):
-        error = state[i] - goal[i]
-        if turns[i]:
-            error -= turns[i] * np.rint(error / turns[i])
-        before, after = gains[low * stride + i], gains[high * stride + i]
-        total -= (before + share * (after - before)) * error
-    return total
+    rows, stride = _at(p, p, SCHEDULE), int(p[SIZE] + p[INPUTS] * (p[ORDER] + p[READ] + 3))
+    return pointer(rows, low * stride), pointer(rows, high * stride), share
 
 
 @helper
-def _applied(t: float, state: Pointer, p: Pointer, index: int) -> float:
-    row = _row(p, index)
-    return min(max(_demand(t, state, p, index), row[_LOW]), row[_HIGH]) + 0.0
+def _error(state: Pointer, p: Pointer, i: int) -> float:
+    """One variable's distance from x*. An angle is taken within half a turn of its centre."""
+    error, wrap = state[i] - p[int(p[POINT]) + i], pointer(p, int(p[PHASE]) + 2 * i)
+    return error - wrap[0] * np.rint((error - wrap[1]) / wrap[0]) if wrap[0] else error
+
+
+@helper
+def _sense(state: Pointer, p: Pointer, y: Pointer) -> None:
+    """What each sensor reads at a sample: as a distance in `y`, and whole in the state."""
+    keep_loops()
+    size, inputs, point = int(p[SIZE]), int(p[INPUTS]), _at(p, p, POINT)
+    for k in range(int(p[READ])):
+        row, rest = pointer(p, int(p[SENSORS]) + k * (size + inputs + 1)), 0.0
+        noise = row[size + inputs]
+        y[k] = noise * gaussian(p[SEED], state[int(p[SAMPLES])] - 1, k) if noise else 0.0
+        for i in range(size + inputs):
+            if not row[i]:
+                continue
+            rest += row[i] * point[i]
+            if i < size:
+                y[k] += row[i] * _error(state, p, i)
+            else:
+                held = 0.0 if _is_cut_out(state, p) else state[int(p[HELD]) + i - size]
+                u = _limited(held, p, i - size) + _disturbance(state, p, i - size)
+                y[k] += row[i] * (u - point[i])
+        state[int(p[READING]) + k] = rest + y[k]
+
+
+@helper
+def _decide(t: float, state: Pointer, p: Pointer) -> None:
+    """Run the compensator's law, which fills POINT, WORK and DEMAND."""
+    keep_loops()
+    size, inputs, order, read = int(p[SIZE]), int(p[INPUTS]), int(p[ORDER]), int(p[READ])
+    point, work, demands = _at(p, p, POINT), _at(p, p, WORK), _at(p, p, DEMAND)
+    before, after, share = _knots(t, state, p)
+    for i in range(size + inputs):
+        point[i] = before[i] + share * (after[i] - before[i])
+    for i in range(order):
+        work[i] = state[int(p[MEMORY]) + i]
+    if p[PERIOD]:
+        _sense(state, p, pointer(work, order))
+    else:
+        for i in range(size):
+            work[order + i] = _error(state, p, i)
+    width = order + read + 2
+    work[width - 2], work[width - 1] = p[REFERENCE], _disturbed(state, p)
+    for index in range(inputs):
+        total, first = point[size + index], size + inputs + index * width
+        for i in range(width):
+            low, high = before[first + i], after[first + i]
+            total += (low + share * (high - low)) * work[i]
+        demands[index] = 0.0 if _is_cut_out(state, p) else total
+        work[width + index] = _limited(demands[index], p, index) - point[size + index]
+
+
+@helper
+def _multiply(p: Pointer, table: int, rows: int, out: Pointer) -> None:
+    """One of the tables that act on WORK."""
+    keep_loops()
+    work, width = _at(p, p, WORK), int(p[ORDER] + p[READ] + 2 + p[INPUTS])
+    for k in range(rows):
+        row, total = pointer(p, int(p[table]) + k * width), 0.0
+        for i in range(width):
+            total += row[i] * work[i]
+        out[k] = total
+
+
+@helper
+def _estimate(p: Pointer, out: Pointer) -> None:
+    keep_loops()
+    _multiply(p, np.int64(OBSERVER), int(p[SIZE]), out)
+    for i in range(int(p[SIZE])):
+        out[i] += p[int(p[POINT]) + i]
+
+
+@helper
+def _demands(t: float, state: Pointer, p: Pointer) -> Pointer:
+    """The demands that reach the actuators now, before the limits."""
+    keep_loops()
+    demands = _at(p, p, DEMAND)
+    if p[PERIOD]:
+        for index in range(int(p[INPUTS])):
+            demands[index] = 0.0 if _is_cut_out(state, p) else state[int(p[HELD]) + index]
+    else:
+        _decide(t, state, p)
+    return demands
 
 
 @helper
 def excess(t: float, state: Pointer, p: Pointer) -> float:
     """How far the most demanded input is beyond its limits: a guard for saturation."""
-    most = -np.inf
-    for index in range(int(p[_INPUTS])):
-        demand, row = _demand(t, state, p, index), _row(p, index)
-        most = max(most, demand - row[_HIGH], row[_LOW] - demand)
+    keep_loops()
+    most, demands = -np.inf, _demands(t, state, p)
+    for index in range(int(p[INPUTS])):
+        limits = pointer(p, int(p[LIMITS]) + 3 * index)
+        most = max(most, demands[index] - limits[1], limits[0] - demands[index])
     return most
 
 
 @callback
 def closed_loop(t: float, state: Pointer, p: Pointer, out: Pointer) -> None:
-    effort = 0.0
-    for index in range(int(p[_INPUTS])):
-        p[int(p[_FIRST_INPUT]) + index] = u = _applied(t, state, p, index)
+    keep_loops()
+    effort, demands = 0.0, _demands(t, state, p)
+    for index in range(int(p[INPUTS])):
+        u = _limited(demands[index], p, index)
+        p[int(p[FIRST_INPUT]) + index] = u + _disturbance(state, p, index)
         effort += u * u
-    call(int(p[_RATES]), t, state, plant_constants(p), out)
-    if p[_EFFORT] >= 0:
-        out[int(p[_EFFORT])] = effort
+    call(int(p[RATES]), t, state, plant_constants(p), out)
+    if p[EFFORT] >= 0:
+        out[int(p[EFFORT])] = effort
+    if p[ORDER] and not p[PERIOD]:
+        _multiply(p, np.int64(UPDATE), int(p[ORDER]), _at(out, p, MEMORY))
+
+
+@callback
+def sampler(t: float, state: Pointer, p: Pointer, due: Pointer) -> None:
+    """Begin the disturbance, take a sample and pass on a delayed demand, as each falls due."""
+    keep_loops()
+    due[0] = math.inf
+    if p[DISTURBED] >= 0:
+        state[int(p[DISTURBED])] = t >= p[ONSET]
+        due[0] = math.inf if t >= p[ONSET] else p[ONSET]
+    if not p[PERIOD]:
+        return
+    number = np.rint(t / p[PERIOD])
+    number -= on_tick(number * p[PERIOD]) > t
+    inputs, lag, queue = int(p[INPUTS]), int(p[LAG]), _at(state, p, QUEUE)
+    if state[int(p[SAMPLES])] != number + 1:
+        state[int(p[SAMPLES])] = number + 1
+        _decide(t, state, p)
+        for i in range(lag * inputs - 1, -1, -1):
+            queue[i + inputs] = queue[i]
+        for index in range(0 if p[REPEATS] else inputs):
+            queue[index] = p[int(p[DEMAND]) + index]
+        if p[ESTIMATE] >= 0:
+            _estimate(p, _at(state, p, ESTIMATE))
+        _multiply(p, np.int64(UPDATE), int(p[ORDER]), _at(state, p, MEMORY))
+    arrival = on_tick(number * p[PERIOD] + p[LATE])
+    if t >= arrival:
+        for index in range(inputs):
+            state[int(p[HELD]) + index] = queue[lag * inputs + index]
+    due[0] = min(due[0], on_tick((number + 1) * p[PERIOD]), arrival if t < arrival else math.inf)
 
 
 @kernel("void(f8[::1], f8[::1], f8[:, ::1], f8[:, ::1])")
 def tabulate(table: Array, times: Array, states: Array, values: Array) -> None:
+    """The inputs at each time and then, if `values` has room, a continuous observer's estimate."""
+    keep_loops()
+    p, inputs = pointer(table, 0), int(table[INPUTS])
     for row in range(len(times)):
-        state = pointer(states, row * states.shape[1])
-        for index in range(values.shape[1]):
-            values[row, index] = _applied(times[row], state, pointer(table, 0), index)
+        demands = _demands(times[row], pointer(states, row * states.shape[1]), p)
+        for index in range(inputs):
+            values[row, index] = _limited(demands[index], p, index)
+        if values.shape[1] > inputs:
+            _estimate(p, pointer(values, row * values.shape[1] + inputs))
 
 
 def prepare() -> None:
-    closed_loop.prepare()
-    tabulate.prepare()
+    for it in (closed_loop, sampler, tabulate):
+        it.prepare()
+
+
+def Feedback(layout, goal, turns, limits, gains, times_to_go, cut_out):  # type: ignore[no-untyped-def]
+    """Balance's way in, until it derives from `Controlled`."""
+    from simlab.controllers.compensator import Compensator
+    from simlab.controllers.wiring import Wiring
+
+    _, inputs, size = gains.shape
+    idle, table = Compensator.idle(size, inputs), np.pad(-gains, [(0, 0), (0, 0), (0, 1)])
+    law = Compensator(idle.A, idle.B, times_to_go, table, idle.start)
+    sensors = np.eye(size), np.zeros((size, inputs))
+    wiring = Wiring(layout, law, goal, *sensors, np.array(limits), turns, cut_out=cut_out)
+    vars(wiring)["input_values"] = wiring.inputs
+    return wiring

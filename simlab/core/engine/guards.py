@@ -60,6 +60,17 @@ def guard_values(
 
 
 @helper
+def first_changed(before: Pointer, count: int) -> int:
+    """The first of `count` guards whose sign differs in the row that follows, or −1."""
+    keep_loops()
+    after = pointer(before, count)
+    for i in range(count):
+        if (before[i] < 0 <= after[i]) or (before[i] > 0 >= after[i]):
+            return i
+    return -1
+
+
+@helper
 def _any_crossed(
     guard: int,
     constants: Pointer,
@@ -77,13 +88,9 @@ def _any_crossed(
     It leaves the state at `t` in `trial`, and the guards' values beyond those `before`.
     """
     keep_loops()
-    after = pointer(before, count)
     evaluate(poly, degree, n, (t - clock[BEGIN]) * clock[SCALE], trial)
-    guard_values(guard, constants, clock, t, trial, after, count)
-    for i in range(count):
-        if (before[i] < 0 <= after[i]) or (before[i] > 0 >= after[i]):
-            return i
-    return -1
+    guard_values(guard, constants, clock, t, trial, pointer(before, count), count)
+    return first_changed(before, count)
 
 
 @helper

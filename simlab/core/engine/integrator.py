@@ -16,12 +16,13 @@ from simlab.core.compiler.kernels import call, kernel, pointer
 from simlab.core.compiler.simd import keep_loops
 from simlab.core.compiler.taylor import LONGEST_STEP
 from simlab.core.engine import stiffness
-from simlab.core.engine.guards import SAFE_STEP, cut_at_crossing, guard_values, misses_a_feature
+from simlab.core.engine.guards import SAFE_STEP, cut_at_crossing, first_changed, guard_values, misses_a_feature
 from simlab.core.engine.steps import (
     BEGIN,
     CAP,
     CLOCK_SIZE,
     CROSSED,
+    DUE,
     END,
     FAILED,
     HORIZON,
@@ -35,6 +36,8 @@ from simlab.core.engine.steps import (
     RATES,
     REVIEW,
     ROW,
+    SAMPLER,
+    SAMPLER_CONSTANTS,
     SCALE,
     STABLE,
     STAGES,
@@ -107,6 +110,8 @@ class Integrator:
         self._clock[[TOLERANCE, OWN]] = dynamics.tolerance, dynamics.own_constants
         self._clock[STABLE] = stiffness.NEAR_LIMIT[dynamics.method]
         self._clock[[WATCHED, LEVEL, WRAPS]] = plane or (-1, 0, 0)
+        if sampler := dynamics.sampler:
+            self._clock[[SAMPLER, SAMPLER_CONSTANTS]] = sampler.address, dynamics.sampler_constants
         self._work = simd.zeros(STAGES + max(stages, 3), len(state))
         self._polynomial = simd.zeros(degree + 1, dynamics.moving)
         self._guards = np.zeros((2, dynamics.guard_count + bool(plane)))
@@ -122,7 +127,11 @@ class Integrator:
         clock[CAP], clock[IMPLICIT], clock[WAIT] = LONGEST_STEP, 0, stiffness.FIRST_WAIT
         can_switch = self.dynamics.moving <= stiffness.MOST_IMPLICIT
         clock[REVIEW] = clock[STEPS] + clock[WAIT] if can_switch else math.inf
-        self._work[STATE] = self._work[TRIAL] = state
+        self._work[STATE], clock[DUE] = state, math.inf
+        if sampler := self.dynamics.sampler:
+            its_own = self._constants[self.dynamics.sampler_constants :]
+            run_callback(sampler.address, t, self._work[STATE], its_own, clock[DUE:])
+        self._work[TRIAL] = self._work[STATE]
         if switch := self.dynamics.switch:
             self._constants[:] = self.dynamics.constants
             own = self._constants[self.dynamics.own_constants :]
@@ -213,6 +222,15 @@ def advance(
     trial, signs, count = pointer(work, TRIAL * width), pointer(guards, 0), guards.shape[1]
     while filled < len(times):
         t = times[filled]
+        if t >= clock[END] >= clock[DUE] and clock[CROSSED] < 0:
+            its_own = pointer(p, int(clock[SAMPLER_CONSTANTS]))
+            call(int(clock[SAMPLER]), clock[END], state, its_own, pointer(clock, DUE))
+            for i in range(n, width):
+                trial[i] = state[i]
+            clock[BEGIN], clock[STEP], clock[IMPLICIT] = clock[END], 0, 0
+            if count and clock[END] < clock[HORIZON]:  # a guard may jump across its zero
+                guard_values(guard, own, clock, clock[END], state, pointer(signs, count), count)
+                clock[CROSSED] = first_changed(signs, count)
         stopping = clock[CROSSED] >= 0 or clock[END] >= clock[HORIZON]
         if stopping and t >= clock[END]:
             if switch and clock[CROSSED] >= 0:
@@ -247,7 +265,7 @@ def advance(
         max_steps -= implicit_cost(n) if implicit else 1
         clock[STEPS] += 1
         clock[CAP] = min(2 * clock[CAP], _LONGEST_IMPLICIT_STEP if implicit else LONGEST_STEP)
-        clock[LIMIT] = min(clock[HORIZON], clock[END] + clock[CAP])
+        clock[LIMIT] = min(clock[HORIZON], clock[DUE], clock[END] + clock[CAP])
         if count and fresh:
             guard_values(guard, own, clock, clock[END], state, signs, count)
         if implicit:

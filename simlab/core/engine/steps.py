@@ -21,12 +21,14 @@ from simlab.core.compiler.simd import (
 from simlab.core.compiler.taylor import JUDGED_ORDERS, LONGEST_STEP, step_length
 
 # Entries of `clock`. The polynomial's variable is (t − BEGIN)·SCALE. STEP is 0 after a restart.
-# The step under way may end at LIMIT: the horizon, or CAP after its start. CAP doubles each step.
+# The step under way may end at LIMIT: HORIZON, DUE, or CAP after its start. CAP doubles each step.
 BEGIN, END, SCALE, STEP, HORIZON, LIMIT, CAP, TOLERANCE, CROSSED, STEPS = range(10)
 RATES, MOVING, ROW, OWN = range(10, 14)  # an address, two sizes, and `Dynamics.own_constants`
 WATCHED, LEVEL, WRAPS = range(14, 17)  # the `Plane`, if WATCHED is not −1
 # The implicit step's address while it is in use, its last length, and the reviews of stiffness.
-IMPLICIT, PREVIOUS, FAILED, REVIEW, WAIT, STABLE, CLOCK_SIZE = range(17, 24)
+IMPLICIT, PREVIOUS, FAILED, REVIEW, WAIT, STABLE = range(17, 23)
+# The sampler's address, where its constants begin, and the time at which it is next called.
+SAMPLER, SAMPLER_CONSTANTS, DUE, CLOCK_SIZE = range(23, 27)
 IMPLICIT_DEGREE = 5
 # Rows of `work`.
 STATE, TRIAL, STAGES = range(3)

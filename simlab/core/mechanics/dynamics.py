@@ -25,6 +25,10 @@ class Dynamics:
     With a `switch`, which gets those too, the equations have modes that follow from the state. It
     writes them among the constants at a restart, and again at each zero of a guard, where it may
     also change the moving variables. Those zeros never leave the integrator.
+
+    A `sampler` makes timed changes to the held variables, and never leaves the integrator either.
+    It makes whichever are due, and writes the time of the next. It is called then, and at each
+    restart, with the constants from `sampler_constants` on.
     """
 
     rates: Callback
@@ -40,6 +44,8 @@ class Dynamics:
     sharp_count: int = 0
     own_constants: int = 0
     switch: Callback | None = None
+    sampler: Callback | None = None
+    sampler_constants: int = 0
 
     def by_stages(self) -> "Dynamics":
         """Without the series, and so for a Runge-Kutta method."""
@@ -48,8 +54,13 @@ class Dynamics:
 
     def wrapped(self, rates: Callback, header: Array) -> "Dynamics":
         """Under a kernel that calls these rates by address. Its constants come before theirs."""
-        constants, own = np.concatenate([header, self.constants]), self.own_constants + len(header)
-        return replace(self.by_stages(), rates=rates, constants=constants, own_constants=own)
+        return replace(
+            self.by_stages(),
+            rates=rates,
+            constants=np.concatenate([header, self.constants]),
+            own_constants=self.own_constants + len(header),
+            sampler_constants=self.sampler_constants + len(header),
+        )
 
     def rates_at(self, t: float, state: Array) -> Array:
         """The derivatives of the moving variables."""

@@ -32,6 +32,7 @@ def _lacking(system: S, secret: set[str]) -> S:
     seen.omitted = system.omitted
     # What there is can be seen, though not how it was made.
     unknown: Any = Unknown(min(secret))
+    seen.layout = system.layout
     seen.companion = system.companion and Companion(unknown, unknown)
     seen.input_variables = tuple(
         it if secret.isdisjoint(it.reveals) else replace(it, limits=unknown)

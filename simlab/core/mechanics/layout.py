@@ -31,6 +31,26 @@ class Layout:
             self.size += count
         vars(self).update(self.entries)
 
+    def extended(self, moving: Mapping[str, int], held: Mapping[str, int]) -> "Layout":
+        """With more blocks: after the totals, and at the end. A size of 0 is a single entry."""
+        whole = Layout(self.phase_size)
+
+        def add(sizes: Mapping[str, int]) -> None:
+            for name, count in sizes.items():
+                whole.entries[name] = slice(whole.size, whole.size + count) if count else whole.size
+                whole.size += count or 1
+
+        own = [
+            (name, it.stop - it.start if isinstance(it, slice) else 0)
+            for name, it in self.entries.items()
+        ]
+        first_held = 1 + self.moving - self.phase_size
+        add(dict(own[1:first_held]) | dict(moving))
+        whole.moving = whole.size
+        add(dict(own[first_held:]) | dict(held))
+        vars(whole).update(whole.entries)
+        return whole
+
     @staticmethod
     def position_of(coordinate: int) -> int:
         """The index of a coordinate, counted from 0."""

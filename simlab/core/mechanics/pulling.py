@@ -11,6 +11,7 @@ import numpy as np
 from simlab.core.compiler.kernels import Callback, Pointer, call, callback, helper, pointer
 from simlab.core.mechanics.dynamics import Dynamics, run_callback
 from simlab.core.mechanics.hand import handled_layout
+from simlab.core.mechanics.layout import Layout
 from simlab.core.values.arrays import Array
 
 _HAND_RATE = 30.0  # 1/s: the point follows the hand like a critically damped spring
@@ -22,7 +23,7 @@ _TAIL = handled_layout(0)  # counted from the end of the phase
 WORK, POINT, GRIP, PUSH = _TAIL.work, _TAIL.point, _TAIL.grip, _TAIL.push
 HAND_X, HAND_Y = _TAIL.hand_x, _TAIL.hand_y
 # The kernel's constants: this header, those of the frame, scratch space, and those of the rates.
-_RATES, _FRAME, _COUNT, _INNER, _SCRATCH, _HAND_HEADER = range(6)
+_RATES, _FRAME, _COUNT, _INNER, _SCRATCH, _TAIL_START, _HAND_HEADER = range(7)
 
 
 class Frame(NamedTuple):
@@ -52,11 +53,12 @@ class Kinematics:
         points = out[n * n :].reshape(-1, 2 + 2 * n)
         return Frame(out[: n * n].reshape(n, n), points[:, :2], points[:, 2:].reshape(-1, 2, n))
 
-    def with_hand(self, free: Dynamics) -> Dynamics:
+    def with_hand(self, free: Dynamics, layout: Layout) -> Dynamics:
         n, scratch = self.coordinates, _HAND_HEADER + len(self.constants)
         room = np.zeros(2 * n + self._size)
         header = (free.rates.address, self.write.address, n, scratch + len(room), scratch)
-        return free.wrapped(handled, np.concatenate([header, self.constants, room]))
+        tail = layout.moving - _TAIL.moving  # a controller's states may lie before what is held
+        return free.wrapped(handled, np.concatenate([header, [tail], self.constants, room]))
 
     def nearest(self, t: float, state: Array, point: int, target: Array) -> Array:
         """Levenberg-Marquardt, in the metric of M: light parts move before heavy ones."""
@@ -104,7 +106,7 @@ def _solve_two(matrix: Pointer, a: Pointer, b: Pointer, n: int) -> None:
 def handled(t: float, state: Pointer, p: Pointer, out: Pointer) -> None:
     """Add the force that gives a point the acceleration that the hand wants, whatever its mass."""
     n = int(p[_COUNT])
-    tail, rates = pointer(state, 2 * n), pointer(state, 1)
+    tail, rates = pointer(state, int(p[_TAIL_START])), pointer(state, 1)
     give_x = pointer(p, int(p[_SCRATCH]))  # M⁻¹·(∂x/∂q)ᵀ: how q̈ answers to a force along x
     give_y, mass = pointer(give_x, n), pointer(give_x, 2 * n)
     call(int(p[_RATES]), t, state, pointer(p, int(p[_INNER])), out)

@@ -26,15 +26,15 @@ def check_state(system: Mechanism, t: float, state: Array, dated: Callable[[str]
 
 
 def flaw(system: Mechanism, t: float, state: Array) -> Finding | None:
-    """Why no motion can begin from this state, or from this phase."""
-    state = np.pad(state, (0, max(system.layout.size - len(state), 0)))
+    """Why no motion can begin from this state, or from this phase, whatever the controller."""
+    state = state[system.plant_layout.phase]
     model, scope = system.description, system.scope(t, state)
     if fault := scope.fault():
         return fault.line, fault.advice
     if finding := _missing_inertia(model, system.kinematics.frame(t, state).mass):
         return finding
     if np.isfinite(
-        [*system.free_dynamics.rates_at(t, state), *np.hstack(system.energies(Rows.of(t, state)))]
+        [*system.open_dynamics.rates_at(t, state), *np.hstack(system.energies(Rows.of(t, state)))]
     ).all():
         return None
     vague = tr("a force or an energy is not a finite number. Start a little way off.")

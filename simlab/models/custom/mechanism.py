@@ -9,7 +9,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from simlab.controllers.feedback import Feedback
+from simlab.controllers.loop import Controlled
 from simlab.core.compiler.generated import Generated
 from simlab.core.compiler.taylor import TAYLOR_ORDER
 from simlab.core.mechanics.description import (
@@ -22,7 +22,8 @@ from simlab.core.mechanics.description import (
     Slopes,
 )
 from simlab.core.mechanics.dynamics import Dynamics
-from simlab.core.mechanics.hand import Handled
+from simlab.core.mechanics.hand import Handled, handled_layout
+from simlab.core.mechanics.layout import Layout
 from simlab.core.mechanics.pulling import Kinematics
 from simlab.core.mechanics.signals import Rows, Signal, column_of
 from simlab.core.mechanics.twin import Twinned
@@ -40,7 +41,7 @@ from simlab.models.custom.schema import limits
 from simlab.models.custom.scope import Scope, Undefined
 
 
-class Mechanism(Handled, Twinned):
+class Mechanism(Controlled, Handled, Twinned):
     description: ClassVar[Description]
     recipe: ClassVar[Recipe]
 
@@ -75,6 +76,10 @@ class Mechanism(Handled, Twinned):
 
     # The description.
 
+    @cached_property
+    def plant_layout(self) -> Layout:
+        return handled_layout(len(self.variables))
+
     @property
     def start_phase(self) -> Array:
         return np.array([self.values[it.name] for it in self.variables])
@@ -104,13 +109,13 @@ class Mechanism(Handled, Twinned):
         )
 
     def input_values(self, rows: Rows) -> Array:
-        if self._feedback:
-            return self._feedback.input_values(rows)
-        return np.tile([self.values[it.name] for it in self.description.inputs], (len(rows.t), 1))
+        if self.is_closed:
+            return super().input_values(rows)
+        return np.tile(self.idle_inputs, (len(rows.t), 1))
 
     @property
-    def gain(self) -> Array | None:
-        return np.array(self.setting("gain")) if self.has(Effect.CONTROL) else None
+    def idle_inputs(self) -> Array:
+        return np.array([self.values[it.name] for it in self.description.inputs], float)
 
     def outputs(self) -> dict[str, Signal]:
         model, found = self.description, {}
@@ -126,10 +131,10 @@ class Mechanism(Handled, Twinned):
                     column, behind = column_of(self.places, i, axis), model.parameters_behind(name)
                     label, hue = names.label(name), nth_hue(axis)
                     found[name] = Signal(label, "m", column, hue, reveals=behind)
-        return found
+        return super().outputs() | found
 
     def _quantities(self, rows: Rows) -> Array:
-        return self._columns(self.code().quantities, rows)
+        return self._columns(self.code().quantities, rows, self.plant_inputs(rows).T)
 
     def energies(self, rows: Rows) -> Energies:
         return Energies(*self._columns(self.code().energies, rows).T)
@@ -183,9 +188,8 @@ class Mechanism(Handled, Twinned):
         acting = {
             Effect.FRICTION: self._dissipates,
             Effect.DRIVE: drive and self.values.get(drive.amplitude_parameter) != 0,
-            Effect.CONTROL: np.any(self.setting("gain") or 0),
         }
-        return {effect for effect, acts in acting.items() if acts}
+        return super().effects | {effect for effect, acts in acting.items() if acts}
 
     @property
     def _dissipates(self) -> bool:
@@ -210,11 +214,15 @@ class Mechanism(Handled, Twinned):
 
     @cached_property
     def _constants(self) -> Array:
-        return np.append(self._fixed, [self.values[it.name] for it in self.description.inputs])
+        return np.append(self._fixed, self.idle_inputs)
 
-    def _columns(self, function: Any, rows: Rows) -> Array:
-        """A row for each time, and a column for each result of a generated function."""
-        phase, inputs = rows.states[:, self.layout.phase].T, rows.once(self.input_values).T
+    def _columns(self, function: Any, rows: Rows, inputs: Array | None = None) -> Array:
+        """A row for each time, and a column for each result of a generated function.
+
+        Only quantities can depend on the inputs.
+        """
+        phase = rows.states[:, self.plant_layout.phase].T
+        inputs = np.zeros(len(self.description.inputs)) if inputs is None else inputs
         with np.errstate(all="ignore"):
             results = function(rows.t, *phase, *self._fixed, *inputs)[:-1]
         table = np.empty((len(results), len(rows.t)))
@@ -223,27 +231,25 @@ class Mechanism(Handled, Twinned):
         return table.T
 
     @cached_property
-    def _feedback(self) -> Feedback | None:
-        if not self.description.inputs or (gain := self.gain) is None:
-            return None
-        bounds = [it.limits for it in self.input_variables]
-        return Feedback(self.layout, self.equilibrium, self.turns, bounds, gain[np.newaxis])
-
-    @cached_property
     def kinematics(self) -> Kinematics:
         counts = len(self.coordinates), len(self.description.drawn)
         return Kinematics(self.code().frame, self._constants, *counts)
 
     @cached_property
-    def free_dynamics(self) -> Dynamics:
+    def open_dynamics(self) -> Dynamics:
+        """With the inputs at their sliders."""
         code, method = self.code(), self.setting("method")
         plain = Dynamics(
-            code.rates, self._constants, self.layout.moving, method, self.setting("tol")
+            code.rates, self._constants, self.plant_layout.moving, method, self.setting("tol")
         )
         plain = replace(plain, sharp=code.sharp, sharp_count=code.sharp_count)
-        plain = replace(plain, guards=code.corners, guard_count=code.corners_count)
-        if self._feedback:
-            return self._feedback.around(plain, len(self._fixed))
+        return replace(plain, guards=code.corners, guard_count=code.corners_count)
+
+    @cached_property
+    def free_dynamics(self) -> Dynamics:
+        code, plain = self.code(), self.open_dynamics
+        if self.has(Effect.CONTROL):
+            return self.close_loop(plain, len(self._fixed))
         if not code.series:
             return plain.by_stages()
         constants = np.pad(self._constants, (0, code.series_scratch))
@@ -251,4 +257,4 @@ class Mechanism(Handled, Twinned):
 
     @cached_property
     def handled_dynamics(self) -> Dynamics:
-        return self.kinematics.with_hand(self.free_dynamics)
+        return self.kinematics.with_hand(self.free_dynamics, self.layout)

@@ -3,11 +3,12 @@
 import math
 from typing import Any
 
+from simlab.controllers.parameters import bench_parameters
 from simlab.core.mechanics.description import Variable
 from simlab.core.mechanics.twin import twin_offset, twin_switch
 from simlab.core.values.messages import tr
 from simlab.core.values.palette import nth_hue
-from simlab.core.values.parameters import LARGEST, Matrix, Number, Parameter
+from simlab.core.values.parameters import LARGEST, Number, Parameter
 from simlab.models.common import GRAVITY, method, tolerance
 from simlab.models.custom.description import Declared, Description
 from simlab.models.custom.names import label, rate_label, rate_unit, spare
@@ -107,15 +108,8 @@ def _start_rate(it: Declared) -> Number:
 
 def _added(model: Description) -> dict[str, Parameter[Any]]:
     added: dict[str, Parameter[Any]] = {}
-    if model.inputs and model.equilibrium is not None:
-        added["gain"] = Matrix(
-            [[0] * len(model.phase_names)] * len(model.inputs),
-            "",
-            (-LARGEST, LARGEST),
-            columns=model.phase_names,
-            group=tr("Feedback"),
-            help=tr("K, a row for each input. Unless it is all 0, u = u* − K·(x − x*)"),
-        )
+    if model.inputs:
+        added |= bench_parameters("gain", model.phase_names, len(model.inputs))
     added["twin"] = twin_switch()
     added["twin_offset"] = twin_offset(model.coordinates[0].unit)
     added["method"] = method(

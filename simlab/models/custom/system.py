@@ -38,7 +38,7 @@ class CustomSystem(Mechanism):
     def _prepare_shared(cls) -> None:
         for it in (integrator, run_callback, pulling.handled):
             it.prepare()
-        if cls.own("gain") in cls.schema:
+        if cls.description.inputs:
             feedback.prepare()
 
     def __reduce__(self) -> tuple[Any, ...]:
