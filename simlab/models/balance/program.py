@@ -13,7 +13,6 @@ from simlab.core.compiler.kernels import Pointer, helper, pointer
 from simlab.core.values.arrays import Array
 from simlab.core.values.expressions import MAX_DEPTH, Call, Literal, Name, Node, Operation
 from simlab.core.values.formulas import CONSTANTS
-from simlab.models.balance.varying import tree_of
 
 _NUMBER, _TIME, _STORE = range(3)
 _BINARY = ("+", "*", "/", "^", "atan2", "min", "max")
@@ -23,16 +22,16 @@ _UNARY = (
 )
 _FIRST_BINARY, _FIRST_UNARY = 3, 3 + len(_BINARY)
 _CODES = {name: code for code, name in enumerate(_BINARY + _UNARY, _FIRST_BINARY)}
-_STACK = 4 * MAX_DEPTH  # at each depth, a sum, a product, a power and a call may each hold a value
+_STACK = 5 * MAX_DEPTH  # each depth may hold a value for a sum, a product, a power and a call
 
 
-def program(cells: Sequence[float | str]) -> Array:
+def program(cells: Sequence[float | Node]) -> Array:
     """The cells, and the program that writes those which are formulas."""
     steps: list[tuple[int, float]] = []
     for index, cell in enumerate(cells):
-        if isinstance(cell, str):
-            steps += [*_steps(tree_of(cell)), (_STORE, index)]
-    numbers = [0.0 if isinstance(it, str) else it for it in cells]
+        if isinstance(cell, Node):
+            steps += [*_steps(cell), (_STORE, index)]
+    numbers = [0.0 if isinstance(it, Node) else it for it in cells]
     return np.concatenate([numbers, [len(steps)], np.ravel(steps), np.zeros(_STACK * bool(steps))])
 
 

@@ -85,7 +85,7 @@ class Balance(BalanceParameters):
     @classmethod
     def prepare(cls) -> None:
         carts = (code.rates1, code.rates2, code.rates3)
-        for it in (*carts, plants.cart_rates, plants.linear_rates, plants.guards):
+        for it in (*carts, plants.cart_rates, plants.linear_rates, plants.guards, plants.sharp):
             it.prepare()
         feedback.prepare()
 
@@ -339,7 +339,7 @@ class Balance(BalanceParameters):
     @cached_property
     def _linear_plant(self) -> Dynamics:
         A, B = (self.linear.a, self.linear.b) if self.on_cart else (self.A, self.B)
-        return plants.linear(A, B, self.edge)
+        return plants.linear(self.layout, A, B, self.edge)
 
     @cached_property
     def _dynamics(self) -> Dynamics:
@@ -347,7 +347,7 @@ class Balance(BalanceParameters):
             return plants.guarded(self._feedback.around(self._linear_plant, plants.FIRST_INPUT))
         rates, constants = getattr(code, f"rates{self.order}"), np.array(self._cart_constants)
         buffer = self.total_mass * _BUFFER_RATE**2
-        cart = plants.cart(rates, constants, self.size, self.edge, buffer)
+        cart = plants.cart(self.layout, rates, constants, self.edge, buffer)
         return plants.guarded(self._feedback.around(cart, plants.FIRST_INPUT))
 
     def dynamics(self, state: Array) -> Dynamics:
@@ -359,7 +359,7 @@ class Balance(BalanceParameters):
         loop = self._bounded((math.inf,) * len(self.limits), False).around(
             self._linear_plant, plants.FIRST_INPUT
         )
-        return Companion(_Prediction(self, loop), self._predicted)
+        return Companion(_Prediction(self, plants.unguarded(loop)), self._predicted)
 
     def _predicted(self, state: Array) -> Array:
         """The prediction knows the small angles only, and no hand."""

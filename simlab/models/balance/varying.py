@@ -7,7 +7,7 @@ from functools import lru_cache
 from typing import Any
 
 from simlab.core.values.errors import SimlabError, quoted, unknown
-from simlab.core.values.expressions import Call, Name, Node, parse
+from simlab.core.values.expressions import Call, Literal, Name, Node, Operation, parse
 from simlab.core.values.formulas import CONSTANTS, FUNCTIONS, OutOfDomain, edges, evaluate, walk
 from simlab.core.values.messages import tr
 from simlab.core.values.numbers import unwrapped
@@ -19,6 +19,8 @@ _ROW_END = re.compile(r"\]\s*[,;]?\s*\[|[;\r\n]+")
 # As in MATLAB, `1 -t` is two entries and `1 - t` is one.
 _GAP = re.compile(r"\s*[,\t]\s*|(?<=[\w.)°'\"])\s+(?=[-+−]?[\w.('\"])")
 _NEAR = 1e-4  # so close to where a formula blows up, that is why a run stopped
+_WIDTHLESS = Literal(1e30)  # a kink has no width, so any change counts
+_SHARP_POWER = 4
 
 tree_of = lru_cache(maxsize=256)(parse)
 
@@ -84,6 +86,27 @@ def value_at(t: float, cell: float | str) -> float:
 
 def frozen(cells: Cells, t: float) -> Cells:
     return tuple(tuple(value_at(t, it) + 0.0 for it in row) for row in cells)
+
+
+def sharp_distances(cells: Cells) -> list[Node]:
+    """For `Dynamics.sharp`: one for each part of a formula that can lie flat and then rise."""
+    parts = (it for text in formulas_in(cells) for it in walk(tree_of(text)))
+    return list(dict.fromkeys(filter(None, map(_distance, parts))))
+
+
+def _distance(part: Node) -> Node | None:
+    """From where a function does its changing, in units of its width."""
+    match part:
+        case Call("exp" | "tanh" | "cosh" | "sinh", (argument,)):
+            return argument
+        case Call("sign" | "abs", (argument,)):
+            return Operation("*", (_WIDTHLESS, argument))
+        case Call("min" | "max", (first, second)):
+            gap = Operation("+", (first, Operation("negate", (second,))))
+            return Operation("*", (_WIDTHLESS, gap))
+        case Operation("^", (base, Literal(power))) if power >= _SHARP_POWER:
+            return Operation("*", (Literal(power), base))
+    return None
 
 
 def trouble_at(t: float, **matrices: Cells) -> str:

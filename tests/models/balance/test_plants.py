@@ -186,3 +186,16 @@ def test_an_entry_that_loses_its_value_stops_the_run_and_is_named(entry):
 def test_a_set_point_beyond_the_track_is_said_to_be():
     with pytest.warns(simlab.SimlabWarning, match="aims for its end, at -1.5 m"):
         assert simlab.run("balance", until=0.01, set_point=-2)["goal"][0] == -1.5
+
+
+@pytest.mark.parametrize(
+    ("pulse", "area"),
+    [
+        ("(sign(t-7.31) - sign(t-7.32))/2", 0.01),
+        ("max(0, 1 - 100*abs(t-7.31))", 0.01),
+        ("exp(-((t-7.31)/0.003)^2)", 0.003 * math.sqrt(math.pi)),
+    ],
+)
+def test_a_short_pulse_is_not_stepped_over(pulse, area):
+    run = simlab.run("balance", until=9, A=[[pulse]], B=0, x0=1, controller="none")
+    assert [run["x1"][-1], run["x1_linear"][-1]] == pytest.approx([math.exp(area)] * 2, 1e-6)
