@@ -3,6 +3,7 @@
 import os
 from typing import Any, cast
 
+from simlab.api.controlling import configured
 from simlab.api.running import prepared, run_setup
 from simlab.core.engine.trace import Trace
 from simlab.core.mechanics.linear import Linear, linearised
@@ -25,7 +26,7 @@ class LoadedModel:
 
     def replace(self, /, **parameters: Any) -> "LoadedModel":
         """The same model with other values."""
-        return LoadedModel(self._setup.with_values(parameters))
+        return LoadedModel(configured(self._setup, parameters))
 
     def preset(self, name: str) -> "LoadedModel":
         """The same model at one of the file's presets."""
@@ -35,7 +36,7 @@ class LoadedModel:
         self, /, until: float | None = None, *, every: float | None = None, **parameters: Any
     ) -> Trace:
         """The trace that `simlab.run` gives, with an array for each signal: `trace["theta"]`."""
-        return run_setup(self._setup.with_values(parameters), until, every)
+        return run_setup(configured(self._setup, parameters), until, every)
 
     def linearize(self) -> Linear:
         """`A, B` at the file's equilibrium, for the state q₁, q̇₁, q₂, q̇₂, … and the inputs."""

@@ -5,7 +5,10 @@ from collections import deque
 from collections.abc import Mapping
 from typing import Any
 
+from simlab.api.controlling import configured
+from simlab.controllers.function import for_study
 from simlab.core.engine.commands import time_of
+from simlab.core.engine.external import controlled_by
 from simlab.core.engine.motion import sample_times, simulate
 from simlab.core.engine.trace import Trace
 from simlab.core.values.arrays import Array
@@ -48,7 +51,7 @@ def prepared(
     values = {name: it for some in parameters for name, it in by_name("parameters", some).items()}
     if "waypoints" in values:
         values["waypoints"] = named_or_given(values["waypoints"])
-    return setup.with_values(values)
+    return configured(setup, values)
 
 
 def run_times(setup: Setup, until: Any = None, every: Any = None) -> Array:
@@ -68,7 +71,8 @@ def spacing(setup: Setup, every: Any) -> float | None:
 
 
 def run_setup(setup: Setup, until: Any, every: Any) -> Trace:
-    return simulate(setup.experiment, run_times(setup, until, every), setup.hidden)
+    with controlled_by(setup.controller):
+        return simulate(setup.experiment, run_times(setup, until, every), setup.hidden)
 
 
 def _seconds(name: str, value: Any) -> float:
@@ -92,7 +96,8 @@ def run(
 
     It is sampled `every` 0.005 s `until` 10 s, or the end of a saved run. A parameter whose name is
     not a Python name, or is one of these arguments, goes in `parameters`. An exercise with a range
-    needs the name of a `student`.
+    needs the name of a `student`. The `controller` may be a function of the time and the sensors,
+    which returns the inputs: `controller=lambda t, y: 40 * y["theta1"] + 5 * y["omega1"]`.
     """
     setup = prepared(scene_or_file, preset, parameters, values, student=student)
     return run_setup(setup, until, every)
@@ -101,7 +106,9 @@ def run(
 def study_setup(setup: Setup, name: str, options: Values) -> Report:
     setup.check_open()
     system = setup.experiment.system
-    return deque(setup.model.study(name, system, options).reports(system), maxlen=1)[0]
+    chosen = setup.model.study(name, system, options)
+    with controlled_by(for_study(chosen.name, setup.controller)):
+        return deque(chosen.reports(system), maxlen=1)[0]
 
 
 def study(

@@ -71,10 +71,19 @@ def table_chooser(open_file: Opener) -> Chooser:
 
 
 def _tables(open_file: Opener, *folders: Path) -> list[Entry]:
+    def heading(folder: str) -> str:
+        return tr("TABLES in {folder}", folder=folder)
+
+    return files_under_headings(open_file, heading, SUFFIXES, *folders)
+
+
+def files_under_headings(
+    open_file: Opener, heading: Callable[[str], str], suffixes: Sequence[str], *folders: Path
+) -> list[Entry]:
     entries: list[Entry] = []
     for folder in dict.fromkeys(folders):
-        if found := files_in(folder, SUFFIXES)[:_MOST_FILES]:
-            entries.append(tr("TABLES in {folder}", folder=shown_path(folder)))
+        if found := files_in(folder, suffixes)[:_MOST_FILES]:
+            entries.append(heading(shown_path(folder)))
             entries += [
                 Binding(f"file {it.name}", "", it.name, partial(open_file, it)) for it in found
             ]

@@ -66,6 +66,8 @@ class Shell:
         """Let files that are being written be finished, and remember where everything stands."""
         for tab in self.tabs.opened.values():
             tab.open_view(None)
+            if tab.player.controller:
+                tab.player.controller.close()
         for task in self.services.jobs:
             task.job.wait(None)
         self._until_finished.close()
@@ -106,6 +108,7 @@ class Shell:
             self._autosave.update(elapsed, self.tabs.opened, self.services.settings)
         tab = self.tabs.current
         tab.data.update()
+        tab.function.update(elapsed)
         if tab.view:
             tab.view.update()
         elif tab.player.playing:
@@ -115,7 +118,8 @@ class Shell:
                 tab.player.playing = False
                 raise
             if failure := tab.player.simulation.failure:
-                self.services.say(failure, alarm=True)
+                # Whoever writes a controller is in an editor, and looks here later.
+                self.services.say(failure, alarm=True, stays=bool(tab.player.controller))
         tab.scene.update(held=self.gui.dragged == "stage")
 
     def _handle(self, event: pygame.event.Event) -> None:

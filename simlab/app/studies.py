@@ -4,13 +4,17 @@ import math
 import time
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 from pygame import FRect as Rect
 
 from simlab.app.services import Services
 from simlab.app.views import View
+from simlab.controllers.function import for_study
+from simlab.controllers.function_file import ControllerFile
 from simlab.core.engine.cancelling import checkpoint
+from simlab.core.engine.external import asking, controlled_by
 from simlab.core.mechanics.system import System
 from simlab.core.values.errors import SimlabError
 from simlab.core.values.messages import (
@@ -22,6 +26,7 @@ from simlab.core.values.numbers import format_number, with_unit
 from simlab.core.values.palette import Hue
 from simlab.core.values.parameters import Values
 from simlab.core.values.reports import Chart, Limits
+from simlab.files.places import stamp
 from simlab.scenes.scene import Scene
 from simlab.studies.study import Study
 from simlab.ui.canvas import Point
@@ -50,11 +55,23 @@ class StudyView(View):
 
     def update(self) -> None:
         try:
-            self.work.ask(self.study, self._scene.system)
+            controller = self._scene.player.controller
+            file = controller.path if controller else None
+            self.work.ask(self.study, self._scene.system, file, stamp(file))
         except SimlabError as error:
             self.report, self.error = None, error.message
 
-    def _run(self, study: Study[Any], system: System) -> None:
+    def _run(self, study: Study[Any], system: System, file: Path | None, saved: object) -> None:
+        """A controller in Python gets a process of its own, so that the run's keeps its state."""
+        controller = ControllerFile(file) if file and asking(system) else None
+        try:
+            with controlled_by(for_study(study.name, controller)):
+                self._follow(study, system)
+        finally:
+            if controller:
+                controller.close()
+
+    def _follow(self, study: Study[Any], system: System) -> None:
         begun, self.error = None, ""
         for report in study.reports(system):
             for chart in report.charts:

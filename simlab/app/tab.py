@@ -10,6 +10,7 @@ from simlab.app.authoring import Draft
 from simlab.app.data import DataSlot
 from simlab.app.exercise import ExerciseCard
 from simlab.app.fitting import FitView
+from simlab.app.function import FunctionSlot
 from simlab.app.plots import Plots
 from simlab.app.services import Services
 from simlab.app.stopwatch import Stopwatch
@@ -38,6 +39,8 @@ class Tab:
         self.scene = scene_for(setup.model)(self.player)
         self.scene.say, self.scene.explore = services.say, self.open_study
         self.scene.show, self._services = services.show, services
+        self.function = FunctionSlot(self.player, services)
+        self.scene.choose_function = self.function.choose
         self.data = DataSlot(self.scene, services)
         self._fit_view = FitView(self.data, self.scene, services)  # it keeps its result
         self.plots = Plots(self.scene, services, self.data)

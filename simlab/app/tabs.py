@@ -17,7 +17,7 @@ from simlab.core.values.messages import (
     joined,
     tr,
 )
-from simlab.files.places import documents, free_path, made, shown_path
+from simlab.files.places import documents, free_path, made, shown_path, stamp
 from simlab.files.recordings import is_table
 from simlab.files.setup_reading import open_setup
 from simlab.files.setups import Setup
@@ -81,9 +81,11 @@ class Tabs:
     def _seat(self, slot: str, tab: Tab) -> None:
         if slot in self.opened:
             self.opened[slot].open_view(None)
+            if controller := self.opened[slot].player.controller:
+                controller.close()
         self.opened[slot] = tab
         if slot == CUSTOM:
-            self._stamp = _stamp(tab.player.setup.model_file)
+            self._stamp = stamp(tab.player.setup.model_file)
 
     def undo(self) -> bool:
         """The last change of parameters; with none left, the opening of this setup."""
@@ -103,6 +105,8 @@ class Tabs:
     def open_file(self, path: Path) -> None:
         if path.suffix.lower() in self.current.scene.file_suffixes:
             self.current.scene.open_file(path)
+        elif path.suffix.lower() == ".py":
+            self.current.function.offer(path)
         elif is_table(path):
             self.current.open_table(path)
         else:
@@ -123,7 +127,7 @@ class Tabs:
         player = self.current.player
         path = free_path(made(documents()), self.current.title, (".toml",))
         write_text(path, player.setup.model.source or "")
-        player.setup, self._stamp = replace(player.setup, model_file=path), _stamp(path)
+        player.setup, self._stamp = replace(player.setup, model_file=path), stamp(path)
         self._services.say(
             tr(
                 "Copied to {path}. Edit it in any editor: saving reloads it.", path=shown_path(path)
@@ -137,14 +141,14 @@ class Tabs:
         if self._waited < _WATCH_INTERVAL or CUSTOM not in self.opened or self._services.jobs:
             return
         self._waited, path = 0.0, self.opened[CUSTOM].player.setup.model_file
-        if path and (stamp := _stamp(path)) and stamp != self._stamp:
-            self._stamp = stamp
-            done = partial(self._reloaded, self.opened[CUSTOM], stamp)
+        if path and (now := stamp(path)) and now != self._stamp:
+            self._stamp = now
+            done = partial(self._reloaded, self.opened[CUSTOM], now)
             self._services.start(
                 tr("Reloading {name}…", name=path.name), partial(_reload, path), done
             )
 
-    def _reloaded(self, tab: Tab, stamp: tuple[int, int], outcome: Setup | SimlabError) -> None:
+    def _reloaded(self, tab: Tab, read_at: tuple[int, int], outcome: Setup | SimlabError) -> None:
         if tab is not self.opened[CUSTOM]:  # something else was opened meanwhile
             return
         if isinstance(outcome, SimlabError):  # the user is in an editor, and looks here later
@@ -153,7 +157,7 @@ class Tabs:
             return
         self.put(replace(outcome, notebook=tab.player.setup.notebook), switch=False)
         self.opened[CUSTOM].data.data = tab.data.data
-        self._stamp = stamp  # a save made while it compiled is still to come
+        self._stamp = read_at  # a save made while it compiled is still to come
         self._services.say(tr("Reloaded {title}", title=outcome.model.system.title))
 
     def reset(self) -> None:
@@ -163,14 +167,6 @@ class Tabs:
                 tr("this model's own values would give away what is hidden. Open another file.")
             )
         self.put(Setup(old.model, Experiment(old.model.build()), model_file=old.model_file))
-
-
-def _stamp(path: Path | None) -> tuple[int, int] | None:
-    try:
-        status = path.stat() if path else None
-    except OSError:
-        return None
-    return (status.st_mtime_ns, status.st_size) if status else None
 
 
 def _load(path: Path) -> Setup:

@@ -93,6 +93,9 @@ def parser_for(command: str) -> argparse.ArgumentParser:
     add("--set", **_pairs(tr("a parameter, as in theta0=90deg or length=[1,0.7]")))
     if command in ("", "run", "sweep"):
         add("--student", metavar="NAME", help=tr("your name, in an exercise that asks for it"))
+    if command != "fit":
+        function = tr("a Python file, whose function control(t, y) sets the inputs")
+        add("--controller", metavar="FILE", type=user_path, help=function)
     if command == "sweep":
         values = tr("a range, or a list such as 0.2,0.35,0.5")
         add("--vary", required=True, **_pairs(values, "NAME=START:STOP:COUNT"))

@@ -9,8 +9,10 @@ from pathlib import Path
 
 from simlab.api import running, sweeping
 from simlab.cli.listing import describe, overview
+from simlab.controllers.function_file import ControllerFile
 from simlab.core.engine.cancelling import Task
-from simlab.core.engine.motion import simulate
+from simlab.core.engine.external import controlled_by
+from simlab.core.engine.motion import recorded
 from simlab.core.platform.atomic import check_writable, keeping_inputs
 from simlab.core.values.errors import SimlabError
 from simlab.core.values.messages import (
@@ -49,9 +51,15 @@ def _progress(label: str) -> Iterator[None]:
 
 
 def _setup(options: Namespace) -> Setup:
-    source = "pendulum" if options.source is None else options.source
+    file = getattr(options, "controller", None)
+    source = ("balance" if file else "pendulum") if options.source is None else options.source
     student = getattr(options, "student", None)
-    return running.prepared(source, options.preset, dict(options.set), student=student)
+    values: dict[str, object] = dict(options.set)
+    if file:
+        if "controller" in values:
+            raise SimlabError(tr("the controller is given twice. Remove one."))
+        values["controller"] = ControllerFile(file)
+    return running.prepared(source, options.preset, values, student=student)
 
 
 def _kind(out: Path | None, others: Sequence[str] = ()) -> str:
@@ -92,8 +100,8 @@ def window(options: Namespace) -> None:
         measured(table, _setup(options).system)  # a fault is told here, and opens no window
     else:
         table = None
-    is_given = options.source or options.preset or options.set or options.student
-    setup = _setup(options) if is_given else None
+    given = options.source, options.preset, options.set, options.student, options.controller
+    setup = _setup(options) if any(given) else None
     if options.screenshot:
         check_writable(options.screenshot)
     from simlab.app.start import open_window
@@ -111,8 +119,9 @@ def run(options: Namespace) -> None:
         with _progress(tr("Filming")):
             write_film(options.out, setup, (times[0], times[-1]))
         return
-    with _progress(tr("Simulating")):
-        trace = simulate(setup.experiment, times, setup.hidden)
+    with _progress(tr("Simulating")), controlled_by(setup.controller):
+        trace, experiment = recorded(setup.experiment, times, setup.hidden)
+    setup = replace(setup, experiment=experiment)
     summary = None
     if (name := setup.experiment.system.run_report()) and not setup.hidden:
         summary = running.study_setup(setup, name, {})

@@ -50,6 +50,15 @@ def files_in(folder: Path, suffixes: Container[str]) -> list[Path]:
     return sorted(times, key=lambda it: -times[it])
 
 
+def stamp(path: Path | None) -> tuple[int, int] | None:
+    """What changes when a file is saved."""
+    try:
+        status = path.stat() if path else None
+    except OSError:
+        return None
+    return (status.st_mtime_ns, status.st_size) if status else None
+
+
 def user_path(name: str) -> Path:
     """A typed path, with ~ for the home folder: no shell on Windows expands that."""
     return Path(os.path.expanduser(name))  # noqa: PTH111 - Path's own raises for an unknown user

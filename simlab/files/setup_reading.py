@@ -14,19 +14,21 @@ from simlab.core.engine.commands import (
     Act,
     Change,
     Command,
+    Demand,
     Experiment,
     Set,
     Snapshot,
     tick_at,
     time_of,
 )
+from simlab.core.engine.external import asking
 from simlab.core.mechanics.layout import Layout
 from simlab.core.mechanics.system import System
 from simlab.core.values.arrays import Array
 from simlab.core.values.errors import SimlabError, folded, quoted, unknown
 from simlab.core.values.messages import tr
 from simlab.core.values.numbers import read_number
-from simlab.core.values.parameters import Number, Values
+from simlab.core.values.parameters import LARGEST, Number, Values
 from simlab.files.document import Document, spelt
 from simlab.files.exercises import read_exercise
 from simlab.files.formats import as_of_format, named_states
@@ -215,8 +217,8 @@ def _commands(document: Document, system: System, first: int, entries: Any) -> t
     timed = []
     for number, entry in enumerate(_listed(entries), 1):
         with _in_change(document, number):
-            table = spelt(entry, ("t", "set", "do", "with"))
-            if "t" not in table or ("set" in table) == ("do" in table):
+            table = spelt(entry, ("t", "set", "do", "with", "demand"))
+            if "t" not in table or len(table.keys() & {"set", "do", "demand"}) != 1:
                 raise SimlabError(tr("it needs t, and either set or do. Add what is missing."))
             timed.append((tick_at(_time(table["t"], first)), number, table))
     commands = []
@@ -225,13 +227,25 @@ def _commands(document: Document, system: System, first: int, entries: Any) -> t
             if "set" in table:
                 given = Set(spelt(table["set"], system.schema, system.name))
                 before, system = system, system.replace(given.values)
-                change: Change = given.as_made(before, system)
+                change: Change | Demand = given.as_made(before, system)
+            elif "demand" in table:
+                change = _demand(system, table["demand"])
             else:
                 numbers = tuple(map(read_number, _listed(table.get("with", []))))
                 change = Act(folded(table["do"]), numbers)
                 system.check_action(change.name, numbers)
         commands.append(Command(tick, change))
     return tuple(commands)
+
+
+def _demand(system: System, listed: Any) -> Demand:
+    inputs = tuple(map(read_number, _listed(listed)))
+    fits = len(inputs) == len(system.input_variables) and all(abs(it) <= LARGEST for it in inputs)
+    if not (fits and asking(system)):
+        raise SimlabError(
+            tr("a demand needs the controller python, and a number for each input. Delete it.")
+        )
+    return Demand(inputs)
 
 
 @contextmanager

@@ -8,7 +8,9 @@ import numpy as np
 import tomli_w
 
 from simlab.core.engine.commands import (
-    Set,
+    Act,
+    Change,
+    Demand,
     time_of,
 )
 from simlab.core.values.errors import SimlabError
@@ -39,6 +41,13 @@ def setup_text(setup: Setup, for_export: bool = False) -> str:
             for name, it in values.items()
         }
 
+    def entry(change: Change | Demand) -> dict[str, Any]:
+        if isinstance(change, Demand):
+            return {"demand": change.inputs}
+        if isinstance(change, Act):
+            return {"do": change.name, "with": change.numbers}
+        return {"set": written(change.values)}
+
     top: dict[str, Any] = {"format": FORMAT, "scene": setup.model.name}
     top |= {key: it for key, it in (("locked", setup.locked), ("hidden", setup.hidden)) if it}
     times = {"until": setup.until, "every": setup.every}
@@ -49,14 +58,8 @@ def setup_text(setup: Setup, for_export: bool = False) -> str:
         parts.append(tomli_w.dumps(model, multiline_strings=True))
     if experiment.commands:
         parts.append("\nchanges = [\n")
-        for command in experiment.commands:
-            change = command.change
-            what: dict[str, Any] = (
-                {"set": written(change.values)}
-                if isinstance(change, Set)
-                else {"do": change.name, "with": change.numbers}
-            )
-            parts.append(f"    {inline({'t': time_of(command.tick), **what})},\n")
+        for it in experiment.commands:
+            parts.append(f"    {inline({'t': time_of(it.tick), **entry(it.change)})},\n")
         parts.append("]\n")
     values = {name: it.compact(system.values[name]) for name, it in system.schema.items()}
     parts.append(exercise_text(setup.exercise, for_export))

@@ -9,10 +9,12 @@ from typing import Any
 
 from simlab.core.engine.commands import (
     Command,
+    Demand,
     Experiment,
     Set,
     time_of,
 )
+from simlab.core.engine.external import PYTHON, External, asking
 from simlab.core.mechanics.exercise import view
 from simlab.core.mechanics.system import System
 from simlab.core.values.errors import SimlabError
@@ -36,6 +38,7 @@ class Setup:
     model_file: Path | None = None  # the file to watch, if the model came from one
     every: float | None = None  # s between the samples of the saved run, if not a tick
     notebook: Notebook = field(default_factory=Notebook)
+    controller: External | None = None  # a user's code, which no file of a setup ever names
 
     @classmethod
     def of(cls, model: Model, preset: str | None = None) -> "Setup":
@@ -144,6 +147,10 @@ class Setup:
                     "give away. Measure, and fit a formula in the notebook instead."
                 )
             )
+        if asking(self.experiment.system):
+            raise SimlabError(
+                tr("this needs a built-in controller, not one in Python. Choose a built-in one.")
+            )
         self.check_free(dict.fromkeys(free))
 
     def check_open(self) -> None:
@@ -165,10 +172,41 @@ class Setup:
         self.check_kept(old.system, system)
         return self._starting_with(system, old.commands)
 
+    @property
+    def takes_function(self) -> bool:
+        system = self.experiment.system
+        choice = system.schema.get(system.own("controller"))
+        return PYTHON in getattr(choice, "options", ())
+
+    def check_function(self, system: System) -> None:
+        """That a function may take over from this system's controller."""
+        if not self.takes_function:
+            raise SimlabError(
+                tr(
+                    "{scene} has no inputs for a controller to set. Choose balance, or a model "
+                    "with [inputs].",
+                    scene=self.model.name,
+                )
+            )
+        if not asking(system):
+            self.check_free({system.own("controller"): PYTHON})
+
+    def controlled_by(self, controller: External, values: Values) -> "Setup":
+        """With these values, and with that controller in the place of any that is recorded."""
+        old = self.experiment
+        if not any(map(asking, _systems(old))):
+            self.check_function(old.system)
+            values = {**values, old.system.own("controller"): PYTHON}
+        experiment = replace(old, commands=_without_demands(old.commands))
+        return replace(self, experiment=experiment, controller=controller).with_values(values)
+
     def _starting_with(self, system: System, commands: Iterable[Command]) -> "Setup":
-        """At t = 0, since a snapshot holds only for the values that it was taken with."""
+        """At t = 0, since a snapshot holds only for the values that it was taken with.
+
+        So do a controller's recorded demands: on another system they would be an open loop.
+        """
         first = self.experiment.first_tick
-        moved = tuple(replace(it, tick=it.tick - first) for it in commands)
+        moved = tuple(replace(it, tick=it.tick - first) for it in _without_demands(commands))
         until = self.until and self.until - time_of(first)
         return replace(self, experiment=Experiment(system, moved), until=until)
 
@@ -178,6 +216,10 @@ class Setup:
                 tr("this setup locks parameters, so presets are off. Close it first.")
             )
         return replace(self, experiment=Experiment(self.model.build(preset)), until=None)
+
+
+def _without_demands(commands: Iterable[Command]) -> tuple[Command, ...]:
+    return tuple(it for it in commands if not isinstance(it.change, Demand))
 
 
 def _systems(experiment: Experiment) -> list[System]:

@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass, replace
 
+from simlab.controllers.function_file import ControllerFile
 from simlab.core.engine.commands import TICKS_PER_SECOND, Act, Experiment, Set, tick_at, time_of
 from simlab.core.engine.simulation import Simulation
 from simlab.core.mechanics.exercise import view
@@ -38,12 +39,14 @@ def _push(edits: list[_Edit], edit: _Edit) -> None:
 class Player:
     def __init__(self, setup: Setup) -> None:
         self.speed: float = 1
+        given = setup.controller
+        self.controller = given if isinstance(given, ControllerFile) else None
         self.begin(setup)
 
     def begin(self, setup: Setup) -> None:
         """With nothing to undo, or to rewind to."""
-        self.setup = setup
-        self.simulation = Simulation(setup.experiment)
+        self.setup = replace(setup, controller=None)  # what is saved or exported only replays
+        self._play(Simulation(setup.experiment))
         self.playing = True
         self.pace = 1.0  # the share of that speed which the physics keeps up with
         # A saved run pauses where it ended, so that its last numbers can be read.
@@ -52,6 +55,17 @@ class Player:
         self._undone: list[_Edit] = []
         self._done: list[_Edit] = []
         self._sliding = False
+
+    def connect(self, controller: ControllerFile) -> None:
+        """It sets the inputs while the system's controller is Python."""
+        if self.controller and self.controller is not controller:
+            self.controller.close()
+        self.controller = controller
+        self.simulation.connect(controller)
+
+    def _play(self, simulation: Simulation) -> None:
+        self.simulation = simulation
+        simulation.connect(self.controller)
 
     # Time.
 
@@ -175,7 +189,7 @@ class Player:
         names = [name for name, value in edit.system.values.items() if value != now.values[name]]
         back = self._way_back(edit.restarts)
         if edit.run:
-            self.simulation = edit.run
+            self._play(edit.run)
         elif names or edit.restarts:
             self._become(edit.system, edit.restarts, names)
         _push(sink, back)
@@ -192,7 +206,8 @@ class Player:
     def _become(self, system: System, restarts: bool, names: list[str]) -> None:
         simulation = self.simulation
         if restarts or (simulation.tick == 0 and not simulation.experiment().commands):
-            self.simulation, self._owed, self.pace = Simulation(Experiment(system)), 0.0, 1.0
+            self._play(Simulation(Experiment(system)))
+            self._owed, self.pace = 0.0, 1.0
         else:
             simulation.apply(Set({name: system.values[name] for name in names}))
 

@@ -16,6 +16,12 @@ def tick_at(t: float) -> int:
     return round(t * TICKS_PER_SECOND)
 
 
+def tick_from(t: float) -> int:
+    """The first that is not before `t`."""
+    tick = tick_at(t)
+    return tick + (time_of(tick) < t)
+
+
 @dataclass(frozen=True)
 class Set:
     """Change parameters."""
@@ -41,13 +47,23 @@ class Act:
     numbers: tuple[float, ...] = ()
 
 
+@dataclass(frozen=True)
+class Demand:
+    """What an external controller asked for at one sample: a value for each input.
+
+    It takes effect at that sample's own time, and is stamped with the first tick from then on.
+    """
+
+    inputs: tuple[float, ...]
+
+
 Change = Set | Act
 
 
 @dataclass(frozen=True)
 class Command:
     tick: int
-    change: Change
+    change: Change | Demand
 
 
 @dataclass(frozen=True)

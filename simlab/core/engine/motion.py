@@ -8,9 +8,21 @@ from typing import Any, Self
 
 import numpy as np
 
+from simlab.core.engine import external
 from simlab.core.engine.audit import Audit
 from simlab.core.engine.cancelling import checkpoint, progress
-from simlab.core.engine.commands import TICKS_PER_SECOND, Act, Change, Experiment, Snapshot, time_of
+from simlab.core.engine.commands import (
+    TICKS_PER_SECOND,
+    Act,
+    Change,
+    Command,
+    Demand,
+    Experiment,
+    Snapshot,
+    tick_from,
+    time_of,
+)
+from simlab.core.engine.external import Question, asking
 from simlab.core.engine.flow import HOPELESS_STEPS, LONG_BURST, Adapter, Crossing, Flow
 from simlab.core.engine.integrator import Plane
 from simlab.core.engine.trace import Mark, Segment, Trace
@@ -53,6 +65,9 @@ class Motion:
 
     A companion has a flow of its own, with its own steps and events. `adapt` may alter what the
     system's flow integrates, as to its method. `plane` is for `crossings`.
+
+    `script` has the commands to come, and `obeyed` those that are past, each with its time. A
+    system that asks for its inputs gets them from the script, or else from the `controller`.
     """
 
     def __init__(
@@ -60,6 +75,8 @@ class Motion:
     ) -> None:
         self.flow, self._companion = Flow(adapt, plane), Flow()
         self.script, self.marks = deque(experiment.commands), self.flow.marks
+        self.obeyed: list[tuple[float, Command]] = []
+        self.connect(external.current())
         system, snapshot = experiment.system, experiment.snapshot
         state = np.array(snapshot.state) if snapshot else whole_state(system, system.start())
         self.restart(system, time_of(experiment.first_tick), state)
@@ -75,8 +92,20 @@ class Motion:
             motion.restart(motion.system, t, motion.state)
         return motion
 
+    def connect(self, controller: external.External | None) -> None:
+        self.controller = controller
+        self._unanswered: SimlabError | None = None
+        if controller:
+            controller.begin()
+
     def restart(self, system: System, t: float, state: Array) -> None:
-        self.system, self._companion.failure = system, None
+        self._resume(system, t, state)
+        self.next_sample = math.inf  # when the system next asks for its inputs
+        if sampled := asking(system):
+            self.next_sample = t and sampled.sample_moment(sampled.sample_number(t) + 1)
+
+    def _resume(self, system: System, t: float, state: Array) -> None:
+        self.system, self._companion.failure, self._unanswered = system, None, None
         self._ahead = np.empty((0, 0))  # rows that wait for the companion's part
         self.flow.restart(system, t, state[: system.layout.size])
         if system.companion:
@@ -87,6 +116,8 @@ class Motion:
     @property
     def failure(self) -> str | None:
         """Why it cannot go on."""
+        if self._unanswered:
+            return self._unanswered.message
         return self._companion.failure or (None if len(self._ahead) else self.flow.failure)
 
     @property
@@ -98,11 +129,13 @@ class Motion:
         """The states at `times`; at fewer of them if `deadline` passes or a step fails."""
         segments = []
         while len(times) and not self.failure:
-            due = time_of(self.script[0].tick) if self.script else math.inf
+            due, asks = self._next_stop()
             commanded = times[0] >= due
             wanted = np.array([due]) if commanded else times[: times.searchsorted(due)]
             states = self._integrate(wanted, deadline)
-            if len(states) and commanded:
+            if len(states) and commanded and asks:
+                self._supply(due, states[0], deadline)
+            elif len(states) and commanded:
                 self._obey(due, states[0])
             elif len(states):
                 segments.append(Segment(self.system, Rows(wanted[: len(states)], states)))
@@ -139,6 +172,10 @@ class Motion:
 
         They end also at `until`, and where a creep takes too many steps to watch.
         """
+        if asking(self.system):
+            raise SimlabError(
+                tr("this needs a built-in controller, not one in Python. Choose a built-in one.")
+            )
         flow, out = self.flow, np.empty((1, self.system.layout.size))
         while True:
             end = np.array([min(flow.integrator.t + patience, until)])
@@ -164,10 +201,59 @@ class Motion:
     def _check(self) -> None:
         checkpoint()
         if self.failure:
-            raise SimlabError(self.failure)
+            raise self._unanswered or SimlabError(self.failure)
+
+    def _next_stop(self) -> tuple[float, bool]:
+        """Its time, and whether it is a sample. That goes before a command, except at t = 0."""
+        change = self.script[0] if self.script else None
+        due = time_of(change.tick) if change else math.inf
+        if change and isinstance(change.change, Demand):
+            return min(due, self.next_sample), self.next_sample <= due
+        return min(due, self.next_sample), self.next_sample <= due and due > 0
+
+    def _supply(self, t: float, state: Array, deadline: float) -> None:
+        """Give the system its inputs for the sample at `t`, unless they are not ready yet."""
+        sampled = asking(self.system)
+        assert sampled
+        try:
+            demand = self._demand(sampled, t, state, deadline)
+        except SimlabError as error:
+            self._unanswered = error
+            return
+        if demand:
+            self.obeyed.append((t, Command(tick_from(t), demand)))
+            sampled.set_demand(t, state[: self.system.layout.size], demand.inputs)
+            self._resume(self.system, t, state)
+            self.next_sample = sampled.sample_moment(sampled.sample_number(t) + 1)
+
+    def _demand(
+        self, sampled: external.Sampled, t: float, state: Array, deadline: float
+    ) -> Demand | None:
+        first = self.script[0] if self.script else None
+        if first and isinstance(first.change, Demand) and first.tick == tick_from(t):
+            self.script.popleft()
+            return first.change
+        if not self.controller:
+            raise SimlabError(_unrecorded(t))
+        own = state[: self.system.layout.size]
+        measured = {name: float(it) for name, it in sampled.measured(t, own).items()}
+        names = tuple(it.name for it in self.system.input_variables)
+        question = Question(float(t), measured, float(sampled.wanted_output), names)
+        inputs = self.controller.answer(question, deadline)
+        return None if inputs is None else Demand(inputs)
 
     def _obey(self, t: float, state: Array) -> None:
-        system, state, event = changed(self.system, self.script.popleft().change, t, state)
+        command = self.script[0]
+        if isinstance(command.change, Demand):
+            cause = tr(
+                "no sample takes the demand at t = {t:g} s. Delete the setup's demands, and "
+                "choose the controller again.",
+                t=t,
+            )
+            self._unanswered = SimlabError(cause)
+            return
+        system, state, event = changed(self.system, command.change, t, state)
+        self.obeyed.append((t, self.script.popleft()))
         if event:
             self.marks.append(Mark(t, *event))
         self.restart(system, t, state)
@@ -182,6 +268,19 @@ class Motion:
         self._companion.marks.clear()
         self._ahead = rows[len(whole) :]
         return whole
+
+
+def _unrecorded(t: float) -> str:
+    if t:
+        return tr(
+            "the recording of the Python controller ends at t = {t:g} s. To go on, choose the "
+            "controller again: under Tools, with --controller, or as controller= in Python.",
+            t=t,
+        )
+    return tr(
+        "the controller is a Python function, and none is given. Choose it under Tools, "
+        "with --controller, or as controller= in Python."
+    )
 
 
 def sample_times(start: float, until: float, every: float, width: int = 1) -> Array:
@@ -229,6 +328,15 @@ def simulate(
     hidden: Sequence[str] = (),
 ) -> Trace:
     """The trace of an experiment at rising `times`."""
+    return recorded(experiment, times, hidden)[0]
+
+
+def recorded(
+    experiment: Experiment, times: Array, hidden: Sequence[str] = ()
+) -> tuple[Trace, Experiment]:
+    """The same, and the experiment that repeats it with no external controller."""
     motion = Motion(experiment)
     check_size(len(times), experiment.system.whole_size)
-    return Trace(motion.sample_all(times, reports=True), motion.marks, hidden)
+    trace = Trace(motion.sample_all(times, reports=True), motion.marks, hidden)
+    commands = (*(it for _, it in motion.obeyed), *motion.script)
+    return trace, Experiment(experiment.system, commands, experiment.snapshot)

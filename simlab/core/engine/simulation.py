@@ -19,8 +19,9 @@ from simlab.core.engine.commands import (
     Snapshot,
     time_of,
 )
+from simlab.core.engine.external import External
 from simlab.core.engine.history import History
-from simlab.core.engine.motion import Motion, changed
+from simlab.core.engine.motion import Motion, changed, whole_state
 from simlab.core.engine.trace import Mark, Segment, Trace
 from simlab.core.mechanics.signals import Rows
 from simlab.core.mechanics.system import System
@@ -39,13 +40,15 @@ class Simulation:
 
     def __init__(self, experiment: Experiment) -> None:
         self._origin = Experiment(experiment.system, (), experiment.snapshot)
-        self._commands = list(experiment.commands)
         self._motion = Motion(experiment)
         self.history = History(experiment.first_tick)
         self.marks: list[Mark] = []
         self.tick = experiment.first_tick
         self._audit, self._audited = Audit(), self.tick
         self._compute(self.tick, math.inf)
+        if self.history.end == self.tick and self._motion.next_sample == self.t:
+            motion = self._motion  # it shows its start, and waits for a controller
+            self.history.append(motion.system, whole_state(motion.system, motion.state)[np.newaxis])
         if self.history.end == self.tick:
             raise SimlabError(self.failure or "")
 
@@ -71,6 +74,10 @@ class Simulation:
         """Why the run cannot go on from the present tick."""
         return self._motion.failure if self.tick >= self.history.end - 1 else None
 
+    def connect(self, controller: External | None) -> None:
+        """From the end of what is recorded, it supplies the inputs that the system asks for."""
+        self._motion.connect(controller)
+
     def seek(self, tick: int, seconds: float = math.inf) -> None:
         """Go to `tick`, or as near as the history and `seconds` of work allow."""
         self._compute(tick, time.perf_counter() + seconds)
@@ -90,15 +97,17 @@ class Simulation:
         self.history.truncate(self.tick)
         self._audited = min(self._audited, self.tick)
         self.history.append(system, state[np.newaxis])
-        del self._commands[bisect.bisect_right(self._commands, self.tick, key=lambda it: it.tick) :]
+        obeyed = self._motion.obeyed
+        del obeyed[bisect.bisect_right(obeyed, self.tick, key=lambda it: it[1].tick) :]
         del self.marks[bisect.bisect_right(self.marks, self.t, key=lambda it: it.t) :]
-        self._commands.append(Command(self.tick, change))
+        obeyed.append((self.t, Command(self.tick, change)))
         self._note([Mark(self.t, *event)] if event else [])
         self._bound_commands()
 
     def experiment(self) -> Experiment:
         """The whole run, future included, in the form that repeats it."""
-        return Experiment(self._origin.system, tuple(self._commands), self._origin.snapshot)
+        commands = (*(it for _, it in self._motion.obeyed), *self._motion.script)
+        return Experiment(self._origin.system, commands, self._origin.snapshot)
 
     def present(self) -> Experiment:
         """An experiment that begins here and now, with no hand on the system."""
@@ -123,8 +132,13 @@ class Simulation:
     def _compute(self, tick: int, deadline: float) -> None:
         history, motion = self.history, self._motion
         while history.end <= tick and not motion.failure:
-            ticks = np.arange(history.end, min(tick + 1, history.end + _MOST_TICKS_AT_ONCE))
-            for segment in motion.sample(ticks / TICKS_PER_SECOND, deadline):
+            # A start that was shown before its first sample was answered is made again.
+            first = 0 if motion.next_sample == 0 else history.end
+            ticks = np.arange(first, min(tick + 1, first + _MOST_TICKS_AT_ONCE))
+            segments = motion.sample(ticks / TICKS_PER_SECOND, deadline)
+            if segments and first < history.end:
+                history.truncate(first)
+            for segment in segments:
                 history.append(segment.system, segment.rows.states)
             if time.perf_counter() > deadline:
                 break
@@ -133,6 +147,8 @@ class Simulation:
             self._audited = history.end
         self._note(motion.marks)
         motion.marks.clear()
+        if motion.controller:
+            self._bound_commands()
         oldest = time_of(history.first)
         del self.marks[: bisect.bisect_left(self.marks, oldest, key=lambda it: it.t)]
 
@@ -145,11 +161,14 @@ class Simulation:
 
     def _bound_commands(self) -> None:
         """Begin at a later command, where the integrator restarted, so that nothing differs."""
-        if len(self._commands) <= MAX_COMMANDS:
+        obeyed = self._motion.obeyed
+        if len(obeyed) <= MAX_COMMANDS:
             return
-        tick = max(self._commands[MAX_COMMANDS // 4].tick, self.history.first)
-        tick = next(it.tick for it in self._commands if it.tick >= tick)
+        earliest = max(obeyed[MAX_COMMANDS // 4][1].tick, self.history.first)
+        on_ticks = (it.tick for t, it in obeyed if t == time_of(it.tick) and it.tick >= earliest)
+        if (tick := next(on_ticks, None)) is None or tick > self.tick:
+            return
         system, state = self.history.at(tick)
         self._origin = Experiment(system, (), Snapshot(tick, tuple(state.tolist())))
-        self._commands = [it for it in self._commands if it.tick > tick]
+        obeyed[:] = [(t, it) for t, it in obeyed if it.tick > tick]
         self.history.first = tick

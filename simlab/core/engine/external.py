@@ -1,0 +1,68 @@
+"""A controller outside the system: the run stops at each sample, and asks it for the inputs.
+
+Its answers are recorded as commands, so that a replay needs it no more.
+"""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import NamedTuple, Protocol, cast
+
+from simlab.core.mechanics.description import Effect
+from simlab.core.mechanics.system import System
+from simlab.core.values.arrays import Array
+
+PYTHON = "python"  # the value of the parameter `controller` under which a system asks
+
+
+class Sampled(Protocol):
+    """What the engine needs of a system that asks."""
+
+    @property
+    def wanted_output(self) -> float: ...
+
+    def sample_number(self, t: float) -> int: ...
+
+    def sample_moment(self, number: int) -> float: ...
+
+    def measured(self, t: float, state: Array) -> Mapping[str, float]: ...
+
+    def set_demand(self, t: float, state: Array, values: tuple[float, ...]) -> None: ...
+
+
+class Question(NamedTuple):
+    t: float
+    measured: dict[str, float]
+    reference: float
+    inputs: tuple[str, ...]  # the names of those that are asked for
+
+
+class External(Protocol):
+    def begin(self) -> None:
+        """Another run begins: what was asked so far has no bearing on it."""
+
+    def answer(self, question: Question, deadline: float) -> tuple[float, ...] | None:
+        """A value for each input; None if `deadline` passes first, and then it is asked again."""
+
+
+def asking(system: System) -> Sampled | None:
+    """The system, if its inputs come from outside."""
+    asks = system.setting("controller") == PYTHON and Effect.CONTROL not in system.omitted
+    return cast(Sampled, system) if asks else None
+
+
+_current: ContextVar[External | None] = ContextVar("external", default=None)
+
+
+@contextmanager
+def controlled_by(external: External | None) -> Iterator[None]:
+    """Each `Motion` that is made in this block, and in this thread, asks it."""
+    token = _current.set(external)
+    try:
+        yield
+    finally:
+        _current.reset(token)
+
+
+def current() -> External | None:
+    return _current.get()
