@@ -12,13 +12,14 @@ import numpy as np
 from simlab.api.measuring import Measuring, measure_point
 from simlab.api.running import Source, prepared, run_times
 from simlab.core.engine.cancelling import Task, checkpoint, progress
+from simlab.core.engine.external import External, controlled_by
 from simlab.core.engine.motion import MAX_DURATION
 from simlab.core.platform.processors import cores
 from simlab.core.values.arrays import Array
 from simlab.core.values.errors import SimlabError, quoted
 from simlab.core.values.expressions import Node
 from simlab.core.values.messages import tr
-from simlab.core.values.notices import once_each
+from simlab.core.values.notices import once_each, warn
 from simlab.core.values.parameters import Values
 from simlab.core.values.ranges import MAX_POINTS, read_values
 from simlab.files.setup_reading import read_setup
@@ -67,7 +68,9 @@ def sweep_setup(
     trees = {name: measuring.formula(name) for name in names}
     task = trees, measuring.observed(list(trees.values())), until
     run_times(setup.with_values(points[0]), until, MAX_DURATION)  # refuse a wrong time at once
-    if executor is None:  # threads will do, as the compiled integrator runs without the GIL
+    if setup.controller:
+        rows = _in_turn(partial(_measure, setup, *task), setup.controller, points, executor)
+    elif executor is None:  # threads will do, as the compiled integrator runs without the GIL
         workers = Task()
         with once_each(), ThreadPoolExecutor(cores()) as pool:
             try:
@@ -151,6 +154,28 @@ def _gather(
     finally:
         for future in futures:
             future.cancel()
+    return rows
+
+
+def _in_turn(
+    work: Callable[..., Any], controller: External, points: Sequence[Values], executor: Any
+) -> list[list[float]]:
+    """A user's function may remember things, so it serves one run at a time."""
+    if executor is not None:
+        raise SimlabError(tr("a function cannot be sent to an executor. Leave the executor out."))
+    rows: list[list[float]] = []
+    with once_each(), controlled_by(controller):
+        for point in points:
+            with Task().active():  # the progress is the sweep's, not the run's
+                rows += work([point])
+            progress(len(rows) / (len(points) + 1))
+        if not np.array_equal(work(points[:1]), rows[:1], equal_nan=True):
+            warn(
+                tr(
+                    "The first point gave another result when it was repeated. If the controller "
+                    "remembers things, make it start anew when t is 0."
+                )
+            )
     return rows
 
 

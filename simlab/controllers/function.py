@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from simlab.controllers.function_worker import FUNCTION, Measured, Reply, raised, returned
-from simlab.core.engine.external import External, Question
+from simlab.core.engine.external import External, Question, needs_built_in
 from simlab.core.values.errors import SimlabError, located, quoted, unknown
 from simlab.core.values.messages import joined, tr
 from simlab.core.values.parameters import LARGEST
@@ -37,9 +37,7 @@ class _Refusal:
         pass
 
     def answer(self, question: Question, deadline: float) -> tuple[float, ...]:
-        raise SimlabError(
-            tr("this needs a built-in controller, not one in Python. Choose a built-in one.")
-        )
+        raise needs_built_in()
 
 
 def for_study(name: str, controller: External | None) -> External | None:

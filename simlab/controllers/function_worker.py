@@ -78,7 +78,7 @@ def _load(file: str) -> Any:
     """Run the file afresh. Its `if __name__ == "__main__"` part is left out."""
     module = sys.modules["simlab_controller"] = ModuleType("simlab_controller")
     module.__file__ = file
-    exec(compile(Path(file).read_bytes(), file, "exec"), vars(module))
+    exec(compile(Path(file).read_bytes(), file, "exec"), vars(module))  # noqa: S102 - the user chose it
     return getattr(module, FUNCTION, None)
 
 

@@ -14,7 +14,7 @@ from simlab.core.engine.commands import (
     Set,
     time_of,
 )
-from simlab.core.engine.external import PYTHON, External, asking
+from simlab.core.engine.external import PYTHON, External, asking, needs_built_in
 from simlab.core.mechanics.exercise import view
 from simlab.core.mechanics.system import System
 from simlab.core.values.errors import SimlabError
@@ -148,9 +148,7 @@ class Setup:
                 )
             )
         if asking(self.experiment.system):
-            raise SimlabError(
-                tr("this needs a built-in controller, not one in Python. Choose a built-in one.")
-            )
+            raise needs_built_in()
         self.check_free(dict.fromkeys(free))
 
     def check_open(self) -> None:

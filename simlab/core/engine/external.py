@@ -11,6 +11,8 @@ from typing import NamedTuple, Protocol, cast
 from simlab.core.mechanics.description import Effect
 from simlab.core.mechanics.system import System
 from simlab.core.values.arrays import Array
+from simlab.core.values.errors import SimlabError
+from simlab.core.values.messages import tr
 
 PYTHON = "python"  # the value of the parameter `controller` under which a system asks
 
@@ -49,6 +51,15 @@ def asking(system: System) -> Sampled | None:
     """The system, if its inputs come from outside."""
     asks = system.setting("controller") == PYTHON and Effect.CONTROL not in system.omitted
     return cast(Sampled, system) if asks else None
+
+
+def needs_built_in() -> SimlabError:
+    return SimlabError(
+        tr(
+            "a controller in Python serves runs, sweeps and the step study only. "
+            "Choose a built-in one for this."
+        )
+    )
 
 
 _current: ContextVar[External | None] = ContextVar("external", default=None)

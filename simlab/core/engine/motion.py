@@ -135,6 +135,8 @@ class Motion:
             states = self._integrate(wanted, deadline)
             if len(states) and commanded and asks:
                 self._supply(due, states[0], deadline)
+                if not due and self.next_sample:
+                    continue  # the start is given out together with its first answer
             elif len(states) and commanded:
                 self._obey(due, states[0])
             elif len(states):
@@ -173,9 +175,7 @@ class Motion:
         They end also at `until`, and where a creep takes too many steps to watch.
         """
         if asking(self.system):
-            raise SimlabError(
-                tr("this needs a built-in controller, not one in Python. Choose a built-in one.")
-            )
+            raise external.needs_built_in()
         flow, out = self.flow, np.empty((1, self.system.layout.size))
         while True:
             end = np.array([min(flow.integrator.t + patience, until)])
@@ -234,7 +234,8 @@ class Motion:
             self.script.popleft()
             return first.change
         if not self.controller:
-            raise SimlabError(_unrecorded(t))
+            replayed = any(isinstance(it.change, Demand) for _, it in self.obeyed)
+            raise SimlabError(_unrecorded(t, replayed))
         own = state[: self.system.layout.size]
         measured = {name: float(it) for name, it in sampled.measured(t, own).items()}
         names = tuple(it.name for it in self.system.input_variables)
@@ -270,16 +271,16 @@ class Motion:
         return whole
 
 
-def _unrecorded(t: float) -> str:
-    if t:
+def _unrecorded(t: float, replayed: bool) -> str:
+    if replayed:
         return tr(
             "the recording of the Python controller ends at t = {t:g} s. To go on, choose the "
             "controller again: under Tools, with --controller, or as controller= in Python.",
             t=t,
         )
     return tr(
-        "the controller is a Python function, and none is given. Choose it under Tools, "
-        "with --controller, or as controller= in Python."
+        "the controller is a Python function, and a setup never runs code. Choose it under "
+        "Tools, with --controller, or as controller= in Python."
     )
 
 
