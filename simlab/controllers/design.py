@@ -1,25 +1,33 @@
-"""From a linear plant and the user's choices to a gain, or to the reason why there is none."""
+"""From a linear plant and the user's choices to a controller, or to the reason for none."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 import numpy as np
 
 from simlab import control
-from simlab.control.kalman import movable_part
+from simlab.controllers.closed_loop import loop_matrix, ordered, poles_in_s
 from simlab.controllers.compensator import Compensator
+from simlab.controllers.observer import Observer, observer, why_unobservable
+from simlab.controllers.pid import pid
 from simlab.controllers.plant import Cells, Plant
-from simlab.controllers.poles import AUTO, Poles, parsed, rounded
+from simlab.controllers.poles import Poles
 from simlab.controllers.request import Request
-from simlab.controllers.schedule import gain_schedule
+from simlab.controllers.state_feedback import (
+    StateFeedback,
+    cannot_follow,
+    state_feedback,
+    steady_state,
+    wanted_poles,
+)
 from simlab.core.mechanics.linear import linearised
 from simlab.core.mechanics.system import System
 from simlab.core.values.arrays import Array
 from simlab.core.values.errors import SimlabError
 from simlab.core.values.messages import tr
 
-__all__ = ["Cells", "Design", "Plant", "Request", "designed"]
+__all__ = ["Cells", "Design", "Plant", "Request", "designed", "wanted_poles"]
 
 CONTROLLERS = {
     "lqr": tr("LQR"),
@@ -36,26 +44,61 @@ BADLY_SCALED = tr(
 )
 
 
-_BRISKER = 0.5  # suggested poles lie left of the LQR's by this share of its slowest decay
-
-
 @dataclass(frozen=True, eq=False)
 class Design:
-    """u = −K·x, with K linear between the `gains` at `times_to_go`. One gain is a constant."""
+    """The `compensator` is what runs. The rest tells how it came about."""
 
+    plant: Plant
+    request: Request
     compensator: Compensator
-    times_to_go: Array
-    gains: Array
-    poles: Poles  # of the closed loop, with the whole horizon to go
-    refusal: str = ""  # why the controller cannot be designed; the gain is then zero
+    feedback: StateFeedback | None = None
+    observer: Observer | None = None
+    refusal: str = ""  # why the controller cannot be designed; it then does nothing
 
-    @property
-    def varies(self) -> bool:
-        return len(self.gains) > 1
+    @cached_property
+    def poles(self) -> Poles:
+        """Those of the loop that runs, with the whole horizon to go. Sampled, s = ln z / period."""
+        plant, period, delay = self.plant, self.request.sample_time, self.request.delay
+        if plant.unknown:
+            return ()
+        if not self.compensator.gains.any():
+            return plant.poles()
+        if self.feedback and not (period and (delay or plant.D.any())):  # they separate exactly
+            own = self.feedback.poles
+            return ordered(own + self.observer.poles) if self.observer else own
+        return poles_in_s(loop_matrix(plant, self.compensator, period, delay), period)
 
     @property
     def stabilises(self) -> bool:
         return all(it.real < 0 for it in self.poles)
+
+    @property
+    def note(self) -> str:
+        """What the observer cannot see, though it dies away."""
+        return why_unobservable(self.plant) if self.observer else ""
+
+    @property
+    def reference_note(self) -> str:
+        """Why the output cannot follow a reference, if it cannot."""
+        if self.plant.unknown:
+            return self.plant.unknown if self.feedback else ""  # the feed-forward needs A and B
+        return "" if steady_state(self.plant) else cannot_follow(self.plant)
+
+    # State feedback: u = −K·x, with K linear between the `gains` at `times_to_go`.
+
+    @property
+    def times_to_go(self) -> Array:
+        return self.compensator.times_to_go
+
+    @cached_property
+    def gains(self) -> Array:
+        """One gain is a constant. Without state feedback it is zero."""
+        size, inputs = self.plant.B.shape
+        return self.feedback.gains[..., :size] if self.feedback else np.zeros((1, inputs, size))
+
+    @property
+    def varies(self) -> bool:
+        return len(self.times_to_go) > 1
 
     def gain(self, elapsed: Array) -> Array:
         """K at each of these times since the horizon began."""
@@ -69,6 +112,28 @@ class Design:
         )
         return low + (places % 1)[:, np.newaxis, np.newaxis] * (high - low)
 
+    @property
+    def costs(self) -> Array | None:
+        """Riccati's P at each time to go."""
+        return self.feedback.costs if self.feedback else None
+
+    @property
+    def integral_gain(self) -> Array | None:
+        """For each input, the gain that u subtracts on ∫(output − reference) dt."""
+        return self.feedback.gains[-1, :, -1] if self.feedback and self.request.integrates else None
+
+    @property
+    def feedback_poles(self) -> Poles:
+        return self.feedback.poles if self.feedback and not self.plant.unknown else ()
+
+    @property
+    def observer_gain(self) -> Array | None:
+        return self.observer.gain if self.observer else None
+
+    @property
+    def observer_poles(self) -> Poles:
+        return self.observer.poles if self.observer else ()
+
 
 @lru_cache(maxsize=16)  # dragging the set point makes a new system each frame, with the same gain
 def designed(plant: Plant, request: Request) -> Design:
@@ -79,57 +144,75 @@ def designed(plant: Plant, request: Request) -> Design:
         refusal = error.message
     except ValueError:  # numpy and scipy refuse what has overflowed
         refusal = BADLY_SCALED
-    return _static(np.zeros(1), np.zeros((1, *plant.B.T.shape)), plant.poles(), refusal)
+    return Design(plant, request, Compensator.idle(*plant.D.shape), refusal=refusal)
 
 
 def _design(plant: Plant, request: Request) -> Design:
-    A, B, Q, r = plant.A, plant.B, np.diag(request.weights), request.input_weight
-    poles: Poles = ()
-    match request.controller:
-        case "riccati":
-            times, gains = gain_schedule(A, B, Q, r, request.horizon, request.final_weight * Q)
-            return _static(times, gains, plant.poles(gains[-1]))
-        case "lqr":
-            gain = control.lqr(A, B, Q, r).K
-        case "poles":
-            poles = wanted_poles(plant, request)  # rounding would scatter the repeated ones
-            gain = control.place(A, B, poles)
-        case "gramian":
-            gain = control.gramian_feedback(A, B, request.decay_rate)
-        case "gain" if request.gain:
-            gain = np.array(request.gain)
-        case _:
-            gain = np.zeros(B.T.shape)
-    return _static(np.zeros(1), gain[np.newaxis], poles or plant.poles(gain))
+    if request.controller == "pid":
+        return _checked(Design(plant, request, pid(plant, request)))
+    if not request.feeds_state_back:
+        return Design(plant, request, Compensator.idle(*plant.D.shape))
+    if plant.unknown and (request.controller != "gain" or plant.state_reading is None):
+        raise SimlabError(plant.unknown)
+    feedback = state_feedback(plant, request)
+    estimator = observer(plant, request, feedback.poles) if plant.state_reading is None else None
+    compensator = _assembled(plant, request, feedback, estimator)
+    return Design(plant, request, compensator, feedback, estimator)
 
 
-def _static(times: Array, gains: Array, poles: Poles, refusal: str = "") -> Design:
-    _, inputs, size = gains.shape
-    idle, table = Compensator.idle(size, inputs), np.pad(-gains, [(0, 0), (0, 0), (0, 1)])
-    return Design(
-        Compensator(idle.A, idle.B, times, table, idle.start), times, gains, poles, refusal
-    )
+def _checked(design: Design) -> Design:
+    """Refuse a PID whose loop has no poles to tell."""
+    plant, period = design.plant, design.request.sample_time
+    plant.stepped(period)
+    direct = design.compensator.unsaturated()[3][0, :-1] @ plant.D[:, 0]
+    if not period and direct >= 1:
+        raise SimlabError(
+            tr(
+                "the input reaches {output} at once, and these gains feed it back to grow without "
+                "end. Change their sign, or set a sample time.",
+                output=plant.output,
+            )
+        )
+    return design
+
+
+def _assembled(
+    plant: Plant, request: Request, feedback: StateFeedback, estimator: Observer | None
+) -> Compensator:
+    """u = −K·x̂ + N·r, or with integral action u = −K·x̂ − Kq·q, which needs no N."""
+    (size, inputs), period = plant.B.shape, request.sample_time
+    remembers = bool(estimator and period and plant.D.any())  # a sample reads the input before it
+    counts = [size * bool(estimator), inputs * remembers, request.integrates, len(plant.C), 1]
+    memory = sum(counts[:3])
+
+    # Each signal is rows over (z, y, r, applied).
+    whole = np.eye(sum(counts) + inputs)
+    x, before, integral, y, r, applied = np.split(whole, np.cumsum(counts))
+    rows, start, estimate = [whole[:0]], np.zeros((memory, len(y))), None
+    if estimator:
+        A, B = plant.stepped(period)
+        surprise = y - plant.C @ x - plant.D @ (before if remembers else applied)
+        rows += [A @ x + B @ applied + estimator.gain @ surprise, applied[: len(before)]]
+        start[:size], estimate = np.linalg.pinv(plant.C), x[:, : memory + len(y)]
+    else:
+        x = plant.state_reading @ y
+
+    demands = -feedback.gains @ np.vstack([x, integral])
+    if request.integrates:
+        c, d = plant.rows([plant.output])
+        rate = (plant.output_reading() @ y if estimator else c @ x + d @ applied) - r
+        if request.anti_windup:
+            speed = min(float(np.median(np.abs(feedback.poles))), 1 / period if period else np.inf)
+            rate -= speed * np.linalg.pinv(feedback.gains[0, :, size:]) @ (applied - demands[0])
+        rows.append(integral + period * rate if period else rate)
+    elif not plant.unknown and (rest := steady_state(plant)):
+        demands += (rest[1] + feedback.gains @ rest[0])[..., np.newaxis] * r
+    A, B = np.hsplit(np.vstack(rows), [memory])
+    return Compensator(A, B, feedback.times_to_go, demands[..., :-inputs], start, estimate)
 
 
 def lost_modes(plant: Plant) -> Poles:
     return tuple(map(complex, control.controllability(plant.A, plant.B).lost_modes))
-
-
-@lru_cache(maxsize=4)
-def wanted_poles(plant: Plant, request: Request) -> Poles:
-    """Those that were given, or else a set somewhat brisker than the LQR's, with any lost mode."""
-    if request.poles != AUTO:
-        return parsed(request.poles)
-    part = movable_part(plant.A, plant.B)
-    lost = tuple(map(complex, part.lost_modes))
-    if not part.rank:
-        return lost
-    weight = part.embed.T @ np.diag(request.weights) @ part.embed
-    try:
-        poles = control.lqr(part.A, part.B, weight, request.input_weight).poles
-    except SimlabError:
-        poles = -np.arange(1, part.rank + 1, dtype=complex)
-    return (*map(rounded, poles + _BRISKER * poles.real.max()), *lost)
 
 
 def bryson_gain(system: System, ranges: Sequence[float]) -> Array:

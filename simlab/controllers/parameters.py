@@ -63,7 +63,9 @@ def bench_parameters(
     controller: str = "lqr", states: Sequence[str] = (), inputs: int = 1
 ) -> dict[str, Parameter[Any]]:
     """New ones, not yet named. A plant whose size never changes gives its `states` and `inputs`."""
-    choice = Choice(controller, tuple(CONTROLLERS), help=tr("What sets the inputs"))
+    choice = Choice(
+        controller, tuple(CONTROLLERS), labels=CONTROLLERS, help=tr("What sets the inputs")
+    )
     return {
         "controller": choice,
         **_of_state_feedback(tuple(states), inputs),
@@ -75,14 +77,13 @@ def bench_parameters(
 
 
 def _of_state_feedback(states: tuple[str, ...], inputs: int) -> dict[str, Parameter[Any]]:
-    group, full = tr("Feedback"), tr("Full weights")
+    full = tr("Full weights")
     return {
         "gain": (Matrix if states else OptionalMatrix)(
             [[0] * len(states)] * inputs if states else [],
             "",
             (-LARGEST, LARGEST),
             columns=states,
-            group=group,
             help=tr("K, a row for each input. Unless it is all 0, u = u* − K·(x − x*)"),
         ),
         "state_weight": Numbers(
@@ -92,12 +93,11 @@ def _of_state_feedback(states: tuple[str, ...], inputs: int) -> dict[str, Parame
             span=(0.01, 1e4),
             log=True,
             item="state",
-            group=group,
             help=tr("Cost of each squared state: the diagonal of Q"),
         ),
-        "input_weight": weight(1, tr("Cost of each squared input: R"), 1e-6, group),
+        "input_weight": weight(1, tr("Cost of each squared input: R"), 1e-6),
         "poles": PoleList(
-            AUTO, group=group, help=tr("The poles to place, one for each state; auto suggests some")
+            AUTO, help=tr("The poles to place, one for each state; auto suggests some")
         ),
         "decay_rate": Number(
             0.5,
@@ -105,7 +105,6 @@ def _of_state_feedback(states: tuple[str, ...], inputs: int) -> dict[str, Parame
             (1e-3, 1e3),
             span=(0.1, 10),
             log=True,
-            group=group,
             help=tr("Least decay under Gramian feedback"),
         ),
         "horizon": Number(
@@ -114,12 +113,9 @@ def _of_state_feedback(states: tuple[str, ...], inputs: int) -> dict[str, Parame
             (0.1, 1e3),
             span=(0.2, 20),
             log=True,
-            group=group,
             help=tr("Riccati horizon; a new one follows each"),
         ),
-        "final_weight": weight(
-            10, tr("Cost of the state at the horizon, as a multiple of Q"), group=group
-        ),
+        "final_weight": weight(10, tr("Cost of the state at the horizon, as a multiple of Q")),
         "Q": OptionalMatrix(
             [], "", _ANY, group=full, help=tr("Cost xᵀQx of the state, in place of its weights")
         ),
@@ -130,10 +126,8 @@ def _of_state_feedback(states: tuple[str, ...], inputs: int) -> dict[str, Parame
 
 
 def _of_pid() -> dict[str, Parameter[Any]]:
-    group = tr("PID")
-
     def gain(label: str, help: str) -> Number:
-        return Number(0, "", _ANY, span=(-200, 200), label=label, group=group, help=help)
+        return Number(0, "", _ANY, span=(-200, 200), label=label, help=help)
 
     return {
         "kp": gain(tr("Kp"), tr("u = kp·e + ki·∫e dt + kd·ė, where e = reference − output")),
@@ -145,7 +139,6 @@ def _of_pid() -> dict[str, Parameter[Any]]:
             (1e-6, 1e3),
             span=(1e-3, 1),
             log=True,
-            group=group,
             help=tr("Time constant τ of the derivative, which is s / (τs + 1)"),
         ),
         "anti_windup": Flag(
@@ -166,6 +159,7 @@ def _of_sensors() -> dict[str, Parameter[Any]]:
         "observer": Choice(
             "kalman",
             ("kalman", "poles"),
+            labels={"kalman": tr("Kalman filter"), "poles": tr("Placed poles")},
             group=group,
             help=tr("How the state is estimated when the sensors give less"),
         ),
@@ -201,7 +195,7 @@ def _of_loop() -> dict[str, Parameter[Any]]:
             (0, 100),
             span=(0, 0.3),
             group=group,
-            help=tr("Time from a sample until its input acts. It needs a sample time"),
+            help=tr("Time from a sample until its input acts"),
         ),
         "noise": Numbers(
             0,

@@ -7,9 +7,14 @@ from typing import Self
 
 import numpy as np
 
+from simlab.control.sampling import held
 from simlab.controllers.poles import Poles, poles_of
 from simlab.core.mechanics.linear import Linear
 from simlab.core.values.arrays import Array
+from simlab.core.values.errors import SimlabError
+from simlab.core.values.messages import tr
+
+_MOST_GROWTH = 1e12  # within one sample; beyond it, rounding swamps the modes that decay
 
 Row = tuple[float, ...]
 Cells = tuple[Row, ...]
@@ -30,7 +35,7 @@ class Plant:
     measurable: tuple[tuple[str, Cells], ...]  # whatever a sensor could read, with its two rows
     sensors: tuple[str, ...]
     output: str  # the signal that follows the reference
-    unknown: str = ""  # why there is no A and B; they are then zero, and only PID is designed
+    unknown: str = ""  # why there is no A and B; they are then zero, and little can be designed
 
     @classmethod
     def of(
@@ -90,6 +95,29 @@ class Plant:
         """x from y. Without it, state feedback needs an observer."""
         whole = np.eye(len(self.a))
         return whole if self.sensors == self.states else self.reading(whole, 0 * self.B)
+
+    def output_reading(self) -> Array:
+        """The row that gives the output from y."""
+        if (reading := self.reading(*self.rows([self.output]))) is None:
+            message = tr(
+                "the sensors do not give the output {output}. Add it to them, or choose another.",
+                output=self.output,
+            )
+            raise SimlabError(message, "sensors")
+        return reading[0]
+
+    def stepped(self, period: float) -> tuple[Array, Array]:
+        """A and B from one sample to the next, or with a period of 0 as they are."""
+        if not period:
+            return self.A, self.B
+        A, B = held(self.A, self.B, period)
+        if not np.abs(A).max() < _MOST_GROWTH:
+            message = tr(
+                "the plant runs away between samples {period:g} s apart. Sample faster.",
+                period=period,
+            )
+            raise SimlabError(message, "sample_time")
+        return A, B
 
     def poles(self, gain: Array | None = None) -> Poles:
         """Those of A, or of A − BK."""

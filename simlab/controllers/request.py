@@ -41,12 +41,19 @@ class Request:
     noise: tuple[float, ...] = (0.0,)
 
     @classmethod
-    def of(cls, system: System, weights: Sequence[float] = ()) -> Self:
-        """From a system's settings. `weights` takes the place of its `state_weight`."""
+    def of(cls, system: System, weights: Sequence[float] = (), sample_time: float = 0.0) -> Self:
+        """From a system's settings. The other arguments, where given, take the place of theirs."""
         given: dict[str, Any] = {it.name: system.setting(it.name) for it in fields(cls)}
-        weights, size = weights or system.setting("state_weight"), len(system.variables)
+        weights, size = tuple(weights) or system.setting("state_weight"), len(system.variables)
         given["weights"] = tuple(weights) * (size if len(weights) == 1 else 1)
+        given["sample_time"] = sample_time or given["sample_time"]
         return cls(**{name: it for name, it in given.items() if it is not None})
+
+    @property
+    def feeds_state_back(self) -> bool:
+        if self.controller == "gain":
+            return bool(np.any(self.gain))
+        return self.controller not in ("none", "pid", "python")
 
     @property
     def integrates(self) -> bool:

@@ -1,7 +1,33 @@
 """How the bench's parameters go together: which are in use, and which do not fit the plant."""
 
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+
 from simlab.controllers.poles import AUTO
 from simlab.core.mechanics.system import System
+from simlab.core.values.messages import tr
+from simlab.core.values.notices import warn
+from simlab.core.values.parameters import Values
+
+_WEIGHTS = ("state_weight", "input_weight", "Q", "R")
+_OF_STATE = ("lqr", "poles", "gramian", "riccati", "gain")
+_OF_OBSERVER = ("observer", "observer_poles", "process_noise")
+_OF_LOOP = ("sensors", "sample_time", "delay", "noise", "seed", "reference")
+_CONTROLLERS = {
+    **dict.fromkeys(_WEIGHTS, ("lqr", "riccati")),
+    **dict.fromkeys(("horizon", "final_weight"), ("riccati",)),
+    **dict.fromkeys(("kp", "ki", "kd", "derivative_filter"), ("pid",)),
+    **dict.fromkeys(_OF_OBSERVER, _OF_STATE),
+    **dict.fromkeys(_OF_LOOP, (*_OF_STATE, "pid", "python")),
+    "poles": ("poles",),
+    "decay_rate": ("gramian",),
+    "gain": ("gain",),
+    "integral": ("lqr", "poles"),
+    "integral_weight": ("lqr",),
+    "anti_windup": ("pid", "lqr", "poles"),
+}
 
 
 def listed(names: str) -> tuple[str, ...]:
@@ -9,9 +35,97 @@ def listed(names: str) -> tuple[str, ...]:
     return () if names == AUTO else tuple(names.split(", "))
 
 
+# Which are in use. Each is named as the bench names it, whatever the system calls it.
+
+
 def is_used(system: System, name: str) -> bool:
-    return not why_unused(system, name)
+    """Whether it matters to the run, so that a panel should offer it."""
+    return not next(_obstacles(system, name, name), "")
 
 
-def why_unused(system: System, name: str) -> str:
-    return ""
+def why_unused(system: System, name: str, called: str = "") -> str:
+    """Why it changes nothing, and the remedy. `called` is a parameter that stands in for it."""
+    suggests_poles = (system.setting("controller"), system.setting("poles")) == ("poles", AUTO)
+    shapes_them = name in _WEIGHTS or (name == "integral_weight" and system.setting("integral"))
+    if suggests_poles and shapes_them:
+        return ""
+    return next(_obstacles(system, name, called or system.own(name)), "")
+
+
+def _obstacles(system: System, name: str, called: str) -> Iterator[str]:
+    setting, controller = system.setting, system.setting("controller")
+
+    def needs(other: str, wanted: str, value: object = None) -> str:
+        return tr(
+            "{name} is not used while {other} is {value}. "
+            "Leave it out, or set {other} to {wanted}.",
+            name=called,
+            other=system.own(other),
+            value=value or setting(other),
+            wanted=wanted,
+        )
+
+    def needs_some(other: str) -> Iterator[str]:
+        if not np.any(setting(other)):
+            yield tr(
+                "{name} is not used while {other} is 0. Leave it out, or give {other} too.",
+                name=called,
+                other=system.own(other),
+            )
+
+    if controller not in _CONTROLLERS.get(name, (controller,)):
+        if name in (*_WEIGHTS, "poles"):
+            yield tr(
+                "{name} is used only by Compare while controller is {controller}. "
+                "To run with it, set controller to {other}.",
+                name=called,
+                controller=controller,
+                other=_CONTROLLERS[name][0],
+            )
+        yield needs("controller", _CONTROLLERS[name][0])
+    if controller == "gain" and name in (*_OF_LOOP, *_OF_OBSERVER):
+        yield from needs_some("gain")
+    if name in _OF_OBSERVER:
+        sensors = listed(setting("sensors"))
+        if not sensors or {it.name for it in system.variables} <= set(sensors):
+            yield tr(
+                "{name} is not used while the sensors give the whole state. "
+                "Leave it out, or name fewer in {other}.",
+                name=called,
+                other=system.own("sensors"),
+            )
+    match name:
+        case "state_weight" | "input_weight":
+            if setting(full := "Q" if name == "state_weight" else "R"):
+                yield needs(full, AUTO, tr("given"))
+        case "observer_poles" | "process_noise":
+            if setting("observer") != (kind := "poles" if name == "observer_poles" else "kalman"):
+                yield needs("observer", kind)
+        case "anti_windup" if controller == "pid":
+            yield from needs_some("ki")
+        case "anti_windup" | "integral_weight" if not setting("integral"):
+            yield needs("integral", "true", "false")
+        case "derivative_filter":
+            yield from needs_some("kd")
+        case "seed":
+            yield from needs_some("noise")
+        case "disturbance_time":
+            yield from needs_some("disturbance")
+
+
+def warn_unused(
+    before: System, after: System, changes: Values, why: Callable[[Any, str], str] = why_unused
+) -> None:
+    """A new value that changes nothing gets a warning.
+
+    A saved setup is given whole, with values that are kept for later, and gets none.
+    """
+    given = [before.parameter(name) for name in changes]
+    if {it.name for it in given} == before.schema.keys():
+        return
+    added = {before.own(it): it for it in (*_CONTROLLERS, "disturbance_time")}
+    for it in given:
+        is_the_users = it.name not in added and it.name in added.values()  # it displaced ours
+        old, new = (it.compact(system.values[it.name]) for system in (before, after))
+        if new != old and not is_the_users and (notice := why(after, added.get(it.name, it.name))):
+            warn(notice)

@@ -32,6 +32,7 @@ class Item(NamedTuple):
 
 ITEMS = {
     "entry": Item(lambda number: tr("entry {number}", number=number), tr("all entries")),
+    "input": Item(lambda number: tr("input {number}", number=number), tr("all inputs")),
     "joint": Item(lambda number: tr("joint {number}", number=number), tr("all joints")),
     "link": Item(lambda number: tr("link {number}", number=number), tr("all links")),
     "row": Item(lambda number: tr("row {number}", number=number), tr("all rows")),
@@ -112,6 +113,8 @@ class Flag(Parameter[bool]):
 @dataclass(eq=False)
 class Choice(Parameter[str]):
     options: tuple[str, ...]
+    _: KW_ONLY
+    labels: Mapping[str, str] = field(default_factory=dict)  # what a menu calls the options
 
     def read(self, value: Any, degrees: bool = False) -> str:
         for option in sorted(self.options, key=lambda it: it != str(value)):  # M before m
