@@ -47,6 +47,11 @@ class Bench(System):
         return (*listed(self.setting("output")), self.variables[0].name)[0]
 
     @property
+    def linearisation(self) -> Linear:
+        """The A and B that are designed for."""
+        return linearised(self)
+
+    @property
     def idle_inputs(self) -> Array:
         """The inputs while no controller sets them."""
         return np.zeros(len(self.input_variables))
@@ -73,7 +78,7 @@ class Bench(System):
     @cached_property
     def linear(self) -> Plant:
         try:
-            linear, unknown = linearised(self), ""
+            linear, unknown = self.linearisation, ""
         except Hidden:
             raise
         except SimlabError as error:
