@@ -1,16 +1,18 @@
 """What a system's settings make of its loop: the sensors, the timing and the design."""
 
 import math
-from dataclasses import replace
 from functools import cached_property
+from typing import Any, Self
 
 import numpy as np
 
+from simlab.controllers.checks import check_delay, check_settings, fit_settings
 from simlab.controllers.design import Design, designed
 from simlab.controllers.feedback import SAME_TIME
+from simlab.controllers.pid import starting_gains
 from simlab.controllers.plant import Measurable, Plant
 from simlab.controllers.request import Request
-from simlab.controllers.settings import is_used, listed
+from simlab.controllers.settings import is_used, listed, warn_unused, why_unused
 from simlab.core.engine.commands import TICKS_PER_SECOND
 from simlab.core.mechanics.description import Effect, Equilibrium
 from simlab.core.mechanics.linear import Linear, linearised
@@ -19,6 +21,7 @@ from simlab.core.values.arrays import Array
 from simlab.core.values.errors import SimlabError
 from simlab.core.values.hidden import Hidden
 from simlab.core.values.messages import tr
+from simlab.core.values.parameters import Values
 
 # A delay or noise needs samples. Where no sample time is given, they are this fine.
 _FINE_PERIOD = 0.001  # s
@@ -56,6 +59,54 @@ class Bench(System):
         """The inputs while no controller sets them."""
         return np.zeros(len(self.input_variables))
 
+    def why_unused(self, name: str) -> str:
+        """Why a parameter changes nothing, and the remedy, or else ""."""
+        return why_unused(self, name)
+
+    def is_whole(self, given: set[str]) -> bool:
+        """Whether these are a setup, as a file gives it, with values that are kept for later."""
+        return given == self.schema.keys()
+
+    # New settings.
+
+    def replace(self, changes: Values) -> Self:
+        """A PID that is chosen with no gains gets some to start from."""
+        successor = super().replace(changes)
+        if self.own("controller") not in self.schema:
+            return successor
+        warn_unused(self, successor, changes)
+        given = {self.parameter(it).name for it in changes}
+        gains = [self.own(it) for it in ("kp", "ki", "kd")]
+        if self.own("controller") not in given or successor.setting("controller") != "pid":
+            return successor
+        if any(it in given or successor.values[it] for it in gains):
+            return successor
+        starting = starting_gains(successor.linear, successor.request)
+        ours = {self.own(name): it for name, it in starting.items() if self.own(name) not in given}
+        return successor.replace(successor.values | ours)
+
+    def _fit_lists(self, changes: dict[str, Any]) -> None:
+        super()._fit_lists(changes)
+        if self.own("controller") in self.schema:
+            fit_settings(self, changes, self.measurable)
+
+    def check(self) -> None:
+        super().check()
+        if self.own("controller") in self.schema:
+            check_settings(self, self.measurable)
+            check_delay(self, self.period)
+
+    @property
+    def cautions(self) -> list[str]:
+        """Where the loop that runs is not the one that was asked for."""
+        if not self.is_closed:
+            return []
+        design = self.design
+        if design.refusal:
+            return [tr("Running without control: {refusal}", refusal=design.refusal)]
+        is_ignored = self.setting("reference") and design.reference_note
+        return [design.reference_note] if is_ignored else []
+
     # The design.
 
     @property
@@ -90,7 +141,7 @@ class Bench(System):
 
     @cached_property
     def request(self) -> Request:
-        return replace(Request.of(self, self.state_weights), sample_time=self.period)
+        return Request.of(self, self.state_weights, self.period)
 
     @cached_property
     def design(self) -> Design:

@@ -13,6 +13,8 @@ from simlab.core.values.messages import tr, tr_count
 from simlab.core.values.notices import warn
 from simlab.core.values.parameters import Values
 
+MOST_DELAYED = 100  # samples; each is an entry of the state, and a pole
+
 
 def fit_settings(system: System, changes: Values, measurable: Collection[str] = ()) -> None:
     """What was set for another plant goes back to its default. What was just given must fit.
@@ -38,6 +40,18 @@ def check_settings(system: System, measurable: Collection[str] = ()) -> None:
     for name in ("Q", "R"):
         if matrix := system.setting(name):
             arguments.weight(system.own(name), matrix, len(matrix), definite=name == "R")
+
+
+def check_delay(system: System, period: float) -> None:
+    if system.setting("delay") > MOST_DELAYED * period * (1 + 1e-9):
+        message = tr(
+            "{name} may be {most} samples, which is {longest:.6g} s. Shorten it, or raise {other}.",
+            name=system.own("delay"),
+            most=MOST_DELAYED,
+            longest=MOST_DELAYED * period,
+            other=system.own("sample_time"),
+        )
+        raise SimlabError(message, system.own("delay"))
 
 
 def _misfits(system: System, measurable: Collection[str]) -> Iterator[tuple[str, str]]:

@@ -1,7 +1,7 @@
 """How the bench's parameters go together: which are in use, and which do not fit the plant."""
 
-from collections.abc import Callable, Iterator
-from typing import Any
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -10,6 +10,9 @@ from simlab.core.mechanics.system import System
 from simlab.core.values.messages import tr
 from simlab.core.values.notices import warn
 from simlab.core.values.parameters import Values
+
+if TYPE_CHECKING:
+    from simlab.controllers.bench import Bench
 
 _WEIGHTS = ("state_weight", "input_weight", "Q", "R")
 _OF_STATE = ("lqr", "poles", "gramian", "riccati", "gain")
@@ -113,19 +116,15 @@ def _obstacles(system: System, name: str, called: str) -> Iterator[str]:
             yield from needs_some("disturbance")
 
 
-def warn_unused(
-    before: System, after: System, changes: Values, why: Callable[[Any, str], str] = why_unused
-) -> None:
-    """A new value that changes nothing gets a warning.
-
-    A saved setup is given whole, with values that are kept for later, and gets none.
-    """
+def warn_unused(before: "Bench", after: "Bench", changes: Values) -> None:
+    """A new value that changes nothing gets a warning."""
     given = [before.parameter(name) for name in changes]
-    if {it.name for it in given} == before.schema.keys():
+    if before.is_whole({it.name for it in given}):
         return
     added = {before.own(it): it for it in (*_CONTROLLERS, "disturbance_time")}
     for it in given:
         is_the_users = it.name not in added and it.name in added.values()  # it displaced ours
         old, new = (it.compact(system.values[it.name]) for system in (before, after))
-        if new != old and not is_the_users and (notice := why(after, added.get(it.name, it.name))):
+        name = added.get(it.name, it.name)
+        if new != old and not is_the_users and (notice := after.why_unused(name)):
             warn(notice)

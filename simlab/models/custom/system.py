@@ -44,19 +44,6 @@ class CustomSystem(Mechanism):
     def __reduce__(self) -> tuple[Any, ...]:
         return _unpickled, (self.description, self.values)
 
-    def check(self) -> None:
-        gain, count = self.setting("gain"), len(self.description.inputs)
-        if gain is not None and len(gain) != count:
-            raise SimlabError(
-                tr(
-                    "{name} needs a row for each input: {inputs}, not {rows}.",
-                    inputs=count,
-                    rows=len(gain),
-                    name=self.own("gain"),
-                ),
-                self.own("gain"),
-            )
-
     # Each way to a new state is checked, so that a fault names its line of the file.
 
     def state_at(self, phase: Array) -> Array:
