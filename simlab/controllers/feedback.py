@@ -256,17 +256,3 @@ def tabulate(table: Array, times: Array, states: Array, values: Array) -> None:
 def prepare() -> None:
     for it in (closed_loop, sampler, tabulate):
         it.prepare()
-
-
-def Feedback(layout, goal, turns, limits, gains, times_to_go, cut_out):  # type: ignore[no-untyped-def]
-    """Balance's way in, until it derives from `Controlled`."""
-    from simlab.controllers.compensator import Compensator
-    from simlab.controllers.wiring import Wiring
-
-    _, inputs, size = gains.shape
-    idle, table = Compensator.idle(size, inputs), np.pad(-gains, [(0, 0), (0, 0), (0, 1)])
-    law = Compensator(idle.A, idle.B, times_to_go, table, idle.start)
-    sensors = np.eye(size), np.zeros((size, inputs))
-    wiring = Wiring(layout, law, goal, *sensors, np.array(limits), turns, cut_out=cut_out)
-    vars(wiring)["input_values"] = wiring.inputs
-    return wiring

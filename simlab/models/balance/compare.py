@@ -25,8 +25,9 @@ from simlab.core.values.palette import Hue
 from simlab.core.values.parameters import Count, Number
 from simlab.core.values.reports import Axis, Chart, Report, Series, Table, heading
 from simlab.models.balance.causes import REASONS
+from simlab.models.balance.description import AT_REST
 from simlab.models.balance.parameters import MOST_STATES
-from simlab.models.balance.system import AT_REST, Balance
+from simlab.models.balance.system import Balance
 from simlab.studies.study import Study
 
 

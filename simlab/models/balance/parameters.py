@@ -2,11 +2,12 @@
 
 import math
 import re
-from typing import Any, Self
+from typing import Any, Self, cast
 
-from simlab.controllers.design import CONTROLLERS
-from simlab.controllers.poles import AUTO, PoleList, parsed
-from simlab.core.mechanics.system import System
+from simlab.controllers.loop import Controlled
+from simlab.controllers.parameters import bench_parameters, weight
+from simlab.controllers.poles import AUTO, parsed
+from simlab.controllers.settings import warn_unused, why_unused
 from simlab.core.values.errors import SimlabError
 from simlab.core.values.messages import tr, tr_count
 from simlab.core.values.notices import warn
@@ -34,18 +35,12 @@ _OF_LINEAR = {
     *("states", "inputs", "A", "B", "C", "D", "x0", "u_max", "reach_time", "state_weight"),
     *("state_names", "design_time"),
 }
-_WEIGHTS = ("position_weight", "angle_weight", "speed_weight", "state_weight", "input_weight")
-_LINEARISED = {"plant", "A", "B", "x0", "u_max", "state_weight"}  # what `as_linear_plant` gives
-_OF_CONTROLLERS = {
-    **dict.fromkeys(_WEIGHTS, ("lqr", "riccati")),
-    **dict.fromkeys(("horizon", "final_weight"), ("riccati",)),
-    "poles": ("poles",),
-    "decay_rate": ("gramian",),
-}
+# A linearised cart is given whole, with weights that are kept for later.
+_LINEARISED = {"plant", "A", "B", "x0", "u_max", "state_weight"}
+_CART_WEIGHTS = ("position_weight", "angle_weight", "speed_weight")  # its `state_weight`
 
-
-def _weight(default: float, help: str, least: float = 0.0) -> Number:
-    return Number(default, "", (least, 1e6), span=(0.01, 1e4), log=True, help=help)
+_BENCH = {name: it.named(name) for name, it in bench_parameters().items()}
+cast(Numbers, _BENCH["state_weight"]).per = "states"
 
 
 def _per_link(default: Any, unit: str, limits: tuple[float, float], **options: Any) -> Numbers:
@@ -61,7 +56,7 @@ class Names(Parameter[str]):
         return tr("a list of names")
 
 
-class BalanceParameters(System):
+class BalanceParameters(Controlled):
     plant = Choice(
         "cart",
         ("cart", "linear"),
@@ -119,39 +114,20 @@ class BalanceParameters(System):
         span=(0, 20),
         help=tr("Where A or B varies with t, the controller is designed on their values at this t"),
     )
-    controller = Choice("lqr", tuple(CONTROLLERS), help=tr("How the gain K of u = −Kx is designed"))
-    position_weight = _weight(10, tr("Cost of the cart's squared distance from the set point"))
-    angle_weight = _weight(100, tr("Cost of each link's squared angle"))
-    speed_weight = _weight(1, tr("Cost of each squared velocity and angular rate"))
-    state_weight = Numbers(
-        1,
-        "",
-        (0, 1e6),
-        span=(0.01, 1e4),
-        log=True,
-        per="states",
-        item="state",
-        help=tr("Cost of each squared state: the diagonal of Q"),
-    )
-    input_weight = _weight(1, tr("Cost of each squared input: R"), least=1e-6)
-    poles = PoleList(AUTO, help=tr("The poles to place, one for each state; auto suggests some"))
-    decay_rate = Number(
-        0.5,
-        "1/s",
-        (1e-3, 1e3),
-        span=(0.1, 10),
-        log=True,
-        help=tr("Least decay under Gramian feedback"),
-    )
-    horizon = Number(
-        5,
-        "s",
-        (0.1, 1e3),
-        span=(0.2, 20),
-        log=True,
-        help=tr("Riccati horizon; a new one follows each"),
-    )
-    final_weight = _weight(10, tr("Cost of the state at the horizon, as a multiple of Q"))
+    controller = _BENCH["controller"]
+    position_weight = weight(10, tr("Cost of the cart's squared distance from the set point"))
+    angle_weight = weight(100, tr("Cost of each link's squared angle"))
+    speed_weight = weight(1, tr("Cost of each squared velocity and angular rate"))
+    state_weight = _BENCH["state_weight"]
+    input_weight = _BENCH["input_weight"]
+    poles = _BENCH["poles"]
+    decay_rate = _BENCH["decay_rate"]
+    horizon = _BENCH["horizon"]
+    final_weight = _BENCH["final_weight"]
+    kp = _BENCH["kp"]
+    ki = _BENCH["ki"]
+    kd = _BENCH["kd"]
+    derivative_filter = _BENCH["derivative_filter"]
     ghost = Flag(
         True,
         label=tr("Linear prediction"),
@@ -284,27 +260,31 @@ class BalanceParameters(System):
 
     def uses(self, name: str) -> bool:
         """Whether a parameter matters to this plant under this controller."""
-        if name == "design_time":
-            return self.has_aperiodic_force
-        controllers = _OF_CONTROLLERS.get(name, CONTROLLERS)
-        other_plant = _OF_LINEAR if self.on_cart else _OF_CART
-        return self.controller in controllers and name not in other_plant
+        in_bench = "state_weight" if name in _CART_WEIGHTS else name
+        return not self._why_foreign(name) and super().uses(in_bench)
+
+    def why_unused(self, name: str) -> str:
+        in_bench = "state_weight" if name in _CART_WEIGHTS else name
+        return self._why_foreign(name) or why_unused(self, in_bench, called=name)
+
+    def _why_foreign(self, name: str) -> str:
+        if name in (_OF_LINEAR if self.on_cart else _OF_CART):
+            return tr(
+                "{name} is not used while plant is {plant}. Leave it out, or set plant to {other}.",
+                name=name,
+                plant=self.plant,
+                other="linear" if self.on_cart else "cart",
+            )
+        if name == "design_time" and not self.has_aperiodic_force:
+            return tr("{name} is not used while no entry of A or B varies with t.", name=name)
+        return ""
 
     def replace(self, changes: Values) -> Self:
-        """A new value that changes nothing gets a warning.
-
-        A saved setup and a linearised cart are given whole, with values that are kept for later.
-        """
         successor = super().replace(changes)
-        given = [self.parameter(name) for name in changes]
-        if {it.name for it in given} not in (self.schema.keys(), _LINEARISED):
-            for it in given:
-                old, new = (it.compact(system.values[it.name]) for system in (self, successor))
-                if new != old and (notice := successor._why_unused(it.name)):
-                    warn(notice)
-        if not successor.on_cart or not {"set_point", "track"} & {it.name for it in given}:
-            return successor
-        if abs(successor.set_point) > successor.track / 2:
+        if not changes.keys() >= _LINEARISED:
+            warn_unused(self, successor, changes, type(self).why_unused)
+        is_moved = any(self.values[it] != successor.values[it] for it in ("set_point", "track"))
+        if is_moved and successor.on_cart and abs(successor.set_point) > successor.track / 2:
             warn(
                 tr(
                     "set_point is beyond the track, so the cart aims for its end, at {end:g} m. "
@@ -313,35 +293,6 @@ class BalanceParameters(System):
                 )
             )
         return successor
-
-    def _why_unused(self, name: str) -> str:
-        if name in (_OF_LINEAR if self.on_cart else _OF_CART):
-            return tr(
-                "{name} is not used while plant is {plant}. Leave it out, or set plant to {other}.",
-                name=name,
-                plant=self.plant,
-                other="linear" if self.on_cart else "cart",
-            )
-        if name == "design_time" and not self.uses(name):
-            return tr("{name} is not used while no entry of A or B varies with t.", name=name)
-        suggests_poles = name in _WEIGHTS and (self.controller, self.poles) == ("poles", AUTO)
-        if self.uses(name) or suggests_poles:
-            return ""
-        if name in (*_WEIGHTS, "poles"):
-            return tr(
-                "{name} is used only by Compare while controller is {controller}. "
-                "To run with it, set controller to {other}.",
-                name=name,
-                controller=self.controller,
-                other=_OF_CONTROLLERS[name][0],
-            )
-        return tr(
-            "{name} is not used while controller is {controller}. "
-            "Leave it out, or set controller to {other}.",
-            name=name,
-            controller=self.controller,
-            other=_OF_CONTROLLERS[name][0],
-        )
 
     def _fit_lists(self, changes: dict[str, Any]) -> None:
         values = self.values
@@ -362,3 +313,6 @@ class BalanceParameters(System):
                 )
                 raise SimlabError(message, "poles")
             values["poles"] = AUTO
+
+
+BalanceParameters.schema |= _BENCH

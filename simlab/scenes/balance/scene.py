@@ -12,7 +12,8 @@ from simlab.core.values.hidden import known
 from simlab.core.values.messages import tr
 from simlab.core.values.palette import Hue
 from simlab.core.values.parameters import Parameter
-from simlab.models.balance.system import AT_REST, Balance
+from simlab.models.balance.description import AT_REST
+from simlab.models.balance.system import Balance
 from simlab.scenes.balance.cart import CartView
 from simlab.scenes.balance.controller import ControllerView
 from simlab.scenes.balance.phase import PhaseView

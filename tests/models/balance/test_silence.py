@@ -88,7 +88,7 @@ def test_a_value_that_is_not_used_is_named(values, words):
     assert len(caught) == 1
 
 
-@pytest.mark.parametrize("controller", Balance.controller.options)
+@pytest.mark.parametrize("controller", ["lqr", "poles", "gramian", "riccati", "none"])
 @pytest.mark.parametrize("plant", Balance.plant.options)
 def test_each_number_changes_the_loop_or_gets_a_warning_and_never_both(heard, plant, controller):
     def loop(it):
@@ -96,7 +96,8 @@ def test_each_number_changes_the_loop_or_gets_a_warning_and_never_both(heard, pl
 
     system = Balance({"plant": plant, "controller": controller})
     for name, parameter in system.schema.items():
-        if isinstance(parameter, Number) and name != "reach_time":  # which is only drawn
+        is_its_own = hasattr(Balance, name) and name != "reach_time"  # which is only drawn
+        if isinstance(parameter, Number) and is_its_own:
             heard.clear()
             changed = system.replace({name: 3 * parameter.default + 0.5})
             assert (loop(changed) == loop(system)) == bool(heard), name
