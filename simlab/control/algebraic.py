@@ -67,7 +67,7 @@ class AlgebraicRiccati:
         best, least_error = None, _ACCEPTED
         for _ in range(_MOST_STEPS):
             checkpoint()
-            K = self._gain(P)
+            K = self._gain(P, P, self.A)
             if not np.abs(K).max() < arguments.LARGEST:  # its square would overflow
                 break
             closed, scales = balance(self.A - self.B @ K)
@@ -77,7 +77,7 @@ class AlgebraicRiccati:
             units = np.outer(scales, scales)
             step = self._lyapunov(closed, self._residual(P, K) * units) / units
             step = (step + step.T) / 2
-            error = max(_share(step, P), _share(self._gain(P + step) - K, K))
+            error = max(_share(step, P), _share(self._gain(P, step, self.A - self.B @ K), K))
             if error < least_error:
                 best, least_error = (K, P, poles), error
             elif best:  # only rounding is left
@@ -87,10 +87,11 @@ class AlgebraicRiccati:
             P = P + step
         return best
 
-    def _gain(self, P: Array) -> Array:
-        drive = self.B.T @ P
+    def _gain(self, P: Array, cost: Array, motion: Array) -> Array:
+        """K, given P and A; or its change, given that of P and A − BK."""
+        drive = self.B.T @ cost
         if self.discrete:
-            return np.linalg.solve(self.R + drive @ self.B, drive @ self.A).astype(float)
+            return np.linalg.solve(self.R + self.B.T @ P @ self.B, drive @ motion).astype(float)
         return np.linalg.solve(self.R, drive).astype(float)
 
     def _residual(self, P: Array, K: Array) -> Array:

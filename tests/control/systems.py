@@ -18,6 +18,26 @@ MOTOR = (
     np.array([[0.0], [0], [363636]]),
 )
 
+
+def _cart_pole(M=0.5, m=0.2, b=0.1, inertia=0.006, length=0.3, g=9.8):
+    """The state is x, ẋ, θ and θ̇."""
+    mass = [[M + m, -m * length], [-m * length, inertia + m * length**2]]
+    rates = np.linalg.solve(mass, [[0, -b, 0, 0, 1], [0, 0, m * g * length, 0, 0]])
+    both = np.array([[0, 1, 0, 0, 0], rates[0], [0, 0, 0, 1, 0], rates[1]])
+    return both[:, :4], both[:, 4:], np.eye(4)[[0, 2]]
+
+
+# A, B and C of a cart-pole, a DC motor's speed and an aircraft's pitch.
+TEXTBOOK = {
+    "cart-pole": _cart_pole(),
+    "motor": (np.array([[-10, 1], [-0.02, -2]]), np.array([[0.0], [2]]), np.eye(2)[:1]),
+    "aircraft": (
+        np.array([[-0.313, 56.7, 0], [-0.0139, -0.426, 0], [0, 56.7, 0]]),
+        np.array([[0.232], [0.0203], [0]]),
+        np.eye(3)[2:],
+    ),
+}
+
 seeds = st.integers(0, 10**6)
 
 

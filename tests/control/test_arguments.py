@@ -15,7 +15,8 @@ t = sympy.Symbol("t")
 GOOD = {
     "A": [[0, 1], [-1, 0]], "B": [0, 1], "Q": 1, "R": 1, "terminal": 0, "T": 2, "t": 1, "start": 0,
     "x0": [1, 0], "x1": [0, 0], "poles": [-1, -2], "rate": 1, "u_max": 1, "energy": 1,
-    "states": (0, 1), "points": [[1, 0]], "method": "shooting",
+    "states": (0, 1), "points": [[1, 0]], "method": "shooting", "C": [1, 0], "W": 1, "V": 1,
+    "dt": 0.1,
 }  # fmt: skip
 BAD = [np.nan, [[np.inf, 0], [0, 1]], "1", [[1, 2], [3]], np.ones((3, 3)), [], 1j, {}, [None, 1]]
 FUNCTIONS = [getattr(control, name) for name in control.__all__ if name.islower()]

@@ -9,7 +9,13 @@ import pytest
 import sympy
 
 from simlab import control
-from simlab.control.errors import InputTooWeak, Uncontrollable, Undetectable
+from simlab.control.errors import (
+    InputTooWeak,
+    ModeError,
+    Uncontrollable,
+    Undetectable,
+    Unobservable,
+)
 from simlab.core.engine.cancelling import Cancelled, Task
 from simlab.core.values.errors import SimlabError
 from simlab.core.values.messages import translated, use_catalogue
@@ -49,6 +55,11 @@ def english_in():
         lambda: control.rank_test(A, B, t),
         lambda: control.hum(A, B, [1, 0], [0, 0], 1),
         lambda: control.lqr(*CART, 1, 1),
+        lambda: control.discretize(*CART, 0.1),
+        lambda: control.observability(A, [1, 0]),
+        lambda: control.observability(CART[0], [0, 0, 1, 0]),
+        lambda: control.observability(-np.eye(2), [1, 0]),
+        lambda: control.kalman_gain(A, [1, 0], 1, 1),
         lambda: control.riccati(A, B, 1, 1, 1),
         lambda: control.stability(A),
         lambda: control.stability(CART[0]),
@@ -72,6 +83,12 @@ def test_a_summary_is_translated_whole(call, english_in):
         (lambda: control.gramian_feedback(-1, 0, 2), Uncontrollable, "rate", [-1]),
         (lambda: control.lqr(*TWIN_PENDULUMS, 1, 1), Uncontrollable, "B", [3]),
         (lambda: control.lqr(A, B, 0, 1), Undetectable, "Q", [1j, -1j]),
+        (lambda: control.dlqr(-2, 0, 1, 1), Uncontrollable, "B", [-2]),
+        (lambda: control.dlqr(A, B, 0, 1), Undetectable, "Q", [1j, -1j]),
+        (lambda: control.observer_gain(3, 0, -1), Unobservable, "poles", [3]),
+        (lambda: control.observer_gain(3, 0, 0, discrete=True), Unobservable, "poles", [3]),
+        (lambda: control.kalman_gain(3, 0, 1, 1), Unobservable, "C", [3]),
+        (lambda: control.kalman_gain(A, [1, 0], 0, 1), ModeError, "W", [1j, -1j]),
         (lambda: control.hum(-1, 0, 1, 0, 1), Uncontrollable, "x1", [-1]),
         (lambda: control.min_time(*TWIN_PENDULUMS, [1, 0, 0, 0]), Uncontrollable, "x0", [3, -3]),
         (lambda: control.min_time(2, 1, 5), InputTooWeak, "x0", [2]),

@@ -12,17 +12,19 @@ from simlab.core.values.errors import SimlabError
 from tests.control.test_arguments import FUNCTIONS, good_arguments
 
 MATRICES = [[0, 1], [-1, 0]], [[0], [1]], [[1, 0]], [[0]]
+OF_EITHER_TIME = [control.observability, control.observer_gain, control.kalman_gain]
+CONTINUOUS = [it for it in FUNCTIONS if it is not control.dlqr]
 
 
 def others(function):
-    return {name: it for name, it in good_arguments(function).items() if name not in ("A", "B")}
+    return {name: it for name, it in good_arguments(function).items() if name not in set("ABC")}
 
 
 def with_arrays(function):
     return str(function(**good_arguments(function)))
 
 
-@pytest.mark.parametrize("function", FUNCTIONS)
+@pytest.mark.parametrize("function", CONTINUOUS)
 @pytest.mark.parametrize("kind", [python_control.ss, signal.StateSpace, signal.lti])
 def test_a_system_stands_for_its_matrices(function, kind):
     system, named = kind(*MATRICES), others(function)
@@ -38,7 +40,7 @@ def test_a_system_is_not_taken_for_a_function_of_time():
         control.gramian(-1, python_control.ss(-1, 1, 1, 0), 1)
 
 
-@pytest.mark.parametrize("function", FUNCTIONS)
+@pytest.mark.parametrize("function", [it for it in CONTINUOUS if it not in OF_EITHER_TIME])
 @pytest.mark.parametrize(
     ("system", "cause"),
     [
@@ -55,6 +57,30 @@ def test_a_system_is_not_taken_for_a_function_of_time():
 def test_other_kinds_of_system_are_refused(function, system, cause):
     with pytest.raises(SimlabError, match=cause):
         function(system, **others(function))
+
+
+@pytest.mark.parametrize("function", [*OF_EITHER_TIME, control.dlqr])
+@pytest.mark.parametrize("system", [python_control.ss(*MATRICES, 0.1), signal.dlti(*MATRICES)])
+def test_a_discrete_system_is_designed_for_in_discrete_time(function, system):
+    flag = {"discrete": True} if function in OF_EITHER_TIME else {}
+    expected = function(**good_arguments(function), **flag)
+    assert repr(function(system, **others(function))) == repr(expected)
+
+
+@pytest.mark.parametrize(
+    ("call", "cause"),
+    [
+        (lambda: control.dlqr(signal.lti(*MATRICES), 1, 1), "Sample it with discretize"),
+        (lambda: control.lqr(control.discretize(1, 1, 1), 1, 1), "discrete-time"),
+        (lambda: control.observability(signal.lti(*MATRICES), discrete=True), "continuous-time"),
+        (lambda: control.observability(signal.dlti(*MATRICES), discrete=False), "discrete-time"),
+        (lambda: control.observability(python_control.tf(1, [1, 1])), "no state matrices"),
+        (lambda: control.kalman_gain(control.discretize(1, 1, 1), 1, 1), "no C"),
+    ],
+)
+def test_a_system_that_does_not_suit_the_function_is_refused(call, cause):
+    with pytest.raises(SimlabError, match=cause):
+        call()
 
 
 def test_a_system_with_a_b_of_its_own_is_refused():
