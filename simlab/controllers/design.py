@@ -11,7 +11,7 @@ from simlab.controllers.closed_loop import loop_matrix, ordered, poles_in_s
 from simlab.controllers.compensator import Compensator
 from simlab.controllers.observer import Observer, observer, why_unobservable
 from simlab.controllers.pid import pid
-from simlab.controllers.plant import Cells, Plant
+from simlab.controllers.plant import Plant
 from simlab.controllers.poles import Poles
 from simlab.controllers.request import Request
 from simlab.controllers.state_feedback import (
@@ -27,7 +27,7 @@ from simlab.core.values.arrays import Array
 from simlab.core.values.errors import SimlabError
 from simlab.core.values.messages import tr
 
-__all__ = ["Cells", "Design", "Plant", "Request", "designed", "wanted_poles"]
+__all__ = ["Design", "Plant", "Request", "designed", "wanted_poles"]
 
 CONTROLLERS = {
     "lqr": tr("LQR"),

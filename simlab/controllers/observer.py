@@ -14,7 +14,7 @@ from simlab.control.wording import spell
 from simlab.controllers.closed_loop import poles_in_s
 from simlab.controllers.placing import placed
 from simlab.controllers.plant import Plant
-from simlab.controllers.poles import AUTO, Poles, parsed, rounded
+from simlab.controllers.poles import AUTO, Poles, parsed, parted, rounded
 from simlab.controllers.request import Request
 from simlab.core.values.arrays import Array
 from simlab.core.values.errors import SimlabError
@@ -76,8 +76,10 @@ def _kalman(
 
 
 def _suggested(plant: Plant, feedback_poles: Poles) -> Poles:
+    """Some times faster than the feedback's. A mode that is unseen, or far faster still, stays."""
     lost, speed = unseen_modes(plant), _FASTER * (float(np.median(np.abs(feedback_poles))) or 1)
-    return (*(rounded(-speed * (1 + k / 10)) for k in range(len(plant.A) - len(lost))), *lost)
+    kept = [*lost, *(it for it in parted(plant.poles(), lost)[0] if it.real < -10 * speed)]
+    return (*(rounded(-speed * (1 + k / 10)) for k in range(len(plant.A) - len(kept))), *kept)
 
 
 def _sampled_blind(period: float) -> str:

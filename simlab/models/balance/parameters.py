@@ -6,10 +6,8 @@ from typing import Any, Self, cast
 
 from simlab.controllers.loop import Controlled
 from simlab.controllers.parameters import bench_parameters, weight
-from simlab.controllers.poles import AUTO, parsed
-from simlab.controllers.settings import warn_unused, why_unused
-from simlab.core.values.errors import SimlabError
-from simlab.core.values.messages import tr, tr_count
+from simlab.controllers.settings import why_unused
+from simlab.core.values.messages import tr
 from simlab.core.values.notices import warn
 from simlab.core.values.parameters import (
     Choice,
@@ -279,10 +277,11 @@ class BalanceParameters(Controlled):
             return tr("{name} is not used while no entry of A or B varies with t.", name=name)
         return ""
 
+    def is_whole(self, given: set[str]) -> bool:
+        return given >= _LINEARISED
+
     def replace(self, changes: Values) -> Self:
         successor = super().replace(changes)
-        if not changes.keys() >= _LINEARISED:
-            warn_unused(self, successor, changes, type(self).why_unused)
         is_moved = any(self.values[it] != successor.values[it] for it in ("set_point", "track"))
         if is_moved and successor.on_cart and abs(successor.set_point) > successor.track / 2:
             warn(
@@ -300,19 +299,6 @@ class BalanceParameters(Controlled):
             values["plant"] = "linear"
         fit_shapes(values, changes)
         super()._fit_lists(changes)
-        if self.poles != AUTO and (count := len(parsed(self.poles))) != self.size:
-            if "poles" in changes:
-                message = tr_count(
-                    "{name} has {given}, but the plant has {count} state. "
-                    "Give one for each; a complex pair counts as two.",
-                    "{name} has {given}, but the plant has {count} states. "
-                    "Give one for each; a complex pair counts as two.",
-                    self.size,
-                    name="poles",
-                    given=count,
-                )
-                raise SimlabError(message, "poles")
-            values["poles"] = AUTO
 
 
 BalanceParameters.schema |= _BENCH
