@@ -16,7 +16,7 @@ KEYS = [
     *"abcdefghijklmnopqrstuvwxyz0123456+-[]?",
     *["space", "left", "right", "up", "down", "enter", "tab", "backspace", "delete", "home", "end"],
     *["esc"] * 8,
-    *(f"ctrl+{it}" for it in "szzyeotnldg+-"),
+    *(f"ctrl+{it}" for it in "szzyeotnldgc+-"),
 ]
 TEXTS = [
     "0",
@@ -36,9 +36,11 @@ TEXTS = [
     " ",
 ]
 TEXTS += ["[1, 2]", "[]", "[0 1; -1 0]", "[1; 2; 3]", "[[1,2],[3]]", "θ😀\0", "../x", "9" * 500]
+TEXTS += ["auto", "-1±2i, -3, -4", "x, theta", "sin(t)", "0.02"]
 FILES = {
     "setup.toml": b'scene = "damped"\nhidden = ["g"]\nlocked = ["order"]',
     "arm.toml": b'scene = "arm"\nhidden = ["payload"]',
+    "loop.toml": b'scene = "balance"\n[parameters]\nsensors = "x, theta1"\ndelay = 0.02',
     "broken.toml": b"scene = [",
     "picture.png": b"\x89PNG\0\0",
     "job.csv": b"x;y;action\n3,5;2;grab\n-4;1;release\n",
@@ -51,7 +53,8 @@ class Monkey:
         from simlab.files.places import assets
 
         self.driver, self.random = driver, random.Random(seed)
-        self.files = [folder, folder / "missing.toml", assets() / "models" / "spring-pendulum.toml"]
+        models = (assets() / "models" / f"{it}.toml" for it in ("spring-pendulum", "gantry-crane"))
+        self.files = [folder, folder / "missing.toml", *models]
         for name, data in FILES.items():
             (folder / name).write_bytes(data)
             self.files.append(folder / name)

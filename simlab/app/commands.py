@@ -214,6 +214,10 @@ class Commands:
     def remove_data(self) -> None:
         self.tab.data.remove()
 
+    @key("ctrl+u", tr("Controller in Python…"), group="tools", when="tab.function.applies")
+    def python_controller(self) -> None:
+        self.tab.function.choose()
+
     @key("v", tr("Velocity arrows"), "tab.shows_velocities", group="tools", when="has_arrows")
     def velocities(self) -> None:
         self.tab.shows_velocities = not self.tab.shows_velocities
@@ -307,6 +311,15 @@ class Commands:
     def export(self) -> None:
         entries: list[Entry] = [tr("EXPORT"), *self._exports.entries(self.tab, self._gui.canvas)]
         self._services.show(Menu(self._below("menu file"), lambda: entries))
+
+    @property
+    def has_matrices(self) -> bool:
+        return bool(self.tab.scene.copy_entries())
+
+    @key("ctrl+c", tr("Copy the matrices…"), group="file", when="has_matrices")
+    def copy_matrices(self) -> None:
+        entries = self.tab.scene.copy_entries()
+        self._services.show(Menu(self._below("controller more", "menu file"), lambda: entries))
 
     @key("ctrl+p", tr("Screenshot"), group="file")
     def screenshot(self) -> None:

@@ -71,8 +71,10 @@ def _draw_settings(
     place = Rect(row.right - 112, row.top, 112, 22)
     menu = partial(services.show, presets_menu(player, place.bottomleft))
     button(gui, place, tr("Presets ▾"), menu, "presets", tr("Start from a preset (O)"), size=12)
-    subject = Subject(scene.system, player.set, player.settle, player.setup.locked, scene.is_slow)
-    tab.form.draw(gui, column, subject, offered)
+    locked, stand_ins = player.setup.locked, scene.stand_ins()
+    subject = Subject(scene.system, player.set, player.settle, locked, scene.is_slow, stand_ins)
+    shown = [known(partial(scene.as_shown, it), it) for it in offered]
+    tab.form.draw(gui, column, subject, shown)
     if controls:
         _draw_rule(gui, column)
         _draw_heading(gui, column, tr("CONTROLS"))

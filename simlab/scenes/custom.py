@@ -5,9 +5,10 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+from pygame import FRect as Rect
 
 from simlab.controllers.design import bryson_gain
-from simlab.core.mechanics.description import ORIGIN, Effect
+from simlab.core.mechanics.description import ORIGIN
 from simlab.core.values.arrays import Array
 from simlab.core.values.hidden import known
 from simlab.core.values.messages import joined, tr
@@ -17,6 +18,7 @@ from simlab.models.custom.description import Description
 from simlab.models.custom.geometry import track
 from simlab.models.custom.names import label
 from simlab.models.custom.system import CustomSystem
+from simlab.scenes.control import FLOOR, ControlledScene
 from simlab.scenes.custom_framing import Framing
 from simlab.scenes.drawing import (
     draw_bob,
@@ -39,7 +41,9 @@ _MOST_CURVES = 4  # in a plot
 _MOST_READOUTS = 4  # of inputs and quantities
 
 
-class CustomScene(TwinnedScene[CustomSystem], HandledScene[CustomSystem]):
+class CustomScene(
+    ControlledScene[CustomSystem], TwinnedScene[CustomSystem], HandledScene[CustomSystem]
+):
     looks = ("shows_trail", "shows_names")
     shows_names = False
 
@@ -77,7 +81,8 @@ class CustomScene(TwinnedScene[CustomSystem], HandledScene[CustomSystem]):
             if name
             else tr("Drag a point, then drop it or throw it.")
         )
-        return joined([drag, tr("L turns a regulator on and off.") if self.can_regulate else ""])
+        regulate = tr("L turns a regulator on and off.")
+        return joined([drag, regulate if self.can_regulate else ""])
 
     @property
     def plots(self) -> Sequence[Plot]:
@@ -85,13 +90,18 @@ class CustomScene(TwinnedScene[CustomSystem], HandledScene[CustomSystem]):
         for it in self.model.coordinates:
             by_unit.setdefault(it.unit, []).append(it.name)
         groups = [tuple(names[:_MOST_CURVES]) for names in by_unit.values()][:2]
-        plots = [Plot(joined(map(label, names), ", "), names) for names in groups]
+        floor = FLOOR if self.regulates else 0.0
+        plots = [Plot(joined(map(label, names), ", "), names, floor=floor) for names in groups]
         if len(self.model.coordinates) == 1:
             position, rate = self.model.phase_names
             plots.append(Plot(tr("Phase plane"), (rate,), position, seconds=30))
         if self.system.companion:
             distance = self._own("distance")
             plots[1:] = [Plot(tr("Distance to the twin"), distance, log=True, seconds=30)]
+        if self.regulates:
+            first, *_ = inputs = self.model.inputs
+            names = tuple(it.name for it in inputs if it.unit == first.unit)
+            return self.with_loop([*plots, Plot(tr("Input"), names[:_MOST_CURVES], floor=floor)])
         return [*plots, Plot(tr("Energy"), self._own("kinetic", "potential", "energy"))]
 
     def _own(self, *signals: str) -> tuple[str, ...]:
@@ -105,9 +115,12 @@ class CustomScene(TwinnedScene[CustomSystem], HandledScene[CustomSystem]):
         return [*map(self.readout, (*named, *energies)), self.readout(drift, 2)]
 
     def shows(self, parameter: Parameter[Any]) -> bool:
-        overruled = self.regulates and any(it.name == parameter.name for it in self.model.inputs)
+        overruled = self.actual.has_controller and any(
+            it.name == parameter.name for it in self.model.inputs
+        )
         unused = ["duration"] if self.has_twin else ["duration", "twin_offset"]
-        return not overruled and parameter.name not in map(self.system.own, unused)
+        is_unused = overruled or parameter.name in map(self.system.own, unused)
+        return not is_unused and super().shows(parameter)
 
     # Keys.
 
@@ -118,11 +131,11 @@ class CustomScene(TwinnedScene[CustomSystem], HandledScene[CustomSystem]):
 
     @property
     def can_regulate(self) -> bool:
-        return self.system.setting("gain") is not None
+        return self.has_inputs and self.model.equilibrium is not None
 
     @property
     def regulates(self) -> bool:
-        return self.actual.has(Effect.CONTROL)
+        return self.actual.has_controller
 
     @key("l", tr("Regulator (LQR)"), state="regulates", when="can_regulate")
     def toggle_regulator(self) -> None:
@@ -130,7 +143,8 @@ class CustomScene(TwinnedScene[CustomSystem], HandledScene[CustomSystem]):
         sliders = (system.schema[it.name] for it in system.input_variables)
         ranges = [np.ptp(it.span) for it in sliders if isinstance(it, Number) and it.span]
         gain = system.schema[name].default if self.regulates else bryson_gain(system, ranges)
-        self.player.set({name: gain})
+        typed = {} if system.setting("controller") == "gain" else {system.own("controller"): "gain"}
+        self.player.set(typed | {name: gain})
 
     @key("n", tr("Names of the points"), state="shows_names")
     def toggle_names(self) -> None:
@@ -139,12 +153,13 @@ class CustomScene(TwinnedScene[CustomSystem], HandledScene[CustomSystem]):
     # The stage.
 
     def update(self, held: bool = False) -> None:
-        if not held:  # a view that followed the hand would run away from it
+        super().update(held)
+        if not (held or self.is_aiming):  # a view that followed the hand would run away from it
             self._framing.follow(self.actual, self.t, self.state, gently=self.player.playing)
 
     def fit(self) -> Camera:
         (left, bottom), (right, top) = self._framing.box.tolist()
-        room = self.stage.inflate(-64, -84).move(0, -12)  # the hint needs room below
+        room = self.areas[0].inflate(-64, -56).move(0, 2)
         return Camera.fitting(room, (left, right), (bottom, top))
 
     def radii(self) -> Array:
@@ -161,7 +176,9 @@ class CustomScene(TwinnedScene[CustomSystem], HandledScene[CustomSystem]):
     def draw(self, gui: Gui) -> None:
         canvas, system, state = gui.canvas, self.system, self.state
         camera, points = self.camera, self.points(state)
-        draw_grid(canvas, self.stage, camera)
+        draw_grid(
+            canvas, Rect(self.stage.topleft, (self.areas[0].width, self.stage.height)), camera
+        )
         self._draw_tracks(canvas, state)
         if system.companion:
             self._draw_twin(canvas, self.points(system.companion_state(state)))
@@ -170,6 +187,7 @@ class CustomScene(TwinnedScene[CustomSystem], HandledScene[CustomSystem]):
         lit = self.draw_hand(gui, state, points)
         self._draw_links(canvas, points, 0.8)
         self._draw_points(canvas, points, lit)
+        self.draw_loop(gui)
 
     def _hue(self, index: int) -> Hue:
         return nth_hue(self.movers.index(index))

@@ -17,12 +17,12 @@ from simlab.core.values.arrays import Array
 from simlab.core.values.hidden import known, optional
 from simlab.core.values.numbers import format_quantity
 from simlab.core.values.palette import Hue
-from simlab.core.values.parameters import Parameter
+from simlab.core.values.parameters import Parameter, Values
 from simlab.scenes.player import Player
 from simlab.ui.camera import Camera
 from simlab.ui.canvas import Canvas, Point
 from simlab.ui.gui import Gesture, Gui
-from simlab.ui.popups import Popup
+from simlab.ui.popups import Entry, Popup
 
 S = TypeVar("S", bound=System)
 
@@ -163,6 +163,18 @@ class Scene(Generic[S]):
     def shows(self, parameter: Parameter[Any]) -> bool:
         """Whether the panel offers this parameter just now."""
         return True
+
+    def as_shown(self, parameter: Parameter[Any]) -> Parameter[Any]:
+        """The same parameter as the panel presents it: with names for its values, for one."""
+        return parameter
+
+    def stand_ins(self) -> Values:
+        """What the panel shows for a matrix that is left empty, so that it can be edited."""
+        return {}
+
+    def copy_entries(self) -> list[Entry]:
+        """The ways to put its matrices on the clipboard, if it has any."""
+        return []
 
     def is_slow(self, parameter: Parameter[Any]) -> bool:
         """Whether a change takes longer than a frame, so that its slider waits to be let go."""

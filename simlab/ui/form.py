@@ -1,12 +1,13 @@
 """Sliders and typed fields for any declared parameters."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import Any, Self
 
 from pygame import FRect as Rect
 
+from simlab.core.values.errors import SimlabError
 from simlab.core.values.messages import (
     joined,
     sentence,
@@ -43,6 +44,24 @@ class Subject:
     settle: Callable[[], None] = lambda: None
     locked: Collection[str] = ()
     is_slow: Callable[[Parameter[Any]], bool] = lambda parameter: False
+    stand_ins: Values | None = None  # shown for a matrix that is empty
+
+
+@dataclass(eq=False)
+class Listing(Parameter[str]):
+    """A parameter as a list of named options, of which one is chosen, or `several` are ticked."""
+
+    options: Mapping[str, str]  # the label of each value
+    chosen: Sequence[str]
+    pick: Callable[[str], None] | None = None  # in place of simply setting it
+    several: bool = False
+
+    @classmethod
+    def of(cls, parameter: Parameter[Any], *fields: Any, several: bool = False) -> Self:
+        looks = {name: getattr(parameter, name) for name in ("help", "label", "group")}
+        listing = cls(parameter.default, *fields, **looks).named(parameter.name)
+        listing.several = several
+        return listing
 
 
 class Form:
@@ -126,10 +145,18 @@ class Form:
             switch = Binding(f"set {parameter.name}", "", label, toggle, value)
             binding_row(gui, column.take(ROW).inflate(14, 0), switch)
         elif isinstance(parameter, Choice):
-            self._draw_choice(gui, column.take(22, 8), parameter, value, change)
+            labels = {it: parameter.labels.get(it) or worded(it) for it in parameter.options}
+            listing = Listing.of(parameter, labels, [value])
+            self._draw_choice(gui, column.take(22, 8), listing, change)
+        elif isinstance(parameter, Listing) and parameter.several:
+            _draw_ticks(gui, column, parameter, change)
+        elif isinstance(parameter, Listing):
+            self._draw_choice(gui, column.take(22, 8), parameter, change)
         elif isinstance(parameter, Matrix):
-            draw_matrix(gui, column, parameter, value, change)
+            rows = value or (subject.stand_ins or {}).get(parameter.name, ())
+            draw_matrix(gui, column, parameter, rows, change)
         elif isinstance(parameter, Numbers) and parameter.parts:
+            value *= len(parameter.parts) // len(value)  # one entry may stand for all
             for index, part in enumerate(parameter.parts):
                 row = Row(
                     parameter, value, index, joined([parameter.label, worded(part)]), f" {part}"
@@ -142,20 +169,24 @@ class Form:
             label = joined([parameter.label, self.link]) if chosen else parameter.label
             row = Row(parameter, value, self.link - 1 if chosen else None, label)
             row.draw(gui, column, change, settle)
+        elif isinstance(value, str):
+            box = draw_label(gui, column.take(22, 8), parameter, parameter.label, locked, 140)
+            field(gui, box, parameter.name, value, change, size=12)
 
-    def _draw_choice(
-        self, gui: Gui, rect: Rect, parameter: Choice, value: str, change: Any
-    ) -> None:
-        box = draw_label(gui, rect, parameter, parameter.label, change is None, 140)
+    def _draw_choice(self, gui: Gui, rect: Rect, listing: Listing, change: Any) -> None:
+        (value,) = listing.chosen
+        label = joined([listing.options[value], "▾" if change else ""])
+        width = min(max(gui.canvas.width_of(label) + 14, 140), rect.width - 72)
+        box = draw_label(gui, rect, listing, listing.label, change is None, width)
         if change:
             options = [
-                Binding(f"choose {it}", "", worded(it), partial(change, it), it == value)
-                for it in parameter.options
+                Binding(f"choose {it}", "", text, partial(listing.pick or change, it), it == value)
+                for it, text in listing.options.items()
             ]
             menu = partial(self._show, Menu(box.bottomleft, lambda: options))
-            button(gui, box, joined([worded(value), "▾"]), menu, parameter.name)
+            button(gui, box, label, menu, listing.name)
         else:
-            field(gui, box, parameter.name, worded(value), None)
+            field(gui, box, listing.name, label, None)
 
     def _change(
         self, subject: Subject, parameter: Parameter[Any], value: Any, sliding: bool = False
@@ -173,3 +204,27 @@ class Form:
         if waiting:
             subject.change(waiting, False)
         subject.settle()
+
+
+def _draw_ticks(gui: Gui, column: Column, listing: Listing, change: Any) -> None:
+    def toggle(name: str) -> None:
+        ticked = [it for it in listing.chosen if it != name]
+        if not ticked:
+            raise SimlabError(tr("one must stay ticked. Tick another first."))
+        if name not in listing.chosen:
+            ticked = [it for it in listing.options if it == name or it in ticked]
+        change(ticked)
+
+    draw_label(gui, column.take(20), listing, listing.label, change is None, 0)
+    width = max(map(gui.canvas.width_of, listing.options.values())) + 46
+    across, options = max(int((column.width + 14) // width), 1), list(listing.options.items())
+    width = (column.width + 14) / across
+    for first in range(0, len(options), across):
+        line = column.take(ROW - 2)
+        for place, (name, label) in enumerate(options[first : first + across]):
+            run = partial(toggle, name) if change else lambda: None
+            switch = Binding(f"{listing.name} {name}", "", label, run, name in listing.chosen)
+            binding_row(
+                gui, Rect(line.left - 7 + place * width, line.top, width, line.height), switch
+            )
+    column.take(6)

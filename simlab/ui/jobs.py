@@ -6,6 +6,7 @@ from contextlib import suppress
 from functools import partial
 from typing import Any, Generic, TypeVar
 
+import numpy as np
 import pygame
 
 from simlab.core.engine.cancelling import Task
@@ -94,3 +95,35 @@ class Latest(Generic[T]):
             except Exception:
                 if not job.cancelled:
                     raise
+
+
+class Finding(Generic[T]):
+    """`work(*question)` in the background.
+
+    With `lags`, the last answer about the same subject, the question's first part, stands in
+    meanwhile, so that nothing flickers under a slider.
+    """
+
+    def __init__(self, work: Callable[..., T], lags: bool = False) -> None:
+        self._work, self._lags = work, lags
+        self._latest = Latest(self._run)
+        self.answer: T | None = None  # None while there is none
+
+    @property
+    def is_busy(self) -> bool:
+        return self._latest.progress is not None
+
+    def ask(self, *question: object, patience: float) -> None:
+        """Call it before every frame."""
+        self._latest.ask(*question, patience=patience)
+        parts = slice(1 if self._lags else None)
+        current = self._latest.answered[parts] == question[parts]
+        self.answer = self._latest.answer if current else None
+
+    def _run(self, *question: Any) -> T | None:
+        # A refusal, or numbers that overflow, leave the question without an answer.
+        with np.errstate(all="ignore"), suppress(ValueError):
+            return self._work(*question)
+        return None
+
+

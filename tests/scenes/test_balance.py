@@ -27,7 +27,7 @@ def test_key_5_opens_it_balancing(launch):
     ui.play(5)
     assert ui.system.name == "balance" and abs(ui.simulation.value("theta1")) < 0.005
     assert {"LQR", "−3.16"} <= set(ui.texts())  # the gain on x is −√(10 / 1)
-    frame, hues = ui.scene.controller.frame, ui.window.canvas.theme.hues
+    frame, hues = ui.scene.card.map.frame, ui.window.canvas.theme.hues
     assert ui.pixel(frame.at(math.sqrt(1.2 * 9.81 / 0.8), 0)) == hues["orange"]
     for pole in ui.system.design.poles:
         assert ui.pixel(frame.at(pole.real, pole.imag)) == hues["blue"]
@@ -81,15 +81,15 @@ def test_keys_add_links_push_and_change_the_controller(launch):
 
 def test_poles_are_dragged_with_their_conjugates(launch):
     ui = launch("balance")
-    view = ui.scene.controller
+    view = ui.scene.card.map
 
     def drag(pole, to):
         ui.drag(view.frame.at(pole.real, pole.imag), view.frame.at(to.real, to.imag))
         plant = ui.system.linear
         return np.poly(plant.A - plant.B @ ui.system.design.gains[0])
 
-    fast = min(view.poles, key=lambda it: it.real)
-    slow = max(view.poles, key=lambda it: it.real)
+    fast = min(view.sets.designed, key=lambda it: it.real)
+    slow = max(view.sets.designed, key=lambda it: it.real)
     for start, to, pair in ((slow, -2 + 2j, [-2 + 2j, -2 - 2j]), (-2 - 2j, -2 + 0j, [-2, -2])):
         expected = np.poly([*pair, fast, fast.conjugate()])
         np.testing.assert_allclose(drag(start, to), expected, rtol=0.03)
@@ -103,7 +103,7 @@ def test_poles_are_dragged_with_their_conjugates(launch):
 def test_a_lost_mode_is_named_and_cannot_be_dragged(launch):
     ui = launch("balance", preset="twin-pendulums")
     assert shows(ui, "cannot move the modes at 1 and −1")
-    frame = ui.scene.controller.frame
+    frame = ui.scene.card.map.frame
     ui.drag(frame.at(1, 0), frame.at(-1, 0.5))
     assert "cannot move this mode" in ui.message and ui.system.poles == "auto"
     ui.key("n")
@@ -112,7 +112,7 @@ def test_a_lost_mode_is_named_and_cannot_be_dragged(launch):
 
 def test_poles_that_leave_out_a_lost_mode_are_refused_but_still_move(launch):
     ui = launch("balance", A=[[-3, 0], [0, 1]], controller="poles", poles="-1±1i")
-    frame = ui.scene.controller.frame
+    frame = ui.scene.card.map.frame
     ui.drag(frame.at(-1, 1), frame.at(-2, 1))
     assert parsed(ui.system.poles) == pytest.approx([-2 + 1j, -2 - 1j], abs=0.05)
     assert "cannot move the mode at -3" in ui.system.design.refusal

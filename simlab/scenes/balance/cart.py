@@ -1,6 +1,7 @@
 """The cart on its track, and the hand that pushes it."""
 
 import math
+from typing import TYPE_CHECKING
 
 import numpy as np
 from pygame import FRect as Rect
@@ -12,7 +13,6 @@ from simlab.core.values.messages import tr
 from simlab.core.values.numbers import format_quantity
 from simlab.models.balance.causes import HIT_THE_END
 from simlab.models.balance.signals import LINK_HUES
-from simlab.models.balance.system import Balance
 from simlab.models.common import GRAVITY
 from simlab.scenes.drawing import (
     draw_banner,
@@ -23,11 +23,13 @@ from simlab.scenes.drawing import (
     nearest,
 )
 from simlab.scenes.hand import GRIP
-from simlab.scenes.scene import Scene
 from simlab.ui.camera import Camera, round_step
 from simlab.ui.canvas import SMALL, Canvas, Point
 from simlab.ui.gui import Gesture, Gui
 from simlab.ui.widgets import button
+
+if TYPE_CHECKING:
+    from simlab.scenes.balance.scene import BalanceScene
 
 # Sizes on screen. The hinge is at y = 0, on top of the cart.
 _HALF_WIDTH, _HEIGHT, _WHEEL, _BUFFER = 30, 22, 6, 16
@@ -40,7 +42,7 @@ _NOTICE = 1.5  # s for which a knock on the buffer stays in view
 
 
 class CartView:
-    def __init__(self, scene: Scene[Balance]) -> None:
+    def __init__(self, scene: "BalanceScene") -> None:
         self._scene = scene
 
     def fit(self, area: Rect) -> Camera:
@@ -54,7 +56,7 @@ class CartView:
         return places_at(self._scene.actual, self._scene.t, state)[0]
 
     def handles(self) -> Array:
-        """What can be dragged, on screen: the cart, each bob, and last the set point."""
+        """What can be dragged, on screen: the cart, each link's end, and last the set point."""
         scene = self._scene
         points = scene.camera.points([*self.joints(scene.state), (scene.actual.goal, 0)])
         points[0, 1] += _HEIGHT / 2
@@ -126,11 +128,13 @@ class CartView:
         lit = int(body) if force else self._handle_at(gui.pointer_in("stage"))
         self._draw_track(canvas, area, system.value("x", scene.t, state))
         self._draw_set_point(canvas, handles[-1], lit == system.order + 1)
-        if system.ghost and not force:
+        if system.companion and not force:
             self._draw_prediction(canvas, system.companion_state(state))
         self._draw_cart(canvas, scene.camera.points(self.joints(state)), lit)
         with optional():
             self._draw_gauge(canvas, (area.centerx, area.bottom - 26), handles[0])
+        with optional():
+            self._draw_disturbance(canvas, handles[0])
         if force:
             self._draw_push(canvas, handles[int(body)], int(body), force)
         self._draw_news(gui, area)
@@ -172,8 +176,9 @@ class CartView:
         joints = self._scene.camera.points(self.joints(state))
         canvas.box(_body(joints[0]), canvas.theme.stage, 5, faint)
         canvas.line(joints, faint, 2)
-        for joint, radius in zip(joints[1:], self._radii(), strict=True):
-            draw_hollow_bob(canvas, joint, radius, faint)
+        for index, (share, is_bar) in enumerate(self._builds()):
+            centre = joints[index] + share * (joints[index + 1] - joints[index])
+            draw_hollow_bob(canvas, centre, 6 if is_bar else self._radii()[index], faint)
         top = self._scene.camera.points(self.joints(self._scene.state))[-1]
         if math.dist(top, joints[-1]) > 45:
             at = joints[-1] - (0, self._radii()[-1] + 10)
@@ -186,10 +191,32 @@ class CartView:
         canvas.box(body, "green", 5)
         for x in (body.left + 13, body.right - 13):
             draw_bob(canvas, (x, body.bottom + 1), _WHEEL + 0.1, theme.muted)
-        canvas.line(joints, theme.faded("ink", 0.8), 3.5)
+        for index, radius in reversed(list(enumerate(self._radii().tolist()))):  # bobs over rods
+            self._draw_link(canvas, joints[index : index + 2], index, radius, lit == index + 1)
+        for pivot, (_, is_bar) in zip(joints, self._builds(), strict=False):
+            if is_bar:
+                canvas.disc(pivot, 4, "ink")
         canvas.disc(joints[0], 5, "ink")
-        for index, radius in enumerate(self._radii().tolist()):
-            draw_bob(canvas, joints[index + 1], radius, LINK_HUES[index], lit == index + 1)
+
+    def _builds(self) -> list[tuple[float, bool]]:
+        """Where along each link its mass is, and whether it is a bar. Hidden, it is a plain bob."""
+        system = self._scene.system
+        plain = [(1.0, False)] * system.order
+        return known(
+            lambda: list(zip(system.center, map(bool, system.inertia), strict=True)), plain
+        )
+
+    def _draw_link(self, canvas: Canvas, ends: Array, index: int, radius: float, lit: bool) -> None:
+        (share, is_bar), hue = self._builds()[index], LINK_HUES[index]
+        centre = ends[0] + share * (ends[1] - ends[0])
+        if lit:
+            canvas.disc(ends[1], radius + 7, hue, 0.25)
+        if is_bar:
+            canvas.line(ends, hue, 11)
+            _draw_centre_of_mass(canvas, centre)
+        else:
+            canvas.line(ends, canvas.theme.faded("ink", 0.8), 3.5)
+            draw_bob(canvas, centre, radius, hue)
 
     def _draw_gauge(self, canvas: Canvas, centre: Point, cart: Array) -> None:
         """The motor's force as a share of its limit: in a bar, and as an arrow on the cart."""
@@ -209,6 +236,12 @@ class CartView:
             tail = cart[0] + math.copysign(_HALF_WIDTH + 2, share)
             tip = tail + math.copysign(_GAUGE * math.sqrt(abs(share)), share)
             canvas.arrow((tail, cart[1]), (tip, cart[1]), colour, 3)
+
+    def _draw_disturbance(self, canvas: Canvas, cart: Array) -> None:
+        """It comes from outside, so its arrow ends on the cart."""
+        if side := np.sign(self._scene.disturbance):
+            tip, y = cart[0] - side * (_HALF_WIDTH + 2), cart[1] - 9
+            canvas.arrow((tip - side * 44, y), (tip, y), "red", 3)
 
     def _draw_push(self, canvas: Canvas, at: Array, body: int, force: float) -> None:
         side, weight = math.copysign(1, force), self._weight(body)
@@ -230,3 +263,12 @@ class CartView:
 
 def _body(hinge: Array) -> Rect:
     return Rect(hinge[0] - _HALF_WIDTH, hinge[1], 2 * _HALF_WIDTH, _HEIGHT)
+
+
+def _draw_centre_of_mass(canvas: Canvas, centre: Array) -> None:
+    """The draughtsman's sign: a disc with two opposite quarters filled."""
+    canvas.disc(centre, 8.5, "ink")
+    arc = 7 * np.exp(1j * np.linspace(0, math.pi / 2, 6))
+    for quarter in (arc, -arc):
+        corners = np.append(quarter, 0)
+        canvas.polygon(centre + np.column_stack([corners.real, corners.imag]), canvas.theme.stage)

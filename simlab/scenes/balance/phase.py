@@ -13,12 +13,14 @@ from simlab.core.values.messages import tr, translated
 from simlab.core.values.reports import Axis, Chart, Series
 from simlab.models.balance.system import Balance
 from simlab.scenes.balance import findings
+from simlab.scenes.control.pole_map import OBSERVER_HUE
 from simlab.scenes.drawing import draw_banner, draw_bob
 from simlab.scenes.scene import Scene
 from simlab.ui.camera import round_step
 from simlab.ui.canvas import Canvas, Point
 from simlab.ui.charts import Frame, draw_chart
 from simlab.ui.gui import Gesture, Gui
+from simlab.ui.jobs import Finding
 from simlab.ui.theme import Colour
 from simlab.ui.widgets import Column, button
 
@@ -36,9 +38,9 @@ class PhaseView:
         self._held: tuple[object, Array] | None = None  # the view in which a start was chosen
         self._sets: tuple[Series, ...] = ()
         self._rescue = ""  # which starts can be brought to rest, in words
-        self._verdict = findings.Finding(findings.verdict)
-        self._null_controllability = findings.Finding(findings.null_controllability)
-        self._regions = findings.Finding(findings.regions, lags=True)
+        self._verdict = Finding(findings.verdict)
+        self._null_controllability = Finding(findings.null_controllability)
+        self._regions = Finding(findings.regions, lags=True)
 
     @property
     def axes(self) -> tuple[int, int]:
@@ -67,7 +69,7 @@ class PhaseView:
     @property
     def _subject(self) -> object:
         system = self._scene.actual
-        return system.linear, system.limit, system.reach_time, self.axes
+        return system.linear, system.limits, system.reach_time, self.axes
 
     # The hand.
 
@@ -101,21 +103,22 @@ class PhaseView:
         with optional():
             self._verdict.ask(system.linear, patience=patience)
             self._judged, self._rescue = True, ""
-            limit = float(system.limit)
+            limits = tuple(system.limits)
             with optional():
                 start = tuple(system.x0)
-                self._null_controllability.ask(system.linear, limit, start, patience=patience)
+                self._null_controllability.ask(system.linear, limits, start, patience=patience)
                 self._rescue = self._null_controllability.answer or "…"
             if self.shows_sets and system.size > 1:
-                question = system.linear, limit, float(system.reach_time), self.axes
+                question = system.linear, limits, float(system.reach_time), self.axes
                 self._regions.ask(*question, patience=patience)
                 self._sets = self._regions.answer or ()
 
     def draw(self, gui: Gui, area: Rect) -> None:
         scene, canvas, system = self._scene, gui.canvas, self._scene.system
         column = Column(area.left + 14, area.top + 8, area.width - 28)
-        if self._judged:
-            self._draw_verdict(canvas, column)
+        with optional():
+            if self._judged:
+                self._draw_verdict(canvas, column)
         sets, labels = self._sets, [it.label for it in self._shown]
         path = np.array([scene.player.recent(it.name, _TRAIL) for it in self._shown])
         path[1, np.isnan(path[1])] = 0  # an input that is withheld leaves the state on its axis
@@ -124,13 +127,17 @@ class PhaseView:
             for label, reach in zip(labels, self._reach(path, sets) / scene.zoom, strict=True)
         )
         rect = Rect(area.left + 4, column.top, area.width - 4, area.bottom - column.top - 3)
-        frame = self.frame = draw_chart(canvas, rect, Chart("", x, y, (*sets, *self._prediction())))
+        estimate = self._estimate()
+        chart = Chart("", x, y, (*sets, *self._prediction(), *estimate))
+        frame = self.frame = draw_chart(canvas, rect, chart)
         with canvas.clipped(frame.rect):
             points = frame.points(*path)
             canvas.line(points, "blue", 2.5)
             if system.size > 1:
                 canvas.ring(frame.at(*(scene.actual.x0[it] for it in self.axes)), 5, "ink")
             draw_bob(canvas, frame.at(*path[:, -1]), 7, "blue")
+            for it in estimate:
+                canvas.ring(frame.at(it.x[-1], it.y[-1]), 10, it.hue, 2)
         if system.size > 2:
             self._draw_choosers(gui, frame.rect, (x.label, y.label))
         if fault := system.fault(scene.state):
@@ -144,6 +151,9 @@ class PhaseView:
             at, typeset = (column.left, column.top), translated(text).replace(" -", " −")
             column.take(canvas.paragraph(typeset, at, column.width, colour, size))
 
+        if self._scene.system.has_aperiodic_force:
+            t = self._scene.system.design_time
+            say(tr("If A and B kept their values at t = {time:g} s:", time=t), "orange")
         if verdict:
             say(verdict.steering, canvas.theme.text if verdict.controllable else "orange", 13)
             say(verdict.stability)
@@ -158,6 +168,14 @@ class PhaseView:
         # Each change sets the prediction off anew, and far out it is cut off.
         shown = np.maximum(np.abs(x), np.abs(y)) < scene.actual.edge
         return [Series(tr("With no limit"), np.where(shown, x, np.nan), y, "grey", "dashed")]
+
+    def _estimate(self) -> list[Series]:
+        scene = self._scene
+        names = [scene.system.own_signal(f"{it.name}_estimate") for it in self._shown]
+        if not all(it in scene.system.signals for it in names):
+            return []
+        x, y = (scene.player.recent(it, _TRAIL) for it in names)
+        return [Series(tr("Estimate"), x, y, OBSERVER_HUE, "dashed")]
 
     def _reach(self, path: Array, sets: tuple[Series, ...]) -> Array:
         """Half the width and the height of the view."""

@@ -4,32 +4,32 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
-from pygame import FRect as Rect
-
 from simlab.controllers.design import CONTROLLERS
 from simlab.core.values.arrays import Array
 from simlab.core.values.hidden import known
 from simlab.core.values.messages import tr
 from simlab.core.values.palette import Hue
 from simlab.core.values.parameters import Parameter
-from simlab.models.balance.description import AT_REST
 from simlab.models.balance.system import Balance
 from simlab.scenes.balance.cart import CartView
-from simlab.scenes.balance.controller import ControllerView
 from simlab.scenes.balance.phase import PhaseView
+from simlab.scenes.control import FLOOR, ControlledScene
 from simlab.scenes.player import Player
-from simlab.scenes.scene import Body, Plot, Readout, Scene
+from simlab.scenes.scene import Body, Plot, Readout
 from simlab.ui.camera import Camera
 from simlab.ui.canvas import Canvas, Point
+from simlab.ui.form import Listing
 from simlab.ui.gui import LEFT, Gesture, Gui
 from simlab.ui.keys import key
 
+_PLANTS = {"cart": tr("Cart and pendulum"), "linear": tr("Linear: A and B")}
+_OUTPUTS = {f"y{i + 1}" for i in range(6)}
 _KEY_PUSH = 1.5  # m/s², of the whole cart
 _SET_POINT_STEPS = 20  # along the track
 _STILL, _SLACK = math.radians(0.01), 0.001  # rad and N: the plots magnify no further
 
 
-class BalanceScene(Scene[Balance]):
+class BalanceScene(ControlledScene[Balance]):
     """The plant on the left, as a cart or as a phase plane, and its controller on the right."""
 
     least_stage_height = 360
@@ -39,7 +39,6 @@ class BalanceScene(Scene[Balance]):
     def __init__(self, player: Player) -> None:
         super().__init__(player)
         self.cart, self.phase = CartView(self), PhaseView(self)
-        self.controller = ControllerView(self)
 
     @property
     def on_cart(self) -> bool:
@@ -60,17 +59,33 @@ class BalanceScene(Scene[Balance]):
         return tr("Drag the cart or a bob to push it. Drag the set point, or a pole.")
 
     @property
+    def is_brief(self) -> bool:
+        """The view that it opens with stays plain: the ideal LQR on the cart."""
+        system = self.system
+        is_ideal = not (system.period or system.has_observer or system.setting("integral"))
+        return self.on_cart and system.setting("controller") == "lqr" and is_ideal
+
+    @property
+    def caveat(self) -> str:
+        return self.system.caveat
+
+    @property
+    def marks_reference(self) -> bool:
+        return bool(self.system.setting("reference"))  # or else the set point says it all
+
+    @property
     def plots(self) -> Sequence[Plot]:
-        inputs = tuple(it.name for it in self.system.input_variables)
-        if self.on_plane:
-            states = tuple(it.name for it in self.system.variables[:6])
-            return Plot(tr("State"), states, floor=AT_REST), Plot(
-                tr("Input"), inputs, floor=AT_REST
-            )
-        return (
-            Plot(tr("Angle"), ("theta1", "theta2", "theta3", "theta1_linear"), floor=_STILL),
-            Plot(tr("Force"), inputs, floor=_SLACK),
-        )
+        system, inputs = self.system, tuple(it.name for it in self.system.input_variables)
+        if self.on_cart:
+            angles = (*(f"theta{i + 1}" for i in range(system.order)), "theta1_linear")
+            plots = [Plot(tr("Angle"), angles, floor=_STILL)]
+            return self.with_loop([*plots, Plot(tr("Force"), inputs, floor=_SLACK)])
+        groups = {
+            tr("Output"): tuple(name for name in system.signals if name in _OUTPUTS),
+            tr("State"): tuple(it.name for it in self.actual.variables[:6]),
+            tr("Input"): inputs,
+        }
+        return self.with_loop([Plot(*it, floor=FLOOR) for it in groups.items() if it[1]])
 
     def readouts(self) -> Sequence[Readout | None]:
         system = self.system
@@ -79,8 +94,10 @@ class BalanceScene(Scene[Balance]):
         names = ["x", *(f"theta{i + 1}" for i in range(system.order)), "u"]
         return [self.readout(name, 3, decimals=4) for name in names]
 
-    def shows(self, parameter: Parameter[Any]) -> bool:
-        return self.system.uses(parameter.name)
+    def as_shown(self, parameter: Parameter[Any]) -> Parameter[Any]:
+        if parameter is Balance.plant:
+            return Listing.of(parameter, _PLANTS, [self.system.plant])
+        return super().as_shown(parameter)
 
     # The keys.
 
@@ -90,10 +107,8 @@ class BalanceScene(Scene[Balance]):
 
     @key("n", tr("Next controller"))
     def next_controller(self) -> None:
-        names = list(CONTROLLERS)
-        self.player.set(
-            {"controller": names[(names.index(self.actual.controller) + 1) % len(names)]}
-        )
+        names, current = [it for it in CONTROLLERS if it != "python"], self.actual.controller
+        self.choose(names[(names.index(current) + 1) % len(names) if current in names else 0])
 
     @key("s", tr("Compare side by side"))
     def compare(self) -> None:
@@ -155,15 +170,8 @@ class BalanceScene(Scene[Balance]):
 
     # The stage.
 
-    @property
-    def areas(self) -> tuple[Rect, Rect]:
-        """Those of the plant and of the controller, above the hint."""
-        stage = self.stage
-        side, height = min(max(0.3 * stage.width, 240), 340), stage.height - 28
-        plant = Rect(stage.topleft, (stage.width - side, height))
-        return plant, Rect(plant.topright, (side, height))
-
     def update(self, held: bool = False) -> None:
+        super().update(held)
         if self.on_plane:
             self.phase.update()
 
@@ -188,7 +196,7 @@ class BalanceScene(Scene[Balance]):
         return (0.5 * height, 0.1 * height) if self.on_cart else None
 
     def draw(self, gui: Gui) -> None:
-        plant, controller = self.areas
+        plant = self.areas[0]
         with gui.canvas.clipped(plant):
             (self.cart if self.on_cart else self.phase).draw(gui, plant)
-        self.controller.draw(gui, controller)
+        self.draw_loop(gui)

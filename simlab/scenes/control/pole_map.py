@@ -1,0 +1,245 @@
+"""The poles of the plant and of its loop in the complex plane, where they can be dragged."""
+
+import math
+from collections import Counter
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+from pygame import FRect as Rect
+
+from simlab import control
+from simlab.controllers.design import Design, lost_modes, wanted_poles
+from simlab.controllers.loop import Controlled
+from simlab.controllers.poles import AUTO, FARTHEST, Poles, moved, parsed, parted, rounded, written
+from simlab.core.values.arrays import Array
+from simlab.core.values.errors import SimlabError
+from simlab.core.values.messages import tr, tr_count
+from simlab.core.values.palette import Hue
+from simlab.core.values.reports import Axis, Chart, Limits
+from simlab.scenes.drawing import nearest
+from simlab.scenes.scene import Scene
+from simlab.ui.camera import round_step
+from simlab.ui.canvas import SMALL, Canvas, Point
+from simlab.ui.charts import Frame, draw_chart, draw_symbols
+from simlab.ui.gui import LEFT, Gesture, Gui, Region
+
+OBSERVER_HUE: Hue = "pink"
+
+_GRIP, _SNAP = 14, 5  # on screen: to take hold of a pole, and to drop it on the real axis
+_FAR = 6.0  # times the size of the poles that set the scale
+_ZOOMS = (1e-4, 1e3)
+_LEGEND_ROW = 15
+
+
+@dataclass(frozen=True)
+class PoleSets:
+    """A delay parts the poles that run from those that were designed. Only the latter are held."""
+
+    plant: Poles
+    loop: Poles  # those that run, but for the observer's
+    observer: Poles
+    designed: Poles
+    designed_observer: Poles
+
+    @classmethod
+    def of(cls, system: Controlled) -> "PoleSets":
+        """Refused poles are shown as they were asked for, so that they can be moved back."""
+        plant, request, design = system.linear, system.request, system.design
+        placed = request.controller == "poles"
+        designed = wanted_poles(plant, request) if placed else design.feedback_poles
+        if design.refusal:
+            typed = request.observer == "poles" and request.observer_poles != AUTO
+            observer = parsed(request.observer_poles) if typed and system.uses("observer") else ()
+            return cls(plant.poles(), (), (), designed if placed else (), observer)
+        loop = [] if request.controller in ("none", "python") else list(design.poles)
+        observer = tuple(_take_nearest(loop, it) for it in design.observer_poles if loop)
+        return cls(plant.poles(), tuple(loop), observer, designed, design.observer_poles)
+
+    @property
+    def handles(self) -> Poles:
+        return (*self.designed, *self.designed_observer)
+
+    def limits(self, zoom: float) -> tuple[Limits, Limits]:
+        """Room for the poles that shape the motion, and beyond them to drag one into.
+
+        The far ones of a delay, a filter or an observer are left out.
+        """
+        running = sorted((*self.loop, *self.observer), key=abs)
+        slowest = self.designed or running[: len(self.plant)]
+        least_stable = max(running, key=lambda it: it.real, default=0j)
+        poles = np.array([*self.plant, *slowest, least_stable, least_stable.conjugate()])
+        reach = _FAR * np.abs(poles).max()
+        near = [it for it in (*running, *self.designed_observer) if abs(it) <= reach]
+        poles = np.append(poles, near) / zoom
+        size = float(np.abs(poles).max())
+        size = size if size > 1e-6 / zoom else 1 / zoom
+        step = round_step(size / 8)
+        left, right, top = (
+            step * math.ceil(max(it.max() + size / 5, size * least) / step)
+            for it, least in ((-poles.real, 0.6), (poles.real, 0.3), (poles.imag, 0.7))
+        )
+        return (-left, right), (-top, top)
+
+
+def _take_nearest(poles: list[complex], to: complex) -> complex:
+    poles.remove(found := min(poles, key=lambda it: abs(it - to)))
+    return found
+
+
+class PoleMap:
+    def __init__(self, scene: Scene[Controlled]) -> None:
+        self._scene = scene
+        self._held: tuple[Limits, Limits] | None = None  # the view stays still during a drag
+        self._sets: tuple[Design, PoleSets] | None = None
+        self.zoom = 1.0
+        self.frame: Frame | None = None
+
+    @property
+    def sets(self) -> PoleSets:
+        system = self._scene.system
+        if not (self._sets and self._sets[0] is system.design):
+            self._sets = system.design, PoleSets.of(system)
+        return self._sets[1]
+
+    # The hand.
+
+    def _press(self, frame: Frame, point: Point, button: int) -> Gesture | None:
+        """Dragging a pole of any gain goes on from there with placed poles."""
+        player, system, sets = self._scene.player, self._scene.system, self.sets
+        if button != LEFT:
+            return None
+        if (index := _index_at(frame, sets.handles, point)) is None:
+            if _index_at(frame, (*sets.loop, *sets.observer), point) is None:
+                return None
+            if sets.handles:
+                raise SimlabError(tr("the delay puts this pole here. Drag one of the rings."))
+            raise SimlabError(tr("this controller has no K to place poles with. Change its gains."))
+        pole, plant = sets.handles[index], system.linear
+        if index < len(sets.designed):
+            method, name = "controller", "poles"
+            movable, lost = parted(sets.designed, lost_modes(plant))
+            stuck = tr("the input cannot move this mode. Change A or B to reach it.")
+        else:
+            method, name = "observer", "observer_poles"
+            unseen = control.observability(plant.A, plant.C).lost_modes
+            movable, lost = parted(sets.designed_observer, map(complex, unseen))
+            stuck = tr("the sensors cannot see this mode. Tick another sensor.")
+        if pole not in movable:
+            raise SimlabError(stuck)
+        player.setup.check_free({system.own(name): AUTO})
+        choice = {} if system.setting(method) == "poles" else {system.own(method): "poles"}
+        self._held = frame.x.limits, frame.y.limits
+
+        def move(to: Point) -> None:
+            shown = self.frame or frame
+            x, y = shown.values(to)
+            y = 0 if abs(to[1] - shown.y.place(0)) < _SNAP else y
+            target = complex(*np.clip([x, y], -FARTHEST, FARTHEST))
+            poles = (*map(rounded, moved(movable, pole, target)), *lost)
+            player.set(choice | {system.own(name): written(poles)}, True)
+
+        def end() -> None:
+            self._held = None
+            player.settle()
+
+        return Gesture(move, end)
+
+    def _wheel(self, point: Point, notches: float) -> None:
+        zoom = self.zoom * math.pow(1.25, min(max(notches, -10), 10))
+        self.zoom = min(max(zoom, _ZOOMS[0]), _ZOOMS[1])
+
+    # The drawing.
+
+    def draw(self, gui: Gui, rect: Rect) -> None:
+        """It stands still while the plant moves, so it is drawn anew only after a change."""
+        canvas, sets = gui.canvas, self.sets
+        draw = partial(self._draw_plane, canvas, rect, sets)
+        frame = self.frame = gui.still("poles", rect, (sets, self._held, self.zoom), draw)
+        gui.add(Region(frame.rect, "pole plane", partial(self._press, frame), self._wheel))
+        pointer = gui.pointer_in("pole plane")
+        for poles in (sets.handles, (*sets.loop, *sets.observer, *sets.plant)):
+            if pointer and (index := _index_at(frame, poles, pointer)) is not None:
+                lit, at = poles[index], (frame.rect.left + 5, frame.rect.top + 10)
+                if lit in sets.handles:
+                    canvas.dots(_on_screen(frame, (lit, lit.conjugate())), "blue", 11, 0.25)
+                canvas.text(spelled((complex(lit.real, abs(lit.imag)),)), at, size=12)
+                break
+
+    def _draw_plane(self, canvas: Canvas, rect: Rect, sets: PoleSets) -> Frame:
+        (x, y), muted = self._held or sets.limits(self.zoom), canvas.theme.muted
+        running = (*sets.loop, *sets.observer)
+        apart = [it for it in sets.handles if not any(_coincide(it, other) for other in running)]
+        top = _draw_legend(canvas, rect, sets, bool(apart))
+        chart = Chart("", Axis(tr("Real part"), "1/s", x), Axis(tr("Imaginary part"), "1/s", y))
+        frame = draw_chart(canvas, Rect(rect.left, top, rect.width, rect.bottom - top), chart)
+        with canvas.clipped(frame.rect):
+            canvas.veil(Rect((frame.x.place(0), frame.rect.top), canvas.rect.size), "red", 0.07)
+            at = (frame.rect.right - 4, frame.rect.top + 10)
+            canvas.text(tr("grows"), at, muted, SMALL, "right")
+            draw_symbols(canvas, _on_screen(frame, sets.plant), "orange", "crosses")
+            for pole in apart:
+                hue = "blue" if pole in sets.designed else OBSERVER_HUE
+                if frame.rect.collidepoint(at := frame.at(pole.real, pole.imag)):
+                    canvas.ring(at, 7, hue, 1.5)
+            _draw_poles(canvas, frame, sets.observer, OBSERVER_HUE)
+            _draw_poles(canvas, frame, sets.loop, "blue")
+        places = _on_screen(frame, running or sets.handles).tolist()
+        if beyond := sum(not frame.rect.collidepoint(it) for it in places):
+            text = tr_count("{count} out of view", "{count} out of view", beyond)
+            room = frame.rect.centerx - canvas.width_of(chart.x.caption, SMALL) / 2 - rect.left - 12
+            canvas.text(text, (rect.left + 8, frame.rect.bottom + 25), "blue", SMALL, room=room)
+        return frame
+
+
+def _draw_poles(canvas: Canvas, frame: Frame, poles: Poles, hue: Hue) -> None:
+    for pole, count in Counter(map(rounded, poles)).items():
+        if frame.rect.collidepoint(at := frame.at(pole.real, pole.imag)):
+            _draw_mark(canvas, at, hue)
+            if count > 1:
+                canvas.text(f"×{count}", (at[0] + 5, at[1] - 10), hue, SMALL)
+
+
+def _draw_mark(canvas: Canvas, at: Point, hue: Hue) -> None:
+    """An observer's pole differs in its shape too, for those who cannot tell the hues apart."""
+    if hue == OBSERVER_HUE:
+        canvas.polygon(np.add(at, [(-6, 0), (0, -6), (6, 0), (0, 6)]), hue)
+    else:
+        canvas.disc(at, 4.5, hue)
+
+
+def _draw_legend(canvas: Canvas, rect: Rect, sets: PoleSets, has_rings: bool) -> float:
+    """Returns the top of its last row."""
+
+    def cross(at: Point) -> None:
+        draw_symbols(canvas, np.array([at]), "orange", "crosses")
+
+    entries = [
+        (True, tr("open loop"), cross),
+        (sets.loop, tr("closed loop"), lambda at: _draw_mark(canvas, at, "blue")),
+        (sets.observer, tr("observer"), lambda at: _draw_mark(canvas, at, OBSERVER_HUE)),
+        (has_rings, tr("asked for"), lambda at: canvas.ring(at, 5, "blue", 1.5)),
+    ]
+    x, top = rect.left + 16, rect.top
+    for _, label, draw in (it for it in entries if it[0]):
+        if x + canvas.width_of(label, SMALL) + 14 > rect.right:
+            x, top = rect.left + 16, top + _LEGEND_ROW
+        draw((x, top + 12))
+        x += canvas.text(label, (x + 10, top + 12), canvas.theme.muted, SMALL) + 26
+    return top
+
+
+def _coincide(first: complex, second: complex) -> bool:
+    return abs(first - second) <= 0.02 * abs(first) + 1e-6
+
+
+def _index_at(frame: Frame, poles: Poles, point: Point) -> int | None:
+    return nearest(_on_screen(frame, poles), point, _GRIP)
+
+
+def _on_screen(frame: Frame, poles: Poles) -> Array:
+    return np.reshape([frame.at(it.real, it.imag) for it in poles], (-1, 2))
+
+
+def spelled(poles: Poles) -> str:
+    return written(poles, 3).replace("-", "−")

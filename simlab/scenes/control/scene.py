@@ -1,0 +1,310 @@
+"""What the scenes of all systems with inputs share: the card, the panel's rows and the plots."""
+
+import math
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import cached_property, lru_cache, partial
+from typing import Any, TypeVar
+
+import numpy as np
+from pygame import FRect as Rect
+
+from simlab.controllers.design import CONTROLLERS
+from simlab.controllers.loop import Controlled
+from simlab.controllers.pid import starting_gains
+from simlab.controllers.plant import Plant, cells
+from simlab.controllers.request import Request
+from simlab.core.mechanics.points import places_at
+from simlab.core.values.arrays import Array
+from simlab.core.values.hidden import known, optional
+from simlab.core.values.messages import joined, tr
+from simlab.core.values.numbers import format_quantity
+from simlab.core.values.parameters import Number, Numbers, Parameter, Values
+from simlab.scenes.control.card import Card
+from simlab.scenes.control.pole_map import OBSERVER_HUE
+from simlab.scenes.scene import Plot, Scene
+from simlab.ui import clipboard
+from simlab.ui.canvas import SMALL, Canvas, Point
+from simlab.ui.form import Listing
+from simlab.ui.gui import LEFT, Gesture, Gui, Region
+from simlab.ui.keys import Binding
+from simlab.ui.popups import Entry
+
+C = TypeVar("C", bound=Controlled)
+
+FLOOR = 1e-5  # in SI units: no plot magnifies what is left of a settled motion beyond this
+
+_NUDGE = 1e-4
+_PID_REACH = 5
+_MOST_PLOTS = 3
+_MOST_PAIRS = 3  # of a signal and its estimate, in one plot
+
+
+class ControlledScene(Scene[C]):
+    """The plant on the left, and its controller on a card at the right."""
+
+    is_aiming = False  # while the reference is dragged
+
+    @property
+    def has_inputs(self) -> bool:
+        return bool(self.actual.input_variables)
+
+    @property
+    def is_brief(self) -> bool:
+        """Whether the card leaves out its margins and its buttons."""
+        return False
+
+    @property
+    def caveat(self) -> str:
+        """What must be said beside its poles."""
+        return ""
+
+    @cached_property
+    def card(self) -> Card:
+        return Card(self)
+
+    @property
+    def areas(self) -> tuple[Rect, Rect]:
+        """Those of the plant and of the card, above the hint."""
+        stage = self.stage
+        side = min(max(0.3 * stage.width, 240), 340) if self.has_inputs else 0
+        plant = Rect(stage.topleft, (stage.width - side, stage.height - 28))
+        return plant, Rect(plant.topright, (side, plant.height))
+
+    def update(self, held: bool = False) -> None:
+        if self.has_inputs:
+            self.card.update()
+
+    def choose(self, controller: str) -> None:
+        """A typed gain that is still 0 starts from the K that was running."""
+        system = self.system
+        values: dict[str, Any] = {system.own("controller"): controller}
+        with optional():
+            is_free = system.own("gain") not in self.player.setup.locked
+            if controller == "gain" and is_free and not np.any(system.setting("gain")):
+                values[system.own("gain")] = self.gain
+        if controller == "python":
+            self.choose_function()
+        else:
+            self.player.set(values)
+
+    @property
+    def output_label(self) -> str:
+        return self._label(self.system.output_name)
+
+    def _label(self, signal: str) -> str:
+        return self.actual.signals[signal].label
+
+    # The panel.
+
+    def shows(self, parameter: Parameter[Any]) -> bool:
+        system, plain = self.system, parameter.name.rstrip("_")
+        if not self.has_inputs or system.own(plain) != parameter.name:
+            return True  # a file's own, even if it is called `delay`
+        return plain != "poles" and system.uses(plain)  # the poles are on the card
+
+    def as_shown(self, parameter: Parameter[Any]) -> Parameter[Any]:
+        system, name = self.system, parameter.name
+        if not self.has_inputs:
+            return parameter
+        if name == system.own("controller"):
+            return Listing.of(parameter, CONTROLLERS, [system.setting("controller")], self.choose)
+        if name in map(system.own, ("sensors", "output")):
+            signals = {it: self._label(it) for it in self.actual.measurable}
+            if name == system.own("output"):
+                return Listing.of(parameter, signals, [system.output_name])
+            return Listing.of(parameter, signals, system.sensor_names, several=True)
+        if name == system.own("state_weight") and isinstance(parameter, Numbers):
+            parts = () if parameter.per else tuple(it.label for it in system.variables)
+            label = tr("Weight of") if parts else parameter.label
+            return replace(parameter, label=label, parts=parts).named(name)
+        for plain, gain in _pid_gains(system.linear).items() if system.uses("kp") else ():
+            if name == system.own(plain) and isinstance(parameter, Number):
+                low, high = sorted((0, _PID_REACH * gain))
+                return replace(parameter, span=(low, high)).named(name)
+        return parameter
+
+    def stand_ins(self) -> Values:
+        system, found = self.system, {}
+        size, inputs = len(system.variables), len(system.input_variables)
+        with optional():
+            if inputs:
+                found["gain"] = cells(np.zeros((inputs, size)))
+                found["Q"], found["R"] = map(cells, system.request.costs(inputs))
+        return {system.own(name): it for name, it in found.items()}
+
+    # The clipboard.
+
+    @property
+    def elapsed(self) -> float:
+        """Since the Riccati horizon began."""
+        system = self.system
+        return self.t - self.state[system.layout.begun] if system.design.varies else 0.0
+
+    @property
+    def gain(self) -> Array:
+        """K at this moment."""
+        return self.system.design.gain(np.array([self.elapsed]))[0]
+
+    def matrices(self) -> dict[str, Array]:
+        plant, design = self.system.linear, self.system.design
+        found = {} if plant.unknown else {name: getattr(plant, name) for name in "ABCD"}
+        if design.feedback:
+            found["K"] = self.gain
+        if design.integral_gain is not None:
+            found["Ki"] = design.integral_gain[:, np.newaxis]
+        if design.observer_gain is not None:
+            found["L"] = design.observer_gain
+        return found
+
+    def copy_entries(self) -> list[Entry]:
+        if not (self.has_inputs and (names := joined(known(self.matrices, {}), ", "))):
+            return []
+        return [
+            Binding(
+                f"copy {language.lower()}",
+                language[0].lower(),
+                tr("Copy {matrices} for {language}", matrices=names, language=language),
+                partial(self._copy, language),
+            )
+            for language in clipboard.LANGUAGES
+        ]
+
+    def _copy(self, language: str) -> None:
+        matrices = self.matrices()
+        clipboard.copy(clipboard.LANGUAGES[language](matrices))
+        names = joined(matrices, ", ")
+        self.say(tr("Copied {matrices} for {language}.", matrices=names, language=language))
+
+    # The plots.
+
+    @property
+    def follows_reference(self) -> bool:
+        setting = self.system.setting
+        return bool(
+            known(lambda: setting("reference") or setting("integral"))
+            or known(lambda: setting("controller") == "pid")
+        )
+
+    def with_loop(self, plots: Sequence[Plot]) -> list[Plot]:
+        """These, with each estimate, the reference and the disturbance beside what they concern."""
+        if not self.has_inputs:
+            return list(plots)
+        system, plots = self.system, list(plots)
+        beside = {it.name: [system.own_signal(f"{it.name}_estimate")] for it in system.variables}
+        beside[system.input_variables[0].name] = [system.own_signal("disturbance")]
+        if self.follows_reference and (output := known(lambda: system.output_name)):
+            beside.setdefault(output, []).append(system.own_signal("reference"))
+            if not any(output in it.y and _has_room(it) for it in plots):
+                plots.insert(0, Plot(tr("Output"), (output,), floor=FLOOR))
+        if known(lambda: system.has_observer) and len(plots) < _MOST_PLOTS:
+            unseen = [it for it in system.variables if it.name not in system.sensor_names]
+            names = tuple(it.name for it in unseen if it.unit == unseen[-1].unit)
+            plots.insert(-1, Plot(tr("Not measured"), names[-_MOST_PAIRS:], floor=FLOOR))
+
+        def extended(plot: Plot) -> Plot:
+            more = (it for name in plot.y for it in beside.get(name, ()) if _has_room(plot))
+            dashed = tuple(it for it in more if it in system.signals)
+            return replace(plot, y=plot.y + dashed, dashed=dashed)
+
+        del plots[_MOST_PLOTS - 1 : -1]
+        return list(map(extended, plots))
+
+    # The stage.
+
+    def draw_loop(self, gui: Gui) -> None:
+        """Over the plant: what the controller wants and believes, and then its card."""
+        if not self.has_inputs:
+            return
+        canvas, (plant, side) = gui.canvas, self.areas
+        with canvas.clipped(plant):
+            with optional():
+                self._draw_reference(gui)
+            with optional():
+                self._draw_estimate(canvas)
+            with optional():
+                self._draw_disturbance(canvas, plant)
+        self.card.draw(gui, side)
+
+    def _places(self, phase: Array) -> Array:
+        """On screen, of the points of the system in this phase."""
+        state = self.state[: self.actual.layout.size]
+        state[self.actual.layout.phase] = phase
+        return self.camera.points(places_at(self.actual, self.t, state))
+
+    def _draw_estimate(self, canvas: Canvas) -> None:
+        phase = self.system.estimate(self.state)
+        if self.actual.points and phase is not None and (np.abs(phase) < 1e6).all():
+            self.draw_measured(canvas, phase, OBSERVER_HUE)
+            x, y = self._places(phase)[-1]
+            canvas.text(tr("estimate"), (x + 22, y), OBSERVER_HUE, SMALL)
+
+    @property
+    def marks_reference(self) -> bool:
+        system = self.system
+        return system.has_controller and bool(
+            system.setting("reference") or not system.design.reference_note
+        )
+
+    def _draw_reference(self, gui: Gui) -> None:
+        """A marker to drag, where the first point that the output moves should come to be."""
+        system, canvas = self.system, gui.canvas
+        if not self.marks_reference or not self.actual.points:
+            return
+        if system.output_name not in (it.name for it in system.coordinates):
+            return
+        along = np.array([it.name == system.output_name for it in system.variables])
+        phase = np.where(along, system.wanted_output, self.state[system.layout.phase])
+        places = self._places(phase)
+        slopes = (self._places(phase + _NUDGE * along) - places) / _NUDGE
+        for index in np.flatnonzero(np.hypot(*slopes.T) > 1)[:1]:
+            x, y = places[index].tolist()
+            grab = partial(self._grab_reference, slopes[index])
+            if gui.add(Region(Rect(x - 16, y - 52, 32, 30), "reference marker", grab)):
+                canvas.disc((x, y - 37), 15, "ink", 0.2)
+            canvas.line([(x, y - 30), (x, y + 26)], "ink", 1.2, 0.7, dash=6)
+            canvas.polygon([(x, y - 30), (x - 7, y - 42), (x + 7, y - 42)], "ink")
+            canvas.text(tr("reference"), (x, y - 52), canvas.theme.muted, SMALL, "center")
+
+    def _grab_reference(self, slope: Array, point: Point, button: int) -> Gesture | None:
+        """`slope` is how far the marker moves on screen for a unit of the output."""
+        name, start = self.system.own("reference"), self.system.setting("reference")
+        decimals = math.ceil(math.log10(np.hypot(*slope)))
+
+        def move(to: Point) -> None:
+            change = float(np.subtract(to, point) @ slope / (slope @ slope))
+            self.player.set({name: round(start + change, decimals)}, True)
+
+        def end() -> None:
+            self.is_aiming = False
+            self.player.settle()
+
+        self.is_aiming = button == LEFT
+        return Gesture(move, end) if self.is_aiming else None
+
+    @property
+    def disturbance(self) -> float:
+        """That on the first input just now."""
+        setting = self.system.setting
+        return float(setting("disturbance")) if self.t >= setting("disturbance_time") else 0.0
+
+    def _draw_disturbance(self, canvas: Canvas, area: Rect) -> None:
+        if size := self.disturbance:
+            first = self.system.input_variables[0]
+            amount = format_quantity(size, first.unit, 3)
+            text = tr("Disturbance: {amount} on {input}", amount=amount, input=first.label)
+            canvas.text(text, (area.left + 14, area.bottom - 10), "red", 12)
+
+
+def _has_room(plot: Plot) -> bool:
+    return plot.x == "t" and len(plot.y) <= _MOST_PAIRS
+
+
+@lru_cache(maxsize=4)
+def _pid_gains(plant: Plant) -> dict[str, float]:
+    """Gains of the right size and sign for this plant, which give the sliders their travel."""
+    with np.errstate(all="ignore"), suppress(ValueError):
+        found = starting_gains(plant, Request("pid", ()))
+        return {name: found[name] for name in ("kp", "ki", "kd") if found.get(name)}
+    return {}
