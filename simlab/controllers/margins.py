@@ -14,6 +14,7 @@ from simlab.control import arguments
 from simlab.control.broken_loop import BrokenLoop, StateSpace
 from simlab.control.crossings import crossovers, poles_and_zeros
 from simlab.control.margins import Margins, loop_margins
+from simlab.control.modes import modes
 from simlab.control.singular import Complex
 from simlab.controllers.design import BADLY_SCALED, designed
 from simlab.controllers.plant import Plant
@@ -58,11 +59,11 @@ def frequencies(plant: Plant, request: Request) -> Array:
         if 0 < omega < np.inf
     ]
     crossing = [omega for omega, _, _ in crossovers(loop)]
-    speeds = crossing or np.abs(np.linalg.eigvals(plant.A)).tolist()
-    speed, points = max(speeds) or 1.0, poles_and_zeros(loop)
+    speeds = crossing or [abs(it.value) for it in modes(plant.A) if it.value] or [1.0]
+    points = poles_and_zeros(loop)
     # Rounding scatters a repeated 0, and brings a zero at infinity in to a finite place.
-    points = points[(speed / _REACH < np.abs(points)) & (np.abs(points) < speed * _REACH)]
-    corners = np.array([*np.abs(points), *crossing, *marked, speed])
+    points = points[(min(speeds) / _REACH < abs(points)) & (abs(points) < max(speeds) * _REACH)]
+    corners = np.array([*np.abs(points), *speeds, *marked])
     high = loop.nyquist if loop.period else 10 * corners.max()
     low = min(corners.min() / 10, high / 100)
     even = np.geomspace(low, high, round(_PER_DECADE * np.log10(high / low)))
