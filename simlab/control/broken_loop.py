@@ -89,7 +89,7 @@ class BrokenLoop:
             B, C = np.eye(len(A))[:, -self.inputs :], np.pad(C, [(0, 0), (0, waiting)])
         return StateSpace(A, B, C, D).closed()
 
-    def transfer(self, omega: Array, joined: ArrayLike = False) -> Complex:
+    def transfer(self, omega: Array, joined: Array | bool = False) -> Complex:
         """From v to u, as [frequency, u, v], with the loop closed at the inputs that are `joined`.
 
         It is one system of equations, so the poles of the open loop do not disturb the closed.

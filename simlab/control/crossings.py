@@ -87,8 +87,8 @@ def _where_gain_is_one(G: StateSpace, discrete: bool) -> Complex:
     The eigenvalues of G ⊗ mirror(G) are the products of theirs.
     """
     unit = np.eye(len(G.D))
-    left = StateSpace(*(np.kron(it, unit) for it in G))
-    right = StateSpace(*(np.kron(unit, it) for it in G))
+    left = StateSpace(*(np.kron(it, unit).astype(float) for it in G))
+    right = StateSpace(*(np.kron(unit, it).astype(float) for it in G))
     none, each = np.zeros_like(left.C), np.eye(len(left.D))
     ring = np.block([[left.C, none, left.D, -each], [none, right.C, -each, right.D]])
     return _zeros(left, right, ring, discrete)

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from math import ceil, inf, nan, pi
 
 import numpy as np
+from numpy.typing import NDArray
 
 from simlab.control.broken_loop import BrokenLoop
 from simlab.control.crossings import crossovers
@@ -48,7 +49,7 @@ class Fraction:
         at_nyquist = np.linalg.eigvals(loop.transfer(np.array([loop.nyquist]))[0])
         self._for_each = np.sum(np.abs(at_nyquist) > 1)
 
-    def is_unstable(self, samples: Array) -> Array:
+    def is_unstable(self, samples: Array) -> NDArray[np.bool_]:
         passed = np.floor(self._turns(samples)) + 1
         return self._at_first + self._for_each * samples + 2 * passed @ self.crossovers.falls > 0
 

@@ -71,7 +71,7 @@ def frequencies(plant: Plant, request: Request) -> Array:
     widths = np.maximum(np.abs(peaks.real), _NARROWEST * peaks.imag)
     near = peaks.imag + np.outer(_ACROSS_PEAK, widths)
     # A delay may take at most a radian of phase from one point to the next, so that it unwraps.
-    lagging = np.arange(0, high, 1 / loop.delay) if loop.delay else []
+    lagging = np.arange(0, high, 1 / loop.delay) if loop.delay else np.zeros(0)
     omega = np.unique([*even, *near.flat, *lagging, *marked])
     return omega[(low <= omega) & (omega <= high)]
 

@@ -12,6 +12,7 @@ from pytest import approx
 from scipy.linalg import block_diag, expm
 
 from simlab import control
+from simlab.controllers.design import designed
 from simlab.controllers.margins import frequencies, loop_response, margins
 from simlab.controllers.plant import Plant, cells
 from simlab.controllers.request import Request
@@ -80,6 +81,36 @@ def test_the_margins_of_state_feedback_are_python_controls(A, B, C, period, samp
     if period:
         loop = loop.sample(period) * python_control.tf(1, [1] + [0] * samples, period)
     assert_python_controls(*under(K, A, B, period, samples * period), loop)
+
+
+@textbook
+def test_the_margins_with_an_observer_are_python_controls(A, B, C):
+    plant, request = (
+        plant_of(A, B, C),
+        Request("lqr", tuple(5000 * C.sum(axis=0)), process_noise=10),
+    )
+    K, L = python_control.lqr(A, B, 5000 * C.T @ C, 1)[0], designed(plant, request).observer_gain
+    loop = python_control.ss(A - B @ K - L @ C, L, K, 0) * python_control.ss(A, B, C, 0)
+    assert_python_controls(plant, request, loop)
+
+
+@pytest.mark.parametrize(("name", "gains"), [("motor", (100, 200, 10)), ("aircraft", (2, 4, 3))])
+def test_the_margins_of_pid_are_python_controls(name, gains):
+    (A, B, C), (kp, ki, kd), s = TEXTBOOK[name], gains, python_control.tf("s")
+    request = Request("pid", (1.0,) * len(A), kp=kp, ki=ki, kd=kd, derivative_filter=0.01)
+    loop = python_control.ss(kp + ki / s + kd * s / (0.01 * s + 1)) * python_control.ss(A, B, C, 0)
+    assert_python_controls(plant_of(A, B, C), request, loop)
+    delay = np.radians(python_control.margin(loop)[1]) / python_control.margin(loop)[3]
+    assert margins(plant_of(A, B, C), request).delay == approx(delay, rel=1e-6)
+
+
+@textbook
+def test_the_poles_that_are_shown_cross_at_the_delay_margin(A, B, C):
+    plant = plant_of(A, B, C)
+    request = Request("lqr", (50.0,) * len(A), integral=True, sample_time=0.02)
+    edge = margins(plant, request).delay
+    shown = [designed(plant, replace(request, delay=edge + it)).stabilises for it in (-1e-7, 1e-7)]
+    assert shown == [True, False]
 
 
 def test_three_lags_bear_a_gain_of_eight():
