@@ -7,12 +7,12 @@ from functools import cached_property, lru_cache
 import numpy as np
 
 from simlab import control
-from simlab.controllers.closed_loop import loop_matrix, ordered, poles_in_s
+from simlab.control.broken_loop import BrokenLoop, StateSpace
 from simlab.controllers.compensator import Compensator
 from simlab.controllers.observer import Observer, observer, why_unobservable
 from simlab.controllers.pid import pid
 from simlab.controllers.plant import Plant
-from simlab.controllers.poles import Poles
+from simlab.controllers.poles import Poles, ordered, poles_in_s
 from simlab.controllers.request import Request
 from simlab.controllers.state_feedback import (
     StateFeedback,
@@ -66,7 +66,18 @@ class Design:
         if self.feedback and not (period and (delay or plant.D.any())):  # they separate exactly
             own = self.feedback.poles
             return ordered(own + self.observer.poles) if self.observer else own
-        return poles_in_s(loop_matrix(plant, self.compensator, period, delay), period)
+        return poles_in_s(self.loop.closed.A, period)
+
+    @cached_property
+    def loop(self) -> BrokenLoop:
+        """The linear loop within the limits of u, cut open at the plant's input."""
+        plant, (A, B, C, D) = self.plant, self.compensator.unsaturated()
+        return BrokenLoop(
+            StateSpace(plant.A, plant.B, plant.C, plant.D),
+            StateSpace(A, B[:, :-1], C, D[:, :-1]),  # without the reference
+            self.request.sample_time,
+            self.request.delay,
+        )
 
     @property
     def stabilises(self) -> bool:
@@ -195,6 +206,7 @@ def _assembled(
         rows += [A @ x + B @ applied + estimator.gain @ surprise, applied[: len(before)]]
         start[:size], estimate = np.linalg.pinv(plant.C), x[:, : memory + len(y)]
     else:
+        assert plant.state_reading is not None
         x = plant.state_reading @ y
 
     demands = -feedback.gains @ np.vstack([x, integral])

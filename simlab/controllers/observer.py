@@ -11,10 +11,9 @@ import numpy as np
 from simlab import control
 from simlab.control.errors import ModeError
 from simlab.control.wording import spell
-from simlab.controllers.closed_loop import poles_in_s
 from simlab.controllers.placing import placed
 from simlab.controllers.plant import Plant
-from simlab.controllers.poles import AUTO, Poles, parsed, parted, rounded
+from simlab.controllers.poles import AUTO, Poles, parsed, parted, poles_in_s, rounded
 from simlab.controllers.request import Request
 from simlab.core.values.arrays import Array
 from simlab.core.values.errors import SimlabError

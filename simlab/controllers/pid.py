@@ -14,7 +14,7 @@ import numpy as np
 from simlab.control.kalman import movable_part
 from simlab.controllers.compensator import Compensator
 from simlab.controllers.plant import Plant
-from simlab.controllers.poles import rounded
+from simlab.controllers.poles import Poles, poles_of, rounded
 from simlab.controllers.request import Request
 from simlab.core.values.arrays import Array
 
@@ -58,7 +58,7 @@ def starting_gains(plant: Plant, request: Request) -> dict[str, float]:
     A, b, c, d = _from_input_to_output(plant, request.delay + request.sample_time / 2)
     if plant.unknown or not len(A):
         return {}
-    top = 3 * _speed(np.linalg.eigvals(_from_input_to_output(plant, 0)[0]))
+    top = 3 * _speed(poles_of(_from_input_to_output(plant, 0)[0]))
     lag = min(request.derivative_filter, rounded(0.1 / top, 1).real)
 
     def response(omega: Array) -> Array:
@@ -101,7 +101,7 @@ def _from_input_to_output(plant: Plant, delay: float) -> tuple[Array, Array, Arr
     return A, np.append(-b, 2 / delay), np.append(c, 2 * d), -d
 
 
-def _speed(poles: Array) -> float:
+def _speed(poles: Poles) -> float:
     """That of the fastest pole, but for lags far faster than the rest, and at least 1/s."""
     speed = 1.0
     for pole in sorted(poles, key=abs):

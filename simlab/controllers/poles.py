@@ -20,6 +20,7 @@ Poles = tuple[complex, ...]
 _NUMBER = r"(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?"
 _POLE = re.compile(rf"(?:([-+]?{_NUMBER})(?=[-+±]|$))?(?:([-+±]?)({_NUMBER})?([ij]))?")
 _SAME = 1e-3  # rounding scatters a repeated pole about this far
+_ROUNDING = 1e-12
 _LONGEST = 1000  # letters
 
 
@@ -89,6 +90,24 @@ def poles_of(matrix: Array) -> Poles:
     poles = np.linalg.eigvals(matrix).astype(complex)
     poles.imag[np.abs(poles.imag) < 1e-6 * np.abs(poles)] = 0  # a double pole, split by rounding
     return tuple(np.sort(poles).tolist())
+
+
+def poles_in_s(matrix: Array, period: float) -> Poles:
+    """Those of a matrix of rates, or with a period s = ln z / period.
+
+    A pole at z = 0 is a value that the next sample forgets. It has no s, and is left out.
+    """
+    poles = np.array(poles_of(matrix - np.eye(len(matrix)) if period else matrix))
+    poles[np.abs(poles) < _ROUNDING * (1 if period else np.abs(poles).max())] = 0
+    if not period:
+        return ordered(poles)
+    z = poles + 1
+    kept = z[np.abs(z) > _ROUNDING]
+    return ordered(np.log(kept if len(kept) else np.array([_ROUNDING + 0j])) / period)
+
+
+def ordered(poles: Iterable[complex]) -> Poles:
+    return tuple(np.sort(np.array(list(poles), complex)).tolist())
 
 
 def rounded(pole: complex, digits: int = 3) -> complex:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from simlab.controllers.poles import AUTO
-from simlab.core.mechanics.system import System
+from simlab.core.values.hidden import known
 from simlab.core.values.messages import tr
 from simlab.core.values.notices import warn
 from simlab.core.values.parameters import Values
@@ -41,12 +41,12 @@ def listed(names: str) -> tuple[str, ...]:
 # Which are in use. Each is named as the bench names it, whatever the system calls it.
 
 
-def is_used(system: System, name: str) -> bool:
+def is_used(system: "Bench", name: str) -> bool:
     """Whether it matters to the run, so that a panel should offer it."""
-    return not next(_obstacles(system, name, name), "")
+    return known(lambda: not next(_obstacles(system, name, name), ""), True)
 
 
-def why_unused(system: System, name: str, called: str = "") -> str:
+def why_unused(system: "Bench", name: str, called: str = "") -> str:
     """Why it changes nothing, and the remedy. `called` is a parameter that stands in for it."""
     suggests_poles = (system.setting("controller"), system.setting("poles")) == ("poles", AUTO)
     shapes_them = name in _WEIGHTS or (name == "integral_weight" and system.setting("integral"))
@@ -55,7 +55,7 @@ def why_unused(system: System, name: str, called: str = "") -> str:
     return next(_obstacles(system, name, called or system.own(name)), "")
 
 
-def _obstacles(system: System, name: str, called: str) -> Iterator[str]:
+def _obstacles(system: "Bench", name: str, called: str) -> Iterator[str]:
     setting, controller = system.setting, system.setting("controller")
 
     def needs(other: str, wanted: str, value: object = None) -> str:
@@ -88,15 +88,15 @@ def _obstacles(system: System, name: str, called: str) -> Iterator[str]:
         yield needs("controller", _CONTROLLERS[name][0])
     if controller == "gain" and name in (*_OF_LOOP, *_OF_OBSERVER):
         yield from needs_some("gain")
-    if name in _OF_OBSERVER:
-        sensors = listed(setting("sensors"))
-        if not sensors or {it.name for it in system.variables} <= set(sensors):
-            yield tr(
-                "{name} is not used while the sensors give the whole state. "
-                "Leave it out, or name fewer in {other}.",
-                name=called,
-                other=system.own("sensors"),
-            )
+    if name in _OF_OBSERVER and (
+        setting("sensors") == AUTO or system.linear.state_reading is not None
+    ):
+        yield tr(
+            "{name} is not used while the sensors give the whole state. "
+            "Leave it out, or name fewer in {other}.",
+            name=called,
+            other=system.own("sensors"),
+        )
     match name:
         case "state_weight" | "input_weight":
             if setting(full := "Q" if name == "state_weight" else "R"):

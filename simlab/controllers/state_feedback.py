@@ -12,10 +12,9 @@ import numpy as np
 from simlab import control
 from simlab.control.errors import ModeError
 from simlab.control.kalman import movable_part
-from simlab.controllers.closed_loop import poles_in_s
 from simlab.controllers.placing import placed
 from simlab.controllers.plant import Plant
-from simlab.controllers.poles import AUTO, Poles, parsed, poles_of, rounded
+from simlab.controllers.poles import AUTO, Poles, parsed, poles_in_s, poles_of, rounded
 from simlab.controllers.request import Request
 from simlab.controllers.schedule import gain_schedule, sampled_schedule
 from simlab.core.values.arrays import Array
