@@ -37,7 +37,6 @@ from simlab.core.values.palette import nth_hue
 from simlab.core.values.parameters import Values
 from simlab.models.balance import plants, signals
 from simlab.models.balance.parameters import BalanceParameters
-from simlab.models.balance.shapes import names_in
 from simlab.models.balance.varying import frozen
 
 code = derived("simlab.models.balance.derivation")
@@ -56,7 +55,7 @@ class BalancePlant(BalanceParameters):
     def variables(self) -> tuple[Variable, ...]:
         if self.on_cart:
             return signals.cart_variables(self.order)
-        return signals.linear_variables(self.size, *names_in(self.state_names))
+        return signals.linear_variables(self.size, *listed(self.state_names))
 
     @property
     def coordinates(self) -> tuple[Variable, ...]:
@@ -237,7 +236,7 @@ class BalancePlant(BalanceParameters):
             "x0": self.errors(self.start_phase).tolist(),
             "u_max": self.limits,
             "state_weight": self.state_weights,
-            "state_names": "",
+            "state_names": (),
             "sensors": [numbered[it] for it in listed(self.setting("sensors"))],
             "output": () if output == "x1" else output,
         }

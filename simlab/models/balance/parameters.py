@@ -1,11 +1,11 @@
 """What can be set in the Balance scene."""
 
 import math
-import re
 from typing import Any, Self, cast
 
 from simlab.controllers.loop import Controlled
-from simlab.controllers.parameters import bench_parameters, weight
+from simlab.controllers.parameters import Names, bench_parameters, weight
+from simlab.controllers.poles import AUTO
 from simlab.controllers.settings import why_unused
 from simlab.core.values.messages import tr
 from simlab.core.values.notices import warn
@@ -16,7 +16,6 @@ from simlab.core.values.parameters import (
     Matrix,
     Number,
     Numbers,
-    Parameter,
     Values,
 )
 from simlab.models.balance.shapes import MOST_INPUTS, MOST_STATES, fit_shapes
@@ -43,15 +42,6 @@ cast(Numbers, _BENCH["state_weight"]).per = "states"
 
 def _per_link(default: Any, unit: str, limits: tuple[float, float], **options: Any) -> Numbers:
     return Numbers(default, unit, limits, per="order", group=tr("Cart and links"), **options)
-
-
-class Names(Parameter[str]):
-    def read(self, value: Any, degrees: bool = False) -> str:
-        text = " ".join(map(str, value)) if isinstance(value, list | tuple) else str(value)
-        return ", ".join(re.findall(r"[^\s,;\[\]'\"]+", text))
-
-    def allowed(self) -> str:
-        return tr("a list of names")
 
 
 class BalanceParameters(Controlled):
@@ -220,9 +210,9 @@ class BalanceParameters(Controlled):
         help=tr("A row for each output, and a column for each input"),
     )
     state_names = Names(
-        "",
+        AUTO,
         group=tr("Outputs and names"),
-        help=tr("A name for each state, such as speed, current. Without them, x1, x2, …"),
+        help=tr("A name for each state, such as speed, current. auto is x1, x2, …"),
     )
     states = Count(
         2, "", (1, MOST_STATES), starts=True, group=tr("Size"), help=tr("Rows of A and of B")
@@ -262,6 +252,12 @@ class BalanceParameters(Controlled):
         return not self._why_foreign(name) and super().uses(in_bench)
 
     def why_unused(self, name: str) -> str:
+        is_cart_pid = self.on_cart and self.controller == "pid"
+        if name == "set_point" and is_cart_pid and self.output_name != "x":
+            return tr(
+                "set_point is not used while PID holds {output}. Choose another controller.",
+                output=self.output_name,
+            )
         in_bench = "state_weight" if name in _CART_WEIGHTS else name
         return self._why_foreign(name) or why_unused(self, in_bench, called=name)
 

@@ -3,6 +3,8 @@
 import re
 from typing import Any
 
+from simlab.controllers.poles import AUTO
+from simlab.controllers.settings import listed
 from simlab.core.values.errors import SimlabError, quoted
 from simlab.core.values.messages import tr, tr_count
 
@@ -11,7 +13,7 @@ MOST_STATES, MOST_INPUTS, MOST_OUTPUTS = 8, 3, 8
 Cells = tuple[tuple[Any, ...], ...]
 
 _STATE_NAME = re.compile(r"[^\W\d_]\w{0,19}")
-_TAKEN = re.compile(r"t|u[1-3]?|y[1-8]|effort|reference|.*_(linear|estimate|measured)")
+_TAKEN = re.compile(r"t|u[1-3]?|y[1-8]|effort|reference|disturbance|.*_(linear|estimate)")
 
 
 def fit_shapes(values: dict[str, Any], changes: dict[str, Any]) -> None:
@@ -42,18 +44,14 @@ def fit_shapes(values: dict[str, Any], changes: dict[str, Any]) -> None:
     if "D" in changes:
         values["D"] = _feedthrough(changes["D"], *shape)
     values["C"], values["D"] = _resized(values["C"], shape[0], n), _resized(values["D"], *shape)
-    names = names_in(values["state_names"])
+    names = listed(values["state_names"])
     if "state_names" in changes:
         _check_names(names, n)
     elif len(names) != n:
-        values["state_names"] = ""  # they were those of another plant
+        values["state_names"] = AUTO  # they were those of another plant
 
 
-def names_in(text: str) -> list[str]:
-    return text.split(", ") if text else []
-
-
-def _check_names(names: list[str], states: int) -> None:
+def _check_names(names: tuple[str, ...], states: int) -> None:
     if len(names) not in (0, states):
         message = tr_count(
             "{name} has {given} entries, but A has {count} state. Give one for each.",
@@ -70,7 +68,7 @@ def _check_names(names: list[str], states: int) -> None:
                 name=quoted(name),
             )
             raise SimlabError(message, "state_names")
-        if _TAKEN.fullmatch(name) or names.count(name) > 1:
+        if _TAKEN.fullmatch(name):
             message = tr("{name} names another signal too. Choose another.", name=quoted(name))
             raise SimlabError(message, "state_names")
 

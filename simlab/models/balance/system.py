@@ -23,6 +23,7 @@ from simlab.models.balance.varying import trouble_at
 _BUFFER_RATE = 40.0  # rad/s: of the whole mass on a buffer
 _SAME_TROUBLE = 1.5  # s: troubles closer than this are one, and the first is its cause
 _HOPELESS_LEAN = math.radians(60)  # from here on, a larger force would not help
+_BLIND = 2.0  # a lean that grows by e² between two samples soon outruns a linear design
 _MISLED = math.radians(2)  # a smaller error in the estimate of an angle is no cause
 _STANDING_LEAN = math.radians(0.5)  # no hand sets it exactly upright
 
@@ -152,8 +153,12 @@ class Balance(BalancePlant):
         return float(np.abs(self.errors(state)[self._angles]).max(initial=0))
 
     def _blamed(self, state: Array, cause: Cause) -> Cause:
-        """The observer instead, if it has missed the greater part of the lean."""
-        if (estimate := self.estimate(state)) is None or not self.on_cart:
+        """What lies behind it, if the controller could not see the lean in time."""
+        if not self.on_cart:
+            return cause
+        if self.period * max(it.real for it in self.linear.poles()) > _BLIND:
+            return Cause.SAMPLING
+        if (estimate := self.estimate(state)) is None:
             return cause
         miss = np.abs(self.separation(estimate, state)[self._angles]).max()
         return Cause.ESTIMATE if miss > max(self._lean(state) / 2, _MISLED) else cause
