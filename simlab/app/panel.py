@@ -74,7 +74,7 @@ def _draw_settings(
     locked, stand_ins = player.setup.locked, scene.stand_ins()
     subject = Subject(scene.system, player.set, player.settle, locked, scene.is_slow, stand_ins)
     shown = [known(partial(scene.as_shown, it), it) for it in offered]
-    tab.form.draw(gui, column, subject, shown)
+    tab.form.draw(gui, column, subject, shown, scene.section)
     if controls:
         _draw_rule(gui, column)
         _draw_heading(gui, column, tr("CONTROLS"))

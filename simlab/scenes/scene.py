@@ -21,6 +21,7 @@ from simlab.core.values.parameters import Parameter, Values
 from simlab.scenes.player import Player
 from simlab.ui.camera import Camera
 from simlab.ui.canvas import Canvas, Point
+from simlab.ui.form import Section
 from simlab.ui.gui import Gesture, Gui
 from simlab.ui.popups import Entry, Popup
 
@@ -167,6 +168,11 @@ class Scene(Generic[S]):
     def as_shown(self, parameter: Parameter[Any]) -> Parameter[Any]:
         """The same parameter as the panel presents it: with names for its values, for one."""
         return parameter
+
+    @property
+    def section(self) -> Section | None:
+        """Groups of parameters that the panel folds under one heading."""
+        return None
 
     def stand_ins(self) -> Values:
         """What the panel shows for a matrix that is left empty, so that it can be edited."""

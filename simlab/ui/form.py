@@ -31,6 +31,8 @@ from simlab.ui.popups import Menu, Popup
 from simlab.ui.rows import Row, draw_label, draw_matrix, locked_label
 from simlab.ui.widgets import ROW, Column, binding_row, button, field, on_click
 
+_INDENT = 12
+
 
 @dataclass(frozen=True)
 class Subject:
@@ -64,6 +66,15 @@ class Listing(Parameter[str]):
         return listing
 
 
+@dataclass(frozen=True)
+class Section:
+    """One closed heading over several groups: those that begin with one of its `members`."""
+
+    name: str
+    title: str
+    members: Collection[str]
+
+
 class Form:
     """It remembers which groups are open, and which link the per-link rows edit.
 
@@ -82,12 +93,31 @@ class Form:
         return set(self.open_groups), self.link, dict(self._waiting)
 
     def draw(
-        self, gui: Gui, column: Column, subject: Subject, parameters: Sequence[Parameter[Any]]
+        self,
+        gui: Gui,
+        column: Column,
+        subject: Subject,
+        parameters: Sequence[Parameter[Any]],
+        section: Section | None = None,
     ) -> None:
-        firsts = {it.group: it.name for it in reversed(subject.owner.schema.values())} | {"": ""}
-        groups: dict[str, list[Parameter[Any]]] = {"": []}
+        schema = subject.owner.schema
+        firsts = {it.group: it.name for it in reversed(schema.values())} | {"": ""}
+        groups: dict[str, list[Parameter[Any]]] = {name: [] for name in ("", *schema)}
         for parameter in parameters:
-            groups.setdefault(firsts[parameter.group], []).append(parameter)
+            groups[firsts[parameter.group]].append(parameter)
+        groups = {name: members for name, members in groups.items() if members}
+        inner = {it: groups.pop(it) for it in list(groups) if section and it in section.members}
+        self._draw_groups(gui, column, subject, groups)
+        if not (section and inner):
+            return
+        if self._draw_heading(gui, column.take(ROW, 2), section.name, section.title):
+            within = Column(column.left + _INDENT, column.top, column.width - _INDENT)
+            self._draw_groups(gui, within, subject, inner)
+            column.top = within.top
+
+    def _draw_groups(
+        self, gui: Gui, column: Column, subject: Subject, groups: dict[str, list[Parameter[Any]]]
+    ) -> None:
         for group, members in groups.items():
             if group and not self._draw_heading(gui, column.take(ROW, 2), group, members[0].group):
                 continue

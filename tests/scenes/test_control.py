@@ -88,6 +88,7 @@ def test_l_switches_the_regulator_whatever_the_controller(launch):
 
 def test_ticking_sensors_brings_an_observer_whose_poles_can_be_dragged(launch):
     ui = launch("gantry-crane", controller="lqr")
+    ui.click("Sensors, delay and reference")
     ui.click("Sensors")
     ui.click("do sensors x_dot")
     ui.click("do sensors theta_dot")
@@ -125,7 +126,7 @@ def test_the_reference_and_a_disturbance_are_on_view(launch):
     assert {"reference", "Reference", "Disturbance"} <= set(ui.texts())
     assert "Disturbance: 2 N" not in words(ui)
     ui.play(1.2)
-    assert "Disturbance: 2 N on F" in ui.texts()
+    assert "Disturbance: 2 N added to F" in ui.texts()
     marker = ui.region("reference marker")
     ui.drag(marker, marker.move(0.7 * ui.scene.camera.scale, 9))
     assert ui.system.setting("reference") == approx(1.2, abs=0.01)
@@ -154,7 +155,7 @@ def test_any_matrix_reads_back_from_both_languages(matrix):
 
 def test_balance_opens_plain_and_rests_on_a_readable_scale(launch):
     ui = launch("balance")
-    assert not {"Step response", "Kp", "Sample time", "lqr"} & set(ui.texts())
+    assert not {"Step response", "Kp", "▸ Sensors", "lqr"} & set(ui.texts())
     assert "Margins" not in words(ui)
     ui.simulation.seek(20_000)
     assert [it.y.limits[1] for it in ui.tab.plots.charts()] == [math.radians(0.01), 0.001]

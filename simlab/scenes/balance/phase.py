@@ -186,6 +186,8 @@ class PhaseView:
         size = max(*map(abs, system.x0), *start) or 1.0
         extents = [np.abs(path).max(axis=1), *(np.abs([it.x, it.y]).max(axis=1) for it in sets)]
         wanted = np.clip(np.max([start, *extents], axis=0), size / 2, _WIDEST * size) * 1.1
+        if known(lambda: any(map(self._scene.system.setting, ("reference", "disturbance")))):
+            wanted = np.fmax(wanted, 1.1 * extents[0])  # it is meant to leave the origin
         return np.array([(step := round_step(it / 5)) * math.ceil(it / step) for it in wanted])
 
     def _draw_choosers(self, gui: Gui, plane: Rect, labels: tuple[str, str]) -> None:

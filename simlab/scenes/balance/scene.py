@@ -23,7 +23,7 @@ from simlab.ui.gui import LEFT, Gesture, Gui
 from simlab.ui.keys import key
 
 _PLANTS = {"cart": tr("Cart and pendulum"), "linear": tr("Linear: A and B")}
-_OUTPUTS = {f"y{i + 1}" for i in range(6)}
+_OUTPUTS = tuple(f"y{i + 1}" for i in range(6))
 _KEY_PUSH = 1.5  # m/s², of the whole cart
 _SET_POINT_STEPS = 20  # along the track
 _STILL, _SLACK = math.radians(0.01), 0.001  # rad and N: the plots magnify no further
@@ -81,7 +81,7 @@ class BalanceScene(ControlledScene[Balance]):
             plots = [Plot(tr("Angle"), angles, floor=_STILL)]
             return self.with_loop([*plots, Plot(tr("Force"), inputs, floor=_SLACK)])
         groups = {
-            tr("Output"): tuple(name for name in system.signals if name in _OUTPUTS),
+            tr("Output"): tuple(it for it in _OUTPUTS if it in system.signals),
             tr("State"): tuple(it.name for it in self.actual.variables[:6]),
             tr("Input"): inputs,
         }
@@ -90,7 +90,7 @@ class BalanceScene(ControlledScene[Balance]):
     def readouts(self) -> Sequence[Readout | None]:
         system = self.system
         if self.on_plane:  # the panel's first screen is for A and B
-            return [self.readout("effort")]
+            return [*(self.readout(it, decimals=5) for it in _OUTPUTS[:3]), self.readout("effort")]
         names = ["x", *(f"theta{i + 1}" for i in range(system.order)), "u"]
         return [self.readout(name, 3, decimals=4) for name in names]
 

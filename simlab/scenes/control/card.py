@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 
 Part = tuple[float, Callable[[Rect], object]]  # its height, and what draws it
 
-_LINE, _GAINS_ACROSS = 15, 4
+_LINE = 15
 _LEAST_MAP = 150  # the card scrolls rather than squeeze the poles below this
 _SHORTCUTS = {"step": tr("Step response"), "bode": tr("Bode plot")}
 _STUDIES = (*_SHORTCUTS, "riccati", "compare")
@@ -59,7 +59,11 @@ class Card:
         canvas, scene = gui.canvas, self._scene
         card = Rect(area.left, area.top + 8, area.width - 10, area.height - 8)
         canvas.box(card, canvas.theme.panel, 8)
-        with self._scroll.area(gui, card.inflate(0, -10), 10) as column:
+        inside = card.inflate(0, -10)
+        if known(lambda: not (scene.is_brief or scene.system.design.refusal or self._advice())):
+            inside.height -= 30
+            self._draw_shortcuts(gui, Rect(card.left + 10, inside.bottom + 2, card.width - 20, 24))
+        with self._scroll.area(gui, inside, 10) as column:
             self._draw_title(gui, column.take(24))
             try:
                 has_map = not scene.system.linear.unknown and bool(self.map.sets)
@@ -69,7 +73,7 @@ class Card:
                 has_map, parts = False, [_words(canvas, column.width, text)]
             if has_map:
                 if gui.dragged != "pole plane":  # or else it would move under the hand
-                    room = card.height - 35 - sum(height + 4 for height, _ in parts)
+                    room = inside.height - 25 - sum(height + 4 for height, _ in parts)
                     self._map_height = max(room, _LEAST_MAP)
                 self.map.draw(gui, column.take(self._map_height).inflate(20, 0))
             for height, draw in parts:
@@ -132,20 +136,16 @@ class Card:
             return [*parts, words(text, "red")]
         if advice := self._advice():
             return [*parts, words(advice)]
-        if design.feedback:
-            _, inputs, size = design.feedback.gains.shape
-            height = 20 + _LINE * math.ceil(size / _GAINS_ACROSS) * (inputs + 1)
-            parts.append((height, partial(self._draw_gain, gui.canvas)))
-        notes = [system.loop_note, design.note]
-        parts += [words(sentence(it)) for it in notes if it]
-        parts += [words(sentence(it), "orange") for it in system.cautions]
-        if scene.is_brief:
-            return parts
         if system.linear.unknown:
             parts.append(words(tr("No poles: {reason}", reason=system.linear.unknown)))
-        elif controller != "python":
+        elif controller != "python" and not scene.is_brief:
             parts.append(self._stability(words))
-        return [*parts, (24, partial(self._draw_shortcuts, gui))]
+        parts += [words(sentence(it), "orange") for it in system.cautions]
+        if design.feedback:
+            _, inputs, size = design.feedback.gains.shape
+            height = 20 + _LINE * math.ceil(size / _across(size)) * (inputs + 1)
+            parts.append((height, partial(self._draw_gain, gui.canvas)))
+        return parts + [words(sentence(it)) for it in (system.loop_note, design.note) if it]
 
     def _advice(self) -> str:
         """What to do about a controller that does nothing."""
@@ -213,11 +213,12 @@ class Card:
         labels = [it.label for it in system.variables]
         if (integral := system.design.integral_gain) is not None:
             gain, labels = np.column_stack([gain, integral]), [*labels, f"∫{scene.output_label}"]
-        width = rect.width / _GAINS_ACROSS
+        across = _across(len(labels))
+        width = rect.width / across
         decimals = max(2 - math.floor(math.log10(np.abs(gain).max() or 1)), 2)
-        for first in range(0, len(labels), _GAINS_ACROSS):
+        for first in range(0, len(labels), across):
             lines = [column.take(_LINE) for _ in range(len(gain) + 1)]
-            for place, label in enumerate(labels[first : first + _GAINS_ACROSS]):
+            for place, label in enumerate(labels[first : first + across]):
                 right = column.left + (place + 1) * width - 4
                 canvas.text(label, (right, lines[0].centery), muted, 12, "right", room=width - 4)
                 for line, value in zip(lines[1:], gain[:, first + place], strict=True):
@@ -232,6 +233,11 @@ class Card:
                 button(
                     gui, place, label, partial(self._scene.explore, name), f"open {name}", size=12
                 )
+
+
+def _across(gains: int) -> int:
+    """An integral's gain gets no row to itself."""
+    return 5 if gains % 4 == 1 else 4
 
 
 def _words(canvas: Canvas, width: float, text: str, colour: Colour | None = None) -> Part:

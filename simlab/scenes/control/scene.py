@@ -12,6 +12,7 @@ from pygame import FRect as Rect
 
 from simlab.controllers.design import CONTROLLERS
 from simlab.controllers.loop import Controlled
+from simlab.controllers.parameters import bench_parameters
 from simlab.controllers.pid import starting_gains
 from simlab.controllers.plant import Plant, cells
 from simlab.controllers.request import Request
@@ -26,7 +27,7 @@ from simlab.scenes.control.pole_map import OBSERVER_HUE
 from simlab.scenes.scene import Plot, Scene
 from simlab.ui import clipboard
 from simlab.ui.canvas import SMALL, Canvas, Point
-from simlab.ui.form import Listing
+from simlab.ui.form import Listing, Section
 from simlab.ui.gui import LEFT, Gesture, Gui, Region
 from simlab.ui.keys import Binding
 from simlab.ui.popups import Entry
@@ -98,6 +99,12 @@ class ControlledScene(Scene[C]):
 
     # The panel.
 
+    @cached_property
+    def section(self) -> Section:
+        own = self.system.own
+        title = tr("Sensors, delay and reference")
+        return Section(own("controller"), title, {own(it) for it in bench_parameters()})
+
     def shows(self, parameter: Parameter[Any]) -> bool:
         system, plain = self.system, parameter.name.rstrip("_")
         if not self.has_inputs or system.own(plain) != parameter.name:
@@ -114,7 +121,9 @@ class ControlledScene(Scene[C]):
             signals = {it: self._label(it) for it in self.actual.measurable}
             if name == system.own("output"):
                 return Listing.of(parameter, signals, [system.output_name])
-            return Listing.of(parameter, signals, system.sensor_names, several=True)
+            ticks = Listing.of(parameter, signals, system.sensor_names, several=True)
+            ticks.label = tr("Measured signals")
+            return ticks
         if name == system.own("state_weight") and isinstance(parameter, Numbers):
             parts = () if parameter.per else tuple(it.label for it in system.variables)
             label = tr("Weight of") if parts else parameter.label
@@ -293,7 +302,7 @@ class ControlledScene(Scene[C]):
         if size := self.disturbance:
             first = self.system.input_variables[0]
             amount = format_quantity(size, first.unit, 3)
-            text = tr("Disturbance: {amount} on {input}", amount=amount, input=first.label)
+            text = tr("Disturbance: {amount} added to {input}", amount=amount, input=first.label)
             canvas.text(text, (area.left + 14, area.bottom - 10), "red", 12)
 
 
