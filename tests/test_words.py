@@ -138,6 +138,8 @@ def tour(ui, bad_file):
     ui.key("space")
     if not ui.tab.shows_panels:
         yield ui.click("panels")
+    if ui.system.input_variables and ui.scene.section:
+        yield ui.click(f"group {ui.scene.section.name}")
     firsts = {it.group: it.name for it in reversed(ui.system.schema.values()) if it.group}
     for group in {
         it.group: 0 for it in ui.system.schema.values() if it.group and ui.scene.shows(it)

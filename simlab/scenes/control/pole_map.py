@@ -48,6 +48,8 @@ class PoleSets:
         plant, request, design = system.linear, system.request, system.design
         placed = request.controller == "poles"
         designed = wanted_poles(plant, request) if placed else design.feedback_poles
+        if request.controller == "gain" and not system.has_controller:
+            designed = plant.poles()  # K = 0 is a gain to go on from, like any other
         if design.refusal:
             typed = request.observer == "poles" and request.observer_poles != AUTO
             observer = parsed(request.observer_poles) if typed and system.uses("observer") else ()
@@ -128,7 +130,11 @@ class PoleMap:
         if pole not in movable:
             raise SimlabError(stuck)
         player.setup.check_free({system.own(name): AUTO})
-        choice = {} if system.setting(method) == "poles" else {system.own(method): "poles"}
+        choice: dict[str, object] = {}
+        if system.setting(method) != "poles":
+            choice[system.own(method)] = "poles"
+        if name == "poles" and system.request.integral and not system.request.integrates:
+            choice[system.own("integral")] = False  # there is no pole for it among these
         self._held = frame.x.limits, frame.y.limits
 
         def move(to: Point) -> None:
