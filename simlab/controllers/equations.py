@@ -36,6 +36,14 @@ _SAMPLED_METHODS = _METHODS | {
         Equation("", r"K = (R + B_d^T P B_d)^{-1} B_d^T P A_d"),
     ],
     "poles": [Equation(_PLACED.caption, r"\det(z I - A_d + B_d K) = \prod_i (z - e^{p_i h})")],
+    "riccati": [
+        Equation(
+            tr("Finite horizon"),
+            r"J = h \sum_{k<N} (x_k^T Q\,x_k + u_k^T R\,u_k) + x_N^T P_N\,x_N",
+        ),
+        Equation("", r"P_k = A_d^T P_{k+1} (A_d - B_d K_k) + h Q"),
+        Equation("", r"K_k = (h R + B_d^T P_{k+1} B_d)^{-1} B_d^T P_{k+1} A_d"),
+    ],
 }
 
 
@@ -77,19 +85,19 @@ def _law(system: Controlled) -> list[Equation]:
     if not system.has_controller:
         return [Equation(tr("No controller"), "u = 0")]
     if controller == "python":
-        return [Equation(tr("Your own function of the time and the sensors"), "v = f(t, y)")]
+        return [Equation(tr("Your own function of the time and the sensors"), "u_c = f(t, y)")]
     if controller == "pid":
-        law = r"v = \left(k_p + \frac{k_i}{s} + \frac{k_d\,s}{\tau s + 1}\right) e"
+        law = r"u_c = \left(k_p + \frac{k_i}{s} + \frac{k_d\,s}{\tau s + 1}\right) e"
         return [Equation(tr("PID, on e = reference − output"), law)]
     state = r"\hat{x}" if known(lambda: system.has_observer) else "x"
     if known(lambda: system.setting("integral") and controller in ("lqr", "poles")):
         return [
-            Equation(tr("Feedback with integral action"), rf"v = -K {state} - k_i\,\xi"),
+            Equation(tr("Feedback with integral action"), rf"u_c = -K {state} - k_i\,\xi"),
             Equation(tr("ξ joins the state in the design"), r"\dot{\xi} = \mathrm{output} - r"),
         ]
     if known(lambda: bool(system.setting("reference"))):
-        return [Equation(tr("Feedback, and the reference r scaled"), rf"v = -K {state} + N r")]
-    return [Equation(tr("Feedback"), rf"v = -K {state}")]
+        return [Equation(tr("Feedback, and the reference r scaled"), rf"u_c = -K {state} + N r")]
+    return [Equation(tr("Feedback"), rf"u_c = -K {state}")]
 
 
 def _actuator(system: Controlled) -> list[Equation]:
@@ -97,8 +105,8 @@ def _actuator(system: Controlled) -> list[Equation]:
         return []
     limited = r"\mathrm{{clip}}({},\ u_{{\min}},\ u_{{\max}})".format
     if known(lambda: bool(system.setting("delay"))):
-        return [Equation(tr("Limit and delay"), "u(t) = " + limited("v(t - t_d)"))]
-    return [Equation(tr("Limit"), "u = " + limited("v"))]
+        return [Equation(tr("Limit and delay"), "u(t) = " + limited("u_c(t - t_d)"))]
+    return [Equation(tr("Limit"), "u = " + limited("u_c"))]
 
 
 def _method(system: Controlled) -> list[Equation]:

@@ -117,8 +117,9 @@ class BalancePlant(BalanceParameters):
         if self.on_cart:
             found["goal"] = Signal(tr("Set point"), "m", lambda rows: 0 * rows.t + self.goal)
         for i in range(0 if self.on_cart else len(self.C)):
-            output = partial(self._output, i)
-            found[f"y{i + 1}"] = Signal(f"y{subscript(i + 1)}", "", output, nth_hue(self.size + i))
+            label, output = f"y{subscript(i + 1)}", partial(self._output, i)
+            reveals = ("C", "D", "u_max", "disturbance") if any(self.D[i]) else ("C", "D")
+            found[f"y{i + 1}"] = Signal(label, "", output, nth_hue(self.size + i), reveals=reveals)
         for it in (self.coordinates or self.variables) if self._has_ghost else ():
             label = tr("{signal} linear", signal=it.label)
             found[f"{it.name}_linear"] = Signal(label, it.unit, partial(self._forecast, it), "grey")
@@ -141,8 +142,8 @@ class BalancePlant(BalanceParameters):
     def equations(self) -> list[Equation]:
         from simlab.models.balance.derivation import equations
 
-        bobs = known(lambda: not any(self.inertia) and min(self.center) == 1)
-        return (equations(self.order, bool(bobs)) if self.on_cart else []) + loop_equations(self)
+        bobs = bool(known(lambda: not any(self.inertia) and min(self.center) == 1))
+        return (equations(self.order, bobs) if self.on_cart else []) + loop_equations(self)
 
     @property
     def has_equilibrium(self) -> bool:

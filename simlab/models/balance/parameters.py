@@ -282,9 +282,8 @@ class BalanceParameters(Controlled):
         if is_moved and successor.on_cart and abs(successor.set_point) > successor.track / 2:
             warn(
                 tr(
-                    "set_point is beyond the track, so the cart aims for its end, at {end:g} m. "
-                    "Choose a nearer one, or a longer track.",
-                    end=math.copysign(successor.track / 2, successor.set_point),
+                    "set_point is beyond the track, so the cart aims for the track's end. "
+                    "Choose a nearer one, or a longer track."
                 )
             )
         return successor

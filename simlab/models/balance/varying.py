@@ -1,10 +1,11 @@
 """A matrix whose entries may be formulas of t. Such an entry is kept as its text."""
 
 import re
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
+
+import numpy as np
 
 from simlab.core.values.errors import SimlabError, quoted, unknown
 from simlab.core.values.expressions import Call, Literal, Name, Node, Operation, parse
@@ -48,7 +49,15 @@ class VaryingMatrix(Matrix):
             try:
                 self.read_one(value_at(t, text), place=quoted(text))
             except OutOfDomain as error:
-                raise self.error(_no_value(self.name, text, t, error.message)) from None
+                message = tr(
+                    "the entry {entry} of {name} has no value at t = {time:g} s: {cause}. "
+                    "Change it.",
+                    entry=quoted(text),
+                    name=self.name,
+                    time=t,
+                    cause=error.message,
+                )
+                raise self.error(message) from None
 
 
 def _entries(row: str) -> list[str]:
@@ -110,25 +119,23 @@ def _distance(part: Node) -> Node | None:
 
 
 def trouble_at(t: float, **matrices: Cells) -> str:
-    """Which entry stops a run at this time, and why; or "" if none does."""
+    """Which entry stops a run at this time, or "". It is not quoted, as an exercise may hide it."""
     for name, cells in matrices.items():
-        for text in formulas_in(cells):
-            try:
-                value_at(t + _NEAR, text)
-            except OutOfDomain as error:
-                return _no_value(name, text, t, error.message)
-            with suppress(OutOfDomain):
-                for _, cause, distance in edges(tree_of(text), {**CONSTANTS, "t": t}):
-                    if abs(distance) < _NEAR:
-                        return _no_value(name, text, t, cause)
+        for (row, column), cell in np.ndenumerate(np.array(cells, object)):
+            if isinstance(cell, str) and _is_ending(t, cell):
+                return tr(
+                    "the formula in row {row}, column {column} of {name} has no value beyond this "
+                    "time. Change it.",
+                    row=row + 1,
+                    column=column + 1,
+                    name=name,
+                )
     return ""
 
 
-def _no_value(name: str, text: str, t: float, cause: str) -> str:
-    return tr(
-        "the entry {entry} of {name} has no value at t = {time:.4g} s: {cause}. Change it.",
-        entry=quoted(text),
-        name=name,
-        time=t,
-        cause=cause,
-    )
+def _is_ending(t: float, text: str) -> bool:
+    try:
+        value_at(t + _NEAR, text)
+        return any(abs(gap) < _NEAR for *_, gap in edges(tree_of(text), {**CONSTANTS, "t": t}))
+    except OutOfDomain:
+        return True

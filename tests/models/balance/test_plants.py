@@ -12,6 +12,7 @@ from scipy.special import airy
 
 import simlab
 from simlab.core.engine.commands import Experiment
+from simlab.core.mechanics.exercise import view
 from simlab.core.values.formulas import FUNCTIONS
 from simlab.files.setup_writing import setup_text
 from simlab.files.setups import Setup
@@ -97,6 +98,11 @@ def test_outputs_names_and_a_limit_for_each_input():
     assert run["y1"][-1] == pytest.approx(4.5 - 6 - 5 + 200)
 
 
+def test_an_exercise_shows_the_output_of_a_hidden_a_but_not_of_a_hidden_c():
+    motor = BALANCE.build("dc-motor")
+    assert "y1" in view(motor, ["A"]).signals and "y1" not in view(motor, ["C"]).signals
+
+
 def test_a_new_size_fits_what_was_not_given():
     system = BALANCE.build("dc-motor").replace({"states": 3, "inputs": 2})
     assert (system.C, system.D, system.u_max) == (((1, 0, 0),), ((0, 0),), (240, 240))
@@ -179,12 +185,12 @@ def test_stable_poles_at_every_moment_are_not_given_as_stability():
 
 @pytest.mark.parametrize("entry", ["sqrt(1-t)", "min(sqrt(1-t), 5)", "-1/(1-t)^0.5", "log(1-t)"])
 def test_an_entry_that_loses_its_value_stops_the_run_and_is_named(entry):
-    with pytest.raises(simlab.SimlabError, match="of A has no value at t = 1 s"):
+    with pytest.raises(simlab.SimlabError, match="t = 1.000 s.* row 1, column 1 of A has no"):
         simlab.run("balance", until=2, A=[[entry]], B=1, x0=1)
 
 
 def test_a_set_point_beyond_the_track_is_said_to_be():
-    with pytest.warns(simlab.SimlabWarning, match="aims for its end, at -1.5 m"):
+    with pytest.warns(simlab.SimlabWarning, match="aims for the track's end"):
         assert simlab.run("balance", until=0.01, set_point=-2)["goal"][0] == -1.5
 
 
