@@ -213,7 +213,7 @@ class BalancePlant(BalanceParameters):
         """A plant that varies with t is frozen at `design_time`."""
         if self.on_cart:
             return super().linearisation
-        A, B = (np.array(frozen(it, self.design_time)) for it in (self.A, self.B))
+        A, B = frozen(self.A, self.design_time), frozen(self.B, self.design_time)
         names = (tuple(it.name for it in some) for some in (self.variables, self.input_variables))
         return Linear(A, B, *names)
 

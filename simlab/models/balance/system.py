@@ -61,7 +61,7 @@ class Balance(BalancePlant):
 
     @classmethod
     def is_evident(cls, parameter: Parameter[Any]) -> bool:
-        return parameter is cls.plant or super().is_evident(parameter)
+        return parameter in (cls.plant, cls.state_names) or super().is_evident(parameter)
 
     @property
     def cut_out(self) -> int:

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from simlab.core.values.arrays import Array
 from simlab.core.values.errors import SimlabError, quoted, unknown
 from simlab.core.values.expressions import Call, Literal, Name, Node, Operation, parse
 from simlab.core.values.formulas import CONSTANTS, FUNCTIONS, OutOfDomain, edges, evaluate, walk
@@ -93,8 +94,8 @@ def value_at(t: float, cell: float | str) -> float:
     return evaluate(tree_of(cell), {**CONSTANTS, "t": t}) if isinstance(cell, str) else cell
 
 
-def frozen(cells: Cells, t: float) -> Cells:
-    return tuple(tuple(value_at(t, it) + 0.0 for it in row) for row in cells)
+def frozen(cells: Cells, t: float) -> Array:
+    return np.array([[value_at(t, it) + 0.0 for it in row] for row in cells])
 
 
 def sharp_distances(cells: Cells) -> list[Node]:

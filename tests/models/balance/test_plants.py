@@ -185,7 +185,7 @@ def test_stable_poles_at_every_moment_are_not_given_as_stability():
 
 @pytest.mark.parametrize("entry", ["sqrt(1-t)", "min(sqrt(1-t), 5)", "-1/(1-t)^0.5", "log(1-t)"])
 def test_an_entry_that_loses_its_value_stops_the_run_and_is_named(entry):
-    with pytest.raises(simlab.SimlabError, match="t = 1.000 s.* row 1, column 1 of A has no"):
+    with pytest.raises(simlab.SimlabError, match=r"t = 1.000 s.* row 1, column 1 of A has no"):
         simlab.run("balance", until=2, A=[[entry]], B=1, x0=1)
 
 
