@@ -122,7 +122,7 @@ class Driver:
 
         The panel, or an open list, is scrolled to find it.
         """
-        for notches in (0, 60, *[-3] * 20):
+        for notches in (0, 20, 20, *[-3] * 20):
             if notches:
                 self.wheel(self._drawn("choices") or self._drawn("panel"), notches)
             if (rect := self._drawn(name) or self._showing(name)) and rect.height > 10:
