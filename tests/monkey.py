@@ -58,6 +58,7 @@ class Monkey:
         for name, data in FILES.items():
             (folder / name).write_bytes(data)
             self.files.append(folder / name)
+        self.folder = folder
         self.events = 0
         self.slowest = 0.0
 
@@ -126,6 +127,8 @@ class Monkey:
 
         shell, render, texts = self.driver.shell, fonts.render, set()
         fonts.render = lambda text, *rest: texts.add(text) or render(text, *rest)
+        before = Path.cwd()
+        os.chdir(self.folder)  # the window offers to run the Python files of the working folder
         try:
             while self.events < count:
                 for event in self._gesture():
@@ -144,6 +147,7 @@ class Monkey:
                         self._check_stills()
         finally:
             fonts.render = render
+            os.chdir(before)
 
 
 if __name__ == "__main__":

@@ -137,7 +137,7 @@ class CustomScene(
     def regulates(self) -> bool:
         return self.actual.has_controller
 
-    @key("l", tr("Regulator (LQR)"), state="regulates", when="can_regulate")
+    @key("l", tr("Regulator"), state="regulates", when="can_regulate")
     def toggle_regulator(self) -> None:
         system, name = self.system, self.system.own("gain")
         sliders = (system.schema[it.name] for it in system.input_variables)
@@ -174,11 +174,15 @@ class CustomScene(
         return 0.2 * size / speed, 0.15 * size / force
 
     def draw(self, gui: Gui) -> None:
+        area = Rect(self.stage.topleft, (self.areas[0].width, self.stage.height))
+        with gui.canvas.clipped(area):
+            draw_grid(gui.canvas, area, self.camera)
+            self._draw_mechanism(gui)
+        self.draw_loop(gui)
+
+    def _draw_mechanism(self, gui: Gui) -> None:
         canvas, system, state = gui.canvas, self.system, self.state
-        camera, points = self.camera, self.points(state)
-        draw_grid(
-            canvas, Rect(self.stage.topleft, (self.areas[0].width, self.stage.height)), camera
-        )
+        points = self.points(state)
         self._draw_tracks(canvas, state)
         if system.companion:
             self._draw_twin(canvas, self.points(system.companion_state(state)))
@@ -187,7 +191,6 @@ class CustomScene(
         lit = self.draw_hand(gui, state, points)
         self._draw_links(canvas, points, 0.8)
         self._draw_points(canvas, points, lit)
-        self.draw_loop(gui)
 
     def _hue(self, index: int) -> Hue:
         return nth_hue(self.movers.index(index))

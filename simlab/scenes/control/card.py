@@ -226,9 +226,10 @@ class Card:
                     canvas.text(text, (right, line.centery), None, 12, "right", room=width - 4)
 
     def _draw_shortcuts(self, gui: Gui, rect: Rect) -> None:
-        width = (rect.width + 6) / len(_SHORTCUTS)
+        system, width = self._scene.system, (rect.width + 6) / len(_SHORTCUTS)
+        is_linear = not system.linear.unknown and system.setting("controller") != "python"
         for index, (name, label) in enumerate(_SHORTCUTS.items()):
-            if name == "step" or not self._scene.system.linear.unknown:
+            if name == "step" or is_linear:
                 place = Rect(rect.left + index * width, rect.top, width - 6, rect.height)
                 button(
                     gui, place, label, partial(self._scene.explore, name), f"open {name}", size=12
