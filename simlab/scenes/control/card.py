@@ -41,7 +41,6 @@ class Card:
         self._scroll = Scroll("controller card")
         self._margins = Finding(margins)
         self._margin_line = ""  # the last one stays while the next is worked out
-        self._map_height: float = _LEAST_MAP
         self.map = PoleMap(scene)
 
     def update(self) -> None:
@@ -72,10 +71,9 @@ class Card:
                 text = tr("The poles and the gain are hidden in this setup.")
                 has_map, parts = False, [_words(canvas, column.width, text)]
             if has_map:
-                if gui.dragged != "pole plane":  # or else it would move under the hand
-                    room = inside.height - 25 - sum(height + 4 for height, _ in parts)
-                    self._map_height = max(room, _LEAST_MAP)
-                self.map.draw(gui, column.take(self._map_height).inflate(20, 0))
+                room = inside.height - 25 - sum(height + 4 for height, _ in parts)
+                plane = column.take(self.map.held_height or max(room, _LEAST_MAP))
+                self.map.draw(gui, plane.inflate(20, 0))
             for height, draw in parts:
                 draw(column.take(height, 4))
 

@@ -3,7 +3,7 @@
 import math
 from collections import Counter
 from dataclasses import dataclass
-from functools import partial
+from functools import lru_cache, partial
 
 import numpy as np
 from pygame import FRect as Rect
@@ -43,16 +43,18 @@ class PoleSets:
     designed_observer: Poles
 
     @classmethod
-    def of(cls, system: Controlled) -> "PoleSets":
+    @lru_cache(maxsize=4)
+    def of(cls, design: Design) -> "PoleSets":
         """Refused poles are shown as they were asked for, so that they can be moved back."""
-        plant, request, design = system.linear, system.request, system.design
+        plant, request = design.plant, design.request
         placed = request.controller == "poles"
         designed = wanted_poles(plant, request) if placed else design.feedback_poles
-        if request.controller == "gain" and not system.has_controller:
+        if request.controller == "gain" and not np.any(request.gain):
             designed = plant.poles()  # K = 0 is a gain to go on from, like any other
         if design.refusal:
             typed = request.observer == "poles" and request.observer_poles != AUTO
-            observer = parsed(request.observer_poles) if typed and system.uses("observer") else ()
+            observes = request.feeds_state_back and plant.state_reading is None
+            observer = parsed(request.observer_poles) if typed and observes else ()
             return cls(plant.poles(), (), (), designed if placed else (), observer)
         loop = [] if request.controller in ("none", "python") else list(design.poles)
         observer = tuple(_take_nearest(loop, it) for it in design.observer_poles if loop)
@@ -93,20 +95,17 @@ class PoleMap:
     def __init__(self, scene: Scene[Controlled]) -> None:
         self._scene = scene
         self._held: tuple[Limits, Limits] | None = None  # the view stays still during a drag
-        self._sets: tuple[Design, PoleSets] | None = None
+        self.held_height = 0.0  # and so does the plane, whatever appears below it
         self.zoom = 1.0
         self.frame: Frame | None = None
 
     @property
     def sets(self) -> PoleSets:
-        system = self._scene.system
-        if not (self._sets and self._sets[0] is system.design):
-            self._sets = system.design, PoleSets.of(system)
-        return self._sets[1]
+        return PoleSets.of(self._scene.system.design)
 
     # The hand.
 
-    def _press(self, frame: Frame, point: Point, button: int) -> Gesture | None:
+    def _press(self, frame: Frame, height: float, point: Point, button: int) -> Gesture | None:
         """Dragging a pole of any gain goes on from there with placed poles."""
         player, system, sets = self._scene.player, self._scene.system, self.sets
         if button != LEFT:
@@ -135,7 +134,7 @@ class PoleMap:
             choice[system.own(method)] = "poles"
         if name == "poles" and system.request.integral and not system.request.integrates:
             choice[system.own("integral")] = False  # there is no pole for it among these
-        self._held = frame.x.limits, frame.y.limits
+        self._held, self.held_height = (frame.x.limits, frame.y.limits), height
 
         def move(to: Point) -> None:
             shown = self.frame or frame
@@ -146,7 +145,7 @@ class PoleMap:
             player.set(choice | {system.own(name): written(poles)}, True)
 
         def end() -> None:
-            self._held = None
+            self._held, self.held_height = None, 0.0
             player.settle()
 
         return Gesture(move, end)
@@ -162,7 +161,8 @@ class PoleMap:
         canvas, sets = gui.canvas, self.sets
         draw = partial(self._draw_plane, canvas, rect, sets)
         frame = self.frame = gui.still("poles", rect, (sets, self._held, self.zoom), draw)
-        gui.add(Region(frame.rect, "pole plane", partial(self._press, frame), self._wheel))
+        press = partial(self._press, frame, rect.height)
+        gui.add(Region(frame.rect, "pole plane", press, self._wheel))
         pointer = gui.pointer_in("pole plane")
         for poles in (sets.handles, (*sets.loop, *sets.observer, *sets.plant)):
             if pointer and (index := _index_at(frame, poles, pointer)) is not None:
