@@ -39,6 +39,7 @@ class ControllerFile:
         self.path, self.name, self.error = path.absolute(), path.name, ""
         self._worker: _Worker | None = None
         self._pending: Question | None = None
+        self._inputs: tuple[str, ...] = ()
         self._answers: dict[float, tuple[float, ...]] = {}  # of the last tick, by their times
 
     @property
@@ -60,6 +61,9 @@ class ControllerFile:
     def answer(self, question: Question, deadline: float) -> tuple[float, ...] | None:
         if self.error:
             raise SimlabError(self.error)
+        if question.inputs != self._inputs:
+            self._inputs = question.inputs
+            self.begin()
         try:
             # A hand on the system while a sample is awaited makes the run ask for it again.
             while question.t not in self._answers:

@@ -92,6 +92,8 @@ class Simulation:
         system, state, event = outcome
         if isinstance(change, Set):
             change = change.as_made(self.system, system)
+        if self.has_future:
+            self.connect(self._motion.controller)  # what it remembers is given up too
         self._motion.restart(system, self.t, state)
         self._motion.script.clear()
         self.history.truncate(self.tick)
