@@ -130,7 +130,7 @@ def test_a_saved_run_replays_to_the_bit_without_it(period, changes, most):
     saved, trace = read_setup(text, "saved").experiment, run.trace()
     again = simulate(saved, trace["t"])
     assert all(np.array_equal(again[name], trace[name]) for name in trace)
-    with pytest.raises(simlab.SimlabError, match="choose the controller again|never runs code"):
+    with pytest.raises(simlab.SimlabError, match=r"choose the controller again|never runs code"):
         simulate(saved, sample_times(trace["t"][0], 0.3, 0.005))
 
 

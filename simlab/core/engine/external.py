@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import NamedTuple, Protocol, cast
 
-from simlab.core.mechanics.description import Effect
+from simlab.core.mechanics.description import Effect, Input
 from simlab.core.mechanics.system import System
 from simlab.core.values.arrays import Array
 from simlab.core.values.errors import SimlabError
@@ -18,7 +18,10 @@ PYTHON = "python"  # the value of the parameter `controller` under which a syste
 
 
 class Sampled(Protocol):
-    """What the engine needs of a system that asks."""
+    """What the engine needs of a system that asks. It has no companion."""
+
+    @property
+    def input_variables(self) -> tuple[Input, ...]: ...
 
     @property
     def wanted_output(self) -> float: ...
@@ -51,6 +54,31 @@ def asking(system: System) -> Sampled | None:
     """The system, if its inputs come from outside."""
     asks = system.setting("controller") == PYTHON and Effect.CONTROL not in system.omitted
     return cast(Sampled, system) if asks else None
+
+
+def question(system: Sampled, t: float, state: Array) -> Question:
+    measured = {name: float(it) for name, it in system.measured(t, state).items()}
+    names = tuple(it.name for it in system.input_variables)
+    return Question(float(t), measured, float(system.wanted_output), names)
+
+
+def none_chosen() -> SimlabError:
+    return SimlabError(
+        tr(
+            "the controller is a Python function, and a setup never runs code. Choose it under "
+            "Tools, with --controller, or as controller= in Python."
+        )
+    )
+
+
+def recording_ended(t: float) -> SimlabError:
+    return SimlabError(
+        tr(
+            "the recording of the Python controller ends at t = {t:g} s. To go on, choose the "
+            "controller again: under Tools, with --controller, or as controller= in Python.",
+            t=t,
+        )
+    )
 
 
 def needs_built_in() -> SimlabError:

@@ -22,7 +22,7 @@ from simlab.core.engine.commands import (
     tick_from,
     time_of,
 )
-from simlab.core.engine.external import Question, asking
+from simlab.core.engine.external import asking
 from simlab.core.engine.flow import HOPELESS_STEPS, LONG_BURST, Adapter, Crossing, Flow
 from simlab.core.engine.integrator import Plane
 from simlab.core.engine.trace import Mark, Segment, Trace
@@ -222,7 +222,7 @@ class Motion:
             return
         if demand:
             self.obeyed.append((t, Command(tick_from(t), demand)))
-            sampled.set_demand(t, state[: self.system.layout.size], demand.inputs)
+            sampled.set_demand(t, state, demand.inputs)
             self._resume(self.system, t, state)
             self.next_sample = sampled.sample_moment(sampled.sample_number(t) + 1)
 
@@ -235,12 +235,8 @@ class Motion:
             return first.change
         if not self.controller:
             replayed = any(isinstance(it.change, Demand) for _, it in self.obeyed)
-            raise SimlabError(_unrecorded(t, replayed))
-        own = state[: self.system.layout.size]
-        measured = {name: float(it) for name, it in sampled.measured(t, own).items()}
-        names = tuple(it.name for it in self.system.input_variables)
-        question = Question(float(t), measured, float(sampled.wanted_output), names)
-        inputs = self.controller.answer(question, deadline)
+            raise external.recording_ended(t) if replayed else external.none_chosen()
+        inputs = self.controller.answer(external.question(sampled, t, state), deadline)
         return None if inputs is None else Demand(inputs)
 
     def _obey(self, t: float, state: Array) -> None:
@@ -269,19 +265,6 @@ class Motion:
         self._companion.marks.clear()
         self._ahead = rows[len(whole) :]
         return whole
-
-
-def _unrecorded(t: float, replayed: bool) -> str:
-    if replayed:
-        return tr(
-            "the recording of the Python controller ends at t = {t:g} s. To go on, choose the "
-            "controller again: under Tools, with --controller, or as controller= in Python.",
-            t=t,
-        )
-    return tr(
-        "the controller is a Python function, and a setup never runs code. Choose it under "
-        "Tools, with --controller, or as controller= in Python."
-    )
 
 
 def sample_times(start: float, until: float, every: float, width: int = 1) -> Array:

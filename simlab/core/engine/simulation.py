@@ -21,7 +21,7 @@ from simlab.core.engine.commands import (
 )
 from simlab.core.engine.external import External
 from simlab.core.engine.history import History
-from simlab.core.engine.motion import Motion, changed, whole_state
+from simlab.core.engine.motion import Motion, changed
 from simlab.core.engine.trace import Mark, Segment, Trace
 from simlab.core.mechanics.signals import Rows
 from simlab.core.mechanics.system import System
@@ -47,8 +47,8 @@ class Simulation:
         self._audit, self._audited = Audit(), self.tick
         self._compute(self.tick, math.inf)
         if self.history.end == self.tick and self._motion.next_sample == self.t:
-            motion = self._motion  # it shows its start, and waits for a controller
-            self.history.append(motion.system, whole_state(motion.system, motion.state)[np.newaxis])
+            # It shows its start, and waits for a controller.
+            self.history.append(self._motion.system, self._motion.state[np.newaxis])
         if self.history.end == self.tick:
             raise SimlabError(self.failure or "")
 
