@@ -3,17 +3,20 @@
 import os
 from collections import deque
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 from simlab.api.controlling import configured
+from simlab.controllers.bench import Bench
 from simlab.controllers.function import for_study
 from simlab.core.engine.commands import time_of
 from simlab.core.engine.external import controlled_by
-from simlab.core.engine.motion import sample_times, simulate
+from simlab.core.engine.motion import recorded, sample_times
 from simlab.core.engine.trace import Trace
 from simlab.core.values.arrays import Array
 from simlab.core.values.errors import SimlabError, quoted
 from simlab.core.values.messages import joined, tr
+from simlab.core.values.notices import warn
 from simlab.core.values.numbers import read_number
 from simlab.core.values.parameters import Values
 from simlab.core.values.reports import Report
@@ -71,8 +74,18 @@ def spacing(setup: Setup, every: Any) -> float | None:
 
 
 def run_setup(setup: Setup, until: Any, every: Any) -> Trace:
+    return record_run(setup, run_times(setup, until, every))[0]
+
+
+def record_run(setup: Setup, times: Array) -> tuple[Trace, Setup]:
+    """The trace, and the setup that repeats it with no code of the user's."""
+    system = setup.experiment.system
+    if isinstance(system, Bench) and not setup.hidden:
+        for caution in system.cautions:
+            warn(caution)
     with controlled_by(setup.controller):
-        return simulate(setup.experiment, run_times(setup, until, every), setup.hidden)
+        trace, experiment = recorded(setup.experiment, times, setup.hidden)
+    return trace, replace(setup, experiment=experiment, controller=None)
 
 
 def _seconds(name: str, value: Any) -> float:

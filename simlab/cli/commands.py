@@ -11,8 +11,6 @@ from simlab.api import running, sweeping
 from simlab.cli.listing import describe, overview
 from simlab.controllers.function_file import ControllerFile
 from simlab.core.engine.cancelling import Task
-from simlab.core.engine.external import controlled_by
-from simlab.core.engine.motion import recorded
 from simlab.core.platform.atomic import check_writable, keeping_inputs
 from simlab.core.values.errors import SimlabError
 from simlab.core.values.messages import (
@@ -119,9 +117,8 @@ def run(options: Namespace) -> None:
         with _progress(tr("Filming")):
             write_film(options.out, setup, (times[0], times[-1]))
         return
-    with _progress(tr("Simulating")), controlled_by(setup.controller):
-        trace, experiment = recorded(setup.experiment, times, setup.hidden)
-    setup = replace(setup, experiment=experiment)
+    with _progress(tr("Simulating")):
+        trace, setup = running.record_run(setup, times)
     summary = None
     if (name := setup.experiment.system.run_report()) and not setup.hidden:
         summary = running.study_setup(setup, name, {})

@@ -56,8 +56,8 @@ def test_it_sees_each_sample_once_and_its_answer_is_held_delayed_and_limited():
         seen.append((t, list(y), y["reference"]))
         return {"F": 500 * t}
 
-    crane = simlab.load_model(CRANE, sensors="x, theta", reference=0.5)
-    trace = crane.run(0.2, controller=ramp, sample_time=0.02, delay=0.04)
+    crane = simlab.load_model(CRANE, controller=ramp, sensors="x, theta", reference=0.5)
+    trace = crane.run(0.2, sample_time=0.02, delay=0.04)
     assert seen == [(k / 50, ["x", "theta"], 0.5) for k in range(11)]
     assert trace["F"] == pytest.approx(np.clip(10 * (np.arange(41) // 4 - 2), 0, 40))
 
@@ -95,6 +95,12 @@ def test_what_cannot_use_a_function_refuses():
         simlab.sweep(CRANE, {"m": [1]}, ["x"], pool, controller=steady)
     with pytest.raises(simlab.SimlabError, match="built-in"):
         simlab.fit(CRANE, {"t": range(9), "x": range(9)}, ["m"], controller=steady)
+
+
+def test_a_controller_that_cannot_be_designed_is_not_left_out_in_silence():
+    with pytest.warns(simlab.SimlabWarning):
+        trace = simlab.load_model(CRANE).run(0.1, controller="lqr", sensors="theta")
+    assert not trace["F"].any()
 
 
 def test_a_sweep_runs_it_at_each_point_and_notices_a_memory():
