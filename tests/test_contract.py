@@ -28,7 +28,11 @@ from simlab.scenes.player import Player
 from simlab.ui.keys import declared_keys
 
 SOURCES = [*MODELS, *gallery()]
-NEEDS = {("damped", "poincare"): "chaotic"}  # the preset without which a study has nothing to show
+NEEDS = {  # the preset without which a study has nothing to show
+    ("damped", "poincare"): "chaotic",
+    ("gantry-crane", "step"): "steadied",
+    ("gantry-crane", "bode"): "steadied",
+}
 REFUSED = {("kapitza-pendulum", "resonance"): "no force on the system at rest"}
 BRIEFLY = {
     "lyapunov": {"duration": 20},

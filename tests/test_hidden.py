@@ -52,6 +52,7 @@ PLACES = {
 }
 # The motor's force is measured, like the motion. So are these, by watching a whole run.
 MEASURED = {"u", "F", "passed", "fall_time", "lyapunov", "decrement", "damping_ratio", "quality"}
+MEASURED |= {"rise_time", "overshoot", "settling_time", "steady_error"}
 
 
 def usual(case):

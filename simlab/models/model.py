@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from simlab.controllers.loop import Controlled
 from simlab.core.engine import integrator
 from simlab.core.engine.commands import Experiment
 from simlab.core.engine.motion import Motion
@@ -16,6 +17,7 @@ from simlab.core.values.hidden import known
 from simlab.core.values.messages import tr
 from simlab.core.values.parameters import Values
 from simlab.studies.catalogue import SHARED_STUDIES
+from simlab.studies.feedback.measures import LOOP_MEASURES
 from simlab.studies.study import Measure, Study
 
 
@@ -26,6 +28,13 @@ class Model:
     measures: Mapping[str, Measure] = field(default_factory=dict)
     studies: tuple[type[Study[Any]], ...] = ()  # its own, and any shared ones to list first
     source: str | None = None  # the text of the model file, if it came from one
+
+    def __post_init__(self) -> None:
+        """Every system with inputs has the loop's measures too."""
+        system = self.system
+        if issubclass(system, Controlled) and system.own("controller") in system.schema:
+            shared = {system.own(name): it for name, it in LOOP_MEASURES.items()}
+            object.__setattr__(self, "measures", {**shared, **self.measures})
 
     @property
     def name(self) -> str:

@@ -4,6 +4,10 @@ from typing import Any
 
 from simlab.studies.bifurcation import Bifurcation
 from simlab.studies.fan import Fan
+from simlab.studies.feedback.bode import Bode
+from simlab.studies.feedback.compare import Compare
+from simlab.studies.feedback.riccati import Riccati
+from simlab.studies.feedback.step import Step
 from simlab.studies.integrators import Integrators
 from simlab.studies.linearisation import Linearisation
 from simlab.studies.lyapunov import Lyapunov
@@ -16,6 +20,10 @@ from simlab.studies.strobe import StroboscopicSection
 from simlab.studies.study import Study
 
 SHARED_STUDIES: list[type[Study[Any]]] = [
+    Step,
+    Bode,
+    Compare,
+    Riccati,
     Linearisation,
     Lyapunov,
     Period,

@@ -5,13 +5,22 @@ from collections.abc import Iterator
 import numpy as np
 
 from simlab.control import controllability
+from simlab.controllers.loop import Controlled
 from simlab.core.mechanics.description import Effect
 from simlab.core.mechanics.linear import linearised
 from simlab.core.mechanics.system import System
 from simlab.core.values.messages import tr, tr_count
 from simlab.core.values.reports import Axis, Chart, Report, Series, Table
+from simlab.studies.feedback.needs import has_poles
 from simlab.studies.simplifying import SMOOTH_THEORY
 from simlab.studies.study import Study
+
+
+def _closed_poles(system: System) -> np.ndarray:
+    """Those of the loop that runs, if a built-in controller closes it."""
+    if isinstance(system, Controlled) and system.is_closed and has_poles(system):
+        return np.array(() if system.design.refusal else system.design.poles, complex)
+    return np.zeros(0)
 
 
 class Linearisation(Study[System]):
@@ -42,9 +51,8 @@ class Linearisation(Study[System]):
                     rank=rank,
                 )
             )
-        if (gain := system.gain) is not None:
-            closed = np.asarray(np.linalg.eigvals(linear.A - linear.B @ gain), complex)
-            series.append(Series(tr("With the gain"), closed.real, closed.imag, "blue", "marks"))
+        if (closed := _closed_poles(system)).size:
+            series.append(Series(tr("Closed loop"), closed.real, closed.imag, "blue", "marks"))
         rows = zip(linear.states, np.hstack([linear.A, linear.B]).tolist(), strict=True)
         yield Report(
             tr("{title} at its equilibrium", title=system.title),

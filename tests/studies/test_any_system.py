@@ -50,7 +50,7 @@ x = "{force}"
     ("source", "names"),
     [
         ("arm", "verdict workspace"),
-        ("balance", "compare linear lyapunov bifurcation fan"),
+        ("balance", "compare step bode riccati linear lyapunov bifurcation fan"),
         ("oscillator", "methods adjoint sets map linear period portrait modes integrators"),
         ("coupled-pendulums", "linear lyapunov modes poincare bifurcation fan integrators"),
         (

@@ -2,7 +2,6 @@
 
 import math
 
-from simlab import control
 from simlab.core.engine.commands import Experiment
 from simlab.core.engine.motion import sample_times, simulate
 from simlab.core.values.messages import tr
@@ -19,11 +18,6 @@ class _BalanceModel(Model):
     def prepare(self) -> None:
         """Only compile: designing the default controller needs scipy, and waits until it runs."""
         self.system.prepare()
-
-
-def _decay(system: Balance) -> float:
-    """A plant that varies with t has none."""
-    return math.nan if system.has_aperiodic_force else -max(it.real for it in system.design.poles)
 
 
 def _fall_time(system: Balance) -> float:
@@ -81,16 +75,6 @@ BALANCE = _BalanceModel(
         },
     },
     measures={
-        "decay": Measure(
-            "1/s",
-            tr("Decay rate of the slowest closed-loop pole; below 0 it grows"),
-            _decay,
-        ),
-        "rank": Measure(
-            "",
-            tr("How many states the input can steer"),
-            lambda it: control.controllability(it.linear.A, it.linear.B).rank,
-        ),
         "fall_time": Measure(
             "s",
             tr("When it falls or runs away, within {duration:g} s", duration=_WATCHED),

@@ -1,0 +1,1 @@
+"""Judging a controller: its step, its margins, its cost, and its rivals."""

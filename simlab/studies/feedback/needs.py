@@ -1,0 +1,46 @@
+"""What the studies of a loop ask of a system."""
+
+from simlab.controllers.loop import Controlled
+from simlab.core.mechanics.system import System
+from simlab.core.values.errors import SimlabError
+from simlab.core.values.messages import tr
+
+
+def has_loop(system: System) -> bool:
+    return isinstance(system, Controlled) and bool(system.input_variables)
+
+
+def has_linear_plant(system: System) -> bool:
+    return has_loop(system) and system.has_equilibrium
+
+
+def has_poles(system: Controlled) -> bool:
+    """Whether the design's poles tell how the loop behaves."""
+    is_linear = system.setting("controller") != "python" and not system.linear.unknown
+    return is_linear and not system.has_aperiodic_force
+
+
+def caveat(system: Controlled) -> str:
+    """What a plant that varies with t wants said beside any linear theory."""
+    return getattr(system, "caveat", "")
+
+
+def require_plant(system: Controlled) -> None:
+    if system.linear.unknown:
+        raise SimlabError(system.linear.unknown)
+
+
+def require_controller(system: Controlled) -> None:
+    if not system.has_controller:
+        raise SimlabError(
+            tr(
+                "the loop is open, so there is nothing to judge. "
+                "Set {name} to {first} or {second}.",
+                name=system.own("controller"),
+                first="lqr",
+                second="pid",
+            ),
+            system.own("controller"),
+        )
+    if system.design.refusal:
+        raise SimlabError(system.design.refusal)
