@@ -160,7 +160,8 @@ def designed(plant: Plant, request: Request) -> Design:
 
 def _design(plant: Plant, request: Request) -> Design:
     if request.controller == "pid":
-        return _checked(Design(plant, request, pid(plant, request)))
+        _check_pid(plant, request)
+        return Design(plant, request, pid(plant, request))
     if not request.feeds_state_back:
         return Design(plant, request, Compensator.idle(*plant.D.shape))
     if plant.unknown and (request.controller != "gain" or plant.state_reading is None):
@@ -171,20 +172,17 @@ def _design(plant: Plant, request: Request) -> Design:
     return Design(plant, request, compensator, feedback, estimator)
 
 
-def _checked(design: Design) -> Design:
-    """Refuse a PID whose loop has no poles to tell."""
-    plant, period = design.plant, design.request.sample_time
-    plant.stepped(period)
-    direct = design.compensator.unsaturated()[3][0, :-1] @ plant.D[:, 0]
-    if not period and direct >= 1:
+def _check_pid(plant: Plant, request: Request) -> None:
+    plant.stepped(request.sample_time)  # it refuses a period over which the plant runs away
+    passes_through = plant.rows([plant.output])[1][0, 0] and (request.kp or request.kd)
+    if passes_through and not request.sample_time:
         raise SimlabError(
             tr(
-                "the input reaches {output} at once, and these gains feed it back to grow without "
-                "end. Change their sign, or set a sample time.",
+                "the input reaches {output} at once, so a continuous PID would depend on its own "
+                "result. Set a sample time.",
                 output=plant.output,
             )
         )
-    return design
 
 
 def _assembled(
@@ -212,7 +210,8 @@ def _assembled(
     demands = -feedback.gains @ np.vstack([x, integral])
     if request.integrates:
         c, d = plant.rows([plant.output])
-        rate = (plant.output_reading() @ y if estimator else c @ x + d @ applied) - r
+        is_read = estimator or plant.reading(c, d) is not None  # then with any disturbance in it
+        rate = (plant.output_reading() @ y if is_read else c @ x + d @ applied) - r
         if request.anti_windup:
             speed = min(float(np.median(np.abs(feedback.poles))), 1 / period if period else np.inf)
             rate -= speed * np.linalg.pinv(feedback.gains[0, :, size:]) @ (applied - demands[0])

@@ -123,3 +123,26 @@ def test_a_loop_that_is_not_the_one_asked_for_says_so():
     assert not Balance().cautions
     assert "Add x to the sensors" in Balance({"sensors": "theta1"}).cautions[0]
     assert "cannot follow" in Balance({"output": "theta1", "reference": 0.1}).cautions[0]
+
+
+@pytest.mark.parametrize(
+    "law",
+    [
+        {"integral": True},
+        {"controller": "pid", "ki": 5},
+        {"controller": "pid", "kp": 4, "ki": 5, "sample_time": 0.02, "delay": 0.027},
+        {"integral": True, "observer": "poles", "sample_time": 0.02, "delay": 0.011},
+    ],
+)
+def test_the_poles_are_those_of_the_run_even_with_feedthrough(law):
+    """A sum of modes obeys the recurrence whose roots are theirs."""
+    given = {**MOTOR, "x0": [1, 1], "C": [[1, 0]], "D": [[0.05]], "sensors": "y1", **law}
+    poles = np.array(Balance().replace(given).design.poles)
+    run = simlab.run("balance", 3, every=0.1, **given)["x1"][5:]
+    residue = np.convolve(run, np.poly(np.exp(0.1 * poles[poles.real > -60])).real, "valid")
+    assert np.abs(residue).max() < 1e-6 * np.abs(run).max()
+
+
+def test_a_continuous_pid_is_refused_an_algebraic_loop():
+    given = {**MOTOR, "C": [[1, 0]], "D": [[0.05]], "sensors": "y1", "controller": "pid", "kp": 4}
+    assert "Set a sample time" in Balance(given).design.refusal
