@@ -177,6 +177,12 @@ class Controlled(Bench):
 
     # The loop's part of the state.
 
+    @property
+    def memory(self) -> list[int]:
+        places, entries = np.arange(self.layout.size), self.layout.entries
+        names = ("controller", "demands", "held") if self.is_closed else ()
+        return [int(i) for it in names if it in entries for i in places[entries[it]]]
+
     def state_at(self, phase: Array) -> Array:
         state = super().state_at(phase)
         self.reset_loop(0.0, state)

@@ -42,6 +42,7 @@ class _Pair:
         self._motions = [Motion.alone(self._system, adapt=_tightened) for _ in range(2)]
         # Every direction takes part, so that none in which the gap would grow is left out.
         self._direction = np.full(size := system.layout.phase_size, size**-0.5)
+        self._remembered = np.zeros(len(self._system.memory))  # the gap in a controller's memory
         self._t, self._interval, self.growth = 0.0, 0.1, 0.0
 
     def advance(self, until: float) -> None:
@@ -53,6 +54,7 @@ class _Pair:
         system, phase, twin = self._system, self._system.layout.phase, self._state.copy()
         gap = _GAP * max(1.0, float(np.abs(twin[phase]).max()))
         twin[phase] += gap * self._direction
+        twin[system.memory] += gap * self._remembered
         for motion, start in zip(self._motions, (self._state, twin), strict=True):
             motion.restart(system, self._t, start)
         state, twin = (it.states(np.array([end]))[0] for it in self._motions)
@@ -75,6 +77,7 @@ class _Pair:
         # Angles are kept small, or after many turns the gap would drown in their rounding.
         state[phase] = system.separation(0 * state, state)
         self._t, self._state, self._direction = end, state, separation / distance
+        self._remembered = (twin - state)[system.memory] / distance
         self.growth += growth
 
 

@@ -102,6 +102,11 @@ class System(HybridSystem):
         """2π for each angle of the phase, and 0 for the rest."""
         return math.tau * np.array([it.wraps for it in self.variables])
 
+    @property
+    def memory(self) -> list[int]:
+        """Where a state has what a controller remembers. With any, a phase alone is no start."""
+        return []
+
     # Points.
 
     @cached_property

@@ -67,6 +67,13 @@ class Unknowns:
             raise SimlabError(
                 tr("{scene} follows a plan, so it has no motion to fit.", scene=system.name)
             )
+        if system.memory and not system.prescribed:
+            raise SimlabError(
+                tr(
+                    "a fit cannot follow a controller with samples or states of its own. "
+                    "Use continuous feedback of the whole state, or no controller."
+                )
+            )
         self.names = list(dict.fromkeys(system.parameter(it).name for it in free))
         allowed, starts = fittable(system), start_values(system, system.start_phase)
         for name in self.names:
