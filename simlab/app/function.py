@@ -2,19 +2,22 @@
 
 from functools import partial
 from pathlib import Path
+from typing import cast
 
 from simlab.app.opening import Chooser, files_under_headings
 from simlab.app.services import Services
+from simlab.controllers.bench import Bench
 from simlab.controllers.function_file import ControllerFile
 from simlab.core.engine.external import PYTHON, asking
 from simlab.core.platform.atomic import write_text
 from simlab.core.values.messages import tr
+from simlab.files.controllers import controllers_in, starter_text
 from simlab.files.places import documents, free_path, made, shown_path, stamp
-from simlab.files.starter import starter_text
 from simlab.scenes.player import Player
 from simlab.ui.keys import Binding
 
 _WATCH_INTERVAL = 0.4  # s
+_CAUTION = tr("The file that you choose is run, so choose only one that you trust.")
 
 
 def _heading(folder: str) -> str:
@@ -34,17 +37,15 @@ class FunctionSlot:
     def choose(self) -> None:
         self._check_free()
         new = Binding("new controller", "n", tr("New file for this system"), self._write_starter)
-        files = files_under_headings(self.use, _heading, (".py",), documents(), Path.cwd())
-        hint = tr("The file that you choose is run, so choose only one that you trust.")
-        self._services.show(Chooser(tr("Controller in Python"), [new, *files], hint))
+        files = files_under_headings(self.use, _heading, controllers_in, documents(), Path.cwd())
+        self._services.show(Chooser(tr("Controller in Python"), [new, *files], _CAUTION))
 
     def offer(self, path: Path) -> None:
         """For a file that is dropped on the window: opening alone never runs code."""
         self._check_free()
         label = tr("Run {name} as the controller", name=path.name)
         entry = Binding("run controller", "", label, partial(self.use, path))
-        hint = tr("The file that you choose is run, so choose only one that you trust.")
-        self._services.show(Chooser(tr("Controller in Python"), [entry], hint))
+        self._services.show(Chooser(tr("Controller in Python"), [entry], _CAUTION))
 
     def use(self, path: Path) -> None:
         player, controller = self._player, ControllerFile(path)
@@ -71,7 +72,7 @@ class FunctionSlot:
 
     def _note_waiting(self, controller: ControllerFile) -> None:
         services, waits = self._services, controller.is_slow and self._player.playing
-        if waits and not self._waiting_note and not services.message:
+        if waits and not self._waiting_note and not (services.message and services.message.alarm):
             self._waiting_note = tr("Waiting for {name}…", name=controller.name)
             services.say(self._waiting_note, stays=True)
         elif self._waiting_note and not waits:
@@ -85,7 +86,7 @@ class FunctionSlot:
     def _write_starter(self) -> None:
         system = self._player.simulation.system
         path = free_path(made(documents()), f"{self._player.setup.model.name}-controller", (".py",))
-        write_text(path, starter_text(system))
+        write_text(path, starter_text(cast(Bench, system)))
         self.use(path)
         self._player.playing = False  # it does nothing yet, and the system would only fall
         self._services.say(

@@ -74,15 +74,18 @@ def _tables(open_file: Opener, *folders: Path) -> list[Entry]:
     def heading(folder: str) -> str:
         return tr("TABLES in {folder}", folder=folder)
 
-    return files_under_headings(open_file, heading, SUFFIXES, *folders)
+    return files_under_headings(open_file, heading, partial(files_in, suffixes=SUFFIXES), *folders)
 
 
 def files_under_headings(
-    open_file: Opener, heading: Callable[[str], str], suffixes: Sequence[str], *folders: Path
+    open_file: Opener,
+    heading: Callable[[str], str],
+    find: Callable[[Path], list[Path]],
+    *folders: Path,
 ) -> list[Entry]:
     entries: list[Entry] = []
     for folder in dict.fromkeys(folders):
-        if found := files_in(folder, suffixes)[:_MOST_FILES]:
+        if found := find(folder)[:_MOST_FILES]:
             entries.append(heading(shown_path(folder)))
             entries += [
                 Binding(f"file {it.name}", "", it.name, partial(open_file, it)) for it in found

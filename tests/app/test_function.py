@@ -37,6 +37,16 @@ def test_the_starter_names_the_signals_overwrites_nothing_and_reloads(launch, ho
     assert force(app) == 2.5
 
 
+def test_the_chooser_lists_only_files_that_define_control(launch, mine):
+    mine.with_name("script.py").write_text("print('out of control')")
+    app = launch(CRANE)
+    app.key("ctrl+u")
+    assert "script.py" not in app.texts()
+    app.click("do file mine.py")
+    app.play(0.1)
+    assert app.simulation.trace()["F"][:2] == pytest.approx([0.01, 0.02])
+
+
 def test_an_exception_pauses_at_its_line_and_saving_goes_on(launch, mine):
     mine.write_text("def control(t, y):\n    assert t < 0.1, 'late'\n    return 1\n")
     app = launch(CRANE, controller=ControllerFile(mine))

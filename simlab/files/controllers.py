@@ -1,12 +1,29 @@
-"""A first controller in Python, which names one system's signals."""
+"""Files of controllers in Python: finding them without running them, and writing a first one."""
 
+import re
 import textwrap
-from typing import Any
+from contextlib import suppress
+from pathlib import Path
 
+from simlab.controllers.bench import Bench
 from simlab.core.values.messages import tr, translated
+from simlab.files.places import files_in
+
+_DEFINES_CONTROL = re.compile(rb"^(\xef\xbb\xbf)?(def +|from .* )?control\b", re.MULTILINE)
+_SEARCHED_BYTES = 200_000
 
 
-def starter_text(system: Any) -> str:
+def controllers_in(folder: Path) -> list[Path]:
+    """Those that seem to define `control`, so that no stray click runs some other script."""
+    found = []
+    for path in files_in(folder, (".py",)):
+        with suppress(OSError), path.open("rb") as file:
+            if _DEFINES_CONTROL.search(file.read(_SEARCHED_BYTES)):
+                found.append(path)
+    return found
+
+
+def starter_text(system: Bench) -> str:
     """Only names and units go in, as quoted text, so that a model file cannot plant code here."""
     units = {name: it.unit for name, it in system.signals.items()}
 
