@@ -87,7 +87,12 @@ def main() -> int:
     seconds = parser.parse_args().seconds
     times = PERIOD * np.arange(round(seconds / PERIOD) + 1)
     model = simlab.load_model(
-        "gantry-crane", g=G, controller="lqr", state_weight=WEIGHT, sample_time=PERIOD
+        "gantry-crane",
+        g=G,
+        controller="lqr",
+        state_weight=WEIGHT,
+        input_weight=1,
+        sample_time=PERIOD,
     )
     sampled = control.ss(*model.linearize(), np.eye(4), 0).sample(PERIOD)
     gain = control.dlqr(sampled, WEIGHT * np.eye(4), 1)[0][0]

@@ -10,7 +10,7 @@ from simlab.api.controlling import configured
 from simlab.controllers.bench import Bench
 from simlab.controllers.function import for_study
 from simlab.core.engine.commands import time_of
-from simlab.core.engine.external import controlled_by
+from simlab.core.engine.external import asking, controlled_by
 from simlab.core.engine.motion import recorded, sample_times
 from simlab.core.engine.trace import Trace
 from simlab.core.values.arrays import Array
@@ -83,6 +83,8 @@ def record_run(setup: Setup, times: Array) -> tuple[Trace, Setup]:
     if isinstance(system, Bench) and not setup.hidden:
         for caution in system.cautions:
             warn(caution)
+        if system.loop_note and not asking(system):  # nobody takes a function for continuous
+            warn(system.loop_note)
     with controlled_by(setup.controller):
         trace, experiment = recorded(setup.experiment, times, setup.hidden)
     return trace, replace(setup, experiment=experiment, controller=None)

@@ -106,10 +106,18 @@ def _start_rate(it: Declared) -> Number:
     )
 
 
+def _bryson_weight(model: Description) -> float:
+    """An error of 1 in any state costs as much as half the widest input's range."""
+    spans = (_constant(it).span or (-1, 1) for it in model.inputs)
+    weight = (2 / max(max(high - low for low, high in spans), 2e-3)) ** 2
+    return max(float(f"{weight:.3g}"), 1e-6)
+
+
 def _added(model: Description) -> dict[str, Parameter[Any]]:
     added: dict[str, Parameter[Any]] = {}
     if model.inputs:
         added |= bench_parameters("gain", model.phase_names, len(model.inputs))
+        added["input_weight"].default = _bryson_weight(model)
     added["twin"] = twin_switch()
     added["twin_offset"] = twin_offset(model.coordinates[0].unit)
     added["method"] = method(

@@ -5,12 +5,14 @@ from functools import lru_cache
 from typing import Any, Self
 
 from simlab.controllers import feedback
+from simlab.controllers.equations import loop_equations
 from simlab.core.engine import integrator
 from simlab.core.mechanics import pulling
 from simlab.core.mechanics.description import Equation
 from simlab.core.mechanics.dynamics import run_callback
 from simlab.core.values.arrays import Array
 from simlab.core.values.errors import SimlabError
+from simlab.core.values.hidden import known
 from simlab.core.values.messages import tr
 from simlab.core.values.parameters import Values
 from simlab.models.custom import diagnosis, names
@@ -78,7 +80,8 @@ class CustomSystem(Mechanism):
         return self.description.error(*diagnosis.why_stuck(self, t, state)).message
 
     def equations(self) -> list[Equation]:
-        return names.named_equations(self.description, self.code("equations").EQUATIONS)
+        own = names.named_equations(self.description, self.code("equations").EQUATIONS)
+        return own + (loop_equations(self) if known(lambda: self.is_closed) else [])
 
 
 @lru_cache(maxsize=32)

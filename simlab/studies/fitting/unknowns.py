@@ -2,24 +2,34 @@
 
 import math
 from collections.abc import Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from simlab.controllers.bench import Bench
+from simlab.controllers.parameters import bench_parameters
 from simlab.core.mechanics.description import Effect
 from simlab.core.mechanics.system import System
 from simlab.core.values.arrays import Array
 from simlab.core.values.errors import SimlabError
+from simlab.core.values.hidden import known
 from simlab.core.values.messages import arranged, tr
 from simlab.core.values.parameters import Number, Numbers
 
 _TOLERANCE = 1e-11  # the integrator's, at the loosest: differences of runs must be smooth
 _SETTINGS = ("tol", "twin_offset", "duration")
+_OF_BENCH = ("sample_time", "delay", "noise", "disturbance_time")  # no run is smooth in these
+_SPECIFICATIONS = ("max_rise_time", "max_overshoot", "max_settling_time", "max_steady_error")
 
 
 def fittable(system: System) -> list[str]:
     """The parameters that may be free, besides those of the start, which always are."""
     settings = {system.own(it) for it in _SETTINGS}
+    if isinstance(system, Bench) and system.input_variables:
+        settings |= {system.own(it) for it in (*_OF_BENCH, *_SPECIFICATIONS)}
+        unused = (it for it in bench_parameters() if not known(partial(system.uses, it)))
+        settings |= set(map(system.own, unused))
     return [
         name
         for name, it in system.schema.items()
