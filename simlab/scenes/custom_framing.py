@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from simlab.controllers.parameters import bench_parameters
 from simlab.core.mechanics.description import ORIGIN
 from simlab.core.mechanics.points import places_at
 from simlab.core.values.arrays import Array
@@ -12,6 +13,7 @@ _FROM_START, _AHEAD = 10.0, 4.0  # s of motion that the view makes room for
 _MARGIN = 0.08  # of the larger side, all round
 _TOO_LOOSE = 0.55  # the view closes in once less than this share of it is needed
 _EASING = 0.12  # a frame
+_OF_LOOP = tuple(bench_parameters())
 
 
 class Framing:
@@ -28,8 +30,9 @@ class Framing:
 
     def follow(self, system: CustomSystem, t: float, state: Array, gently: bool) -> None:
         changed = system is not self._system
-        if changed:
+        if changed and _mechanics(system) != _mechanics(self._system):
             self._adopt(system)
+        self._system = system
         stale = not 0 <= t - self._looked < _AHEAD / 2
         if changed or stale or not _holds(self._goal, _box(places_at(system, t, state))):
             self._look_ahead(t, state)
@@ -59,6 +62,12 @@ class Framing:
         self._needed = _box(
             self._home, forecast(self._system, t, state[self._system.layout.phase], _AHEAD)[0]
         )
+
+
+def _mechanics(system: CustomSystem) -> dict[str, object]:
+    """Its values but for the loop's: the view should hold still while a pole is dragged."""
+    of_loop = set(map(system.own, _OF_LOOP))
+    return {name: it for name, it in system.values.items() if name not in of_loop}
 
 
 def _box(*parts: Array) -> Array:

@@ -10,6 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 from pytest import approx
+from scipy import signal
 
 from simlab.controllers.poles import parsed
 from simlab.ui.clipboard import as_matlab, as_python
@@ -54,27 +55,38 @@ def from_python(text):
 def test_a_lecturer_drags_the_cranes_poles_tries_pid_and_exports_the_step(launch, home):
     ui = launch("gantry-crane", size=(1366, 768))
     assert "Drag a pole, or choose a controller above." in words(ui)
+    ui.simulation.seek(2600)
+    ui.frames(30, elapsed=0)
+    scale = ui.scene.camera.scale
     drag(ui, max(np.linalg.eigvals(CRANE_A), key=lambda it: it.imag), -1.5 + 2.5j)
+    ui.frames(30, elapsed=0)
+    assert ui.scene.camera.scale > 0.7 * scale  # the view does not flee from a half-made design
     drag(ui, 0j, -1 + 1j)
     assert "Placed poles" in ui.texts()
     closed = np.linalg.eigvals(CRANE_A - CRANE_B @ ui.system.gain)
     assert np.sort(closed) == approx([-1.5 - 2.5j, -1.5 + 2.5j, -1 - 1j, -1 + 1j], abs=0.05)
     ui.wait(lambda: "Margins: gain" in words(ui), timeout=20)
-    ui.simulation.seek(4000)
+    ui.simulation.seek(7000)
     assert np.abs(ui.simulation.state[:4]).max() < 1e-4
 
     choose(ui, "controller menu", "PID")
     for name, value in (("kp", "12"), ("ki", "0"), ("kd", "10")):
         ui.enter(f"card {name}", value)
     assert "Kp" in ui.texts() and "Input weight" not in ui.texts()
+    ui.enter("derivative_filter", "0.05")
     ui.click("Step response")
+    ui.enter("size", "0.01")  # small enough for the linear theory
     ui.wait()
     ui.key("ctrl+e", "d")
     ui.wait()
     (path,) = home.rglob("*step*.csv")
-    assert len(list(csv.reader(path.read_text("utf-8-sig").splitlines()))) > 100
-    output = ui.tab.view.report.charts[0].series
-    assert len({round(it.y[-1], 2) for it in output if it.style == "line"}) == 1
+    rows = csv.reader(path.read_text("utf-8-sig").splitlines())
+    t, x = np.array([it[2:4] for it in rows if it[1] == "x"], float)[::50].T
+    numerator, denominator = signal.ss2tf(CRANE_A, CRANE_B, [1, 0, 0, 0], 0)
+    forward = np.polymul([12 * 0.05 + 10, 12], numerator[0, 2:])
+    loop = forward, np.polyadd(forward, np.polymul([0.05, 1], denominator))
+    times, expected = signal.step(loop, T=np.linspace(0, t[-1], 4000))
+    assert len(t) > 20 and x == approx(0.01 * np.interp(t, times, expected), abs=1e-5)
 
 
 def test_l_switches_the_regulator_whatever_the_controller(launch):
@@ -88,7 +100,7 @@ def test_l_switches_the_regulator_whatever_the_controller(launch):
 
 def test_ticking_sensors_brings_an_observer_whose_poles_can_be_dragged(launch):
     ui = launch("gantry-crane", controller="lqr")
-    ui.click("Sensors, delay and reference")
+    ui.click("Sensors, loop, specifications")
     ui.click("Sensors")
     ui.click("do sensors x_dot")
     ui.click("do sensors theta_dot")
@@ -172,9 +184,11 @@ def test_a_link_with_inertia_is_a_bar_with_its_centre_of_mass(launch):
     assert ui.pixel((x + 3, y - 3)) == theme.hues["ink"] and ui.pixel((x + 3, y + 3)) == theme.stage
 
 
-def test_a_linear_plant_shows_its_names_and_takes_a_formula_of_t(launch):
+def test_a_linear_plant_shows_its_names_and_takes_a_formula_of_t(launch, clipboard):
     ui = launch("balance", preset="dc-motor")
     assert {"speed", "current", "Output"} <= set(ui.texts())
+    ui.key("ctrl+c", "m")
+    assert "C = [1.0, 0.0];" in clipboard[-1]
     ui.enter("A 1,1", "-10 - sin(t)")
     assert ui.system.A[0][0] == "-10-sin(t)" and "prove nothing about stability" in words(ui)
     ui.enter("A 1,2", "2")

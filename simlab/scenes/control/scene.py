@@ -102,7 +102,7 @@ class ControlledScene(Scene[C]):
     @cached_property
     def section(self) -> Section:
         own = self.system.own
-        title = tr("Sensors, delay and reference")
+        title = tr("Sensors, loop, specifications")
         return Section(own("controller"), title, {own(it) for it in bench_parameters()})
 
     def shows(self, parameter: Parameter[Any]) -> bool:
@@ -158,7 +158,9 @@ class ControlledScene(Scene[C]):
 
     def matrices(self) -> dict[str, Array]:
         plant, design = self.system.linear, self.system.design
-        found = {} if plant.unknown else {name: getattr(plant, name) for name in "ABCD"}
+        outputs = [name for name, _ in plant.measurable if name not in plant.states]
+        C, D = plant.rows(outputs if outputs and plant.sensors == plant.states else plant.sensors)
+        found = {} if plant.unknown else {"A": plant.A, "B": plant.B, "C": C, "D": D}
         if design.feedback:
             found["K"] = self.gain
         if design.integral_gain is not None:
