@@ -6,7 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from simlab.controllers.checks import check_delay, check_settings, fit_settings
+from simlab.controllers.checks import check_settings, check_timing, fit_settings
 from simlab.controllers.design import Design, designed
 from simlab.controllers.feedback import SAME_TIME
 from simlab.controllers.pid import starting_gains
@@ -94,7 +94,7 @@ class Bench(System):
         super().check()
         if self.own("controller") in self.schema:
             check_settings(self, self.measurable)
-            check_delay(self, self.period)
+            check_timing(self, self.period)
 
     @property
     def cautions(self) -> list[str]:

@@ -14,6 +14,7 @@ from simlab.core.values.notices import warn
 from simlab.core.values.parameters import Values
 
 MOST_DELAYED = 100  # samples; each is an entry of the state, and a pole
+SHORTEST_PERIOD = 1e-5  # s; each sample costs a step of the integrator
 
 
 def fit_settings(system: System, changes: Values, measurable: Collection[str] = ()) -> None:
@@ -42,7 +43,15 @@ def check_settings(system: System, measurable: Collection[str] = ()) -> None:
             arguments.weight(system.own(name), matrix, len(matrix), definite=name == "R")
 
 
-def check_delay(system: System, period: float) -> None:
+def check_timing(system: System, period: float) -> None:
+    if 0 < period < SHORTEST_PERIOD:
+        name = system.own("sample_time")
+        message = tr(
+            "{name} must be at least {least:g} s. For a continuous loop, set it to 0.",
+            name=name,
+            least=SHORTEST_PERIOD,
+        )
+        raise SimlabError(message, name)
     if system.setting("delay") > MOST_DELAYED * period * (1 + 1e-9):
         message = tr(
             "{name} may be {most} samples, which is {longest:.6g} s. Shorten it, or raise {other}.",

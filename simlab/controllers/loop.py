@@ -91,14 +91,16 @@ class Controlled(Bench):
         )
         if not self.is_closed:
             return opened
-        reference, states = self.setting("reference"), np.array(self.linear.states)
+        reference = self.setting("reference")
+        centres = reference * (np.array(self.linear.states) == self.output_name)
         return replace(
             opened,
             compensator=self.design.compensator,
             goal=self.operating_point,
             C=self.linear.C,
             D=self.linear.D,
-            centres=reference * (states == self.output_name),
+            turns=self.loop_turns * (np.abs(centres) < math.pi),  # a longer way is meant as given
+            centres=centres,
             reference=reference,
             period=self.period,
             delay=self.setting("delay"),

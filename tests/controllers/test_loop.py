@@ -114,9 +114,17 @@ def test_a_delay_with_no_sample_time_is_sampled_finely_and_says_so():
     assert (run["F"] != 0).tolist() == (run["t"] > 0.0425).tolist()
 
 
-def test_too_long_a_delay_is_refused():
+def test_timing_beyond_the_limits_is_refused():
+    with pytest.raises(SimlabError, match="at least 1e-05 s"):
+        crane(sample_time=1e-9)
     with pytest.raises(SimlabError, match="100 samples"):
         crane(sample_time=0.001, delay=0.2)
+
+
+@pytest.mark.parametrize("reference", [0.5, 4, -7])
+def test_an_angle_sets_off_toward_its_reference_however_far(reference):
+    system = crane(controller="pid", kp=1, output="theta", reference=reference, theta=0)
+    assert trace(system, 0.01)["F"][0] == pytest.approx(reference)
 
 
 CHANGES = (
