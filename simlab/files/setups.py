@@ -14,7 +14,7 @@ from simlab.core.engine.commands import (
     Set,
     time_of,
 )
-from simlab.core.engine.external import PYTHON, External, asking, needs_built_in
+from simlab.core.engine.external import PYTHON, External, asking, check_built_in
 from simlab.core.mechanics.exercise import view
 from simlab.core.mechanics.system import System
 from simlab.core.values.errors import SimlabError
@@ -147,8 +147,7 @@ class Setup:
                     "give away. Measure, and fit a formula in the notebook instead."
                 )
             )
-        if asking(self.experiment.system):
-            raise needs_built_in()
+        check_built_in(self.experiment.system)
         self.check_free(dict.fromkeys(free))
 
     def check_open(self) -> None:

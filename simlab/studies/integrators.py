@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from simlab.core.engine.cancelling import progress
+from simlab.core.engine.external import check_built_in
 from simlab.core.engine.motion import Motion
 from simlab.core.mechanics.signals import Rows
 from simlab.core.mechanics.system import System
@@ -70,6 +71,7 @@ class Integrators(Study[System]):
         return system.has_energy
 
     def run(self, system: System) -> Iterator[Report]:
+        check_built_in(system)
         system = system.without()
         has_series = system.dynamics(system.start()).series
         methods = [it for it in _HUES if has_series or it != "Taylor"]

@@ -11,6 +11,7 @@ from dataclasses import replace
 import numpy as np
 
 from simlab.core.engine.cancelling import progress
+from simlab.core.engine.external import check_built_in
 from simlab.core.engine.motion import Motion
 from simlab.core.mechanics.dynamics import Dynamics
 from simlab.core.mechanics.system import System
@@ -39,6 +40,7 @@ class _Pair:
 
     def __init__(self, system: System) -> None:
         self._system, self._state = system.without(), system.start()
+        check_built_in(self._system)  # one function cannot serve two motions at once
         self._motions = [Motion.alone(self._system, adapt=_tightened) for _ in range(2)]
         # Every direction takes part, so that none in which the gap would grow is left out.
         self._direction = np.full(size := system.layout.phase_size, size**-0.5)

@@ -95,6 +95,21 @@ def test_what_cannot_use_a_function_refuses():
         simlab.sweep(CRANE, {"m": [1]}, ["x"], pool, controller=steady)
     with pytest.raises(simlab.SimlabError, match="built-in"):
         simlab.fit(CRANE, {"t": range(9), "x": range(9)}, ["m"], controller=steady)
+    with pytest.raises(simlab.SimlabError, match="built-in"):
+        simlab.sweep(CRANE, {"m": [1]}, ["lyapunov"], controller=steady)
+    for study in ("fan", "integrators", "bode"):
+        with pytest.raises(simlab.SimlabError, match="built-in"):
+            simlab.study(CRANE, study, controller=steady)
+
+
+def test_the_step_study_gives_it_the_reference():
+    def follow(t, y):
+        return steady(t, y) + 10 * y["reference"]
+
+    own = simlab.study(CRANE, "step", controller=follow, sample_time=0.05)
+    built_in = simlab.study(CRANE, "step", gain=[[10, 14, -25, 0]], sample_time=0.05)
+    figures = [[row[1] for row in it.table.rows] for it in (own, built_in)]
+    assert figures[0] == pytest.approx(figures[1], abs=1e-3)
 
 
 def test_a_controller_that_cannot_be_designed_is_not_left_out_in_silence():

@@ -90,6 +90,11 @@ def needs_built_in() -> SimlabError:
     )
 
 
+def check_built_in(system: System) -> None:
+    if asking(system):
+        raise needs_built_in()
+
+
 _current: ContextVar[External | None] = ContextVar("external", default=None)
 
 

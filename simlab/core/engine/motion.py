@@ -174,8 +174,7 @@ class Motion:
 
         They end also at `until`, and where a creep takes too many steps to watch.
         """
-        if asking(self.system):
-            raise external.needs_built_in()
+        external.check_built_in(self.system)
         flow, out = self.flow, np.empty((1, self.system.layout.size))
         while True:
             end = np.array([min(flow.integrator.t + patience, until)])
