@@ -131,7 +131,9 @@ class Controlled(Bench):
         inputs = rows.once(self.input_values)
         if not self.setting("disturbance"):
             return inputs
-        return inputs + np.outer(self._disturbance(rows), np.eye(inputs.shape[1])[0])
+        disturbed = inputs.copy()
+        disturbed[:, 0] += self._disturbance(rows)
+        return disturbed
 
     def _disturbance(self, rows: Rows) -> Array:
         return self.wiring.disturbance * (rows.t >= self.wiring.onset)
