@@ -136,7 +136,7 @@ class Controlled(Bench):
         return disturbed
 
     def _disturbance(self, rows: Rows) -> Array:
-        return self.wiring.disturbance * (rows.t >= self.wiring.onset)
+        return np.where(rows.t >= self.wiring.onset, self.wiring.disturbance, 0.0)
 
     @property
     def has_observer(self) -> bool:
