@@ -19,6 +19,9 @@ _OF_LOOP = tuple(bench_parameters())
 class Framing:
     """`box` is the lower left and the upper right corner. It keeps still whenever it can."""
 
+    _system: CustomSystem
+    _needed: Array
+
     def __init__(self, system: CustomSystem, t: float, state: Array) -> None:
         self._adopt(system)
         self._look_ahead(t, state)

@@ -141,7 +141,7 @@ class Card:
         parts += [words(sentence(it), "orange") for it in system.cautions]
         if design.feedback:
             _, inputs, size = design.feedback.gains.shape
-            height = 20 + _LINE * math.ceil(size / _across(size)) * (inputs + 1)
+            height = 20 + _LINE * math.ceil(size / _across(size, width)) * (inputs + 1)
             parts.append((height, partial(self._draw_gain, gui.canvas)))
         return parts + [words(sentence(it)) for it in (system.loop_note, design.note) if it]
 
@@ -211,7 +211,7 @@ class Card:
         labels = [it.label for it in system.variables]
         if (integral := system.design.integral_gain) is not None:
             gain, labels = np.column_stack([gain, integral]), [*labels, f"∫{scene.output_label}"]
-        across = _across(len(labels))
+        across = _across(len(labels), rect.width)
         width = rect.width / across
         decimals = max(2 - math.floor(math.log10(np.abs(gain).max() or 1)), 2)
         for first in range(0, len(labels), across):
@@ -234,9 +234,9 @@ class Card:
                 )
 
 
-def _across(gains: int) -> int:
-    """An integral's gain gets no row to itself."""
-    return 5 if gains % 4 == 1 else 4
+def _across(gains: int, width: float) -> int:
+    """An integral's gain gets no row to itself, where the card is wide enough."""
+    return 5 if gains % 4 == 1 and width > 260 else 4
 
 
 def _words(canvas: Canvas, width: float, text: str, colour: Colour | None = None) -> Part:

@@ -78,12 +78,17 @@ class PoleSets:
         poles = np.append(poles, near) / zoom
         size = float(np.abs(poles).max())
         size = size if size > 1e-6 / zoom else 1 / zoom
-        step = round_step(size / 8)
-        left, right, top = (
-            step * math.ceil(max(it.max() + size / 5, size * least) / step)
-            for it, least in ((-poles.real, 0.6), (poles.real, 0.3), (poles.imag, 0.7))
-        )
+        usual = float(np.median(np.abs(poles)))  # one fast real pole should not flatten the rest
+        height = min(size, max(2 * usual, size / 3))
+        left, right = _rounded_up(-poles.real, size, 0.6), _rounded_up(poles.real, size, 0.3)
+        top = _rounded_up(poles.imag, height, 0.7)
         return (-left, right), (-top, top)
+
+
+def _rounded_up(values: Array, size: float, least: float) -> float:
+    """An end of an axis beyond these values, and at `least` that share of `size`."""
+    step = round_step(size / 8)
+    return step * math.ceil(max(values.max() + size / 5, size * least) / step)
 
 
 def _take_nearest(poles: list[complex], to: complex) -> complex:

@@ -301,11 +301,11 @@ class ControlledScene(Scene[C]):
         return float(setting("disturbance")) if self.t >= setting("disturbance_time") else 0.0
 
     def _draw_disturbance(self, canvas: Canvas, area: Rect) -> None:
-        if size := self.disturbance:
+        if self.actual.points and (size := self.disturbance):
             first = self.system.input_variables[0]
             amount = format_quantity(size, first.unit, 3)
             text = tr("Disturbance: {amount} added to {input}", amount=amount, input=first.label)
-            canvas.text(text, (area.left + 14, area.bottom - 10), "red", 12)
+            canvas.text(text, (area.left + 14, area.top + 60), "red", 12)
 
 
 def _has_room(plot: Plot) -> bool:
