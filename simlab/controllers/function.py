@@ -41,8 +41,8 @@ class _Refusal:
 
 
 def for_study(name: str, controller: External | None) -> External | None:
-    """The step is a run from its start. Other studies jump about, which a memory cannot follow."""
-    return controller if name == "step" else _Refusal()
+    """These two make one run from its start. Others jump about, which a memory cannot follow."""
+    return controller if name in ("step", "compare") else _Refusal()
 
 
 def inputs_in(reply: Reply, question: Question, origin: str) -> tuple[float, ...]:

@@ -84,7 +84,7 @@ def recording_ended(t: float) -> SimlabError:
 def needs_built_in() -> SimlabError:
     return SimlabError(
         tr(
-            "a controller in Python serves runs, sweeps and the step study only. "
+            "a controller in Python serves only runs, sweeps, the step study and Compare. "
             "Choose a built-in one for this."
         )
     )

@@ -7,21 +7,24 @@ from typing import Any
 import numpy as np
 
 from simlab.control.margins import Margins
-from simlab.controllers.design import CONTROLLERS
+from simlab.control.singular import Complex
 from simlab.controllers.loop import Controlled
 from simlab.controllers.margins import frequencies, loop_response, margins
 from simlab.core.values.arrays import Array
 from simlab.core.values.messages import joined, tr
 from simlab.core.values.palette import Hue
 from simlab.core.values.parameters import Count
-from simlab.core.values.reports import Axis, Chart, Report, Series, Table, heading
+from simlab.core.values.reports import Axis, Chart, Limits, Report, Series, Table, heading
 from simlab.studies.feedback.needs import (
     caveat,
+    controller_of,
     has_linear_plant,
     require_controller,
     require_plant,
 )
 from simlab.studies.study import Study
+
+_LOWEST_PHASE = math.radians(-450)
 
 
 @np.errstate(divide="ignore")
@@ -48,16 +51,16 @@ class Bode(Study[Controlled]):
     def run(self, system: Controlled) -> Iterator[Report]:
         require_plant(system)
         require_controller(system)
-        loop, channel = (
-            (system.linear, system.request),
-            min(self.input, len(system.input_variables)) - 1,
-        )
+        loop = system.linear, system.request
+        channel = min(self.input, len(system.input_variables)) - 1
         omega, found = frequencies(*loop), margins(*loop, channel)
         marked = [found.gain_up_frequency, found.gain_down_frequency, found.phase_frequency]
+        if system.period:  # the hold often has a zero at the Nyquist frequency itself
+            omega = omega[omega < 0.99 * omega[-1]]
         omega = np.union1d(omega, [it for it in marked if 0 < it < math.inf])
         what = tr(
             "{controller}: the linearised loop, broken at {input}.",
-            controller=CONTROLLERS[system.setting("controller")],
+            controller=controller_of(system),
             input=system.input_variables[channel].label,
         )
         timing = tr(
@@ -85,7 +88,13 @@ def _table(found: Margins) -> Table:
     return Table((tr("margin"), tr("value"), heading(tr("at frequency"), "rad/s")), rows, digits=4)
 
 
-def _charts(omega: Array, response: Array, found: Margins) -> tuple[Chart, Chart]:
+def _phase_limits(phase: Array) -> Limits | None:
+    """A delay's endless lag would flatten the part that matters."""
+    highest = max(phase.max() + 0.3, -math.pi / 2)
+    return (_LOWEST_PHASE, highest) if phase[-1] < _LOWEST_PHASE else None
+
+
+def _charts(omega: Array, response: Complex, found: Margins) -> tuple[Chart, Chart]:
     is_drawn = np.isfinite(response)
     omega, response = omega[is_drawn], response[is_drawn]
     gain, phase = decibels(response), np.unwrap(np.angle(response))
@@ -106,14 +115,20 @@ def _charts(omega: Array, response: Array, found: Margins) -> tuple[Chart, Chart
         ends = omega[[0, -1]]
         critical = Series("", ends, np.full(2, level), "grey", "dashed")
         frequency = Axis(tr("Frequency"), "rad/s", tuple(ends), log=True, degrees=False)
-        return Chart(title, frequency, axis, (critical, Series(axis.label, omega, curve), *bars))
+        return Chart(title, frequency, axis, (critical, Series("L", omega, curve), *bars))
 
     of_gain = (
-        *margin(tr("Upward margin"), found.gain_up_frequency, 0, gain, "orange"),
-        *margin(tr("Downward margin"), found.gain_down_frequency, 0, gain, "pink"),
+        *margin(tr("Margin up"), found.gain_up_frequency, 0, gain, "orange"),
+        *margin(tr("Margin down"), found.gain_down_frequency, 0, gain, "pink"),
     )
-    of_phase = margin(tr("Phase margin"), found.phase_frequency, -math.pi, phase, "green")
+    of_phase = margin(tr("Margin"), found.phase_frequency, -math.pi, phase, "green")
     return (
-        chart(tr("Loop gain"), Axis(tr("Gain"), "dB"), gain, 0, *of_gain),
-        chart(tr("Loop phase"), Axis(tr("Phase"), "rad"), phase, -math.pi, *of_phase),
+        chart(tr("Gain"), Axis(tr("Loop gain"), "dB"), gain, 0, *of_gain),
+        chart(
+            tr("Phase"),
+            Axis(tr("Loop phase"), "rad", _phase_limits(phase)),
+            phase,
+            -math.pi,
+            *of_phase,
+        ),
     )

@@ -1,9 +1,11 @@
-"""What the studies of a loop ask of a system."""
+"""What the studies of a loop ask of a system, and say of it."""
 
+from simlab.controllers.design import CONTROLLERS
 from simlab.controllers.loop import Controlled
 from simlab.core.mechanics.system import System
 from simlab.core.values.errors import SimlabError
-from simlab.core.values.messages import tr
+from simlab.core.values.messages import arranged, tr
+from simlab.core.values.numbers import format_number
 
 
 def has_loop(system: System) -> bool:
@@ -18,6 +20,14 @@ def has_poles(system: Controlled) -> bool:
     """Whether the design's poles tell how the loop behaves."""
     is_linear = system.setting("controller") != "python" and not system.linear.unknown
     return is_linear and not system.has_aperiodic_force
+
+
+def controller_of(system: Controlled) -> str:
+    """Its name, and a PID's gains, so that a figure says what it shows."""
+    if (kind := system.setting("controller")) != "pid":
+        return CONTROLLERS[kind]
+    gains = (f"{it} = {format_number(system.setting(it))}" for it in ("kp", "ki", "kd"))
+    return arranged("{name} ({gains})", name=CONTROLLERS[kind], gains=", ".join(gains))
 
 
 def caveat(system: Controlled) -> str:

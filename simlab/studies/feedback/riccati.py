@@ -8,11 +8,11 @@ from typing import NamedTuple
 import numpy as np
 
 from simlab import control
-from simlab.controllers.design import designed
+from simlab.controllers.design import CONTROLLERS, designed
 from simlab.controllers.loop import Controlled
 from simlab.core.values.arrays import Array
 from simlab.core.values.errors import SimlabError
-from simlab.core.values.messages import arranged, tr
+from simlab.core.values.messages import arranged, joined, tr
 from simlab.core.values.palette import nth_hue
 from simlab.core.values.parameters import Flag
 from simlab.core.values.reports import Axis, Chart, Report, Series, Table
@@ -52,12 +52,16 @@ class Riccati(Study[Controlled]):
             [it.label for it in some] for some in (system.variables, system.input_variables)
         )
         costs = [
-            _Entry(_named("P", states[i], states[j]), P[:, i, j], last_P[i, j])
+            _Entry(_named("P", states[i], states[j]), P[:, i, j], float(last_P[i, j]))
             for i, j in zip(*np.triu_indices(len(states)), strict=True)
             if self.whole or i == j
         ]
         gains = [
-            _Entry(_named("K", inputs[i], states[j]), K[:, i, j], last_K[i, j])
+            _Entry(
+                _named("K", inputs[i] if inputs[1:] else "", states[j]),
+                K[:, i, j],
+                float(last_K[i, j]),
+            )
             for i, j in np.ndindex(last_K.shape)
         ]
         t = design.times_to_go[-1] - design.times_to_go
@@ -77,8 +81,8 @@ def _endless(system: Controlled) -> tuple[Array, Array]:
     return (period or 1) * found.P, found.K
 
 
-def _named(matrix: str, row: str, column: str) -> str:
-    return arranged("{matrix}({row}, {column})", matrix=matrix, row=row, column=column)
+def _named(matrix: str, *places: str) -> str:
+    return arranged("{matrix}({places})", matrix=matrix, places=joined(places, ", "))
 
 
 def _chart(title: str, symbol: str, t: Array, entries: Sequence[_Entry]) -> Chart:
@@ -86,14 +90,14 @@ def _chart(title: str, symbol: str, t: Array, entries: Sequence[_Entry]) -> Char
     for index, it in enumerate(entries):
         series.append(Series(it.label, t[::-1], it.values[::-1], nth_hue(index)))
         series.append(Series("", t[[-1, 0]], np.full(2, it.endless), nth_hue(index), "faint"))
-    return Chart(title, Axis(tr("Time"), "s"), Axis(symbol), tuple(series))
+    return Chart(title, Axis(tr("Time"), "s", (0, t[0])), Axis(symbol), tuple(series))
 
 
 def _notes(system: Controlled, no_lqr: str) -> Iterator[str]:
     yield caveat(system)
     yield tr(
         "xᵀP(t)x is the least cost from t to the horizon at {horizon:g} s, where P is {final:g}·Q, "
-        "and u = −K(t)·x. Values are in SI units.",
+        "and u = −K(t)·x. Units are SI.",
         horizon=system.setting("horizon"),
         final=system.setting("final_weight"),
     )
@@ -102,7 +106,6 @@ def _notes(system: Controlled, no_lqr: str) -> Iterator[str]:
         yield tr("The loop is sampled, so these solve the Riccati difference equation.")
     if system.setting("controller") != "riccati":
         yield tr(
-            "To run this gain, or to change its horizon, set {name} to {value}.",
-            name=system.own("controller"),
-            value="riccati",
+            "To run this gain, or to change its horizon, choose the controller “{name}”.",
+            name=CONTROLLERS["riccati"],
         )

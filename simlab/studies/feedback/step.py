@@ -8,14 +8,13 @@ import numpy as np
 
 from simlab.control.step import BAND
 from simlab.control.wording import spell
-from simlab.controllers.design import CONTROLLERS
 from simlab.controllers.loop import Controlled
 from simlab.core.values.arrays import Array
 from simlab.core.values.messages import joined, tr
 from simlab.core.values.numbers import format_quantity
 from simlab.core.values.parameters import Number
 from simlab.core.values.reports import Axis, Chart, Report, Series, Table, heading
-from simlab.studies.feedback.needs import has_loop, has_poles
+from simlab.studies.feedback.needs import controller_of, has_loop, has_poles
 from simlab.studies.feedback.response import Response, step_response
 from simlab.studies.study import Study
 
@@ -101,7 +100,7 @@ def _setting(response: Response) -> str:
     output = system.signals[system.output_name]
     step = tr(
         "{controller}: the reference for {output} steps from {start} to {end} at t = 0.",
-        controller=CONTROLLERS[system.setting("controller")],
+        controller=controller_of(system),
         output=output.label,
         start=format_quantity(response.start, output.unit),
         end=format_quantity(system.wanted_output, output.unit),
@@ -121,9 +120,16 @@ def _troubles(response: Response) -> Iterator[str]:
     elif system.design.reference_note and has_poles(system):
         yield tr(
             "No steady input holds {output} away from its equilibrium, so it cannot follow a step. "
-            "Choose another output, or judge this one by a disturbance.",
+            "Choose another output.",
             output=system.signals[system.output_name].label,
         )
+    yield joined(_what_happens(response))
+    if not response.is_lost:
+        yield joined(_saturation(response))
+
+
+def _what_happens(response: Response) -> Iterator[str]:
+    system = response.system
     yield _why_unsettled(response)
     if has_poles(system) and not system.design.stabilises:
         worst = max(system.design.poles, key=lambda it: (it.real, it.imag))
@@ -131,9 +137,12 @@ def _troubles(response: Response) -> Iterator[str]:
     firsts = {it.kind: it for it in reversed(response.marks)}
     for mark in sorted(firsts.values(), key=lambda it: it.t):
         yield tr("At {time:.3g} s: {event}.", time=mark.t, event=mark.label)
-    for each, values in zip(system.input_variables, response.inputs.T, strict=True):
+
+
+def _saturation(response: Response) -> Iterator[str]:
+    for each, values in zip(response.system.input_variables, response.inputs.T, strict=True):
         low, high = each.limits
-        if (limited := (values <= low) | (values >= high)).any() and not response.is_lost:
+        if (limited := (values <= low) | (values >= high)).any():
             yield tr(
                 "{input} is at its limit for {time:.3g} s, so a step of another size has other "
                 "figures.",
@@ -174,7 +183,7 @@ def _charts(response: Response, end: float) -> tuple[Chart, Chart]:
     system, shown = response.system, slice(response.rows.t.searchsorted(end) + 1)
     t, time = response.rows.t[shown], Axis(tr("Time"), "s", (0, end))
     output, wanted = system.signals[system.output_name], system.wanted_output
-    reference = np.array([[0, 0, end], [response.start, wanted, wanted]])
+    reference = np.array([0, 0, end]), np.array([response.start, wanted, wanted])
     of_output = (
         Series(tr("Reference"), *reference, "grey", "dashed"),
         *_specifications(response, end),
@@ -201,14 +210,14 @@ def _specifications(response: Response, end: float) -> Iterator[Series]:
     way = final - start
     if most := setting("max_rise_time"):
         begun = response.rows.t[np.argmax((response.output - start) / way >= 0.1)]
-        corner = np.array([[begun + most, begun + most], [start, start + 0.9 * way]])
+        corner = np.full(2, begun + most), np.array([start, start + 0.9 * way])
         yield Series(tr("Rise by"), *corner, "violet", "dashed")
     if most := setting("max_overshoot"):
         ceiling = _levels(0, end, final + way * most / 100)
         yield Series(tr("Overshoot"), *ceiling, "orange", "dashed")
     band = final - BAND * way, final + BAND * way
     if most := setting("max_settling_time"):
-        gate = np.array([[max(end, most), most, most, max(end, most)], np.repeat(band, 2)])
+        gate = np.array([max(end, most), most, most, max(end, most)]), np.repeat(band, 2)
         yield Series(tr("Settle by"), *gate, "green")
     elif not math.isnan(figures.settling_time):
         yield Series(tr("2% band"), *_levels(0, end, *band), "green", "faint")
