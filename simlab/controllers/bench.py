@@ -97,6 +97,11 @@ class Bench(System):
             check_timing(self, self.period)
 
     @property
+    def caveat(self) -> str:
+        """What must be said beside any poles or margins."""
+        return ""
+
+    @property
     def cautions(self) -> list[str]:
         """Where the loop that runs is not the one that was asked for."""
         if not self.is_closed:

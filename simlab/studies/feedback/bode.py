@@ -16,7 +16,6 @@ from simlab.core.values.palette import Hue
 from simlab.core.values.parameters import Count
 from simlab.core.values.reports import Axis, Chart, Limits, Report, Series, Table, heading
 from simlab.studies.feedback.needs import (
-    caveat,
     controller_of,
     has_linear_plant,
     require_controller,
@@ -74,7 +73,7 @@ class Bode(Study[Controlled]):
             tr("Bode plot of {title}", title=system.title),
             _charts(omega, loop_response(*loop, omega)[:, channel], found),
             _table(found),
-            tuple(filter(None, (caveat(system), found.summary, joined(setting)))),
+            tuple(filter(None, (system.caveat, found.summary, joined(setting)))),
         )
 
 

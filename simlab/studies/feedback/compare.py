@@ -18,7 +18,7 @@ from simlab.core.values.parameters import Count, Number, Parameter
 from simlab.core.values.reports import Axis, Chart, Report, Series, Table, heading
 from simlab.studies.feedback import ways
 from simlab.studies.feedback.linearised import Linearised
-from simlab.studies.feedback.needs import caveat, has_linear_plant, require_plant
+from simlab.studies.feedback.needs import has_linear_plant, require_plant
 from simlab.studies.feedback.ways import Run
 from simlab.studies.study import Study
 
@@ -146,7 +146,7 @@ class Compare(Study[C]):
             share=100 * self.settled,
         )
         yield joined([self.plant_note(system), measures])
-        yield caveat(system)
+        yield system.caveat
         if system.period or system.sensor_names != system.linear.states:
             yield tr("Feedback has the loop's sensors, sampling and delay. The plans have none.")
         if any(np.any(system.setting(it)) for it in ("reference", "noise", "disturbance")):

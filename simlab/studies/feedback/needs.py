@@ -30,11 +30,6 @@ def controller_of(system: Controlled) -> str:
     return arranged("{name} ({gains})", name=CONTROLLERS[kind], gains=", ".join(gains))
 
 
-def caveat(system: Controlled) -> str:
-    """What a plant that varies with t wants said beside any linear theory."""
-    return getattr(system, "caveat", "")
-
-
 def require_plant(system: Controlled) -> None:
     if system.linear.unknown:
         raise SimlabError(system.linear.unknown)

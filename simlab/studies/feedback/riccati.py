@@ -16,7 +16,7 @@ from simlab.core.values.messages import arranged, joined, tr
 from simlab.core.values.palette import nth_hue
 from simlab.core.values.parameters import Flag
 from simlab.core.values.reports import Axis, Chart, Report, Series, Table
-from simlab.studies.feedback.needs import caveat, has_linear_plant, require_plant
+from simlab.studies.feedback.needs import has_linear_plant, require_plant
 from simlab.studies.study import Study
 
 
@@ -94,7 +94,7 @@ def _chart(title: str, symbol: str, t: Array, entries: Sequence[_Entry]) -> Char
 
 
 def _notes(system: Controlled, no_lqr: str) -> Iterator[str]:
-    yield caveat(system)
+    yield system.caveat
     yield tr(
         "xᵀP(t)x is the least cost from t to the horizon at {horizon:g} s, where P is {final:g}·Q, "
         "and u = −K(t)·x. Units are SI.",
