@@ -80,10 +80,13 @@ def reference() -> str:
     for model in MODELS.values():
         parts += scene_parts(model)
     parts += ["## A model from a file\n", table(["Key", "Does"], key_rows(CustomScene))]
-    parts += ["## Shared studies\n", "Options are given as they stand for the pendulums.\n"]
-    pendulums = [MODELS[it].build() for it in ("pendulum", "damped")]
+    parts += [
+        "## Shared studies\n",
+        "Options are as they stand in the first scene that has them.\n",
+    ]
+    systems = [it.build() for it in MODELS.values()]
     for study in SHARED_STUDIES:
-        parts += study_parts(study, next(filter(study.applies_to, pendulums)))
+        parts += study_parts(study, next(filter(study.applies_to, systems)))
     return "\n".join(parts)
 
 
