@@ -12,11 +12,10 @@ from simlab.controllers.feedback import SAME_TIME
 from simlab.controllers.pid import starting_gains
 from simlab.controllers.plant import Measurable, Plant
 from simlab.controllers.request import Request
-from simlab.controllers.settings import is_used, listed, warn_unused, why_unused
+from simlab.controllers.settings import Settings, is_used, listed, warn_unused
 from simlab.core.engine.commands import TICKS_PER_SECOND
 from simlab.core.mechanics.description import Effect, Equilibrium
 from simlab.core.mechanics.linear import Linear, linearised
-from simlab.core.mechanics.system import System
 from simlab.core.values.arrays import Array
 from simlab.core.values.errors import SimlabError
 from simlab.core.values.hidden import Hidden
@@ -28,7 +27,7 @@ _FINE_PERIOD = 0.001  # s
 _FINE_LAG = 50  # samples in the delay, at most
 
 
-class Bench(System):
+class Bench(Settings):
     """A system with the parameters of `bench_parameters`, or else with no inputs."""
 
     # What a plant may say of itself.
@@ -58,14 +57,6 @@ class Bench(System):
     def idle_inputs(self) -> Array:
         """The inputs while no controller sets them."""
         return np.zeros(len(self.input_variables))
-
-    def why_unused(self, name: str) -> str:
-        """Why a parameter changes nothing, and the remedy, or else ""."""
-        return why_unused(self, name)
-
-    def is_whole(self, given: set[str]) -> bool:
-        """Whether these are a setup, as a file gives it, with values that are kept for later."""
-        return given == self.schema.keys()
 
     # New settings.
 

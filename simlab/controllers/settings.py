@@ -1,18 +1,17 @@
 """How the bench's parameters go together: which are in use, and which do not fit the plant."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from functools import cached_property
 
 import numpy as np
 
+from simlab.controllers.plant import Plant
 from simlab.controllers.poles import AUTO
+from simlab.core.mechanics.system import System
 from simlab.core.values.hidden import known
 from simlab.core.values.messages import tr
 from simlab.core.values.notices import warn
 from simlab.core.values.parameters import Values
-
-if TYPE_CHECKING:
-    from simlab.controllers.bench import Bench
 
 _WEIGHTS = ("state_weight", "input_weight", "Q", "R")
 _OF_STATE = ("lqr", "poles", "gramian", "riccati", "gain")
@@ -33,6 +32,22 @@ _CONTROLLERS = {
 }
 
 
+class Settings(System):
+    """What the rules here need of a bench."""
+
+    @cached_property
+    def linear(self) -> Plant:
+        raise NotImplementedError
+
+    def why_unused(self, name: str) -> str:
+        """Why a parameter changes nothing, and the remedy, or else ""."""
+        return why_unused(self, name)
+
+    def is_whole(self, given: set[str]) -> bool:
+        """Whether these are a setup, as a file gives it, with values that are kept for later."""
+        return given == self.schema.keys()
+
+
 def listed(names: str) -> tuple[str, ...]:
     """The names in a value of `sensors` or `output`. There are none in "auto"."""
     return () if names == AUTO else tuple(names.split(", "))
@@ -41,12 +56,12 @@ def listed(names: str) -> tuple[str, ...]:
 # Which are in use. Each is named as the bench names it, whatever the system calls it.
 
 
-def is_used(system: "Bench", name: str) -> bool:
+def is_used(system: Settings, name: str) -> bool:
     """Whether it matters to the run, so that a panel should offer it."""
     return known(lambda: not next(_obstacles(system, name, name), ""), True)
 
 
-def why_unused(system: "Bench", name: str, called: str = "") -> str:
+def why_unused(system: Settings, name: str, called: str = "") -> str:
     """Why it changes nothing, and the remedy. `called` is a parameter that stands in for it."""
     suggests_poles = (system.setting("controller"), system.setting("poles")) == ("poles", AUTO)
     shapes_them = name in _WEIGHTS or (name == "integral_weight" and system.setting("integral"))
@@ -55,7 +70,7 @@ def why_unused(system: "Bench", name: str, called: str = "") -> str:
     return next(_obstacles(system, name, called or system.own(name)), "")
 
 
-def _obstacles(system: "Bench", name: str, called: str) -> Iterator[str]:
+def _obstacles(system: Settings, name: str, called: str) -> Iterator[str]:
     setting, controller = system.setting, system.setting("controller")
 
     def needs(other: str, wanted: str, value: object = None) -> str:
@@ -116,7 +131,7 @@ def _obstacles(system: "Bench", name: str, called: str) -> Iterator[str]:
             yield from needs_some("disturbance")
 
 
-def warn_unused(before: "Bench", after: "Bench", changes: Values) -> None:
+def warn_unused(before: Settings, after: Settings, changes: Values) -> None:
     """A new value that changes nothing gets a warning."""
     given = [before.parameter(name) for name in changes]
     if before.is_whole({it.name for it in given}):

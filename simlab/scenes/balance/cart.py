@@ -1,7 +1,6 @@
 """The cart on its track, and the hand that pushes it."""
 
 import math
-from typing import TYPE_CHECKING
 
 import numpy as np
 from pygame import FRect as Rect
@@ -13,7 +12,9 @@ from simlab.core.values.messages import tr
 from simlab.core.values.numbers import format_quantity
 from simlab.models.balance.causes import HIT_THE_END
 from simlab.models.balance.signals import LINK_HUES
+from simlab.models.balance.system import Balance
 from simlab.models.common import GRAVITY
+from simlab.scenes.control import ControlledScene
 from simlab.scenes.drawing import (
     draw_banner,
     draw_bob,
@@ -28,9 +29,6 @@ from simlab.ui.canvas import SMALL, Canvas, Point
 from simlab.ui.gui import Gesture, Gui
 from simlab.ui.widgets import button
 
-if TYPE_CHECKING:
-    from simlab.scenes.balance.scene import BalanceScene
-
 # Sizes on screen. The hinge is at y = 0, on top of the cart.
 _HALF_WIDTH, _HEIGHT, _WHEEL, _BUFFER = 30, 22, 6, 16
 _RAIL = _HEIGHT + _WHEEL + 2
@@ -42,7 +40,7 @@ _NOTICE = 1.5  # s for which a knock on the buffer stays in view
 
 
 class CartView:
-    def __init__(self, scene: "BalanceScene") -> None:
+    def __init__(self, scene: ControlledScene[Balance]) -> None:
         self._scene = scene
 
     def fit(self, area: Rect) -> Camera:

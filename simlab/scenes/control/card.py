@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from pygame import FRect as Rect
@@ -15,6 +15,7 @@ from simlab.controllers.poles import written
 from simlab.core.values.hidden import Hidden, known
 from simlab.core.values.messages import sentence, tr
 from simlab.core.values.numbers import format_number, format_quantity
+from simlab.scenes.control.loop import LoopScene
 from simlab.scenes.control.pole_map import PoleMap, spelled
 from simlab.ui.canvas import SMALL, Canvas
 from simlab.ui.gui import Gui, Region
@@ -23,9 +24,6 @@ from simlab.ui.keys import Binding
 from simlab.ui.popups import Entry, Menu
 from simlab.ui.theme import Colour
 from simlab.ui.widgets import Column, Scroll, button, field, on_click
-
-if TYPE_CHECKING:
-    from simlab.scenes.control.scene import ControlledScene
 
 Part = tuple[float, Callable[[Rect], object]]  # its height, and what draws it
 
@@ -36,7 +34,7 @@ _STUDIES = (*_SHORTCUTS, "riccati", "compare")
 
 
 class Card:
-    def __init__(self, scene: "ControlledScene[Any]") -> None:
+    def __init__(self, scene: LoopScene[Any]) -> None:
         self._scene = scene
         self._scroll = Scroll("controller card")
         self._margins = Finding(margins)

@@ -5,13 +5,12 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property, lru_cache, partial
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from pygame import FRect as Rect
 
 from simlab.controllers.design import CONTROLLERS
-from simlab.controllers.loop import Controlled
 from simlab.controllers.parameters import bench_parameters
 from simlab.controllers.pid import starting_gains
 from simlab.controllers.plant import Plant, cells
@@ -19,20 +18,16 @@ from simlab.controllers.request import Request
 from simlab.core.mechanics.points import places_at
 from simlab.core.values.arrays import Array
 from simlab.core.values.hidden import known, optional
-from simlab.core.values.messages import joined, tr
+from simlab.core.values.messages import tr
 from simlab.core.values.numbers import format_quantity
 from simlab.core.values.parameters import Number, Numbers, Parameter, Values
 from simlab.scenes.control.card import Card
+from simlab.scenes.control.loop import C, LoopScene
 from simlab.scenes.control.pole_map import OBSERVER_HUE
-from simlab.scenes.scene import Plot, Scene
-from simlab.ui import clipboard
+from simlab.scenes.scene import Plot
 from simlab.ui.canvas import SMALL, Canvas, Point
 from simlab.ui.form import Listing, Section
 from simlab.ui.gui import LEFT, Gesture, Gui, Region
-from simlab.ui.keys import Binding
-from simlab.ui.popups import Entry
-
-C = TypeVar("C", bound=Controlled)
 
 FLOOR = 1e-5  # in SI units: no plot magnifies what is left of a settled motion beyond this
 
@@ -42,24 +37,10 @@ _MOST_PLOTS = 3
 _MOST_PAIRS = 3  # of a signal and its estimate, in one plot
 
 
-class ControlledScene(Scene[C]):
+class ControlledScene(LoopScene[C]):
     """The plant on the left, and its controller on a card at the right."""
 
     is_aiming = False  # while the reference is dragged
-
-    @property
-    def has_inputs(self) -> bool:
-        return bool(self.actual.input_variables)
-
-    @property
-    def is_brief(self) -> bool:
-        """Whether the card leaves out its margins and its buttons."""
-        return False
-
-    @property
-    def caveat(self) -> str:
-        """What must be said beside its poles."""
-        return ""
 
     @cached_property
     def card(self) -> Card:
@@ -76,26 +57,6 @@ class ControlledScene(Scene[C]):
     def update(self, held: bool = False) -> None:
         if self.has_inputs:
             self.card.update()
-
-    def choose(self, controller: str) -> None:
-        """A typed gain that is still 0 starts from the K that was running."""
-        system = self.system
-        values: dict[str, Any] = {system.own("controller"): controller}
-        with optional():
-            is_free = system.own("gain") not in self.player.setup.locked
-            if controller == "gain" and is_free and not np.any(system.setting("gain")):
-                values[system.own("gain")] = self.gain
-        if controller == "python":
-            self.choose_function()
-        else:
-            self.player.set(values)
-
-    @property
-    def output_label(self) -> str:
-        return self._label(self.system.output_name)
-
-    def _label(self, signal: str) -> str:
-        return self.actual.signals[signal].label
 
     # The panel.
 
@@ -142,51 +103,6 @@ class ControlledScene(Scene[C]):
                 found["gain"] = cells(np.zeros((inputs, size)))
                 found["Q"], found["R"] = map(cells, system.request.costs(inputs))
         return {system.own(name): it for name, it in found.items()}
-
-    # The clipboard.
-
-    @property
-    def elapsed(self) -> float:
-        """Since the Riccati horizon began."""
-        system = self.system
-        return self.t - self.state[system.layout.begun] if system.design.varies else 0.0
-
-    @property
-    def gain(self) -> Array:
-        """K at this moment."""
-        return self.system.design.gain(np.array([self.elapsed]))[0]
-
-    def matrices(self) -> dict[str, Array]:
-        plant, design = self.system.linear, self.system.design
-        outputs = [name for name, _ in plant.measurable if name not in plant.states]
-        C, D = plant.rows(outputs if outputs and plant.sensors == plant.states else plant.sensors)
-        found = {} if plant.unknown else {"A": plant.A, "B": plant.B, "C": C, "D": D}
-        if design.feedback:
-            found["K"] = self.gain
-        if design.integral_gain is not None:
-            found["Ki"] = design.integral_gain[:, np.newaxis]
-        if design.observer_gain is not None:
-            found["L"] = design.observer_gain
-        return found
-
-    def copy_entries(self) -> list[Entry]:
-        if not (self.has_inputs and (names := joined(known(self.matrices, {}), ", "))):
-            return []
-        return [
-            Binding(
-                f"copy {language.lower()}",
-                language[0].lower(),
-                tr("Copy {matrices} for {language}", matrices=names, language=language),
-                partial(self._copy, language),
-            )
-            for language in clipboard.LANGUAGES
-        ]
-
-    def _copy(self, language: str) -> None:
-        matrices = self.matrices()
-        clipboard.copy(clipboard.LANGUAGES[language](matrices))
-        names = joined(matrices, ", ")
-        self.say(tr("Copied {matrices} for {language}.", matrices=names, language=language))
 
     # The plots.
 
