@@ -1,12 +1,14 @@
 """What a system's settings make of its loop: the sensors, the timing and the design."""
 
 import math
+from dataclasses import replace
 from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 
 from simlab.controllers.checks import check_settings, check_timing, fit_settings
+from simlab.controllers.course import PLAN, Course
 from simlab.controllers.design import Design, designed
 from simlab.controllers.feedback import SAME_TIME
 from simlab.controllers.pid import starting_gains
@@ -100,7 +102,7 @@ class Bench(Settings):
         design = self.design
         if design.refusal:
             return [tr("Running without control: {refusal}", refusal=design.refusal)]
-        is_ignored = self.setting("reference") and design.reference_note
+        is_ignored = self.reference_in_use and design.reference_note
         return [design.reference_note] if is_ignored else []
 
     # The design.
@@ -108,6 +110,8 @@ class Bench(Settings):
     @property
     def operating_point(self) -> Equilibrium:
         """x* and u*, from which the controller counts."""
+        if course := self.course:
+            return Equilibrium(course.phases[-1], course.inputs[-1])
         if self.has_equilibrium:
             return self.equilibrium
         return Equilibrium(np.zeros(len(self.variables)), self.idle_inputs)
@@ -120,7 +124,11 @@ class Bench(Settings):
     def wanted_output(self) -> float:
         """The value that the output is steered to."""
         rows = np.concatenate([list(it) for it in self.measurable[self.output_name]])
-        return float(rows @ np.concatenate(self.operating_point)) + self.setting("reference")
+        return float(rows @ np.concatenate(self.operating_point)) + self.reference_in_use
+
+    @property
+    def reference_in_use(self) -> float:
+        return 0.0 if self.course else self.setting("reference")
 
     @cached_property
     def linear(self) -> Plant:
@@ -141,7 +149,26 @@ class Bench(Settings):
 
     @cached_property
     def design(self) -> Design:
-        return designed(self.linear, self.request)
+        design = designed(self.linear, self.request)
+        if self.setting("controller") != PLAN or self.course:
+            return design
+        if self.setting(PLAN):
+            return replace(design, refusal=self.needs_whole_state)
+        return replace(design, refusal=tr("there is no plan to follow. Set a goal, to make one."))
+
+    @cached_property
+    def course(self) -> Course | None:
+        """The plan that is followed. It brings its own gains, so the design is idle."""
+        if self.setting("controller") != PLAN or not (rows := self.setting(PLAN)):
+            return None
+        course = Course.of(rows, len(self.variables), len(self.input_variables))
+        return None if self.linear.state_reading is None else course
+
+    @property
+    def needs_whole_state(self) -> str:
+        return tr(
+            "a plan is followed from the whole state. Set {name} to auto.", name=self.own("sensors")
+        )
 
     def uses(self, name: str) -> bool:
         """Whether one of the bench's parameters bears on the loop as it is set."""
@@ -160,7 +187,7 @@ class Bench(Settings):
 
     @property
     def gain(self) -> Array | None:
-        if not self.is_closed or self.setting("controller") in ("pid", "python"):
+        if not self.is_closed or self.setting("controller") in ("pid", "python", PLAN):
             return None
         return None if self.design.refusal else self.design.gains[-1]
 

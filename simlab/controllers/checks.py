@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator
 import numpy as np
 
 from simlab.control import arguments
+from simlab.controllers.course import PLAN, Course
 from simlab.controllers.poles import AUTO, parsed
 from simlab.controllers.settings import listed
 from simlab.core.mechanics.system import System
@@ -15,6 +16,7 @@ from simlab.core.values.parameters import Values
 
 MOST_DELAYED = 100  # samples; each is an entry of the state, and a pole
 SHORTEST_PERIOD = 1e-5  # s; each sample costs a step of the integrator
+OTHER_SYSTEM = tr("this plan is for a system with other variables or inputs. Make one for this.")
 
 
 def fit_settings(system: System, changes: Values, measurable: Collection[str] = ()) -> None:
@@ -31,7 +33,10 @@ def fit_settings(system: System, changes: Values, measurable: Collection[str] = 
             raise SimlabError(cause, name)
         parameter = system.schema[name]
         values[name] = parameter.read(parameter.default)
-        if name != own("poles") or own("integral") in changes:
+        if name == own(PLAN):
+            if system.setting("controller") == PLAN and own("controller") not in changes:
+                values[own("controller")] = system.schema[own("controller")].default
+        elif name != own("poles") or own("integral") in changes:
             warn(tr("{name} no longer fits, and is back at its default.", name=name))
 
 
@@ -93,6 +98,9 @@ def _misfits(system: System, measurable: Collection[str]) -> Iterator[tuple[str,
                 shape="{}×{}".format(*np.shape(matrix)),
             )
             yield name, message
+
+    if (rows := setting(PLAN)) and len(rows[0]) != Course.width(size, inputs):
+        yield PLAN, OTHER_SYSTEM
 
     sensors = listed(setting("sensors")) or states
     for name, each in {"state_weight": states, "noise": sensors}.items():

@@ -38,6 +38,7 @@ CONTROLLERS = {
     "gain": tr("Typed gain"),
     "pid": tr("PID"),
     "python": tr("Python function"),
+    "plan": tr("Following a plan"),
 }
 BADLY_SCALED = tr(
     "A and B are too badly scaled to design for. Choose units that bring them near 1."

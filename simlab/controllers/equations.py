@@ -10,6 +10,13 @@ from simlab.core.values.messages import tr
 _COST = r"x^T Q\,x + u^T R\,u"
 _PLACED = Equation(tr("Placed poles"), r"\det(s I - A + B K) = \prod_i (s - p_i)")
 _METHODS = {
+    "plan": [
+        Equation(
+            tr("Time-varying LQR, with A and B along the plan, and P(T) that of LQR at its goal"),
+            r"-\dot{P} = A^T P + P A - P B R^{-1} B^T P + Q",
+        ),
+        Equation("", r"K(t) = R^{-1} B^T P(t)"),
+    ],
     "lqr": [
         Equation(tr("LQR: the least cost"), rf"J = \int_0^\infty ({_COST})\,dt"),
         Equation("", r"A^T P + P A - P B R^{-1} B^T P + Q = 0"),
@@ -30,6 +37,7 @@ _METHODS = {
     ],
 }
 _SAMPLED_METHODS = _METHODS | {
+    "plan": [_METHODS["plan"][0], Equation("", r"K(t) = (h R + B_d^T P B_d)^{-1} B_d^T P A_d")],
     "lqr": [
         Equation(tr("Discrete LQR: the least cost"), r"J = \sum_k (x_k^T Q\,x_k + u_k^T R\,u_k)"),
         Equation("", r"P = A_d^T P (A_d - B_d K) + Q"),
@@ -86,6 +94,8 @@ def _law(system: Controlled) -> list[Equation]:
         return [Equation(tr("No controller"), "u = 0")]
     if controller == "python":
         return [Equation(tr("Your own function of the time and the sensors"), "u_c = f(t, y)")]
+    if controller == "plan":
+        return [Equation(tr("Feedback along the plan"), r"u_c = u^*(t) - K(t)\,(x - x^*(t))")]
     if controller == "pid":
         law = r"u_c = \left(k_p + \frac{k_i}{s} + \frac{k_d\,s}{\tau s + 1}\right) e"
         return [Equation(tr("PID, on e = reference − output"), law)]

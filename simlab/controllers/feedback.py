@@ -32,7 +32,10 @@ BEGUN, CUT_OUT, EFFORT, DISTURBED, MEMORY, SAMPLES, READING, ESTIMATE, QUEUE, HE
 # OBSERVER x̂. These two act on the vector at WORK, which is (z, what is read, r, disturbed, u − u*),
 # and the gains on all of it but u. POINT is room for x* and u*, and DEMAND for the demands.
 PHASE, LIMITS, SENSORS, TIMES, SCHEDULE, UPDATE, OBSERVER, WORK, POINT, DEMAND = range(22, 32)
-RATES, PLANT, FIRST_INPUT, HEADER = range(32, 36)
+# Under a plan, the state has the CELL under way. TIMES then count from its start, u* is constant on
+# a cell, and x* is a parabola, which a row of BULGES lifts from the chord.
+CELL, BULGES = range(32, 34)
+RATES, PLANT, FIRST_INPUT, HEADER = range(34, 38)
 
 SAME_TIME = 1e-9  # s
 
@@ -80,7 +83,12 @@ def _disturbance(state: Pointer, p: Pointer, index: int) -> float:
 def _knots(t: float, state: Pointer, p: Pointer) -> tuple[Pointer, Pointer, float]:
     """The rows of the schedule on either side of this moment, and the share of the second."""
     times, low, high, share = _at(p, p, TIMES), 0, int(p[KNOTS]) - 1, 0.0
-    if high:
+    if p[CELL] >= 0:
+        low = int(state[int(p[CELL])])
+        high = min(low + 1, high)
+        if high > low:
+            share = (t - state[int(p[BEGUN])] - times[low]) / (times[high] - times[low])
+    elif high:
         to_go = min(max(times[high] - (t - state[int(p[BEGUN])]), 0.0), times[high])
         if p[PERIOD] and to_go < SAME_TIME:  # this sample is the first of the next horizon
             to_go = times[high]
@@ -133,6 +141,12 @@ def _decide(t: float, state: Pointer, p: Pointer) -> None:
     before, after, share = _knots(t, state, p)
     for i in range(size + inputs):
         point[i] = before[i] + share * (after[i] - before[i])
+    if p[CELL] >= 0:
+        bulges = pointer(p, int(p[BULGES] + size * state[int(p[CELL])]))
+        for i in range(size):
+            point[i] += 4 * share * (1 - share) * bulges[i]
+        for i in range(size, size + inputs):
+            point[i] = before[i]
     for i in range(order):
         work[i] = state[int(p[MEMORY]) + i]
     if p[PERIOD]:
@@ -210,14 +224,27 @@ def closed_loop(t: float, state: Pointer, p: Pointer, out: Pointer) -> None:
         _multiply(p, np.int64(UPDATE), int(p[ORDER]), _at(out, p, MEMORY))
 
 
+@helper
+def _enter_cell(t: float, state: Pointer, p: Pointer) -> float:
+    """Move on to the plan's cell for this moment, and return when it ends."""
+    times, begun = _at(p, p, TIMES), state[int(p[BEGUN])]
+    for cell in range(int(state[int(p[CELL])]) + 1, int(p[KNOTS])):
+        if begun + times[cell] > t + SAME_TIME:
+            return on_tick(begun + times[cell])
+        state[int(p[CELL])] = cell
+    return math.inf
+
+
 @callback
 def sampler(t: float, state: Pointer, p: Pointer, due: Pointer) -> None:
-    """Begin the disturbance, take a sample and pass on a delayed demand, as each falls due."""
+    """Begin the disturbance or a cell, take a sample and pass on a demand, as each falls due."""
     keep_loops()
     due[0] = math.inf
     if p[DISTURBED] >= 0:
         state[int(p[DISTURBED])] = t >= p[ONSET]
         due[0] = math.inf if t >= p[ONSET] else p[ONSET]
+    if p[CELL] >= 0:
+        due[0] = min(due[0], _enter_cell(t, state, p))
     if not p[PERIOD]:
         return
     number = np.rint(t / p[PERIOD])

@@ -7,19 +7,21 @@ The loop adds to the plant's layout only what its settings need:
     reading      what the sensors gave at the last, and `estimate`, what the observer made of it
     demands      those on their way through the delay, newest first, and `held`, the one that acts
     disturbed    1 once the disturbance has begun
-    begun        when the Riccati horizon under way began
+    begun        when the Riccati horizon under way began, or the plan
+    cell         the plan's cell that is under way; the last one holds its goal
 """
 
 import math
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Self
 
 import numpy as np
 
 from simlab.controllers.bench import Bench
 from simlab.controllers.compensator import Compensator
+from simlab.controllers.course import PLAN
 from simlab.controllers.wiring import Wiring, loop_layout, split_delay
 from simlab.core.mechanics.description import Effect, Equilibrium, Variable
 from simlab.core.mechanics.dynamics import Dynamics
@@ -37,6 +39,11 @@ class Controlled(Bench):
 
     @cached_property
     def plant_layout(self) -> Layout:
+        raise NotImplementedError
+
+    @property
+    def open_loop(self) -> tuple[Dynamics, int]:
+        """The plant alone, and where among its constants the inputs begin."""
         raise NotImplementedError
 
     @property
@@ -64,8 +71,10 @@ class Controlled(Bench):
             law, inputs = self.design.compensator, len(self.input_variables)
             if law.size:
                 (held if self.period else moving)["controller"] = law.size
-            if self.design.varies and "begun" not in self.plant_layout:
+            if (self.design.varies or self.course) and "begun" not in self.plant_layout:
                 held["begun"] = 0
+            if self.course:
+                held["cell"] = 0
             if self.period:
                 lag, _ = split_delay(self.setting("delay"), self.period)
                 held |= {"samples": 0, "reading": len(self.sensor_names), "held": inputs}
@@ -91,11 +100,12 @@ class Controlled(Bench):
         )
         if not self.is_closed:
             return opened
-        reference = self.setting("reference")
+        reference = self.reference_in_use
         centres = reference * (np.array(self.linear.states) == self.output_name)
         return replace(
             opened,
-            compensator=self.design.compensator,
+            compensator=self._compensator,
+            course=self.course,
             goal=self.operating_point,
             C=self.linear.C,
             D=self.linear.D,
@@ -108,6 +118,14 @@ class Controlled(Bench):
             seed=self.setting("seed"),
             repeats=self.setting("controller") == "python",
         )
+
+    @property
+    def _compensator(self) -> Compensator:
+        law = self.design.compensator
+        if not (course := self.course):
+            return law
+        gains = np.pad(-course.gains @ self.linear.state_reading, [(0, 0), (0, 0), (0, 1)])
+        return replace(law, times_to_go=course.times[-1] - course.times, gains=gains)
 
     def close_loop(self, plant: Dynamics, first_input: int, ideal: bool = False) -> Dynamics:
         """`plant` reads its inputs from its constants, from `first_input` on.
@@ -174,10 +192,24 @@ class Controlled(Bench):
             found["reference"] = Signal(tr("Reference"), unit, self._reference, "grey")
         if known(lambda: bool(self.setting("disturbance"))):
             found["disturbance"] = Signal(tr("Disturbance"), first.unit, self._disturbance, "red")
+        for index, each in enumerate(self.input_variables if known(lambda: self.course) else ()):
+            label, column = tr("{signal} planned", signal=each.label), partial(self._planned, index)
+            found[f"{each.name}_planned"] = Signal(label, each.unit, column, "grey")
         return {self.own_signal(name): it for name, it in found.items()}
 
     def _reference(self, rows: Rows) -> Array:
         return np.full(len(rows.t), self.wanted_output)
+
+    def _planned(self, index: int, rows: Rows) -> Array:
+        assert self.course
+        return self.course.inputs[rows.states[:, self.layout.cell].astype(int), index]
+
+    def has_plan_of(self, other: Self) -> bool:
+        return bool(self.course and other.course and self.setting(PLAN) == other.setting(PLAN))
+
+    def is_following(self, state: Array) -> bool:
+        """Whether a plan is under way, and has not yet come to holding its goal."""
+        return bool(self.course and state[self.layout.cell] < len(self.course.times) - 1)
 
     # The loop's part of the state.
 
@@ -194,6 +226,8 @@ class Controlled(Bench):
 
     def admits(self, t: float, state: Array) -> bool:
         at = self.layout
+        if self.course and state[at.cell] not in range(len(self.course.times)):
+            return False
         return super().admits(t, state) and ("begun" not in at or 0 <= state[at.begun] <= t)
 
     def refit(self, previous: Self, state: Array) -> Array:
@@ -225,6 +259,10 @@ class Controlled(Bench):
             state[at.begun] = t
         if at is self.plant_layout:
             return
+        if course := self.course:  # what is put down near the goal has only to be held there
+            to_start, to_goal = (self.separation(it, state) for it in course.phases[[0, -1]])
+            is_there = to_goal @ to_goal < to_start @ to_start
+            state[at.cell] = is_there * (len(course.times) - 1)
         wiring = self.wiring
         if wiring.compensator.size:
             state[at.controller] = 0
@@ -243,13 +281,18 @@ class Controlled(Bench):
     def resume_loop(self, previous: Self, t: float, state: Array) -> None:
         """After a change of parameters. A controller that is only retuned keeps its memory."""
         at = self.layout
-        if "begun" in at and (self.linear, self.request) != (previous.linear, previous.request):
+        is_redesigned = (self.linear, self.request) != (previous.linear, previous.request)
+        if "begun" in at and is_redesigned and not self.course:
             state[at.begun] = t
         if at is self.plant_layout:
             return
         wiring, law = self.wiring, self.wiring.compensator
         if self._structure != previous._structure:
+            progress = state[[at.begun, at.cell]] if self.course else ()
             self.reset_loop(t, state)
+            if self.has_plan_of(previous):
+                state[[at.begun, at.cell]] = progress
+                self._sample_afresh(t, state)
             if wiring.period:  # the plant is under way, and cannot wait for the delay
                 state[at.held] = newest = state[at.demands][: len(wiring.limits)].copy()
                 state[at.demands] = np.resize(newest, len(state[at.demands]))
@@ -271,16 +314,23 @@ class Controlled(Bench):
         law, kind = self.design.compensator, self.setting("controller")
         sizes = law.size, len(self.variables), len(self.input_variables), law.estimate is None
         family = kind if kind in ("pid", "python") else ""
-        return family, sizes, self.sensor_names, self.output_name, bool(self.period)
+        plan = self.setting(PLAN) if self.course else ()
+        return family, plan, sizes, self.sensor_names, self.output_name, bool(self.period)
 
     def next_update(self, t: float, state: Array) -> float:
+        if self.is_closed and self.course:
+            end = state[self.layout.begun] + self.course.times[-1]
+            return end if end > t else math.inf
         if not (self.is_closed and self.design.varies):
             return math.inf
         return max(state[self.layout.begun] + self.setting("horizon"), math.nextafter(t, math.inf))
 
     def update(self, t: float, state: Array) -> Event | None:
-        """A new horizon begins."""
-        state[self.layout.begun] = t
+        """A plan ends, or a new horizon begins."""
+        if self.course:
+            self.wiring.settle(t, state)
+        else:
+            state[self.layout.begun] = t
         return None
 
     # A controller outside the compiled loop.

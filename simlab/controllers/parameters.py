@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from simlab.controllers.course import CourseRows
 from simlab.controllers.design import CONTROLLERS
 from simlab.controllers.plant import Cells
 from simlab.controllers.poles import AUTO, PoleList
@@ -73,6 +74,7 @@ def bench_parameters(
         **_of_sensors(),
         **_of_loop(),
         **_of_step(),
+        "plan": CourseRows((), help=tr("The path, inputs and gains that are followed")),
     }
 
 

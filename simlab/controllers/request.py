@@ -53,7 +53,7 @@ class Request:
     def feeds_state_back(self) -> bool:
         if self.controller == "gain":
             return bool(np.any(self.gain))
-        return self.controller not in ("none", "pid", "python")
+        return self.controller not in ("none", "pid", "python", "plan")
 
     @property
     def integrates(self) -> bool:

@@ -26,6 +26,15 @@ class _Flow(NamedTuple):
     G: Array
     H: Array
 
+    @staticmethod
+    def over(span: float, hamiltonian: Array) -> "_Flow":
+        """The span must be short beside the Hamiltonian's rates."""
+        from scipy.linalg import expm
+
+        n, flow = len(hamiltonian) // 2, expm(hamiltonian * span)
+        F = np.linalg.inv(flow[:n, :n])
+        return _Flow(F, F @ flow[:n, n:], flow[n:, :n] @ F)
+
     def __call__(self, costs: Array) -> Array:
         F, G, H = self
         return H + F.T @ costs @ np.linalg.inv(np.eye(len(F)) + G @ costs) @ F
@@ -40,18 +49,24 @@ def gain_schedule(
     A: Array, B: Array, Q: Array, R: Array, horizon: float, terminal: Array
 ) -> Schedule:
     def solve() -> Schedule:
-        from scipy.linalg import expm
-
-        n, factor = len(A), np.linalg.solve(R, B.T)
+        factor = np.linalg.solve(R, B.T)
         hamiltonian = np.block([[-A, B @ factor], [Q, A.T]])
         speed = np.linalg.norm(hamiltonian, 1) + np.linalg.norm(B @ factor @ terminal, 1)
         count = 2 ** (_FINEST + math.ceil(math.log2(max(horizon * speed, 1))))
-        flow = expm(hamiltonian * (horizon / count))
-        F = np.linalg.inv(flow[:n, :n])
-        steps, costs = _costs(_Flow(F, F @ flow[:n, n:], flow[n:, :n] @ F), terminal, count)
+        steps, costs = _costs(_Flow.over(horizon / count, hamiltonian), terminal, count)
         return steps * (horizon / count), factor @ costs, costs
 
     return _finite(solve)
+
+
+def cost_before(A: Array, B: Array, Q: Array, R: Array, span: float, terminal: Array) -> Array:
+    """P alone, this long before it is `terminal`."""
+    hamiltonian = np.block([[-A, B @ np.linalg.solve(R, B.T)], [Q, A.T]])
+    doublings = max(math.frexp(span * np.linalg.norm(hamiltonian, 1))[1], 0)
+    flow = _Flow.over(span / 2**doublings, hamiltonian)
+    for _ in range(doublings):
+        flow = flow.doubled()
+    return flow(terminal)
 
 
 def sampled_schedule(

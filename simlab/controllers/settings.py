@@ -22,7 +22,9 @@ _CONTROLLERS = {
     **dict.fromkeys(("horizon", "final_weight"), ("riccati",)),
     **dict.fromkeys(("kp", "ki", "kd", "derivative_filter"), ("pid",)),
     **dict.fromkeys(_OF_OBSERVER, _OF_STATE),
-    **dict.fromkeys(_OF_LOOP, (*_OF_STATE, "pid", "python")),
+    **dict.fromkeys(_OF_LOOP, (*_OF_STATE, "pid", "python", "plan")),
+    "reference": (*_OF_STATE, "pid", "python"),
+    "plan": ("plan",),
     "poles": ("poles",),
     "decay_rate": ("gramian",),
     "gain": ("gain",),
@@ -58,7 +60,7 @@ def listed(names: str) -> tuple[str, ...]:
 
 def is_used(system: Settings, name: str) -> bool:
     """Whether it matters to the run, so that a panel should offer it."""
-    return known(lambda: not next(_obstacles(system, name, name), ""), True)
+    return name != "plan" and known(lambda: not next(_obstacles(system, name, name), ""), True)
 
 
 def why_unused(system: Settings, name: str, called: str = "") -> str:

@@ -8,6 +8,7 @@ import numpy as np
 
 from simlab.controllers import feedback as at
 from simlab.controllers.compensator import Compensator
+from simlab.controllers.course import Course
 from simlab.core.mechanics.description import Equilibrium
 from simlab.core.mechanics.dynamics import Dynamics, run_callback
 from simlab.core.mechanics.layout import Layout
@@ -24,6 +25,7 @@ _ENTRIES = {
     at.ESTIMATE: "estimate",
     at.QUEUE: "demands",
     at.HELD: "held",
+    at.CELL: "cell",
 }
 
 
@@ -63,6 +65,7 @@ class Wiring:
     noise: Array | float = 0.0
     seed: int = 0
     repeats: bool = False  # each demand is the last one, unless it is set from outside
+    course: Course | None = None  # it takes the place of the goal, with a row for each gain
 
     def around(self, plant: Dynamics, first_input: int) -> Dynamics:
         """`plant` reads its inputs from its constants, from `first_input` on."""
@@ -96,7 +99,7 @@ class Wiring:
 
     @property
     def _is_timed(self) -> bool:
-        return bool(self.period or self.disturbance)
+        return bool(self.period or self.disturbance or self.course)
 
     def _tabulated(self, rows: Rows, extra: int) -> Array:
         states = np.array(rows.states, order="C")
@@ -140,11 +143,16 @@ class Wiring:
             header[entry] = place.start if isinstance(place, slice) else place
         gains = self._on_work(law.gains)[..., :-inputs].reshape(knots, -1)
         goals = np.tile(np.concatenate(self.goal), (knots, 1))
+        times, bulges = law.times_to_go, np.zeros(0)
+        if course := self.course:
+            goals = np.hstack([course.phases, course.inputs])
+            times, bulges = course.times, course.bulges
         tables = {
             at.PHASE: np.column_stack([self.turns, np.broadcast_to(self.centres, size)]),
             at.LIMITS: np.column_stack([self.limits, self._disturbances]),
             at.SENSORS: np.column_stack([self.C, self.D, np.broadcast_to(self.noise, sensors)]),
-            at.TIMES: law.times_to_go,
+            at.TIMES: times,
+            at.BULGES: bulges,
             at.SCHEDULE: np.hstack([goals, gains]),
             at.UPDATE: self._on_work(np.hstack([law.A, law.B])),
             at.OBSERVER: self._on_work(np.eye(size, 0) if law.estimate is None else law.estimate),

@@ -27,6 +27,7 @@ class Cause(IntEnum):
     OBSERVER = 11
     ESTIMATE = 12
     FUNCTION = 13
+    PLAN = 14
 
 
 REASONS: dict[float, str] = {
@@ -43,6 +44,7 @@ REASONS: dict[float, str] = {
     Cause.OBSERVER: tr("the loop is not stable with this observer"),
     Cause.ESTIMATE: tr("the observer's estimate was far off"),
     Cause.FUNCTION: tr("the Python function did not hold it"),
+    Cause.PLAN: tr("it strayed too far from the plan"),
 }
 
 
@@ -64,6 +66,8 @@ def fault_of_design(system: Controlled, t: float) -> Cause:
         return Cause.NONE
     if design.refusal:
         return Cause.NO_DESIGN
+    if system.course:
+        return Cause.PLAN
     if system.has_aperiodic_force:
         return Cause.VARYING
     if holds(design):

@@ -115,7 +115,7 @@ class BalancePlant(BalanceParameters):
             "effort": Signal(tr("Energy ∫u² dt"), unit, effort, reveals=("max_force", "u_max"))
         }
         if self.on_cart:
-            found["goal"] = Signal(tr("Set point"), "m", lambda rows: 0 * rows.t + self.goal)
+            found["goal"] = Signal(tr("Set point"), "m", lambda rows: 0 * rows.t + self._aim)
         for i in range(0 if self.on_cart else len(self.C)):
             label, output = f"y{subscript(i + 1)}", partial(self._output, i)
             reveals = ("C", "D", "u_max", "disturbance") if any(self.D[i]) else ("C", "D")
@@ -126,8 +126,12 @@ class BalancePlant(BalanceParameters):
         return found | super().outputs()
 
     @property
+    def _aim(self) -> float:
+        return self.course.phases[-1, 0] if self.course else self.goal
+
+    @property
     def _has_ghost(self) -> bool:
-        return self.ghost and self.controller != "python"
+        return self.ghost and self.controller not in ("python", "plan")
 
     def _output(self, row: int, rows: Rows) -> Array:
         direct = rows.once(self.plant_inputs) @ self.D[row]

@@ -258,6 +258,8 @@ class BalanceParameters(Controlled):
                 "set_point is not used while PID holds {output}. Choose another controller.",
                 output=self.output_name,
             )
+        if name == "set_point" and self.course:
+            return tr("set_point is not used while a plan is followed. Choose another controller.")
         in_bench = "state_weight" if name in _CART_WEIGHTS else name
         return self._why_foreign(name) or why_unused(self, in_bench, called=name)
 

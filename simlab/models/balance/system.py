@@ -98,6 +98,8 @@ class Balance(BalancePlant):
         if is_new:
             self.reset_loop(t, state)
         else:
+            if self.course and not self.has_plan_of(previous):
+                state[[at.fault, at.trouble]] = Cause.NONE  # a new plan switches the motor on
             self.resume_loop(previous, t, state)
         self._look_over(t, state)
         return state
@@ -107,20 +109,23 @@ class Balance(BalancePlant):
         A, B = (self.linear.a, self.linear.b) if self.on_cart else (self.A, self.B)
         return plants.linear(self.layout, A, B, self.edge)
 
-    @cached_property
-    def _dynamics(self) -> Dynamics:
+    @property
+    def open_loop(self) -> tuple[Dynamics, int]:
         if not self.on_cart:
-            return plants.guarded(self.close_loop(self._linear_plant, plants.FIRST_INPUT))
+            return self._linear_plant, plants.FIRST_INPUT
         rates, constants = getattr(code, f"rates{self.order}"), np.array(self._cart_constants)
         buffer = self.total_mass * _BUFFER_RATE**2
-        cart = plants.cart(self.layout, rates, constants, self.edge, buffer)
-        return plants.guarded(self.close_loop(cart, plants.FIRST_INPUT))
+        return plants.cart(self.layout, rates, constants, self.edge, buffer), plants.FIRST_INPUT
+
+    @cached_property
+    def _dynamics(self) -> Dynamics:
+        return plants.guarded(self.close_loop(*self.open_loop))
 
     def dynamics(self, state: Array) -> Dynamics:
         return self._dynamics
 
     def make_companion(self) -> Companion | None:
-        if not self.ghost:
+        if not self._has_ghost:
             return None
         loop = self.close_loop(self._linear_plant, plants.FIRST_INPUT, ideal=True)
         return Companion(_Prediction(self, plants.unguarded(loop)), self._predicted)
@@ -140,6 +145,8 @@ class Balance(BalancePlant):
     def cross(self, t: float, state: Array, guard: int, rising: bool) -> Event | None:
         at = self.layout
         if guard == plants.LOST:
+            if self._may_stray(state):
+                return None
             state[at.fault] = self._cause(t, state) if rising else Cause.NONE
             return self.fault(state)
         if guard == plants.AT_LIMIT:
@@ -148,6 +155,22 @@ class Balance(BalancePlant):
             self._note(t, state, Cause.TRACK, ongoing=self.at_limit(t, state))
             return HIT_THE_END
         return None
+
+    def update(self, t: float, state: Array) -> Event | None:
+        """A link that is down when its plan ends has fallen."""
+        super().update(t, state)
+        if not self.course or self._may_stray(state) or self._lean(state) < math.pi / 2:
+            return None
+        state[self.layout.fault] = Cause.PLAN
+        return self.fault(state)
+
+    def _may_stray(self, state: Array) -> bool:
+        """Nothing is lost on a plan's way, nor at a goal with a link hanging or far out."""
+        if not self.course:
+            return False
+        goal = self.course.phases[-1]
+        is_far = self._lean(goal) >= math.pi / 2 if self.on_cart else abs(goal).max() >= self.edge
+        return self.is_following(state) or bool(is_far)
 
     def _lean(self, state: Array) -> float:
         return float(np.abs(self.errors(state)[self._angles]).max(initial=0))
@@ -175,7 +198,7 @@ class Balance(BalancePlant):
         at = self.layout
         if self.at_limit(t, state):
             self._note(t, state, Cause.LIMIT)
-        if self._lean(state) >= math.pi / 2 and not state[at.fault]:
+        if self._lean(state) >= math.pi / 2 and not (state[at.fault] or self._may_stray(state)):
             state[at.fault] = Cause.TOO_FAR
 
     def _cause(self, t: float, state: Array) -> float:
@@ -215,7 +238,7 @@ class Balance(BalancePlant):
     def stand(self, t: float, state: Array) -> Event:
         """Put the cart at the set point with its links upright, or a linear plant at its start."""
         at = self.layout
-        state[at.phase] = self.equilibrium.phase if self.on_cart else self.x0
+        state[at.phase] = self._aim * np.eye(self.size)[0] if self.on_cart else self.x0
         state[self._angles], state[at.moving :] = _STANDING_LEAN, 0
         self.reset_loop(t, state)
         self._look_over(t, state)

@@ -245,11 +245,15 @@ class Mechanism(Controlled, Handled, Twinned):
         plain = replace(plain, sharp=code.sharp, sharp_count=code.sharp_count)
         return replace(plain, guards=code.corners, guard_count=code.corners_count)
 
+    @property
+    def open_loop(self) -> tuple[Dynamics, int]:
+        return self.open_dynamics, len(self._fixed)
+
     @cached_property
     def free_dynamics(self) -> Dynamics:
         code, plain = self.code(), self.open_dynamics
         if self.has(Effect.CONTROL):
-            return self.close_loop(plain, len(self._fixed))
+            return self.close_loop(*self.open_loop)
         if not code.series:
             return plain.by_stages()
         constants = np.pad(self._constants, (0, code.series_scratch))

@@ -18,7 +18,7 @@ def has_linear_plant(system: System) -> bool:
 
 def has_poles(system: Controlled) -> bool:
     """Whether the design's poles tell how the loop behaves."""
-    is_linear = system.setting("controller") != "python" and not system.linear.unknown
+    is_linear = system.setting("controller") not in ("python", "plan") and not system.linear.unknown
     return is_linear and not system.has_aperiodic_force
 
 
@@ -47,5 +47,14 @@ def require_controller(system: Controlled) -> None:
             ),
             system.own("controller"),
         )
+    if system.course:
+        name = system.own("controller")
+        message = tr(
+            "a plan's gains change along its path, so it has no one loop to judge. "
+            "Set {name} to {other}.",
+            name=name,
+            other="lqr",
+        )
+        raise SimlabError(message, name)
     if system.design.refusal:
         raise SimlabError(system.design.refusal)
