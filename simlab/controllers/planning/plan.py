@@ -21,6 +21,8 @@ class Plan:
     minimize: str  # "time" or "effort"
     miss: float  # the largest error of any variable at the end, under Simlab's own integrator
     limits: Array  # the actuators' own (low, high), a row for each input
+    can_stay: bool = True  # whether inputs within the limits can keep the system at the goal
+    pieces: int = 1  # in which it was checked: more if rounding alone would carry it off its path
 
     @property
     def time(self) -> float:
@@ -68,7 +70,17 @@ class Plan:
             if percent
             else tr("It leaves none of the input in hand for feedback.")
         )
-        return joined([found, local, in_hand])
+        return joined([found, local, in_hand, *self.cautions])
+
+    @property
+    def cautions(self) -> list[str]:
+        passing = tr("No input within the limits can hold the goal, so it is at rest only briefly.")
+        unstable = tr(
+            "The motion is too unstable to repeat without feedback, so the miss is the worst of "
+            "{pieces} pieces.",
+            pieces=self.pieces,
+        )
+        return [passing] * (not self.can_stay) + [unstable] * (self.pieces > 1)
 
     def __repr__(self) -> str:
         return f"<Plan: {self.summary}>"

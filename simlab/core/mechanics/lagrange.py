@@ -129,6 +129,12 @@ class Mechanics:
         whole = sympy.Matrix.hstack(self.mass_matrix.xreplace(still), at_rest, *slopes)
         return codegen.function(name, [TIME, *self.state, *constants], list(whole), compiled=False)
 
+    def sides_source(self, name: str, constants: Sequence[Expr], inputs: Sequence[Expr]) -> str:
+        """A variable that holds the text for `Forced.source`."""
+        arguments = [TIME, *self.state, *constants, *inputs]
+        sides = [*self.mass_matrix, *self.forcing]
+        return f"\n{name} = {codegen.function('sides', arguments, sides, compiled=False)!r}\n"
+
     def equations(self) -> list[Equation]:
         found = [
             equation(tr("Kinetic energy"), "T", self.kinetic),

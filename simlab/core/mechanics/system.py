@@ -21,6 +21,7 @@ from simlab.core.mechanics.description import (
     Slopes,
     Variable,
 )
+from simlab.core.mechanics.forced import Forced
 from simlab.core.mechanics.hybrid import HybridSystem
 from simlab.core.mechanics.signals import Rows, Signal, column_of, stored
 from simlab.core.values.arrays import Array
@@ -131,6 +132,11 @@ class System(HybridSystem):
     def gain(self) -> Array | None:
         """K, where feedback sets the inputs."""
         return None
+
+    @property
+    def forced(self) -> Forced:
+        """The plant with its inputs left open, for a planner. A system with inputs has one."""
+        raise NotImplementedError
 
     def outputs(self) -> dict[str, Signal]:
         """Whatever can be read besides the phase, the inputs and the energies."""

@@ -65,6 +65,7 @@ def source() -> str:
         cart, constants, pushes = mechanics(order, True), _constants(order), _each("f", order)
         text += cart.rates_source(f"rates{order}", [FORCE, *pushes, *constants])
         text += mechanics(order).slopes_source(f"slopes{order}", [FORCE, *constants], [FORCE])
+        text += mechanics(order).sides_source(f"sides{order}", constants, [FORCE])
     return text
 
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from simlab.controllers import feedback
 from simlab.core.mechanics.dynamics import Dynamics
+from simlab.core.mechanics.forced import Forced
 from simlab.core.mechanics.hand import PUSHED
 from simlab.core.mechanics.hybrid import Event, HybridSystem, action
 from simlab.core.mechanics.signals import Rows
@@ -18,7 +19,7 @@ from simlab.core.values.parameters import Parameter
 from simlab.models.balance import plants
 from simlab.models.balance.causes import HIT_THE_END, Cause, fault_of_design, loss
 from simlab.models.balance.description import BalancePlant, code
-from simlab.models.balance.varying import trouble_at
+from simlab.models.balance.varying import linear_source, trouble_at
 
 _BUFFER_RATE = 40.0  # rad/s: of the whole mass on a buffer
 _SAME_TROUBLE = 1.5  # s: troubles closer than this are one, and the first is its cause
@@ -116,6 +117,15 @@ class Balance(BalancePlant):
         rates, constants = getattr(code, f"rates{self.order}"), np.array(self._cart_constants)
         buffer = self.total_mass * _BUFFER_RATE**2
         return plants.cart(self.layout, rates, constants, self.edge, buffer), plants.FIRST_INPUT
+
+    @property
+    def forced(self) -> Forced:
+        dynamics, first_input = self.open_loop
+        plant = dynamics, self.layout.size, first_input
+        if not self.on_cart:
+            return Forced(linear_source(self.A, self.B), (), *plant)
+        source, track = getattr(code, f"sides{self.order}"), {0: (-self.edge, self.edge)}
+        return Forced(source, self._cart_constants, *plant, tracks=track, has_buffers=True)
 
     @cached_property
     def _dynamics(self) -> Dynamics:

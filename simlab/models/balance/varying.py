@@ -98,6 +98,34 @@ def frozen(cells: Cells, t: float) -> Array:
     return np.array([[value_at(t, it) + 0.0 for it in row] for row in cells])
 
 
+def linear_source(A: Cells, B: Cells) -> str:
+    """For `Forced.source`. It is written from checked trees, so it has no text of the user's."""
+    names = [f"a{i}" for i in range(len(A) + len(B[0]))]
+    rows = (
+        " + ".join(
+            f"{_code(tree_of(it) if isinstance(it, str) else Literal(it))} * {name}"
+            for it, name in zip((*a, *b), names, strict=True)
+        )
+        for a, b in zip(A, B, strict=True)
+    )
+    return f"def sides(t, {', '.join(names)}):\n    return [{', '.join(rows)}]\n"
+
+
+def _code(node: Node) -> str:
+    match node:
+        case Literal(value):
+            return f"({float(value)!r})"
+        case Name(text):
+            return repr(CONSTANTS[text]) if text in CONSTANTS else "t"
+        case Call(function, arguments):
+            assert function in FUNCTIONS
+            return f"numpy.{function}({', '.join(map(_code, arguments))})"
+        case Operation("+" | "*" | "^" as operator, operands):
+            return f"({operator.replace('^', '**').join(map(_code, operands))})"
+    form = {"negate": "(-{})", "invert": "(1 / {})", "deg": "({} * numpy.pi / 180)"}
+    return form[node.operator].format(_code(node.operands[0]))
+
+
 def sharp_distances(cells: Cells) -> list[Node]:
     """For `Dynamics.sharp`: one for each part of a formula that can lie flat and then rise."""
     parts = (it for text in formulas_in(cells) for it in walk(tree_of(text)))

@@ -69,6 +69,7 @@ def motion(model: Symbolic) -> str:
             _watched(model, "corners", model.corners),
             _of_columns(model, "conserved", model.conserved) if model.corners else "",
             slopes(model) if model.recipe.slopes else "",
+            _sides(model) if model.inputs else "",
         ]
     )
 
@@ -79,6 +80,11 @@ def _watched(model: Symbolic, name: str, values: list[Expr]) -> str:
     return (
         _bounded(source) if values else f"\n{name} = None\n"
     ) + f"\n{name}_count = {len(values)}\n"
+
+
+def _sides(model: Symbolic) -> str:
+    fixed = model.constants[: -len(model.inputs)]
+    return model.mechanics.sides_source("sides", fixed, model.inputs)
 
 
 def slopes(model: Symbolic) -> str:

@@ -22,6 +22,7 @@ from simlab.core.mechanics.description import (
     Slopes,
 )
 from simlab.core.mechanics.dynamics import Dynamics
+from simlab.core.mechanics.forced import Forced
 from simlab.core.mechanics.hand import Handled, handled_layout
 from simlab.core.mechanics.layout import Layout
 from simlab.core.mechanics.pulling import Kinematics
@@ -248,6 +249,17 @@ class Mechanism(Controlled, Handled, Twinned):
     @property
     def open_loop(self) -> tuple[Dynamics, int]:
         return self.open_dynamics, len(self._fixed)
+
+    @property
+    def forced(self) -> Forced:
+        """The range of a coordinate is its track, unless it is an angle."""
+        tracks = {
+            Layout.position_of(i): limits(it)
+            for i, it in enumerate(self.description.coordinates)
+            if not self.coordinates[i].wraps
+        }
+        plant = self.open_dynamics, self.plant_layout.size, len(self._fixed)
+        return Forced(self.code().sides, self._fixed.tolist(), *plant, tracks=tracks)
 
     @cached_property
     def free_dynamics(self) -> Dynamics:

@@ -23,4 +23,5 @@ def source() -> str:
         + MECHANICS.rates_source("rates", CONSTANTS, held=[FORCE], integrals=integrals)
         + MECHANICS.energies_source(CONSTANTS)
         + MECHANICS.slopes_source("slopes", [*CONSTANTS, FORCE], [FORCE])
+        + MECHANICS.sides_source("sides", CONSTANTS, [FORCE])
     )

@@ -28,6 +28,7 @@ from simlab.core.mechanics.description import (
     Variable,
 )
 from simlab.core.mechanics.dynamics import Dynamics
+from simlab.core.mechanics.forced import Forced
 from simlab.core.mechanics.hybrid import Event, action
 from simlab.core.mechanics.layout import Layout
 from simlab.core.mechanics.signals import Rows
@@ -173,6 +174,11 @@ class Oscillator(System):
 
     def input_values(self, rows: Rows) -> Array:
         return rows.states[:, [AT.force]]
+
+    @property
+    def forced(self) -> Forced:
+        constants = self._constants.tolist()
+        return Forced(code.sides, constants, self._planned, AT.size, AT.force, holds_inputs=True)
 
     @cached_property
     def effects(self) -> set[Effect]:

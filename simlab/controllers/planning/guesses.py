@@ -1,0 +1,134 @@
+"""Where the optimiser sets off from, so that nobody is asked for a guess.
+
+The first guess is the motion of least effort of the linearised system, in the shortest time for
+which its inputs are about as large as the limits. It has the right number of swings, and it gives
+the problem its scales. The others vary the time, the way round, and the swings.
+"""
+
+import itertools
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from simlab.controllers.planning.equations import Equations
+from simlab.controllers.planning.problem import Path, Problem
+from simlab.core.values.arrays import Array
+
+FEWEST_CELLS, MOST_CELLS = 40, 400
+
+_CELLS_PER_RADIAN = 2.0  # of the quickest oscillation
+_TIMES = np.geomspace(1e-6, 1e5, 115)  # s
+_MOST_GROWTH = 12.0  # e-foldings, beyond which a linear guess is mostly rounding
+_STRETCHES = (1.0, 1.5, 0.75, 2.2, 1.2, 3.2)
+
+
+class Guesses:
+    def __init__(self, problem: Problem, equations: Equations) -> None:
+        self._problem, self._equations = problem, equations
+        low, high = problem.usable.T
+        self._bounded = np.isfinite(high - low)
+        with np.errstate(invalid="ignore"):
+            self._idle = np.where(self._bounded, (low + high) / 2, np.clip(0, low, high))
+        self._reach = np.where(self._bounded, (high - low) / 2, 1.0)
+        self.goals = _ways_round(problem)
+        still = problem.start.copy()
+        if problem.has_coordinates:
+            still[1::2] = 0
+        ends = [still, self.goals[0]]
+        poles = [np.linalg.eigvals(equations.slopes(0, it, self._idle)[0]) for it in ends]
+        self.fastest = float(np.abs(poles).max())  # 1/s
+        self._frequency = float(np.abs(np.imag(poles)).max())
+        self._growth = float(np.real(poles).max())
+        self._about = ends[int(np.argmin(np.real(poles).max(axis=1).round(6)))]  # the calmer
+        self.first = self._first()
+
+    def cells_for(self, time: float) -> int:
+        """A multiple of the fewest, so that few solvers need building."""
+        wanted = _CELLS_PER_RADIAN * max(self._frequency, self._growth) * time
+        return min(FEWEST_CELLS * max(math.ceil(wanted / FEWEST_CELLS), 1), MOST_CELLS)
+
+    def __iter__(self) -> Iterator[Path]:
+        """Without end, and the same each time."""
+        random = np.random.default_rng(0)
+        for round_, stretch in enumerate(itertools.cycle(_STRETCHES)):
+            time = self._problem.duration or self.first.time * stretch
+            for goal in self.goals:
+                is_new = round_ < (1 if self._problem.duration else 2)
+                linear = self._linear(goal, time) if is_new or self._equations.is_linear else None
+                yield linear or self._swinging(goal, time, random)
+
+    def _first(self) -> Path:
+        goal, duration = self.goals[0], self._problem.duration
+        for time in [duration] if duration else _TIMES:
+            path = self._linear(goal, time)
+            if path and (duration or self._load(path) < 0.8):
+                return path
+        pace = max(self._frequency, self._growth)
+        time = duration or (math.tau / pace if pace > 1e-6 else 1.0)
+        return self._swinging(goal, time, np.random.default_rng(0))
+
+    def _load(self, path: Path) -> float:
+        """The inputs' root mean square, as a share of their reach."""
+        shares = (path.inputs - self._idle) / np.where(self._reach, self._reach, 1)
+        return float(np.sqrt((shares**2).mean(axis=0)).max())
+
+    def _linear(self, goal: Array, time: float) -> Path | None:
+        """None if the linearised system cannot get there."""
+        problem, cells, n = self._problem, self.cells_for(time), len(goal)
+        A, B, drift = self._equations.slopes(0, self._about, self._idle)
+        if np.linalg.eigvals(A).real.max() * time > _MOST_GROWTH:
+            return None
+        whole = np.zeros((n + len(self._idle) + 1,) * 2)
+        whole[:n] = np.column_stack([A, B * self._reach, drift - A @ self._about])
+        F, G, shift = np.hsplit(_exponential(whole * time / cells)[:n], [n, -1])
+        effects, coasting = [G], problem.start
+        for _ in range(cells):
+            effects.append(F @ effects[-1])
+            coasting = F @ coasting + shift[:, 0]
+        reach = np.hstack(effects[-2::-1])
+        norms = np.linalg.norm(reach, axis=1) + ~reach.any(axis=1)
+        reach, gap = reach / norms[:, np.newaxis], (goal - coasting) / norms
+        if not np.isfinite(reach).all() or not np.isfinite(gap).all():
+            return None
+        shares = np.linalg.lstsq(reach, gap, rcond=1e-10)[0]
+        if np.abs(reach @ shares - gap).max() > 1e-4 * np.abs(gap).max():
+            return None
+        shares, phases = shares.reshape(cells, -1), [problem.start]
+        for it in shares:
+            phases.append(F @ phases[-1] + G @ it + shift[:, 0])
+        return Path(time, np.array([*phases[:-1], goal]), self._idle + shares * self._reach)
+
+    def _swinging(self, goal: Array, time: float, random: np.random.Generator) -> Path:
+        """A smooth move to the goal, with a few swings of each variable on the way."""
+        problem, cells = self._problem, self.cells_for(time)
+        s = np.linspace(0, 1, cells + 1)[:, np.newaxis]
+        gap = goal - problem.start
+        size = np.where(problem.turns, 1.5, np.abs(gap) / 2 + 0.3) * random.normal(size=len(gap))
+        half_swings = random.uniform(0.5, 1.3) * max(self._frequency * time / math.pi, 2)
+        swings = np.sin(math.pi * s) * np.sin(math.pi * half_swings * (1 - s))
+        phases = problem.start + gap * s ** random.uniform(1, 4) + size * swings
+        phases = phases.clip(*problem.tracks.T)
+        if problem.has_coordinates:
+            phases[:, 1::2] = np.gradient(phases[:, ::2], time / cells, axis=0)
+        phases[0], phases[-1] = problem.start, goal
+        return Path(time, phases, np.tile(self._idle, (cells, 1)))
+
+
+def _ways_round(problem: Problem) -> list[Array]:
+    """The goal with each angle's nearest turn, and then with far angles taken the other way."""
+    gap = problem.goal - problem.start
+    nearest = problem.goal - problem.turns * np.rint(gap / math.tau)
+    gap = nearest - problem.start
+    other = nearest - problem.turns * np.sign(gap) * (np.abs(gap) > 1)
+    ways = itertools.product(*map(dict.fromkeys, zip(nearest, other, strict=True)))
+    return [np.array(it) for it in itertools.islice(ways, 8)]
+
+
+def _exponential(matrix: Array) -> Array:
+    """By scaling and squaring. Importing scipy's would delay the first plan."""
+    halvings = max(math.frexp(np.abs(matrix).sum(axis=1).max())[1] + 4, 0)
+    small, total = matrix / 2.0**halvings, np.eye(len(matrix))
+    for order in range(8, 0, -1):
+        total = np.eye(len(matrix)) + small @ total / order
+    return np.linalg.matrix_power(total, 2**halvings)

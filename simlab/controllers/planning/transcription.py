@@ -1,0 +1,178 @@
+"""Total discretisation: the states at the cells' edges, the inputs and the time are all unknowns.
+
+Each cell's end must meet the next cell's start. IPOPT solves the sparse programme that results.
+"""
+
+from functools import cache
+from typing import Any, NamedTuple
+
+import casadi
+import numpy as np
+
+from simlab.controllers.planning.equations import Equations
+from simlab.controllers.planning.problem import Path, Problem, narrowed
+from simlab.core.values.arrays import Array
+
+_SMOOTHING = 2e-5  # the cost of a jump of an input: it stops chatter where the optimum is singular
+_TIME_RANGE = (0.02, 8.0)  # times that of the guess
+_EXACT = 1e-12  # a gap between cells, as a share of the variable's scale
+_QUIET = {"print_time": False, "show_eval_warnings": False, "calc_lam_p": False}
+_IPOPT = {"print_level": 0, "sb": "yes", "bound_relax_factor": 0.0, "mumps_pivot_order": 0}
+_COLD = {"max_iter": 200, "tol": 1e-6, "mu_init": 1e-2}
+_NEAR = {"max_iter": 200, "tol": 1e-8, "mu_init": 1e-5, "bound_push": 1e-4, "bound_frac": 1e-4}
+_WARM = {
+    "max_iter": 40,
+    "tol": 1e-8,
+    "constr_viol_tol": _EXACT,
+    "mu_init": 1e-9,
+    "warm_start_init_point": "yes",
+    **{f"warm_start_{it}_push": 1e-12 for it in ("bound", "slack_bound", "mult_bound")},
+    **{f"warm_start_{it}_frac": 1e-12 for it in ("bound", "slack_bound")},
+}
+
+
+class Scales(NamedTuple):
+    """Everyday sizes, by which every unknown is of the order of 1."""
+
+    time: float
+    phase: Array
+    inputs: Array
+
+    @classmethod
+    def of(cls, problem: Problem, path: Path) -> "Scales":
+        phase = np.ptp(path.phases, axis=0)
+        if problem.has_coordinates:
+            phase[::2] = np.maximum(phase[::2], phase[1::2] * path.time / 100)
+        phase = np.maximum(phase, 1e-3 * phase.max()) + (not phase.any())
+        used = np.abs(path.inputs).max() or 1.0
+        reach = np.abs(problem.limits).max(axis=1)
+        inputs = np.minimum(reach, used) if problem.duration else reach
+        return cls(path.time, phase / 2, inputs + (inputs == 0))
+
+
+class Solution(NamedTuple):
+    path: Path
+    cost: float  # the time or the effort
+    answer: dict[str, Any]  # the solver's own, with its multipliers
+
+
+class Transcription:
+    """On `cells` equal cells, each crossed in `steps` steps. `work` counts its iterations."""
+
+    def __init__(
+        self, problem: Problem, equations: Equations, scales: Scales, cells: int, steps: int
+    ) -> None:
+        self._problem, self._equations, self._scales = problem, equations, scales
+        self.cells, self.steps, self.work = cells, steps, 0
+        self._tracked = np.flatnonzero(np.isfinite(problem.tracks).any(axis=1)).tolist()
+        self._programme = self._written()
+        self._solver = cache(self._make_solver)
+
+    def _written(self) -> dict[str, Any]:
+        equations, scales, cells = self._equations, self._scales, self.cells
+        share, x, u = equations.symbols()
+        time = casadi.SX.sym("time")
+        h, phase = time * scales.time / cells, x * scales.phase
+        end = equations.cell(self.steps)(share * cells * h, phase, u * scales.inputs, h)
+        # A parabola lies within the triangle of its ends and their tangents' meeting point. So
+        # with that on the track too, nothing overshoots between two edges.
+        ahead = [(phase[i] + h / 2 * phase[i + 1]) / scales.phase[i] for i in self._tracked]
+        results = [end / scales.phase, casadi.SX(casadi.vertcat(*ahead))]
+        cell = casadi.Function("cell", [share, x, u, time], results)
+
+        T = casadi.MX.sym("T")
+        X, U = casadi.MX.sym("X", x.numel(), cells + 1), casadi.MX.sym("U", u.numel(), cells)
+        ends, aheads = cell.map(cells)(np.arange(cells)[np.newaxis] / cells, X[:, :-1], U, T)
+        if self._problem.duration:
+            weights = casadi.diag(scales.inputs / scales.inputs.max())
+            cost = casadi.sumsqr(weights @ U) / cells
+        else:
+            cost = T + _SMOOTHING * casadi.sumsqr(U[:, 1:] - U[:, :-1])
+        return {
+            "x": casadi.veccat(T, X, U),
+            "f": 10 * cost,
+            "g": casadi.veccat(ends - X[:, 1:], aheads),
+        }
+
+    def _make_solver(self, **options: Any) -> Any:
+        return casadi.nlpsol("plan", "ipopt", self._programme, _QUIET | {"ipopt": _IPOPT | options})
+
+    def solve(self, guess: Path, is_near: bool = False) -> Solution | None:
+        guess = _resampled(guess, self.cells)
+        start = self._packed(guess.time, guess.phases, guess.inputs)
+        return self._run(_NEAR if is_near else _COLD, guess, 0, x0=start)
+
+    def exact(self, solution: Solution) -> Solution | None:
+        """The same, without the error of the steps.
+
+        That error is found with far shorter steps, and then allowed for in each cell's equation.
+        """
+        for _ in range(8):
+            path, answer = solution.path, solution.answer
+            true = self._ends(path, 32 * self.steps)
+            if np.abs((true - path.phases[1:]) / self._scales.phase).max() < 10 * _EXACT:
+                break
+            errors = (self._ends(path, self.steps) - true) / self._scales.phase
+            if not np.abs(errors).max() < 0.1:
+                return None
+            warm = {"x0": answer["x"], "lam_x0": answer["lam_x"], "lam_g0": answer["lam_g"]}
+            if not (better := self._run(_WARM, path, errors, **warm)):
+                return None
+            solution = better
+        return solution
+
+    def _ends(self, path: Path, steps: int) -> Array:
+        """Where each cell leads from its own start."""
+        h, step = path.time / self.cells, self._equations.cell(self.steps).map(self.cells)
+        t, x = h * np.arange(self.cells)[np.newaxis], casadi.DM(path.phases[:-1].T)
+        parts, u = steps // self.steps, casadi.DM(path.inputs.T)
+        for i in range(parts):
+            x = step(t + i * h / parts, x, u, h / parts)
+        return x.full().T
+
+    def _run(
+        self, options: dict[str, Any], guess: Path, errors: Any, **start: Any
+    ) -> Solution | None:
+        solver = self._solver(**options)
+        answer = solver(**start, **self._bounds(guess, errors))
+        self.work += solver.stats()["iter_count"]
+        if not solver.stats()["success"]:
+            return None
+        scales, flat = self._scales, answer["x"].full().ravel()
+        phases, inputs = np.split(flat[1:], [guess.phases.size])
+        phases = phases.reshape(self.cells + 1, -1) * scales.phase
+        phases[[0, -1]] = guess.phases[[0, -1]]
+        inputs = (inputs.reshape(self.cells, -1) * scales.inputs).clip(*self._problem.usable.T)
+        time = self._problem.duration or float(flat[0] * scales.time)
+        cost = time * float((inputs**2).sum()) / self.cells if self._problem.duration else time
+        return Solution(Path(time, phases, inputs), cost, answer)
+
+    def _packed(self, time: float, phases: Array, inputs: Array) -> Array:
+        scales = self._scales
+        parts = time / scales.time, phases / scales.phase, inputs / scales.inputs
+        return np.concatenate([np.ravel(it) for it in parts])
+
+    def _bounds(self, guess: Path, errors: Any) -> dict[str, Array]:
+        problem, bounds = self._problem, {}
+        # Feedback needs room on the track too, but the start and the goal may be at its very end.
+        s = np.linspace(0, 1, self.cells + 1)
+        margins = problem.reserve / 2 * np.minimum(4 * np.minimum(s, 1 - s), 1)
+        tracks = np.array([narrowed(problem.tracks, it) for it in margins])
+        gaps = np.broadcast_to(errors, guess.phases[1:].shape)
+        for side, name in enumerate(("lb", "ub")):
+            phases = tracks[..., side].copy()
+            phases[[0, -1]] = guess.phases[[0, -1]]
+            time = problem.duration or guess.time * _TIME_RANGE[side]
+            inputs = np.tile(problem.usable[:, side], (self.cells, 1))
+            ahead = np.tile(problem.tracks[:, side] / self._scales.phase, (self.cells, 1))
+            ahead[0] = (-np.inf, np.inf)[side]  # the start is given
+            bounds[f"{name}x"] = self._packed(time, phases, inputs)
+            bounds[f"{name}g"] = np.append(gaps, ahead[:, self._tracked])
+        return bounds
+
+
+def _resampled(path: Path, cells: int) -> Path:
+    old, new = np.linspace(0, 1, len(path.phases)), np.linspace(0, 1, cells + 1)
+    phases = np.column_stack([np.interp(new, old, it) for it in path.phases.T])
+    within = ((np.arange(cells) + 0.5) * len(path.inputs) / cells).astype(int)
+    return Path(path.time, phases, path.inputs[within])
