@@ -28,10 +28,12 @@ from simlab.scenes.player import Player
 from simlab.ui.keys import declared_keys
 
 SOURCES = [*MODELS, *gallery()]
+UPSIDE_DOWN = ("acrobot", "weak-motor-pendulum")
 NEEDS = {  # the preset without which a study has nothing to show
     ("damped", "poincare"): "chaotic",
     ("gantry-crane", "step"): "steadied",
     ("gantry-crane", "bode"): "steadied",
+    **{(it, study): "balanced" for it in UPSIDE_DOWN for study in ("step", "bode")},
 }
 REFUSED = {("kapitza-pendulum", "resonance"): "no force on the system at rest"}
 BRIEFLY = {

@@ -141,3 +141,21 @@ def test_the_double_pendulum_matches_the_built_in_one():
     theirs = simulate(Experiment(PENDULUM.system(values)), ours["t"])
     for name in ("theta1", "theta2", "energy"):
         assert ours[name] == approx(theirs[name], abs=1e-8, rel=0)
+
+
+def test_the_weak_motor_lifts_its_pendulum_until_its_work_is_spent():
+    top = load_model("weak-motor-pendulum", u=5, theta=0).run(3, every=1e-3)["theta"].max()
+    assert 0.5 < top < math.pi / 2
+    assert 5 * top == approx(G * (1 - math.cos(top)), rel=1e-5)
+
+
+def test_the_acrobots_motor_cannot_change_its_angular_momentum():
+    run = load_model("acrobot", u=1, c=0, g=0).run(2)
+    cos, upper, lower = np.cos(run["phi"]), run["theta_dot"], run["phi_dot"]
+    assert np.abs(lower).max() > 1
+    assert (3 + 2 * cos) * upper + (1 + cos) * lower == approx(0, abs=1e-7)
+
+
+@pytest.mark.parametrize("name", ["weak-motor-pendulum", "acrobot"])
+def test_the_balanced_presets_stay_up(name):
+    assert load_model(name).preset("balanced").run(15)["theta"][-1] == approx(math.pi, abs=1e-4)
