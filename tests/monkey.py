@@ -16,7 +16,7 @@ KEYS = [
     *"abcdefghijklmnopqrstuvwxyz0123456+-[]?",
     *["space", "left", "right", "up", "down", "enter", "tab", "backspace", "delete", "home", "end"],
     *["esc"] * 8,
-    *(f"ctrl+{it}" for it in "szzyeotnldgc+-"),
+    *(f"ctrl+{it}" for it in "szzyeotnldgcbb+-"),
 ]
 TEXTS = [
     "0",

@@ -21,6 +21,8 @@ from simlab.core.values.messages import (
     tr,
 )
 from simlab.files.recordings import SUFFIXES
+from simlab.scenes.control import ControlledScene
+from simlab.scenes.control.planner import Planner
 from simlab.ui.canvas import Point
 from simlab.ui.gui import Gui
 from simlab.ui.keys import Binding, bindings_of, key
@@ -218,6 +220,19 @@ class Commands:
     def python_controller(self) -> None:
         self.tab.function.choose()
 
+    @property
+    def planner(self) -> Planner | None:
+        scene = self.tab.scene
+        if self.on_stage and isinstance(scene, ControlledScene) and scene.has_inputs:
+            return scene.planner
+        return None
+
+    @key("ctrl+b", tr("Plan a move…"), "planner.is_open", group="tools", when="planner")
+    def plan_a_move(self) -> None:
+        if planner := self.planner:
+            (planner.close if planner.is_open else planner.open)()
+            self.tab.instrument, self.tab.plots.enlarged = None, None
+
     @key("v", tr("Velocity arrows"), "tab.shows_velocities", group="tools", when="has_arrows")
     def velocities(self) -> None:
         self.tab.shows_velocities = not self.tab.shows_velocities
@@ -239,6 +254,8 @@ class Commands:
             tab.instrument, tab.plots.cursors.in_hand = None, False
         elif tab.plots.enlarged is not None:
             tab.plots.enlarged = None
+        elif tab.scene.put_down():
+            pass
         elif tab.stopwatch.is_shown:
             tab.stopwatch.put_down()
         elif self._window.full_screen:

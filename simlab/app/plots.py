@@ -16,10 +16,12 @@ from simlab.core.engine.commands import TICKS_PER_SECOND, time_of
 from simlab.core.engine.history import KEPT_TICKS
 from simlab.core.engine.trace import Trace
 from simlab.core.mechanics.signals import TIME, Signal, signal_axis
+from simlab.core.values.arrays import Array
 from simlab.core.values.hidden import known
 from simlab.core.values.messages import tr
 from simlab.core.values.palette import nth_hue
 from simlab.core.values.reports import Chart, Series
+from simlab.scenes.control.goal import PLAN_HUE
 from simlab.scenes.scene import Plot, Scene
 from simlab.ui.canvas import Point
 from simlab.ui.charts import draw_chart
@@ -30,6 +32,12 @@ from simlab.ui.widgets import button
 
 _MOST_SERIES = 6
 _LONGEST_PORTRAIT = 120.0  # s; more than that of one signal against another is a solid patch
+
+
+def _around(times: Array, now: float, seconds: float) -> tuple[float, float]:
+    """A plan fills the plot, which then widens with the run until it is as long as ever."""
+    margin = 0.15 * (times[-1] - times[0])
+    return max(times[0] - margin, now - seconds, 0), max(times[-1] + margin, now)
 
 
 class Plots:
@@ -80,6 +88,9 @@ class Plots:
     def _chart(self, plot: Plot, ticks: range) -> Chart:
         signals, column = self.signals(), partial(self._scene.player.column, ticks=ticks)
         span = (time_of(ticks.start), time_of(ticks.start) + plot.seconds)
+        planned = self._planned_series(plot)
+        if planned and plot.x == "t":
+            span = _around(planned[0].x, self._scene.t, plot.seconds)
 
         series: list[Series] = []
         for name in plot.y[:_MOST_SERIES]:
@@ -93,7 +104,7 @@ class Plots:
         y = replace(signal_axis([signals[it] for it in plot.y]), log=plot.log)
         if data := self._slot.data:
             series += data.series(plot, span)
-        series[:0] = self._kept_series(plot, span)
+        series[:0] = self._kept_series(plot, span) + planned
         if plot.floor and not plot.log and not any((abs(it.y) > plot.floor).any() for it in series):
             y = replace(y, limits=(-plot.floor, plot.floor))
         return Chart(plot.title, x, y, tuple(series))
@@ -107,6 +118,15 @@ class Plots:
         plot = Plot("", ())
         start = time_of(self._ticks(plot).start)
         return data.chart((start, start + plot.seconds))
+
+    def _planned_series(self, plot: Plot) -> list[Series]:
+        planned = self._scene.planned
+        if plot.x not in planned or planned["t"][-1] < self._scene.t - plot.seconds:
+            return []
+        return [
+            Series("" if i else tr("Plan"), planned[plot.x], planned[name], PLAN_HUE, "dashed")
+            for i, name in enumerate(it for it in plot.y if it in planned)
+        ]
 
     def _kept_series(self, plot: Plot, span: tuple[float, float]) -> list[Series]:
         kept = self.kept_run

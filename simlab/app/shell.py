@@ -47,6 +47,7 @@ class Shell:
     def _busy(self) -> bool:
         tab = self.tabs.current
         moving = tab.view.progress is not None if tab.view else tab.player.playing
+        moving = moving or (not tab.view and tab.scene.is_animated)
         return moving or bool(self.services.jobs) or self._stale > 0
 
     def run(self) -> None:
@@ -66,6 +67,7 @@ class Shell:
         """Let files that are being written be finished, and remember where everything stands."""
         for tab in self.tabs.opened.values():
             tab.open_view(None)
+            tab.scene.put_down()
             if tab.player.controller:
                 tab.player.controller.close()
         for task in self.services.jobs:

@@ -81,6 +81,7 @@ class Tabs:
     def _seat(self, slot: str, tab: Tab) -> None:
         if slot in self.opened:
             self.opened[slot].open_view(None)
+            self.opened[slot].scene.put_down()
             if controller := self.opened[slot].player.controller:
                 controller.close()
         self.opened[slot] = tab

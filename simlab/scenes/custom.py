@@ -17,6 +17,7 @@ from simlab.core.values.parameters import Number, Parameter
 from simlab.models.custom.description import Description
 from simlab.models.custom.geometry import track
 from simlab.models.custom.names import label
+from simlab.models.custom.schema import limits
 from simlab.models.custom.system import CustomSystem
 from simlab.scenes.control import FLOOR, ControlledScene
 from simlab.scenes.custom_framing import Framing
@@ -64,6 +65,8 @@ class CustomScene(
 
     @property
     def hint(self) -> str:
+        if self.plan_hint:
+            return self.plan_hint
         if not self.movers:
             return tr("No coordinate moves a point, so the plots show the motion.")
         if self.has_twin:
@@ -98,7 +101,7 @@ class CustomScene(
         if self.system.companion:
             distance = self._own("distance")
             plots[1:] = [Plot(tr("Distance to the twin"), distance, log=True, seconds=30)]
-        if self.regulates:
+        if self.regulates or self.planner.is_active:
             first, *_ = inputs = self.model.inputs
             names = tuple(it.name for it in inputs if it.unit == first.unit)
             return self.with_loop([*plots, Plot(tr("Input"), names[:_MOST_CURVES], floor=floor)])
@@ -146,6 +149,10 @@ class CustomScene(
         typed = {} if system.setting("controller") == "gain" else {system.own("controller"): "gain"}
         self.player.set(typed | {name: gain})
 
+    @key("b", tr("Plan a move to the equilibrium"), when="can_regulate")
+    def plan_to_equilibrium(self) -> None:
+        self.go_home()
+
     @key("n", tr("Names of the points"), state="shows_names")
     def toggle_names(self) -> None:
         self.shows_names = not self.shows_names
@@ -155,7 +162,12 @@ class CustomScene(
     def update(self, held: bool = False) -> None:
         super().update(held)
         if not (held or self.is_aiming):  # a view that followed the hand would run away from it
-            self._framing.follow(self.actual, self.t, self.state, gently=self.player.playing)
+            planned = self.goal_view.extent() if self.planner.is_active else np.zeros((0, 2))
+            gently = self.player.playing or self.is_animated
+            self._framing.follow(self.actual, self.t, self.state, gently, planned)
+
+    def goal_limits(self, name: str) -> tuple[float, float]:
+        return limits(next(it for it in self.model.coordinates if it.name == name))
 
     def fit(self) -> Camera:
         (left, bottom), (right, top) = self._framing.box.tolist()

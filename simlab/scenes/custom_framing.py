@@ -31,14 +31,18 @@ class Framing:
     def size(self) -> float:
         return _size(self.box)
 
-    def follow(self, system: CustomSystem, t: float, state: Array, gently: bool) -> None:
+    def follow(
+        self, system: CustomSystem, t: float, state: Array, gently: bool, planned: Array
+    ) -> None:
+        """`planned` are more places to keep in view."""
         changed = system is not self._system
         if changed and _mechanics(system) != _mechanics(self._system):
             self._adopt(system)
         self._system = system
         stale = not 0 <= t - self._looked < _AHEAD / 2
-        if changed or stale or not _holds(self._goal, _box(places_at(system, t, state))):
+        if changed or stale or not _holds(self._goal, _box(places_at(system, t, state), planned)):
             self._look_ahead(t, state)
+            self._needed = _box(self._needed, planned)
             wanted = _padded(self._needed)
             if not _holds(self._goal, self._needed) or _size(wanted) < _TOO_LOOSE * _size(
                 self._goal

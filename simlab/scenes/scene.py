@@ -1,7 +1,7 @@
 """What a scene provides. Playback, panels, plots, help, saving and export come from the shell."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import reduce
 from operator import attrgetter
@@ -117,6 +117,20 @@ class Scene(Generic[S]):
 
     def update(self, held: bool = False) -> None:
         """Follow the motion, before a frame is drawn. `held` is during a drag on the stage."""
+
+    @property
+    def is_animated(self) -> bool:
+        """Whether its picture changes even while the run is paused."""
+        return False
+
+    @property
+    def planned(self) -> Mapping[str, Array]:
+        """What some signals are meant to do, with the times as "t". The plots dash them."""
+        return {}
+
+    def put_down(self) -> bool:
+        """Stop work of its own, or put a tool of its own away. Whether there was any."""
+        return False
 
     def fit(self) -> Camera:
         """The view of `self.stage` before any zoom."""

@@ -33,6 +33,8 @@ from simlab.ui.widgets import button
 _HALF_WIDTH, _HEIGHT, _WHEEL, _BUFFER = 30, 22, 6, 16
 _RAIL = _HEIGHT + _WHEEL + 2
 _ABOVE, _BELOW = 36, 128  # free above the top bob, and below the hinge for the scale and gauge
+_BELOW_HANGING = 52  # free below the lowest bob, for the gauge
+_EASING = 0.1  # of the view, in a frame
 _WEIGHT_DRAG = 110.0  # a drag this long pushes a body with its own weight
 _GAUGE = 80  # half its width
 _USUAL_CART, _USUAL_BOB = 1.2, 0.2  # kg: what a hand expects where the masses are hidden
@@ -42,12 +44,26 @@ _NOTICE = 1.5  # s for which a knock on the buffer stays in view
 class CartView:
     def __init__(self, scene: ControlledScene[Balance]) -> None:
         self._scene = scene
+        self._depth = 0.0  # the share of the links' length that is in view below the hinge
+
+    def update(self) -> None:
+        """The view makes room for links that hang, or that may be about to."""
+        scene, system, state = self._scene, self._scene.actual, self._scene.state
+        is_down = system.fault(state) or self.joints(state)[:, 1].min() < 0
+        wanted = bool(is_down or system.is_following(state) or scene.planner.is_active)
+        moves = scene.player.playing or scene.is_animated
+        self._depth += (wanted - self._depth) * (_EASING if moves else 1)
 
     def fit(self, area: Rect) -> Camera:
         system = self._scene.actual
         room = area.inflate(-2 * (_HALF_WIDTH + _BUFFER + 16), -_ABOVE - _BELOW)
         room.top = area.top + _ABOVE
-        return Camera.fitting(room, (-system.edge, system.edge), (0, sum(system.length)))
+        across, height = (-system.edge, system.edge), sum(system.length)
+        up = Camera.fitting(room, across, (0, height))
+        room.height += _BELOW - _BELOW_HANGING
+        down, share = Camera.fitting(room, across, (-height, height)), self._depth
+        y = up.origin[1] + share * (down.origin[1] - up.origin[1])
+        return Camera((up.origin[0], y), up.scale + share * (down.scale - up.scale))
 
     def joints(self, state: Array) -> Array:
         """The hinge and then each bob, in metres."""
@@ -112,9 +128,13 @@ class CartView:
         self._scene.player.act("stand")
         self._scene.player.playing = True
 
+    @property
+    def farthest(self) -> float:
+        """For a goal: not so near the end that the least overshoot hits it."""
+        return known(lambda: 0.9 * self._scene.system.edge, math.inf)
+
     def aim_at(self, x: float, sliding: bool = False) -> None:
-        """Not so near the end that the least overshoot hits it."""
-        farthest = known(lambda: 0.9 * self._scene.system.edge, math.inf)
+        farthest = self.farthest
         self._scene.player.set({"set_point": round(min(max(x, -farthest), farthest), 3)}, sliding)
 
     # The drawing.
@@ -251,9 +271,13 @@ class CartView:
 
     def _draw_news(self, gui: Gui, area: Rect) -> None:
         scene, marks = self._scene, self._scene.player.simulation.marks
+        if scene.planner.is_active:
+            return
         if fault := scene.actual.fault(scene.state):
             draw_banner(gui.canvas, area, fault.label)
-            place = Rect(area.centerx - 70, area.top + 54, 140, 28)
+            place = Rect(area.centerx - 144, area.top + 54, 140, 28)
+            button(gui, place, tr("Swing it up (B)"), scene.go_home, "swing")
+            place = place.move(148, 0)
             button(gui, place, tr("Stand it up (U)"), self.stand_up, "stand")
         elif any(it.kind == HIT_THE_END.kind and 0 <= scene.t - it.t < _NOTICE for it in marks):
             draw_banner(gui.canvas, area, HIT_THE_END.label, colour="orange")

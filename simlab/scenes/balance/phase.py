@@ -67,6 +67,10 @@ class PhaseView:
         return [quantities[it] for it in self.axes]
 
     @property
+    def names(self) -> list[str]:
+        return [it.name for it in self._shown]
+
+    @property
     def _subject(self) -> object:
         system = self._scene.actual
         return system.linear, system.limits, system.reach_time, self.axes

@@ -4,12 +4,13 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
+from simlab.controllers.course import PLAN
 from simlab.controllers.design import CONTROLLERS
 from simlab.core.values.arrays import Array
 from simlab.core.values.hidden import known
 from simlab.core.values.messages import tr
 from simlab.core.values.palette import Hue
-from simlab.core.values.parameters import Parameter
+from simlab.core.values.parameters import Parameter, Values
 from simlab.models.balance.system import Balance
 from simlab.scenes.balance.cart import CartView
 from simlab.scenes.balance.phase import PhaseView
@@ -50,12 +51,14 @@ class BalanceScene(ControlledScene[Balance]):
 
     @property
     def hint(self) -> str:
+        if self.plan_hint:
+            return self.plan_hint
         if self.on_plane:
             return tr(
                 "Paste A and B in the panel. Click the plane for a start. S compares controllers."
             )
         if self.system.fault(self.state):
-            return tr("U stands it up again.")
+            return tr("B swings it up with the motor. U stands it up by hand.")
         return tr("Drag the cart or a bob to push it. Drag the set point, or a pole.")
 
     @property
@@ -105,9 +108,14 @@ class BalanceScene(ControlledScene[Balance]):
     def stand_up(self) -> None:
         self.cart.stand_up()
 
+    @key("b", tr("Swing it up"), when="on_cart")
+    def swing_up(self) -> None:
+        self.go_home()
+
     @key("n", tr("Next controller"))
     def next_controller(self) -> None:
-        names, current = [it for it in CONTROLLERS if it != "python"], self.actual.controller
+        names = [it for it in CONTROLLERS if it not in ("python", PLAN)]
+        current = self.actual.controller
         self.choose(names[(names.index(current) + 1) % len(names) if current in names else 0])
 
     @key("s", tr("Compare side by side"))
@@ -174,6 +182,19 @@ class BalanceScene(ControlledScene[Balance]):
         super().update(held)
         if self.on_plane:
             self.phase.update()
+        elif not (held or self.is_aiming):
+            self.cart.update()
+
+    def goal_limits(self, name: str) -> tuple[float, float]:
+        farthest = self.cart.farthest if self.on_cart and name == "x" else math.inf
+        return -farthest, farthest
+
+    def after_plan(self, before: Balance, goal: Array) -> Values:
+        """Upright, the cart gets its controller back, so that its set point and its poles work."""
+        is_upright = self.on_cart and not self.actual.separation(0 * goal, goal)[1:].round(9).any()
+        if not (is_upright and before.gain is not None and before.design.stabilises):
+            return {}
+        return {"controller": before.controller, PLAN: (), "set_point": float(goal[0])}
 
     def fit(self) -> Camera:
         return self.cart.fit(self.areas[0])
@@ -181,6 +202,9 @@ class BalanceScene(ControlledScene[Balance]):
     def press(self, point: Point, button: int) -> Gesture | None:
         if button != LEFT or not self.areas[0].collidepoint(point):
             return None
+        frame = self.phase.frame
+        if self.on_plane and self.planner.is_open and frame and frame.rect.collidepoint(point):
+            return self.goal_view.press_plane(frame, self.phase.names, point)
         return (self.cart if self.on_cart else self.phase).press(point)
 
     def bodies(self) -> Sequence[Body]:
@@ -199,4 +223,6 @@ class BalanceScene(ControlledScene[Balance]):
         plant = self.areas[0]
         with gui.canvas.clipped(plant):
             (self.cart if self.on_cart else self.phase).draw(gui, plant)
+        if self.on_plane and self.planner.is_open and self.phase.frame:
+            self.goal_view.draw_on_plane(gui.canvas, self.phase.frame, self.phase.names)
         self.draw_loop(gui)

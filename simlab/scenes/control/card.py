@@ -9,6 +9,7 @@ import numpy as np
 from pygame import FRect as Rect
 
 from simlab.control.margins import Margins
+from simlab.controllers.course import PLAN
 from simlab.controllers.design import CONTROLLERS
 from simlab.controllers.margins import margins
 from simlab.controllers.poles import written
@@ -98,7 +99,7 @@ class Card:
         current = known(lambda: scene.system.setting("controller"))
         return [
             Binding(f"choose {name}", "", title, partial(scene.choose, name), name == current)
-            for name, title in CONTROLLERS.items()
+            for name, title in scene.controllers.items()
         ]
 
     def _studies(self) -> dict[str, str]:
@@ -147,6 +148,10 @@ class Card:
         """What to do about a controller that does nothing."""
         system = self._scene.system
         request = system.request
+        if request.controller == PLAN:
+            if system.is_following(self._scene.state):
+                return tr("The plan is followed with a gain that varies along it.")
+            return tr("The plan is over, and LQR holds its goal.")
         if request.controller == "none":
             return tr("Choose a controller above.")
         if request.controller == "gain" and not np.any(request.gain):
@@ -223,7 +228,7 @@ class Card:
 
     def _draw_shortcuts(self, gui: Gui, rect: Rect) -> None:
         system, width = self._scene.system, (rect.width + 6) / len(_SHORTCUTS)
-        is_linear = not system.linear.unknown and system.setting("controller") != "python"
+        is_linear = not (system.linear.unknown or system.setting("controller") in ("python", PLAN))
         for index, (name, label) in enumerate(_SHORTCUTS.items()):
             if name == "step" or is_linear:
                 place = Rect(rect.left + index * width, rect.top, width - 6, rect.height)

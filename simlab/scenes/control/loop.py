@@ -1,14 +1,18 @@
 """What a scene knows of its closed loop, apart from how that is drawn."""
 
+import math
 from functools import partial
 from typing import Any, TypeVar
 
 import numpy as np
 
+from simlab.controllers.course import PLAN
+from simlab.controllers.design import CONTROLLERS
 from simlab.controllers.loop import Controlled
 from simlab.core.values.arrays import Array
 from simlab.core.values.hidden import known, optional
 from simlab.core.values.messages import joined, tr
+from simlab.core.values.parameters import Values
 from simlab.scenes.scene import Scene
 from simlab.ui import clipboard
 from simlab.ui.keys import Binding
@@ -18,6 +22,8 @@ C = TypeVar("C", bound=Controlled)
 
 
 class LoopScene(Scene[C]):
+    is_aiming = False  # while the reference or the goal is dragged
+
     @property
     def has_inputs(self) -> bool:
         return bool(self.actual.input_variables)
@@ -31,6 +37,20 @@ class LoopScene(Scene[C]):
     def caveat(self) -> str:
         """What must be said beside its poles."""
         return ""
+
+    def goal_limits(self, name: str) -> tuple[float, float]:
+        """How far a variable of the goal can be dragged."""
+        return -math.inf, math.inf
+
+    def after_plan(self, before: C, goal: Array) -> Values:
+        """The changes that hand a plan's goal back to the controller of `before`, if it suits."""
+        return {}
+
+    @property
+    def controllers(self) -> dict[str, str]:
+        """The titles of those on offer. A plan is not chosen, but found and played."""
+        current = known(lambda: self.system.setting("controller"))
+        return {name: it for name, it in CONTROLLERS.items() if name != PLAN or name == current}
 
     def choose(self, controller: str) -> None:
         """A typed gain that is still 0 starts from the K that was running."""

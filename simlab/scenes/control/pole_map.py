@@ -9,6 +9,7 @@ import numpy as np
 from pygame import FRect as Rect
 
 from simlab import control
+from simlab.controllers.course import PLAN
 from simlab.controllers.design import Design, lost_modes, wanted_poles
 from simlab.controllers.loop import Controlled
 from simlab.controllers.poles import AUTO, FARTHEST, Poles, moved, parsed, parted, rounded, written
@@ -56,7 +57,7 @@ class PoleSets:
             observes = request.feeds_state_back and plant.state_reading is None
             observer = parsed(request.observer_poles) if typed and observes else ()
             return cls(plant.poles(), (), (), designed if placed else (), observer)
-        loop = [] if request.controller in ("none", "python") else list(design.poles)
+        loop = [] if request.controller in ("none", "python", PLAN) else list(design.poles)
         observer = tuple(_take_nearest(loop, it) for it in design.observer_poles if loop)
         return cls(plant.poles(), tuple(loop), observer, designed, design.observer_poles)
 

@@ -1,7 +1,7 @@
 """What the scenes of all systems with inputs share: the card, the panel's rows and the plots."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property, lru_cache, partial
@@ -10,7 +10,6 @@ from typing import Any
 import numpy as np
 from pygame import FRect as Rect
 
-from simlab.controllers.design import CONTROLLERS
 from simlab.controllers.parameters import bench_parameters
 from simlab.controllers.pid import starting_gains
 from simlab.controllers.plant import Plant, cells
@@ -22,7 +21,10 @@ from simlab.core.values.messages import tr
 from simlab.core.values.numbers import format_quantity
 from simlab.core.values.parameters import Number, Numbers, Parameter, Values
 from simlab.scenes.control.card import Card
+from simlab.scenes.control.goal import GoalView
 from simlab.scenes.control.loop import C, LoopScene
+from simlab.scenes.control.plan_card import PlanCard
+from simlab.scenes.control.planner import Planner
 from simlab.scenes.control.pole_map import OBSERVER_HUE
 from simlab.scenes.scene import Plot
 from simlab.ui.canvas import SMALL, Canvas, Point
@@ -40,8 +42,6 @@ _MOST_PAIRS = 3  # of a signal and its estimate, in one plot
 class ControlledScene(LoopScene[C]):
     """The plant on the left, and its controller on a card at the right."""
 
-    is_aiming = False  # while the reference is dragged
-
     @cached_property
     def card(self) -> Card:
         return Card(self)
@@ -57,6 +57,59 @@ class ControlledScene(LoopScene[C]):
     def update(self, held: bool = False) -> None:
         if self.has_inputs:
             self.card.update()
+            self.planner.update()
+
+    # Plans.
+
+    @cached_property
+    def planner(self) -> Planner:
+        return Planner(self)
+
+    @cached_property
+    def goal_view(self) -> GoalView:
+        return GoalView(self, self.planner)
+
+    @cached_property
+    def _plan_card(self) -> PlanCard:
+        return PlanCard(self.planner)
+
+    def go_home(self) -> None:
+        """To the equilibrium, by a plan that plays once it is found. Asked again, it gives up."""
+        planner = self.planner
+        if planner.search and planner.search.plays:
+            planner.drop()
+            self.player.playing = True
+        else:
+            planner.find(home=True)
+
+    @property
+    def is_animated(self) -> bool:
+        return bool(self.planner.search or self.planner.found)
+
+    @property
+    def planned(self) -> Mapping[str, Array]:
+        found = self.planner.found or self.planner.played
+        return found.signals if found else {}
+
+    @property
+    def plan_hint(self) -> str:
+        if self.planner.found:
+            return tr("The violet ghost rehearses the plan. Space plays it, and Esc drops it.")
+        if self.planner.search:
+            return tr("Paused while a plan is found. Esc cancels.")
+        if not self.planner.is_open:
+            return ""
+        if not self.actual.points:
+            return tr("Set the goal, and a plan is found. Esc closes the card.")
+        return tr("Drag the pink copy to where it should end, or type the goal. Esc closes.")
+
+    def put_down(self) -> bool:
+        was_active = self.planner.is_active
+        if self.planner.search and self.planner.is_open:
+            self.planner.stop()
+        else:
+            self.planner.close()
+        return was_active
 
     # The panel.
 
@@ -77,7 +130,9 @@ class ControlledScene(LoopScene[C]):
         if not self.has_inputs:
             return parameter
         if name == system.own("controller"):
-            return Listing.of(parameter, CONTROLLERS, [system.setting("controller")], self.choose)
+            return Listing.of(
+                parameter, self.controllers, [system.setting("controller")], self.choose
+            )
         if name in map(system.own, ("sensors", "output")):
             signals = {it: self._label(it) for it in self.actual.measurable}
             if name == system.own("output"):
@@ -152,7 +207,9 @@ class ControlledScene(LoopScene[C]):
                 self._draw_estimate(canvas)
             with optional():
                 self._draw_disturbance(canvas, plant)
-        self.card.draw(gui, side)
+            if self.planner.is_active:
+                self.goal_view.draw(gui)
+        (self._plan_card if self.planner.is_active else self.card).draw(gui, side)
 
     def _places(self, phase: Array) -> Array:
         """On screen, of the points of the system in this phase."""
@@ -177,7 +234,7 @@ class ControlledScene(LoopScene[C]):
     def _draw_reference(self, gui: Gui) -> None:
         """A marker to drag, where the first point that the output moves should come to be."""
         system, canvas = self.system, gui.canvas
-        if not self.marks_reference or not self.actual.points:
+        if self.planner.is_active or not (self.marks_reference and self.actual.points):
             return
         if system.output_name not in (it.name for it in system.coordinates):
             return
