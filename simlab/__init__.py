@@ -15,6 +15,7 @@ __all__ = [
     "control",
     "fit",
     "load_model",
+    "plan",
     "run",
     "study",
     "sweep",
@@ -28,6 +29,7 @@ if typing.TYPE_CHECKING:
     from simlab.api.model import load_model
     from simlab.api.oscillator import Oscillator
     from simlab.api.pendulum import Pendulum
+    from simlab.api.planning import plan
     from simlab.api.running import run, study
     from simlab.api.sweeping import sweep
     from simlab.core.values.errors import SimlabError
@@ -44,6 +46,7 @@ else:
         "control": "control",
         "fit": "api.fitting",
         "load_model": "api.model",
+        "plan": "api.planning",
         "run": "api.running",
         "study": "api.running",
         "sweep": "api.sweeping",

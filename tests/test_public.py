@@ -48,6 +48,7 @@ def results():
         "series": modes.charts[0].series[0],
         "field": report.charts[0].field,
         "fit": simlab.fit("damped", simlab.run("damped", every=0.05), ["length"]),
+        "plan": simlab.plan("oscillator", {"x": 0}),
         "load_model": crane,
         "linearize": crane.linearize(),
         "Pendulum": simlab.Pendulum(),

@@ -13,6 +13,7 @@ from simlab.studies.linearisation import Linearisation
 from simlab.studies.lyapunov import Lyapunov
 from simlab.studies.modes import NormalModes
 from simlab.studies.period import Period
+from simlab.studies.plan import Planning
 from simlab.studies.poincare import PoincareSection
 from simlab.studies.portrait import Portrait
 from simlab.studies.resonance import Resonance
@@ -24,6 +25,7 @@ SHARED_STUDIES: list[type[Study[Any]]] = [
     Bode,
     Compare,
     Riccati,
+    Planning,
     Linearisation,
     Lyapunov,
     Period,
