@@ -5,6 +5,8 @@ SQP on the whole problem, it has no local minima and needs no guess. Its multipl
 cells would gain from being split, and the mesh is refined there until nothing is left to gain.
 """
 
+from functools import cache
+
 import numpy as np
 
 from simlab.control.errors import NotConverged
@@ -17,6 +19,7 @@ from simlab.core.values.messages import tr
 _PARTS = 8  # that a cell is split into
 _MOST_ROUNDS = 25
 _MAGNIFY = 1e4  # HiGHS has absolute tolerances, and drops coefficients under 1e-9
+_SCAN = 0.02  # of the least time: the longest step from one T to the next, on equal cells
 
 
 class Discretiser:
@@ -50,6 +53,40 @@ class Discretiser:
                 return trial
             mesh = np.union1d(mesh, fine[gains > enough / len(gains)])
         raise NotConverged(tr("The mesh did not settle."))
+
+
+def on_equal_cells(A: Array, B: Array, x0: Array, cells: int, least: float) -> Trial | None:
+    """The first arrival on a mesh that is not refined; None if that takes over twice `least`.
+
+    `least` is the true least time, which no mesh can beat. The cells stretch with T, so the reach
+    need not grow with it: T is scanned upward before it is narrowed down.
+    """
+    from scipy.optimize import brentq
+
+    @cache
+    def attempt(T: float) -> Trial | None:
+        checkpoint()
+        horizon, mesh = Horizon(A, B, T), np.linspace(0, T, cells + 1)
+        effects = np.diff(horizon.kernel(mesh).integral, axis=0)
+        try:
+            reach, levels, adjoint = _programme(effects, horizon.gap_to_rest(x0))
+        except NotConverged:  # so few cells cannot push toward rest at all
+            return None
+        return Trial(horizon, reach, adjoint, Schedule(mesh, levels / max(reach, 1)))
+
+    def spare(T: float) -> float:
+        trial = attempt(T)
+        return (trial.reach if trial else 0) - 1
+
+    if spare(least) > -Discretiser.tolerance:
+        return attempt(least)
+    low, step = least, min(1 / cells**2, _SCAN) * least
+    while low < 2 * least:
+        if spare(low + step) >= 0:
+            T = brentq(spare, low, low + step, xtol=1e-12 * least)
+            return attempt(T if spare(T) > -1e-7 else low + step)
+        low, step = low + step, min(2 * step, _SCAN * least)
+    return None
 
 
 def _programme(effects: Array, gap: Array) -> tuple[float, Array, Array]:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import reduce
 
 import numpy as np
 from numpy.typing import NDArray
@@ -65,6 +66,13 @@ def latex_document(title: str, equations: Sequence[Equation]) -> str:
     return "".join([*parts, "\\end{document}\n"])
 
 
+def _stacked(matrix: re.Match[str]) -> str:
+    """A matrix as a row of stacks, since matplotlib has no environments."""
+    columns = zip(*(row.split("&") for row in matrix[1].split(r"\\")), strict=False)
+    stacks = (reduce(r"\genfrac{{}}{{}}{{0}}{{0}}{{{}}}{{{}}}".format, it) for it in columns)
+    return r"\left[\," + r"\quad".join(stacks) + r"\,\right]"
+
+
 def typeset(latex: str, pixels: float) -> list[Coverage]:
     """The ink of each line of a formula, with letters about `pixels` high."""
     from matplotlib.font_manager import FontProperties
@@ -78,6 +86,7 @@ def typeset(latex: str, pixels: float) -> list[Coverage]:
     with matplotlib_turn():
         for line in lines:
             shown = line.replace(r"\frac", r"\dfrac") if len(line) < 3000 else r"\ldots"
+            shown = re.sub(r"\\begin{bmatrix}(.*?)\\end{bmatrix}", _stacked, shown)
             try:
                 parsed = MathTextParser("agg").parse(f"${shown}$", 72, font)
             except (ValueError, RecursionError):

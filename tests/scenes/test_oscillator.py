@@ -189,3 +189,57 @@ def test_extremes_are_drawn(launch, values):
     window.play(0.1)
     assert "Least time" in window.texts()
     assert not window.simulation.failure
+
+
+def test_turning_the_adjoint_traces_the_switching_curve(launch):
+    window = launch("oscillator")
+    window.key("j")
+    assert {"Γ₊", "Γ₋", "(1, 0)", "(−1, 0)"} <= set(window.texts())
+    on_the_curve = at(window, 5, -1)
+    background = window.pixel(on_the_curve)
+    window.press(at(window, 1, 1))
+    assert {"45°", "2.356 s"} <= set(window.texts())
+    assert window.pixel(on_the_curve) == background
+    window.move(at(window, -1, 1))
+    window.release()
+    assert window.pixel(on_the_curve) != background
+    assert (window.system.x0, window.system.v0) == (-5, 2)
+    window.key("h", "h", "l")
+    assert "140°" in window.texts()
+    window.key("j")
+    assert "Least time" in window.texts()
+
+
+def test_the_path_runs_backward_and_the_plan_retraces_it(launch):
+    window = launch("oscillator", stiffness=4, max_force=4)
+    window.key("j")
+    window.click(at(window, 0, 3))
+    # The last arc is a quarter turn. The switches are then at (1, −1), (−3, 1) and (5, −1).
+    for seconds, switches in ((1, [(1, -1)]), (4.5, [(1, -1), (-3, 1), (5, -1)])):
+        window.play(seconds)
+        corners = [it.position for it in window.scene.bodies()[1:]]
+        np.testing.assert_allclose(corners, switches, atol=1e-3)
+    window.key("u")
+    window.play(5)
+    assert arrivals(window) == pytest.approx([3 * np.pi / 2])
+
+
+def test_the_game_and_the_construction_give_way_to_each_other(launch):
+    window = launch("oscillator")
+    window.key("b", "j")
+    assert "Γ₊" in window.texts() and not window.system.manual
+    window.key("d")
+    assert "Γ₊" not in window.texts() and window.system.manual
+
+
+def test_a_click_on_the_map_is_a_guess_for_shooting(launch):
+    window = launch("oscillator")
+    window.scene.explore("shooting")
+    window.wait()
+    chart = window.region("chart 2")
+    window.click((chart.left + chart.width / 4, chart.bottom - chart.height / 20))
+    window.wait()
+    report = window.tab.view.report
+    assert report.table.rows[0][1:3] == pytest.approx((np.pi / 2, LEAST / 10), abs=0.05)
+    assert report.passed is False
+    assert any(it.startswith("Failed") for it in window.texts())

@@ -2,8 +2,10 @@
 
 from simlab.core.values.messages import tr
 from simlab.models.model import Model
+from simlab.models.oscillator.cells import Cells
 from simlab.models.oscillator.comparison import Adjoint, Methods
 from simlab.models.oscillator.landscape import Sets, TimeMap
+from simlab.models.oscillator.shots import Shooting
 from simlab.models.oscillator.system import Oscillator
 from simlab.studies.study import Measure
 
@@ -21,5 +23,5 @@ OSCILLATOR = Model(
         "time": Measure("s", tr("Least time to rest"), lambda it: it.course.plan.time),
         "switches": Measure("", tr("Number of switches"), lambda it: it.course.plan.switch_count),
     },
-    studies=(Methods, Adjoint, Sets, TimeMap),
+    studies=(Methods, Adjoint, Cells, Shooting, Sets, TimeMap),
 )

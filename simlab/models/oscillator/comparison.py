@@ -12,7 +12,7 @@ from simlab.core.values.numbers import format_quantity
 from simlab.core.values.reports import Axis, Chart, Report, Series, Table, heading
 from simlab.models.oscillator import figures
 from simlab.models.oscillator.course import MOST_ARCS
-from simlab.models.oscillator.figures import PlaneStudy, curve
+from simlab.models.oscillator.figures import TIME, PlaneStudy, curve, rough
 from simlab.models.oscillator.solutions import (
     NUMERICAL,
     Solution,
@@ -39,7 +39,6 @@ _HEADER = (
     heading(tr("cost"), "ms"),
 )
 _MARKED = [0, 37, 52, -1]  # the points of an arc that part it in three
-_TIME = Axis(tr("Time"), "s")
 
 
 class Methods(PlaneStudy):
@@ -77,11 +76,11 @@ class Methods(PlaneStudy):
                 style: Any = ("ink", "dashed") if index else ("green", "line")
                 paths.append(curve(label, path.ravel(), *style))
                 forces.append(Series(label, times, force, *style))
-            miss, end = _rough(abs(path[-1, -1])), float(solution.edges[-1])
+            miss, end = rough(abs(path[-1, -1])), float(solution.edges[-1])
             rows.append((label, end, len(solution.switches), miss, solution.iterations, cost))
             charts = (
                 figures.plane_chart(tr("Phase plane"), paths, extent),
-                Chart(tr("Force"), _TIME, Axis("u", "N"), tuple(forces)),
+                Chart(tr("Force"), TIME, Axis("u", "N"), tuple(forces)),
             )
             yield Report(self.title, charts, _table(rows), tuple(notes), (index + 1) / 3)
         yield Report(self.title, charts, _table(rows), tuple(notes))
@@ -93,16 +92,12 @@ def _timed(system: Oscillator, method: str) -> tuple[Solution, float]:
         import scipy.optimize  # noqa: F401 - loading it is not the method's cost
     begun = time.perf_counter()
     solution = solve(system, method)
-    return solution, _rough(1e3 * (time.perf_counter() - begun))
-
-
-def _rough(value: float) -> float:
-    return float(f"{value:.2g}")
+    return solution, rough(1e3 * (time.perf_counter() - begun))
 
 
 def _table(rows: list[tuple[float | str, ...]]) -> Table:
     """With how much longer each method's time is than the first's, which six digits would hide."""
-    excesses = (_rough(float(row[1]) - float(rows[0][1])) for row in rows)
+    excesses = (rough(float(row[1]) - float(rows[0][1])) for row in rows)
     return Table(
         _HEADER,
         tuple((*row[:2], excess, *row[2:]) for row, excess in zip(rows, excesses, strict=True)),
@@ -134,12 +129,12 @@ class Adjoint(PlaneStudy):
             spacing = tr(
                 "The zeros of p₂, and so the switches, are {interval} apart.", interval=interval
             )
-        rows = zip(switches.tolist(), map(_rough, at_switches[:, 1]), strict=True)
+        rows = zip(switches.tolist(), map(rough, at_switches[:, 1]), strict=True)
         yield Report(
             self.title,
             (
                 figures.plane_chart(tr("Phase plane"), plane, course.extent),
-                Chart(tr("Adjoint"), _TIME, Axis(tr("p, scaled"), "", (-1.15, 1.15)), series),
+                Chart(tr("Adjoint"), TIME, Axis(tr("p, scaled"), "", (-1.15, 1.15)), series),
             ),
             Table((heading(tr("switch"), "s"), tr("p₂ there")), tuple(rows)),
             (joined([tr("Pontryagin: ṗ = −Aᵀp, and u = max_force·sign(p₂)."), spacing]),),

@@ -14,6 +14,7 @@ from simlab.models.oscillator.system import Oscillator
 from simlab.studies.study import Pick, Study
 
 STRETCH, SPEED = Axis("x − l", "m"), Axis("ẋ / ω", "m")
+TIME = Axis(tr("Time"), "s")
 
 
 class PlaneStudy(Study[Oscillator]):
@@ -30,6 +31,10 @@ def require_motion(system: Oscillator) -> None:
         raise SimlabError(
             tr("the mass starts at rest, so there is nothing to solve. Change x0 or v0.")
         )
+
+
+def rough(value: float) -> float:
+    return float(f"{value:.2g}")
 
 
 def curve(label: str, points: Any, hue: Hue, style: Any = "line") -> Series:

@@ -10,11 +10,15 @@ from simlab.core.engine.motion import Motion
 from simlab.core.mechanics.description import Effect
 from simlab.core.values.arrays import Array
 from simlab.core.values.errors import SimlabError
-from simlab.core.values.messages import tr_count
+from simlab.core.values.messages import tr, tr_count
+from simlab.models.oscillator.course import MOST_ARCS
+from simlab.models.oscillator.figures import require_motion
 from simlab.models.oscillator.plane import Points
 from simlab.models.oscillator.system import AT, Oscillator
 
 NUMERICAL = ("shooting", "direct")
+
+_NEAREST = 1e-6  # scaled
 
 
 def scaled_matrices(system: Oscillator) -> tuple[Array, Array]:
@@ -38,6 +42,16 @@ def require_switches(system: Oscillator, most: int) -> None:
                 count,
                 most=most,
             )
+        )
+
+
+def require_teachable(system: Oscillator) -> None:
+    """The textbook methods need a path that can be drawn whole, and is well above rounding."""
+    require_motion(system)
+    require_switches(system, MOST_ARCS - 1)
+    if abs(system.course.start) < _NEAREST * system.reach:
+        raise SimlabError(
+            tr("this start is too near rest for the method. Start farther, or lower max_force.")
         )
 
 

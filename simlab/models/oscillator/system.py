@@ -38,6 +38,7 @@ from simlab.core.values.messages import tr
 from simlab.core.values.parameters import Flag, Number, Values
 from simlab.models.oscillator.course import Course
 from simlab.models.oscillator.plane import Plane, Points
+from simlab.models.oscillator.principle import principle
 
 code = derived("simlab.models.oscillator.derivation")
 
@@ -202,7 +203,8 @@ class Oscillator(System):
         from simlab.models.oscillator.derivation import DAMPING, MECHANICS
 
         undamped = replace(MECHANICS, dissipation=MECHANICS.dissipation.subs(DAMPING, 0))
-        return (MECHANICS if self.damping else undamped).equations()
+        motion = (MECHANICS if self.damping else undamped).equations()
+        return motion + principle(damped=self.damping > 0)
 
     # The motion.
 

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,7 @@ from simlab.core.values.messages import tr
 from simlab.core.values.palette import Hue
 from simlab.core.values.parameters import Parameter, Values
 from simlab.models.oscillator.system import AT, Oscillator
+from simlab.scenes.oscillator.construction import EXTENT, Construction, Dial, dial_centre
 from simlab.scenes.oscillator.phase import PhasePlane
 from simlab.scenes.oscillator.side import CLOCK_HEIGHT, draw_clock, draw_force, draw_mass
 from simlab.scenes.oscillator.standing import LONGEST_TRAIL, Standing
@@ -22,12 +24,14 @@ from simlab.ui.canvas import Canvas, Point
 from simlab.ui.gui import LEFT, Gesture, Gui
 from simlab.ui.keys import key, shown_key
 
+_TURN = math.radians(5)  # of the adjoint, for each press of a key
+
 
 class OscillatorScene(Scene[Oscillator]):
-    least_stage_height = 440
-    looks = ("shows_curve", "shows_sets")
+    looks = ("shows_curve", "shows_sets", "dial")
     shows_curve = True
     shows_sets = False
+    dial: Dial | None = None  # while the construction is open
     _kept_extent = 0.0  # that of the view in which a start was last chosen
     _chosen: Oscillator | None = None
     _choosing = False
@@ -38,8 +42,24 @@ class OscillatorScene(Scene[Oscillator]):
         return Standing(self.system, self.state, self.player.simulation)
 
     @property
+    def construction(self) -> Construction | None:
+        if self.dial and self.now.has_theory and not self.system.manual:
+            return Construction(self.system, self.dial, self.t)
+        return None
+
+    @property
+    def least_stage_height(self) -> float:  # type: ignore[override]
+        return math.inf if self.construction else 440  # the plots would be of another motion
+
+    @property
+    def has_overlays(self) -> bool:
+        return self.now.has_theory and not self.construction
+
+    @property
     def hint(self) -> str:
         now = self.now
+        if self.construction:
+            return tr("Drag to turn the adjoint p. The switches, where p₂ changes sign, trace W.")
         if now.is_preview:
             return tr(
                 "This is the way from the start with the new values. {key} runs it.",
@@ -61,12 +81,21 @@ class OscillatorScene(Scene[Oscillator]):
 
     def readouts(self) -> Sequence[Readout | None]:
         now, system = self.now, self.system
+        ratio = Readout.number("damping_ratio", tr("Damping ratio"), lambda: system.plane.zeta)
+        if construction := self.construction:
+            angle, arc = construction.dial.angle % math.tau, construction.whole.last_arc
+            # At critical damping the plane's very slow swing stands in for none.
+            seconds = arc / system.omega if arc < 1e9 else math.nan
+            return [
+                Readout.number("adjoint_angle", tr("Angle of p"), lambda: angle, "rad"),
+                Readout.number("last_arc", tr("Last arc lasts"), lambda: seconds, "s"),
+                ratio,
+            ]
         last = Readout.number("time_left", tr("Time left"), lambda: now.finish - now.clock, "s")
         if now.at_rest:
             last = Readout.number(
                 "final_miss", tr("Final miss"), lambda: self.state[AT.miss], "m", 2
             )
-        ratio = Readout.number("damping_ratio", tr("Damping ratio"), lambda: system.plane.zeta)
         return [*map(self.readout, "xvu"), last, ratio]
 
     def shows(self, parameter: Parameter[Any]) -> bool:
@@ -74,16 +103,43 @@ class OscillatorScene(Scene[Oscillator]):
 
     # The keys.
 
-    @key("w", tr("Switching curve"), state="shows_curve", when="now.has_theory")
+    @key("w", tr("Switching curve"), state="shows_curve", when="has_overlays")
     def toggle_switching_curve(self) -> None:
         self.shows_curve = not self.shows_curve
 
-    @key("t", tr("Sets that reach rest"), state="shows_sets", when="now.has_theory")
+    @key("t", tr("Sets that reach rest"), state="shows_sets", when="has_overlays")
     def toggle_sets(self) -> None:
         self.shows_sets = not self.shows_sets
 
+    @key("j", tr("Construct W from the adjoint"), state="construction", when="now.has_theory")
+    def toggle_construction(self) -> None:
+        if self.construction:
+            self.dial = None
+            return
+        if self.system.manual:
+            self.toggle_game()
+        self._run_back(Dial())
+
+    @key("h", tr("Turn p anticlockwise"), repeats=True, when="construction")
+    def turn_anticlockwise(self) -> None:
+        self.dial = self.dial and self.dial.turned_to(self.dial.angle + _TURN)
+
+    @key("l", tr("Turn p clockwise"), repeats=True, when="construction")
+    def turn_clockwise(self) -> None:
+        self.dial = self.dial and self.dial.turned_to(self.dial.angle - _TURN)
+
+    @key("u", tr("Run this path forward"), when="construction")
+    def run_forward(self) -> None:
+        if construction := self.construction:
+            start = construction.farthest
+            self.player.set(self.system.starting_in_plane(start.real, start.imag))
+            self.player.restart()
+            self._kept_extent, self._chosen = self._extent, self.system
+            self.dial, self.player.playing = None, True
+
     @key("b", tr("Beat the optimum"), state="system.manual")
     def toggle_game(self) -> None:
+        self.dial = None
         self.player.set({"manual": not self.system.manual})
         self._await_the_hand()
 
@@ -100,6 +156,9 @@ class OscillatorScene(Scene[Oscillator]):
     def push_right(self, pressed: bool) -> None:
         self._push(1, pressed)
 
+    def _run_back(self, dial: Dial) -> None:
+        self.dial, self.player.playing = replace(dial, let_go=self.t), True
+
     def _await_the_hand(self) -> None:
         """In the game, the clock starts with the first push."""
         self.player.playing = not self.system.manual
@@ -115,6 +174,8 @@ class OscillatorScene(Scene[Oscillator]):
     # The mouse.
 
     def press(self, point: Point, button: int) -> Gesture | None:
+        if button == LEFT and self.construction:
+            return self._turn(point)
         if button != LEFT or not self._plane.collidepoint(point):
             return None
         self.player.setup.check_free({"x0": 0, "v0": 0})
@@ -134,14 +195,33 @@ class OscillatorScene(Scene[Oscillator]):
         choose(point)
         return Gesture(choose, run)
 
+    def _turn(self, point: Point) -> Gesture | None:
+        """The adjoint points at the mouse: from the middle of its dial, or from the origin."""
+        on_dial = self._dial.collidepoint(point)
+        if not (on_dial or self._plane.collidepoint(point)):
+            return None
+        x, y = dial_centre(self._dial) if on_dial else self.camera.origin
+
+        def turn(at: Point) -> None:
+            self.dial = self.dial and self.dial.turned_to(math.atan2(y - at[1], at[0] - x))
+
+        def let_go() -> None:
+            if self.dial:
+                self._run_back(self.dial)
+
+        turn(point)
+        return Gesture(turn, let_go)
+
     def _starting_at(self, x: float, y: float) -> Values:
         if self.now.has_theory:
             return self.system.starting_in_plane(x, y)
         return self.system.starting_at(np.clip([x, y], *Oscillator.x0.limits))
 
     def bodies(self) -> Sequence[Body]:
-        here = self.now.here
-        return Body((0.0, 0.0)), Body((here.real, here.imag))
+        points = [0j, self.now.here]
+        if construction := self.construction:
+            points = (self.system.reach * construction.so_far.corners).tolist()
+        return [Body((it.real, it.imag)) for it in points]
 
     def draw_measured(self, canvas: Canvas, phase: Array, hue: Hue) -> None:
         x, v = phase.tolist()
@@ -160,6 +240,16 @@ class OscillatorScene(Scene[Oscillator]):
         return Rect(stage.left + 12, stage.top + 10, width, stage.height - 40)
 
     @property
+    def _dial(self) -> Rect:
+        side = self._side
+        return Rect(side.topleft, (side.width, min(side.height / 2, 280)))
+
+    def _below(self, above: Rect) -> Rect:
+        """What is left of the side, for a chart."""
+        side = self._side
+        return Rect(side.left - 8, above.bottom, side.width + 20, side.bottom - above.bottom)
+
+    @property
     def _plane(self) -> Rect:
         stage, left = self.stage, self._side.right + 56
         width, height = stage.right - left - 14, stage.height - 78
@@ -172,6 +262,8 @@ class OscillatorScene(Scene[Oscillator]):
         A start that is chosen by the mouse leaves it as it is, unless its path would not fit.
         """
         now, kept, is_chosen = self.now, self._kept_extent, self.system is self._chosen
+        if self.construction:
+            return EXTENT * self.system.reach
         if self._choosing or (is_chosen and self.zoom != 1):
             return kept
         if not now.has_theory:
@@ -190,6 +282,12 @@ class OscillatorScene(Scene[Oscillator]):
         canvas, now, side = gui.canvas, self.now, self._side
         plane = PhasePlane(canvas, self._plane, self.camera, now)
         plane.draw_axes()
+        if construction := self.construction:
+            with canvas.clipped(plane.rect):
+                construction.draw_plane(canvas, plane.camera)
+            construction.draw_dial(canvas, self._dial)
+            construction.draw_switching_function(canvas, self._below(self._dial))
+            return
         with canvas.clipped(plane.rect):
             if now.has_theory:
                 if self.shows_sets:
@@ -208,7 +306,6 @@ class OscillatorScene(Scene[Oscillator]):
         else:
             seen = Standing(self.actual, now.state, now.simulation)
             draw_mass(canvas, track, seen, max(self.actual.course.extent, seen.optimum.extent))
-        below = Rect(side.left - 8, track.bottom, side.width + 20, side.bottom - track.bottom)
-        if below.height > 90:
+        if (below := self._below(track)).height > 90:
             with optional():
                 draw_force(canvas, below, now)
