@@ -42,11 +42,6 @@ class Controlled(Bench):
         raise NotImplementedError
 
     @property
-    def open_loop(self) -> tuple[Dynamics, int]:
-        """The plant alone, and where among its constants the inputs begin."""
-        raise NotImplementedError
-
-    @property
     def cut_out(self) -> int:
         """The index of an entry that holds u at 0 while it is set, or −1."""
         return -1

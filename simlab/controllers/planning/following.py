@@ -71,8 +71,9 @@ def _course(system: Controlled, plan: Plan) -> Course:
 
 
 def _open_rates(system: Controlled) -> Rates:
-    plant, first = system.open_loop
-    constants, state = plant.constants.copy(), np.zeros(system.layout.size)
+    forced = system.forced
+    plant, first, state = forced.dynamics, forced.first_input, np.zeros(forced.state_size)
+    constants = plant.constants.copy()
 
     def rates(t: float, phase: Array, inputs: Array) -> Array:
         state[: len(phase)], constants[first : first + len(inputs)] = phase, inputs

@@ -111,17 +111,16 @@ class Balance(BalancePlant):
         return plants.linear(self.layout, A, B, self.edge)
 
     @property
-    def open_loop(self) -> tuple[Dynamics, int]:
+    def _plant(self) -> Dynamics:
         if not self.on_cart:
-            return self._linear_plant, plants.FIRST_INPUT
+            return self._linear_plant
         rates, constants = getattr(code, f"rates{self.order}"), np.array(self._cart_constants)
         buffer = self.total_mass * _BUFFER_RATE**2
-        return plants.cart(self.layout, rates, constants, self.edge, buffer), plants.FIRST_INPUT
+        return plants.cart(self.layout, rates, constants, self.edge, buffer)
 
     @property
     def forced(self) -> Forced:
-        dynamics, first_input = self.open_loop
-        plant = dynamics, self.layout.size, first_input
+        plant = self._plant, self.layout.size, plants.FIRST_INPUT
         if not self.on_cart:
             return Forced(linear_source(self.A, self.B), (), *plant)
         source, track = getattr(code, f"sides{self.order}"), {0: (-self.edge, self.edge)}
@@ -129,7 +128,7 @@ class Balance(BalancePlant):
 
     @cached_property
     def _dynamics(self) -> Dynamics:
-        return plants.guarded(self.close_loop(*self.open_loop))
+        return plants.guarded(self.close_loop(self._plant, plants.FIRST_INPUT))
 
     def dynamics(self, state: Array) -> Dynamics:
         return self._dynamics

@@ -247,10 +247,6 @@ class Mechanism(Controlled, Handled, Twinned):
         return replace(plain, guards=code.corners, guard_count=code.corners_count)
 
     @property
-    def open_loop(self) -> tuple[Dynamics, int]:
-        return self.open_dynamics, len(self._fixed)
-
-    @property
     def forced(self) -> Forced:
         """The range of a coordinate is its track, unless it is an angle."""
         tracks = {
@@ -265,7 +261,7 @@ class Mechanism(Controlled, Handled, Twinned):
     def free_dynamics(self) -> Dynamics:
         code, plain = self.code(), self.open_dynamics
         if self.has(Effect.CONTROL):
-            return self.close_loop(*self.open_loop)
+            return self.close_loop(plain, len(self._fixed))
         if not code.series:
             return plain.by_stages()
         constants = np.pad(self._constants, (0, code.series_scratch))
