@@ -183,7 +183,8 @@ class CartView:
         if lit:
             canvas.disc(handle, 16, "ink", 0.2)
         canvas.polygon([(x, y - 8), (x + 8, y + 6), (x - 8, y + 6)], "ink")
-        canvas.text(tr("set point"), (x, y + 18), canvas.theme.muted, SMALL, "center")
+        if self._depth < 0.5:  # a hanging link would cross the words
+            canvas.text(tr("set point"), (x, y + 18), canvas.theme.muted, SMALL, "center")
 
     def _draw_prediction(self, canvas: Canvas, state: Array) -> None:
         """As long as the prediction is still a picture of a cart."""

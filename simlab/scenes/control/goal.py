@@ -141,7 +141,7 @@ class GoalView:
         with canvas.clipped(frame.rect):
             if found := planner.found:
                 t, (xs, ys) = found.signals["t"], (found.signals[it] for it in names)
-                canvas.line(frame.points(xs, ys), PLAN_HUE, 2, dash=9)
+                canvas.line(frame.points(xs, ys), PLAN_HUE, 2.5)
                 ghost = (float(np.interp(t[0] + planner.rehearsed, t, it)) for it in (xs, ys))
                 canvas.disc(frame.at(*ghost), 7, PLAN_HUE, 0.8)
             x, y = frame.at(*(planner.goal.get(it, 0.0) for it in names))

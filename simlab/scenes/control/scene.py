@@ -234,7 +234,8 @@ class ControlledScene(LoopScene[C]):
     def _draw_reference(self, gui: Gui) -> None:
         """A marker to drag, where the first point that the output moves should come to be."""
         system, canvas = self.system, gui.canvas
-        if self.planner.is_active or not (self.marks_reference and self.actual.points):
+        is_planned = self.planner.is_active or self.actual.course
+        if is_planned or not (self.marks_reference and self.actual.points):
             return
         if system.output_name not in (it.name for it in system.coordinates):
             return
