@@ -243,3 +243,16 @@ def test_a_click_on_the_map_is_a_guess_for_shooting(launch):
     assert report.table.rows[0][1:3] == pytest.approx((np.pi / 2, LEAST / 10), abs=0.05)
     assert report.passed is False
     assert any(it.startswith("Failed") for it in window.texts())
+
+
+@pytest.mark.parametrize(
+    "values", [{"damping": 2}, {"damping": 100, "mass": 1e-3, "stiffness": 1e-3}, {"mass": 1e4}]
+)
+def test_the_construction_holds_at_any_damping_and_on_the_dial_s_axis(launch, values):
+    window = launch("oscillator", **values)
+    window.key("j")
+    for x, y in ((-2, 0), (0, -2), (2, 0), (-2, 1)):
+        window.click(at(window, x * window.system.reach, y * window.system.reach))
+        assert "Γ₊" in window.texts()
+    window.key("u")
+    assert 0 < abs(window.system.course.start) < 10 * window.system.reach

@@ -88,13 +88,13 @@ class Shooting(PlaneStudy):
 
         field = _misses(system, max(2 * course.plan.time, 1.1 * time / omega))
         paths = [_path(system, it.extremal) for it in iterates]
+        rows = [_row(system, *it) for it in enumerate(iterates)]
         radius = max(course.extent, 1.1 * np.abs(paths[0]).max())
         method = tr("Newton's method adjusts p and T until u = max_force·sign(p₂) ends at rest.")
         pace = min(_PACE, _FILM / len(iterates))
         for count in range(1, len(iterates) + 1):
-            steps = _steps(system, iterates[:count])
-            charts = _paths_chart(paths[:count], radius), _map_chart(steps, field)
-            table = Table(_HEADER, tuple((*row[:3], rough(row[3])) for row in steps.tolist()), 8)
+            charts = _paths_chart(paths[:count], radius), _map_chart(np.array(rows[:count]), field)
+            table = Table(_HEADER, tuple(rows[:count]), 8)
             if count < len(iterates):
                 notes = (tr("Step {step}", step=count - 1), method)
                 yield Report(
@@ -136,12 +136,9 @@ def _verdict(system: Oscillator, iterates: list[Iterate], outcome: Outcome) -> s
     )
 
 
-def _steps(system: Oscillator, iterates: list[Iterate]) -> Array:
-    """A row for each: its number, angle, time and miss."""
-    rows = [(it.extremal.angle, it.extremal.duration, abs(it.landing)) for it in iterates]
-    return np.column_stack(
-        [range(len(rows)), np.multiply(rows, (1, 1 / system.omega, system.reach))]
-    )
+def _row(system: Oscillator, step: int, iterate: Iterate) -> tuple[float, ...]:
+    angle, time = iterate.extremal.angle, iterate.extremal.duration / system.omega
+    return step, float(angle), float(time), rough(system.reach * abs(iterate.landing))
 
 
 def _path(system: Oscillator, extremal: Extremal) -> Points:
@@ -183,6 +180,5 @@ def _map_chart(steps: Array, field: Field) -> Chart:
         Series(tr("Iterates"), angles, times, "ink", "marks"),
         Series(tr("Guess"), angles[:1], times[:1], "red", "crosses"),
     )
-    return Chart(
-        tr("Map of the miss"), Axis(tr("Angle of p"), "rad"), Axis("T", "s"), series, field
-    )
+    axes = Axis(tr("Angle of p"), "rad", field.x), Axis("T", "s", field.y)
+    return Chart(tr("Map of the miss"), *axes, series, field)
