@@ -9,6 +9,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from simlab.controllers.planning.plan import Plan
 from simlab.core.engine.cancelling import Cancelled, checkpoint
 from simlab.core.values.errors import SimlabError
 from simlab.scenes.control import planner
@@ -65,6 +66,7 @@ def test_one_key_swings_a_fallen_pendulum_up_and_gives_it_back_to_its_controller
     ui.play(6)
     assert math.cos(ui.simulation.value("theta1")) > 0.9999
     assert ui.system.controller == "lqr"
+    assert ui.tab.plots.charts()[0].y.wraps  # however many turns it made
     ui.key("w")
     ui.play(8)
     assert ui.simulation.value("x") == pytest.approx(ui.system.track / 20, abs=0.005)
@@ -109,6 +111,25 @@ def test_a_search_ends_when_it_is_cancelled_or_its_start_is_gone(launch, endless
     ui.key(key)
     assert endless.cancelled.wait(5)
     assert not ui.scene.planner.is_active
+
+
+def test_the_best_plan_so_far_survives_a_cancel_but_not_a_change(launch, endless, monkeypatch):
+    def one_then_none(system, phase, *question, start_time):
+        phases, inputs = np.array([[1, 0], [0.75, -0.5], [0.5, 0]]), np.array([[-0.5], [0.5]])
+        yield Plan(np.arange(3.0), phases, inputs, {}, "time", 0.0, np.array([[-1, 1]]))
+        endless(system, phase, start_time=start_time)
+
+    monkeypatch.setattr(planner, "plans", one_then_none)
+    ui = launch("balance", **MASS)
+    ui.key("ctrl+b")
+    ui.click(ui.scene.phase.frame.at(0.5, 0))
+    assert ui.scene.planner.goal == {"x1": 0.5, "x2": 0}
+    ui.wait(lambda: ui.scene.planner.found)
+    ui.click("cancel plan")
+    assert endless.cancelled.wait(5)
+    assert {"Play it", "Plan"} <= set(ui.texts())
+    ui.enter("u_max", "2")
+    assert {"Play it", "Plan"}.isdisjoint(ui.texts())
 
 
 def test_a_goal_that_is_not_reached_is_said_and_cannot_be_played(launch, monkeypatch):

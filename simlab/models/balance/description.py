@@ -122,7 +122,9 @@ class BalancePlant(BalanceParameters):
             found[f"y{i + 1}"] = Signal(label, "", output, nth_hue(self.size + i), reveals=reveals)
         for it in (self.coordinates or self.variables) if self._has_ghost else ():
             label = tr("{signal} linear", signal=it.label)
-            found[f"{it.name}_linear"] = Signal(label, it.unit, partial(self._forecast, it), "grey")
+            forecast = partial(self._forecast, it)
+            wraps = any(each.wraps for each in self.variables if each.name == it.name)
+            found[f"{it.name}_linear"] = Signal(label, it.unit, forecast, "grey", wraps)
         return found | super().outputs()
 
     @property

@@ -151,7 +151,7 @@ class Card:
         if request.controller == PLAN:
             if system.is_following(self._scene.state):
                 return tr("The plan is followed with a gain that varies along it.")
-            return tr("The plan is over, and LQR holds its goal.")
+            return tr("The plan is over. LQR now regulates about its goal.")
         if request.controller == "none":
             return tr("Choose a controller above.")
         if request.controller == "gain" and not np.any(request.gain):

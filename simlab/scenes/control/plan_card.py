@@ -98,7 +98,7 @@ class PlanCard:
     def _draw_buttons(self, gui: Gui, row: Rect) -> None:
         planner, (left, right) = self._planner, _halves(row)
         if planner.search:
-            button(gui, left, tr("Cancel"), planner.stop, "cancel plan", size=12)
+            button(gui, left, tr("Cancel"), planner.cancel, "cancel plan", size=12)
         else:
             button(gui, left, tr("Find a plan"), planner.find, "find plan", size=12)
         if planner.found:

@@ -143,18 +143,24 @@ class Planner:
         duration = self.duration if self.minimize == "effort" else None
         find = partial(plans, system, phase, self.goal, self.minimize, duration, self.reserve)
         if home:
-            self._chosen, find = {}, partial(swing_ups, system, phase)
+            self._chosen, self.minimize, self.reserve = {}, "time", RESERVE
+            find = partial(swing_ups, system, phase)
+        self.is_open |= not home
         find = partial(find, start_time=simulation.t)
         self.search = Search(Start(simulation, system, simulation.tick, phase), find, home)
 
-    def stop(self) -> None:
-        """The best so far stays."""
+    def cancel(self) -> None:
+        """The best so far stays on the card."""
+        self._stop()
+        self.is_open = True
+
+    def _stop(self) -> None:
         if self.search:
             self.search.job.cancel()
         self.search = None
 
     def drop(self) -> None:
-        self.stop()
+        self._stop()
         self.found, self.failure = None, ""
 
     def play(self) -> None:

@@ -106,7 +106,7 @@ class ControlledScene(LoopScene[C]):
     def put_down(self) -> bool:
         was_active = self.planner.is_active
         if self.planner.search and self.planner.is_open:
-            self.planner.stop()
+            self.planner.cancel()
         else:
             self.planner.close()
         return was_active
