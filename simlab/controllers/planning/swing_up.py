@@ -5,17 +5,20 @@ and hard to follow. So feedback first brakes the cart, and calms the links if ne
 is simulated, and becomes the beginning of the plan.
 """
 
+import math
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import cache, partial
 
 import numpy as np
 
+from simlab import control
 from simlab.controllers.planning.following import RESERVE
 from simlab.controllers.planning.plan import Plan
 from simlab.controllers.planning.search import plans
 from simlab.core.engine.cancelling import checkpoint
 from simlab.core.engine.integrator import Integrator, Stop
-from simlab.core.mechanics.signals import Rows
+from simlab.core.mechanics.linear import first_order
 from simlab.core.mechanics.system import System
 from simlab.core.values.arrays import Array
 from simlab.core.values.errors import SimlabError
@@ -24,9 +27,10 @@ from simlab.core.values.messages import tr
 _CELL = 0.01  # s
 _MOST_CELLS, _MOST_CALMING = 1500, 600
 _MOST_STEPS = 20_000  # in a cell
-_STIFFNESS, _DAMPING, _YIELDING = 9.0, 2.0, 4.0  # the cart's acceleration for each m, or m/s
+_STIFFNESS, _DAMPING = 9.0, 6.0  # the braking cart's acceleration for each m, and each m/s
+_OF_CART, _OF_LINK = (50, 20), (200, 5)  # LQR's weights of a position and its rate
 _CLEAR = 0.8  # the share of the track within which the cart must be able to stop
-_CALM = 3.0  # rad/s
+_STRAIGHT, _SLOW = 0.95, 1.0  # a mean cosine; and rad/s or m/s
 
 
 def swing_ups(system: System, state: Array, start_time: float = 0.0) -> Iterator[Plan]:
@@ -51,20 +55,21 @@ def _braking(cart: System, start: Array) -> tuple[list[Array], list[Array]]:
     forced, masses = cart.forced, np.array([it.mass for it in cart.points])
     edge, most = forced.tracks[0][1], (1 - RESERVE) * cart.input_variables[0].limits[1]
     phases, forces = [start], list[Array]()
-    is_calm = len(cart.coordinates) == 2  # a single link can be caught at any speed
+    gain = cache(partial(_calming_gain, cart))
     for cell in range(_MOST_CELLS):
         checkpoint()
         phase = phases[-1]
-        (x, v), angles, rates = phase[:2], phase[2::2], phase[3::2]
-        is_level = np.ptp(np.sign(np.cos(angles))) == 0  # all up, or all down
-        is_calm |= cell >= _MOST_CALMING or (is_level and np.abs(rates).max() < _CALM)
+        (x, v), is_calm = phase[:2], cell >= _MOST_CALMING or _is_calm(phase)
         halt = x + masses.sum() * v * abs(v) / (2 * most)
         if is_calm and max(abs(x), abs(halt)) < _CLEAR * edge:
             return phases, forces
-        wanted = -_STIFFNESS * x - _DAMPING * v
-        if not is_calm and abs(halt) < _CLEAR * edge:  # going with the swing takes its energy
-            wanted += _YIELDING * np.average(_swings(cart, phase), weights=masses[1:])
-        forces.append(np.clip([masses[0] * wanted], -most, most))
+        if is_calm or abs(halt) >= _CLEAR * edge:
+            force = -masses[0] * np.array([_STIFFNESS * x + _DAMPING * v])
+        else:
+            errors = phase.copy()
+            errors[2::2] = np.sin(phase[2::2] - math.pi)
+            force = -gain() @ errors
+        forces.append(force.clip(-most, most))
         dynamics, state = forced.under(forces[-1], phase)
         rows = np.zeros((1, len(state)))
         _, stop = Integrator(dynamics, 0.0, state).advance(np.array([_CELL]), rows, _MOST_STEPS)
@@ -76,9 +81,14 @@ def _braking(cart: System, start: Array) -> tuple[list[Array], list[Array]]:
     )
 
 
-def _swings(cart: System, phase: Array) -> Array:
-    """How fast each bob moves along the track, as seen from the cart."""
-    states = np.array([phase, phase])
-    states[1, 2::2] += 1e-6 * phase[3::2]
-    before, after = cart.places(Rows(np.zeros(2), states))[:, 1:, 0]
-    return (after - before) / 1e-6
+def _is_calm(phase: Array) -> bool:
+    """Slow, and all hanging or all upright. A single link can be caught at any speed."""
+    heights, rates = np.cos(phase[2::2]), phase[1::2]
+    return len(heights) == 1 or (abs(heights.mean()) > _STRAIGHT and np.abs(rates).max() < _SLOW)
+
+
+def _calming_gain(cart: System) -> Array:
+    """LQR about the hanging links."""
+    rows = first_order(cart.slopes(0.0, cart.turns / 2, np.zeros(1)))
+    weights = np.diag([*_OF_CART, *_OF_LINK * (len(cart.coordinates) - 1)])
+    return control.lqr(rows[:, 1:-1], rows[:, -1:], weights, cart.points[0].mass ** -2).K
