@@ -20,7 +20,7 @@ _MOST_STEPS = 20_000  # in a cell
 def checked(system: System, problem: Problem, found: Found) -> Plan | None:
     """None unless the inputs take the system to the goal, and keep it on the track."""
     path, forced = found.path, system.forced
-    times = np.linspace(0, path.time, len(path.phases))
+    times = path.time * path.edges
     ranges = np.ptp(path.phases, axis=0)
     ranges = np.maximum(ranges, max(1e-3 * ranges.max(), 1e-6))
     for pieces in _PIECES:
@@ -35,13 +35,13 @@ def checked(system: System, problem: Problem, found: Found) -> Plan | None:
         return None
     if (np.abs(seen - seen.clip(*problem.tracks.T)) > _MOST_OVERSHOOT * ranges).any():
         return None
-    return plan_of(system, problem, found, float(misses.max()), pieces)
+    return _plan_of(system, problem, found, float(misses.max()), pieces)
 
 
-def plan_of(system: System, problem: Problem, found: Found, miss: float, pieces: int = 1) -> Plan:
+def _plan_of(system: System, problem: Problem, found: Found, miss: float, pieces: int = 1) -> Plan:
     path, named = found.path, system.coordinates or system.variables
     goal = {it.name: float(problem.goal[system.variables.index(it)]) for it in named}
-    times = np.linspace(0, path.time, len(path.phases))
+    times = path.time * path.edges
     minimize = "effort" if problem.duration else "time"
     limits = np.array([it.limits for it in system.input_variables], float)
     return Plan(

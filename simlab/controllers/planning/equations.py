@@ -39,7 +39,7 @@ class Equations:
             rates = casadi.vec(casadi.horzcat(x[1::2], accelerations).T)
         self.rates = casadi.Function("rates", [t, x, u], [rates], {"cse": True})
         self.is_linear = bool(casadi.is_linear(rates, casadi.vertcat(x, u)))
-        self.is_timed = bool(casadi.depends_on(rates, t))
+        self.is_constant = self.is_linear and not casadi.depends_on(rates, t)
         slopes = [casadi.jacobian(rates, x), casadi.jacobian(rates, u), rates]
         self._slopes = casadi.Function("slopes", [t, x, u], slopes)
 
@@ -58,12 +58,17 @@ class Equations:
         t, x, u = self.symbols()
         length = casadi.SX.sym("h")
         h, end = length / steps, x
-        for i in range(steps):
+        for i in range(1 if self.is_constant else steps):
             k1 = self.rates(t + i * h, end, u)
             k2 = self.rates(t + (i + 0.5) * h, end + h / 2 * k1, u)
             k3 = self.rates(t + (i + 0.5) * h, end + h / 2 * k2, u)
             k4 = self.rates(t + (i + 1) * h, end + h * k3, u)
             end = end + h / 6 * (k1 + 2 * k2 + 2 * k3 + k4)
+        if self.is_constant:  # each step is the same matrix, so squaring it doubles the steps
+            point = casadi.vertcat(x, u)
+            step = casadi.horzcat(*casadi.linear_coeff(end, point))
+            step = casadi.vertcat(step, casadi.SX.eye(point.numel() + 1)[self.size :, :])
+            end = (casadi.mpower(step, steps) @ casadi.vertcat(point, 1))[: self.size]
         return casadi.Function("cell", [t, x, u, length], [end])
 
     def can_stay(self, t: float, phase: Array, limits: Array, scale: Array) -> bool:

@@ -7,20 +7,23 @@ the problem its scales. The others vary the time, the way round, and the swings.
 
 import itertools
 import math
-from collections.abc import Iterator
 
 import numpy as np
 
 from simlab.controllers.planning.equations import Equations
 from simlab.controllers.planning.problem import Path, Problem
 from simlab.core.values.arrays import Array
+from simlab.core.values.errors import SimlabError
+from simlab.core.values.messages import tr
 
-FEWEST_CELLS, MOST_CELLS = 40, 400
+FEWEST_CELLS, MOST_CELLS, MOST_SWINGS = 40, 400, 50
 
 _CELLS_PER_RADIAN = 2.0  # of the quickest oscillation
 _TIMES = np.geomspace(1e-6, 1e5, 115)  # s
 _MOST_GROWTH = 12.0  # e-foldings, beyond which a linear guess is mostly rounding
-_STRETCHES = (1.0, 1.5, 0.75, 2.2, 1.2, 3.2)
+# Of the time. Their counts are odd, so that each way round meets each of them.
+_WIDE, _NEARBY = (1.0, 0.4, 1.6, 0.2, 0.7, 2.5, 4.0), (0.85, 0.7, 1.0, 0.55, 1.2)
+_SHORT_FIRST = (0.25, 1.0, 0.5, 1.6, 0.15, 0.7, 2.5)  # few cells fail sooner than many succeed
 
 
 class Guesses:
@@ -48,19 +51,31 @@ class Guesses:
         wanted = _CELLS_PER_RADIAN * max(self._frequency, self._growth) * time
         return min(FEWEST_CELLS * max(math.ceil(wanted / FEWEST_CELLS), 1), MOST_CELLS)
 
-    def __iter__(self) -> Iterator[Path]:
-        """Without end, and the same each time."""
-        random = np.random.default_rng(0)
-        for round_, stretch in enumerate(itertools.cycle(_STRETCHES)):
-            time = self._problem.duration or self.first.time * stretch
-            for goal in self.goals:
-                is_new = round_ < (1 if self._problem.duration else 2)
-                linear = self._linear(goal, time) if is_new or self._equations.is_linear else None
-                yield linear or self._swinging(goal, time, random)
+    def nth(self, number: int, best_time: float | None) -> Path:
+        """Times range widely until a plan is known, and then stay near that plan's."""
+        is_long = len(self.first.inputs) > FEWEST_CELLS and not self._equations.is_linear
+        stretches = _NEARBY if best_time else _SHORT_FIRST if is_long else _WIDE
+        time = (best_time or self.first.time) * stretches[number % len(stretches)]
+        time, goal = self._problem.duration or time, self.goals[number % len(self.goals)]
+        rounds = 1 if self._problem.duration else 2
+        is_linear = number < rounds * len(self.goals) or self._equations.is_linear
+        linear = self._linear(goal, time) if is_linear else None
+        return linear or self._swinging(goal, time, np.random.default_rng(number))
 
     def _first(self) -> Path:
         goal, duration = self.goals[0], self._problem.duration
+        longest = MOST_SWINGS * math.tau / self._frequency if self._frequency else math.inf
         for time in [duration] if duration else _TIMES:
+            if time > longest and (duration or self._equations.is_linear):
+                message = tr(
+                    "the goal is not reached within {swings} swings, or {time:.3g} s, which is "
+                    "the most for a plan. Choose a nearer goal, a stronger input or less time.",
+                    swings=MOST_SWINGS,
+                    time=longest,
+                )
+                raise SimlabError(message)
+            if time > longest:
+                break
             path = self._linear(goal, time)
             if path and (duration or self._load(path) < 0.8):
                 return path
@@ -112,7 +127,9 @@ class Guesses:
         if problem.has_coordinates:
             phases[:, 1::2] = np.gradient(phases[:, ::2], time / cells, axis=0)
         phases[0], phases[-1] = problem.start, goal
-        return Path(time, phases, np.tile(self._idle, (cells, 1)))
+        # An input may have no effect at the middle of its range, as u³ has none at 0.
+        inputs = self._idle + 0.2 * self._reach * np.cos(math.pi * half_swings * s[1:])
+        return Path(time, phases, inputs)
 
 
 def _ways_round(problem: Problem) -> list[Array]:

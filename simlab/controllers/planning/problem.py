@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
+import numpy as np
+
 from simlab.core.values.arrays import Array
 
 
@@ -27,11 +29,16 @@ class Problem:
 
 
 class Path(NamedTuple):
-    """A guess or a solution, on equal cells."""
+    """A guess or a solution."""
 
     time: float
     phases: Array  # a row for each edge
     inputs: Array  # a row for each cell
+    shares: Array | None = None  # of the time, at each edge; None for equal cells
+
+    @property
+    def edges(self) -> Array:
+        return np.linspace(0, 1, len(self.phases)) if self.shares is None else self.shares
 
 
 class Found(NamedTuple):
@@ -42,5 +49,5 @@ class Found(NamedTuple):
 def narrowed(ranges: Array, share: float) -> Array:
     """Rows of (low, high), each with this share of its width taken off, if it has a width."""
     width = ranges[:, 1:] - ranges[:, :1]
-    width[width == float("inf")] = 0
+    width[width == np.inf] = 0
     return ranges + share / 2 * width * (1, -1)

@@ -14,11 +14,12 @@ from simlab.controllers.planning.problem import Path, Problem, narrowed
 from simlab.core.values.arrays import Array
 
 _SMOOTHING = 2e-5  # the cost of a jump of an input: it stops chatter where the optimum is singular
+_JUMP, _PARTS = 0.15, 6  # a share of an input's range, and the parts of a cell beside such a jump
 _TIME_RANGE = (0.02, 8.0)  # times that of the guess
 _EXACT = 1e-12  # a gap between cells, as a share of the variable's scale
 _QUIET = {"print_time": False, "show_eval_warnings": False, "calc_lam_p": False}
 _IPOPT = {"print_level": 0, "sb": "yes", "bound_relax_factor": 0.0, "mumps_pivot_order": 0}
-_COLD = {"max_iter": 200, "tol": 1e-6, "mu_init": 1e-2}
+_COLD = {"max_iter": 150, "tol": 1e-6, "mu_init": 1e-2}
 _NEAR = {"max_iter": 200, "tol": 1e-8, "mu_init": 1e-5, "bound_push": 1e-4, "bound_frac": 1e-4}
 _WARM = {
     "max_iter": 40,
@@ -57,13 +58,14 @@ class Solution(NamedTuple):
 
 
 class Transcription:
-    """On `cells` equal cells, each crossed in `steps` steps. `work` counts its iterations."""
+    """`edges` are shares of the time, and a cell has `steps` steps. `work` counts iterations."""
 
     def __init__(
-        self, problem: Problem, equations: Equations, scales: Scales, cells: int, steps: int
+        self, problem: Problem, equations: Equations, scales: Scales, edges: Array, steps: int
     ) -> None:
         self._problem, self._equations, self._scales = problem, equations, scales
-        self.cells, self.steps, self.work = cells, steps, 0
+        self._edges, self._widths = edges, np.diff(edges)
+        self.cells, self.steps, self.work = len(edges) - 1, steps, 0
         self._tracked = np.flatnonzero(np.isfinite(problem.tracks).any(axis=1)).tolist()
         self._programme = self._written()
         self._solver = cache(self._make_solver)
@@ -71,23 +73,26 @@ class Transcription:
     def _written(self) -> dict[str, Any]:
         equations, scales, cells = self._equations, self._scales, self.cells
         share, x, u = equations.symbols()
-        time = casadi.SX.sym("time")
-        h, phase = time * scales.time / cells, x * scales.phase
-        end = equations.cell(self.steps)(share * cells * h, phase, u * scales.inputs, h)
+        time, width = casadi.SX.sym("time"), casadi.SX.sym("width")
+        h, phase = width * time * scales.time, x * scales.phase
+        end = equations.cell(self.steps)(share * time * scales.time, phase, u * scales.inputs, h)
         # A parabola lies within the triangle of its ends and their tangents' meeting point. So
         # with that on the track too, nothing overshoots between two edges.
         ahead = [(phase[i] + h / 2 * phase[i + 1]) / scales.phase[i] for i in self._tracked]
         results = [end / scales.phase, casadi.SX(casadi.vertcat(*ahead))]
-        cell = casadi.Function("cell", [share, x, u, time], results)
+        cell = casadi.Function("cell", [share, width, x, u, time], results)
 
         T = casadi.MX.sym("T")
         X, U = casadi.MX.sym("X", x.numel(), cells + 1), casadi.MX.sym("U", u.numel(), cells)
-        ends, aheads = cell.map(cells)(np.arange(cells)[np.newaxis] / cells, X[:, :-1], U, T)
+        shares, widths = casadi.DM(self._edges[:-1]).T, casadi.DM(self._widths).T
+        ends, aheads = cell.map(cells)(shares, widths, X[:, :-1], U, T)
         if self._problem.duration:
             weights = casadi.diag(scales.inputs / scales.inputs.max())
-            cost = casadi.sumsqr(weights @ U) / cells
+            cost = casadi.sum1((weights @ U) ** 2) @ widths.T
         else:
-            cost = T + _SMOOTHING * casadi.sumsqr(U[:, 1:] - U[:, :-1])
+            # Short cells lie where a jump is meant, so there it costs next to nothing.
+            weights = (np.minimum(self._widths[1:], self._widths[:-1]) / self._widths.max()) ** 4
+            cost = T + _SMOOTHING * casadi.sum1((U[:, 1:] - U[:, :-1]) ** 2) @ casadi.DM(weights)
         return {
             "x": casadi.veccat(T, X, U),
             "f": 10 * cost,
@@ -98,7 +103,7 @@ class Transcription:
         return casadi.nlpsol("plan", "ipopt", self._programme, _QUIET | {"ipopt": _IPOPT | options})
 
     def solve(self, guess: Path, is_near: bool = False) -> Solution | None:
-        guess = _resampled(guess, self.cells)
+        guess = _resampled(guess, self._edges)
         start = self._packed(guess.time, guess.phases, guess.inputs)
         return self._run(_NEAR if is_near else _COLD, guess, 0, x0=start)
 
@@ -123,8 +128,8 @@ class Transcription:
 
     def _ends(self, path: Path, steps: int) -> Array:
         """Where each cell leads from its own start."""
-        h, step = path.time / self.cells, self._equations.cell(self.steps).map(self.cells)
-        t, x = h * np.arange(self.cells)[np.newaxis], casadi.DM(path.phases[:-1].T)
+        step, x = self._equations.cell(self.steps).map(self.cells), casadi.DM(path.phases[:-1].T)
+        t, h = (path.time * casadi.DM(it).T for it in (self._edges[:-1], self._widths))
         parts, u = steps // self.steps, casadi.DM(path.inputs.T)
         for i in range(parts):
             x = step(t + i * h / parts, x, u, h / parts)
@@ -144,8 +149,8 @@ class Transcription:
         phases[[0, -1]] = guess.phases[[0, -1]]
         inputs = (inputs.reshape(self.cells, -1) * scales.inputs).clip(*self._problem.usable.T)
         time = self._problem.duration or float(flat[0] * scales.time)
-        cost = time * float((inputs**2).sum()) / self.cells if self._problem.duration else time
-        return Solution(Path(time, phases, inputs), cost, answer)
+        cost = time * (self._widths @ (inputs**2).sum(axis=1) if self._problem.duration else 1)
+        return Solution(Path(time, phases, inputs, self._edges), float(cost), answer)
 
     def _packed(self, time: float, phases: Array, inputs: Array) -> Array:
         scales = self._scales
@@ -155,7 +160,7 @@ class Transcription:
     def _bounds(self, guess: Path, errors: Any) -> dict[str, Array]:
         problem, bounds = self._problem, {}
         # Feedback needs room on the track too, but the start and the goal may be at its very end.
-        s = np.linspace(0, 1, self.cells + 1)
+        s = self._edges
         margins = problem.reserve / 2 * np.minimum(4 * np.minimum(s, 1 - s), 1)
         tracks = np.array([narrowed(problem.tracks, it) for it in margins])
         gaps = np.broadcast_to(errors, guess.phases[1:].shape)
@@ -165,14 +170,22 @@ class Transcription:
             time = problem.duration or guess.time * _TIME_RANGE[side]
             inputs = np.tile(problem.usable[:, side], (self.cells, 1))
             ahead = np.tile(problem.tracks[:, side] / self._scales.phase, (self.cells, 1))
-            ahead[0] = (-np.inf, np.inf)[side]  # the start is given
+            ahead[[0, -1]] = (-np.inf, np.inf)[side]  # the start and the goal fix these
             bounds[f"{name}x"] = self._packed(time, phases, inputs)
             bounds[f"{name}g"] = np.append(gaps, ahead[:, self._tracked])
         return bounds
 
 
-def _resampled(path: Path, cells: int) -> Path:
-    old, new = np.linspace(0, 1, len(path.phases)), np.linspace(0, 1, cells + 1)
-    phases = np.column_stack([np.interp(new, old, it) for it in path.phases.T])
-    within = ((np.arange(cells) + 0.5) * len(path.inputs) / cells).astype(int)
-    return Path(path.time, phases, path.inputs[within])
+def edges_about_switches(path: Path, limits: Array) -> Array | None:
+    """With the cells on both sides of each jump divided. None if there is no jump."""
+    jumps = (np.abs(np.diff(path.inputs, axis=0)) > _JUMP * np.ptp(limits, axis=1)).any(axis=1)
+    parts = np.where(np.append(jumps, False) | np.append(False, jumps), _PARTS, 1)
+    cells = zip(path.edges, path.edges[1:], parts, strict=False)
+    starts = [np.linspace(*it, endpoint=False) for it in cells]
+    return np.concatenate([*starts, [1.0]]) if jumps.any() else None
+
+
+def _resampled(path: Path, edges: Array) -> Path:
+    phases = np.column_stack([np.interp(edges, path.edges, it) for it in path.phases.T])
+    within = np.searchsorted(path.edges[1:-1], (edges[1:] + edges[:-1]) / 2)
+    return Path(path.time, phases, path.inputs[within], edges)

@@ -4,7 +4,6 @@ Many guesses are solved on coarse cells, and the best on finer ones. Work is cou
 and not in seconds, so a busy machine finds the same plan.
 """
 
-import itertools
 import math
 import os
 import pickle
@@ -18,16 +17,22 @@ import numpy as np
 from simlab.controllers.planning.equations import Equations
 from simlab.controllers.planning.guesses import Guesses
 from simlab.controllers.planning.problem import Found, Path, Problem
-from simlab.controllers.planning.transcription import Scales, Solution, Transcription
+from simlab.controllers.planning.transcription import (
+    Scales,
+    Solution,
+    Transcription,
+    edges_about_switches,
+)
+from simlab.core.values.arrays import Array
 from simlab.core.values.errors import SimlabError
 from simlab.core.values.messages import tr
 
-_STARTS, _MOST_STARTS = 12, 24  # the second while none has succeeded
+_STARTS, _MOST_STARTS = 16, 28  # the second while none has succeeded
 _WORK = 100_000  # iterations times cells; twice that while no start has succeeded
 _REFINED, _FINER = 2, 4  # so many of the best get so many times the cells
 _ALIKE = 1e-3  # costs this close belong to one optimum, or to its mirror image
 _CLOSE = 1.03  # a coarse cost within this of the best may yet win on fine cells
-_MOST_STEPS = 128  # in a cell
+_LONGEST_STEP, _MOST_STEPS = 0.5, 256  # in the fastest mode's time constants; in a cell
 _SEARCHING = 0.8  # of the progress
 
 
@@ -36,16 +41,18 @@ class Search:
         self._problem, self._equations = problem, Equations(problem)
         self._guesses = Guesses(problem, self._equations)
         self._scales = Scales.of(problem, self._guesses.first)
-        self._grid = cache(self._make_grid)
+        self._grid = cache(
+            lambda cells, steps: self._make_grid(np.linspace(0, 1, cells + 1), steps)
+        )
         self._best = math.inf
 
-    def _make_grid(self, cells: int, steps: int) -> Transcription:
-        return Transcription(self._problem, self._equations, self._scales, cells, steps)
+    def _make_grid(self, edges: Array, steps: int) -> Transcription:
+        return Transcription(self._problem, self._equations, self._scales, edges, steps)
 
     def _grid_for(self, time: float, cells: int) -> Transcription:
         """With steps short enough for the fastest mode."""
-        needed = max(self._guesses.fastest * time / cells, 1)
-        if needed > _MOST_STEPS:
+        needed = max(self._guesses.fastest * time / cells / _LONGEST_STEP, 1)
+        if needed > _MOST_STEPS and not self._equations.is_constant:
             raise SimlabError(
                 tr(
                     "the plant has a mode of {rate:.3g} 1/s, too fast for a plan of about "
@@ -59,7 +66,9 @@ class Search:
     def __iter__(self) -> Iterator[float | Found]:
         solutions: list[Solution] = []
         starts, work = 1 if self._equations.is_linear else _STARTS, 0
-        for count, guess in enumerate(itertools.islice(self._guesses, _MOST_STARTS), 1):
+        for count in range(1, _MOST_STARTS + 1):
+            best_time = min((it.path.time for it in solutions), default=None)
+            guess = self._guesses.nth(count - 1, best_time)
             try:
                 grid = self._grid_for(guess.time, len(guess.inputs))
             except SimlabError:
@@ -82,15 +91,24 @@ class Search:
 
     def _refined(self, solutions: list[Solution]) -> Iterator[Found]:
         """A coarse optimum may owe itself to its long steps. Then the next takes its place."""
-        left = _REFINED
+        refined: list[tuple[Solution, int]] = []
         for coarse in solutions[: 3 * _REFINED]:
-            if not left or coarse.cost > _CLOSE * self._best:
-                return
+            if len(refined) == _REFINED or coarse.cost > _CLOSE * self._best:
+                break
             time = coarse.path.time
             grid = self._grid_for(time, _FINER * self._guesses.cells_for(time))
             if fine := grid.solve(coarse.path, is_near=True):
-                left -= 1
+                refined.append((fine, grid.steps))
                 yield from self._offered(grid, fine)
+        if refined and not self._problem.duration:
+            yield from self._sharpened(*min(refined, key=lambda it: it[0].cost))
+
+    def _sharpened(self, solution: Solution, steps: int) -> Iterator[Found]:
+        """Each switch is placed within its cell."""
+        if (edges := edges_about_switches(solution.path, self._problem.usable)) is not None:
+            grid = self._make_grid(edges, steps)
+            if sharp := grid.solve(solution.path, is_near=True):
+                yield from self._offered(grid, sharp)
 
     def _offered(self, grid: Transcription, solution: Solution) -> Iterator[Found]:
         if solution.cost < self._best and (exact := grid.exact(solution)):
