@@ -93,6 +93,8 @@ def _obstacles(system: Settings, name: str, called: str) -> Iterator[str]:
                 other=system.own(other),
             )
 
+    if controller == "plan" and name in _WEIGHTS:
+        yield tr("{name} shapes only the next plan that is played. Play one.", name=called)
     if controller not in _CONTROLLERS.get(name, (controller,)):
         if name in (*_WEIGHTS, "poles"):
             yield tr(
