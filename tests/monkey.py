@@ -87,6 +87,8 @@ class Monkey:
                     yield from self._keys(pick.choice(KEYS))
                 yield event(pygame.MOUSEMOTION, pos=self._place())
             yield event(pygame.MOUSEBUTTONUP, pos=start, button=button)
+        elif kind == "key" and pick.random() < 0.04:
+            yield from self._planning()
         elif kind == "key":
             yield from self._keys(pick.choice(KEYS))
         elif kind == "text":
@@ -103,6 +105,15 @@ class Monkey:
             yield event(pygame.WINDOWRESIZED)
         else:
             yield event(pygame.DROPFILE, file=str(pick.choice(self.files)))
+
+    def _planning(self):
+        """Chance alone seldom opens the planner and then finds its copy of the system."""
+        yield from self._keys("ctrl+b")
+        for it in [it for it in self.driver.shell.gui.regions if it.name.startswith("goal point")]:
+            start = self.driver._position(it.rect)
+            yield pygame.event.Event(pygame.MOUSEBUTTONDOWN, pos=start, button=1)
+            yield pygame.event.Event(pygame.MOUSEMOTION, pos=self._place())
+            yield pygame.event.Event(pygame.MOUSEBUTTONUP, pos=start, button=1)
 
     def _keys(self, *names):
         for name in names:

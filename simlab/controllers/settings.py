@@ -67,7 +67,7 @@ def why_unused(system: Settings, name: str, called: str = "") -> str:
     """Why it changes nothing, and the remedy. `called` is a parameter that stands in for it."""
     suggests_poles = (system.setting("controller"), system.setting("poles")) == ("poles", AUTO)
     shapes_them = name in _WEIGHTS or (name == "integral_weight" and system.setting("integral"))
-    if suggests_poles and shapes_them:
+    if (suggests_poles and shapes_them) or (name == "plan" and not system.setting("plan")):
         return ""
     return next(_obstacles(system, name, called or system.own(name)), "")
 

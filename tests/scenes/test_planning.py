@@ -65,7 +65,7 @@ def test_one_key_swings_a_fallen_pendulum_up_and_gives_it_back_to_its_controller
     assert np.diff(planned.x)[::2] @ at_limit > 0.6 * np.ptp(planned.x)  # bang-bang
     ui.play(6)
     assert math.cos(ui.simulation.value("theta1")) > 0.9999
-    assert ui.system.controller == "lqr"
+    assert ui.system.controller == "lqr" and "not used" not in ui.message
     assert ui.tab.plots.charts()[0].y.wraps  # however many turns it made
     ui.key("w")
     ui.play(8)
