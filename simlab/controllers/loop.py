@@ -116,10 +116,10 @@ class Controlled(Bench):
 
     @property
     def _compensator(self) -> Compensator:
-        law = self.design.compensator
-        if not (course := self.course):
+        law, course = self.design.compensator, self.course
+        if not course or (reading := self.linear.state_reading) is None:
             return law
-        gains = np.pad(-course.gains @ self.linear.state_reading, [(0, 0), (0, 0), (0, 1)])
+        gains = np.pad(-course.gains @ reading, [(0, 0), (0, 0), (0, 1)])
         return replace(law, times_to_go=course.times[-1] - course.times, gains=gains)
 
     def close_loop(self, plant: Dynamics, first_input: int, ideal: bool = False) -> Dynamics:

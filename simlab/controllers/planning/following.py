@@ -54,9 +54,9 @@ def _course(system: Controlled, plan: Plan) -> Course:
 
     def gain(A: Array, B: Array, P: Array) -> Array:
         if not period:
-            return np.linalg.solve(R, B.T @ P)
+            return np.linalg.inv(R) @ B.T @ P
         A, B = held(A, B, period)
-        return np.linalg.solve(period * R + B.T @ P @ B, B.T @ P @ A)
+        return np.linalg.inv(period * R + B.T @ P @ B) @ B.T @ P @ A
 
     A, B = _slopes(rates, plan.time, phases[-1], inputs[-1])
     P = _endless_cost(A, B, Q, R, period)

@@ -150,7 +150,7 @@ def test_the_weak_motor_lifts_its_pendulum_until_its_work_is_spent():
 
 
 def test_the_acrobots_motor_cannot_change_its_angular_momentum():
-    run = load_model("acrobot", u=1, c=0, g=0).run(2)
+    run = load_model("acrobot", l1=1, m1=1, u=1, c=0, g=0).run(2)
     cos, upper, lower = np.cos(run["phi"]), run["theta_dot"], run["phi_dot"]
     assert np.abs(lower).max() > 1
     assert (3 + 2 * cos) * upper + (1 + cos) * lower == approx(0, abs=1e-7)
