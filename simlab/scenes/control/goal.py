@@ -51,7 +51,7 @@ class GoalView:
         poses = phase + np.eye(len(phase))[indices, np.newaxis] * _ELSEWHERE[:, np.newaxis]
         with np.errstate(all="ignore"):
             places = self._places(poses.reshape(-1, len(phase))).reshape(*poses.shape[:2], -1, 2)
-        moves = (np.abs(places - places[:, :1]) > 1e-12).any(axis=(1, 3)).T
+        moves = np.nan_to_num(np.ptp(places, axis=1)).max(axis=2).T > 1e-12
         own = moves & (moves.cumsum(axis=0) == 1)
         return {
             point: indices[own[point] if own[point].any() else moves[point]].tolist()

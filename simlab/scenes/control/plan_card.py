@@ -43,11 +43,13 @@ class PlanCard:
             bar = Rect(foot.left, foot.top - 7, foot.width, 3)
             progress_bar(gui, bar, max(planner.search.job.fraction, 0.02))
         # The verdict stays in view, however many variables there are to scroll through.
-        text, colour = self._verdict(), "red" if planner.failure else None
+        text = self._verdict()
         height = min(17 * len(canvas.wrap(text, foot.width, 12)), card.height - 130)
         words = Rect(foot.left, foot.top - 10 - height, foot.width, height)
         with canvas.clipped(words):
-            canvas.paragraph(text, words.topleft, words.width, colour, 12)
+            canvas.paragraph(
+                text, words.topleft, words.width, "red" if planner.failure else None, 12
+            )
         inside = Rect(card.left, title.bottom + 4, card.width, words.top - title.bottom - 8)
         with self._scroll.area(gui, inside, 10) as column:
             self._draw_goal(gui, column)

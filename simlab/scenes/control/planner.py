@@ -58,7 +58,8 @@ class Found:
         system, plan = self.start.system, self.plan
         times = time_of(self.start.tick) + plan.times
         rows = np.column_stack([times, plan.phases]).repeat(2, axis=0)[1:-1]
-        names = ["t", *(it.name for it in (*system.variables, *system.input_variables))]
+        names = ["t", *(it.name for it in system.variables)]
+        names += [it.name for it in system.input_variables]
         return dict(zip(names, np.hstack([rows, plan.inputs.repeat(2, axis=0)]).T, strict=True))
 
 
