@@ -20,9 +20,11 @@ FEWEST_CELLS, MOST_CELLS, MOST_SWINGS = 40, 400, 50
 
 _CELLS_PER_RADIAN = 2.0  # of the quickest oscillation
 _TIMES = np.geomspace(1e-6, 1e5, 115)  # s
+_LOAD = 0.88  # a sine of about this root mean square does what a square wave at the limits does
+_FAR = 1.0  # rad
 _MOST_GROWTH = 12.0  # e-foldings, beyond which a linear guess is mostly rounding
-# Of the time. Their counts are odd, so that each way round meets each of them.
-_WIDE, _NEARBY = (1.0, 0.4, 1.6, 0.2, 0.7, 2.5, 4.0), (0.85, 0.7, 1.0, 0.55, 1.2)
+# Of the time. Their counts are prime, so that each way round meets each of them.
+_WIDE, _NEARBY = (1.0, 1.3, 1.8, 0.7, 2.5, 0.4, 4.0), (0.85, 0.7, 1.0, 0.55, 1.2)
 _SHORT_FIRST = (0.25, 1.0, 0.5, 1.6, 0.15, 0.7, 2.5)  # few cells fail sooner than many succeed
 
 
@@ -34,17 +36,21 @@ class Guesses:
         with np.errstate(invalid="ignore"):
             self._idle = np.where(self._bounded, (low + high) / 2, np.clip(0, low, high))
         self._reach = np.where(self._bounded, (high - low) / 2, 1.0)
-        self.goals = _ways_round(problem)
-        still = problem.start.copy()
-        if problem.has_coordinates:
-            still[1::2] = 0
-        ends = [still, self.goals[0]]
-        poles = [np.linalg.eigvals(equations.slopes(0, it, self._idle)[0]) for it in ends]
+        points = _points_of_rest(problem)
+        poles = [np.linalg.eigvals(equations.slopes(0, it, self._idle)[0]) for it in points]
         self.fastest = float(np.abs(poles).max())  # 1/s
         self._frequency = float(np.abs(np.imag(poles)).max())
         self._growth = float(np.real(poles).max())
-        self._about = ends[int(np.argmin(np.real(poles).max(axis=1).round(6)))]  # the calmer
+        # The linearised system is most like the true one about a true rest, and a stable one.
+        growths = np.real(poles).max(axis=1).round(6)
+        self._about = points[np.lexsort([growths, [not self._is_rest(it) for it in points]])[0]]
+        self.goals = _ways_round(problem, max(self._frequency, self._growth))
         self.first = self._first()
+
+    def _is_rest(self, phase: Array) -> bool:
+        A, B, drift = self._equations.slopes(0, phase, self._idle)
+        left = drift - B @ np.linalg.lstsq(B, drift, rcond=None)[0]
+        return bool(np.abs(left).max() <= 1e-6 * np.abs(A).max())
 
     def cells_for(self, time: float) -> int:
         """A multiple of the fewest, so that few solvers need building."""
@@ -77,8 +83,11 @@ class Guesses:
             if time > longest:
                 break
             path = self._linear(goal, time)
-            if path and (duration or self._load(path) < 0.8):
+            if path and duration:
                 return path
+            if path and self._load(path) < _LOAD:
+                shorter = (self._linear(goal, time * it) for it in np.arange(0.8, 1, 0.02))
+                return next((it for it in shorter if it and self._load(it) < _LOAD), path)
         pace = max(self._frequency, self._growth)
         time = duration or (math.tau / pace if pace > 1e-6 else 1.0)
         return self._swinging(goal, time, np.random.default_rng(0))
@@ -119,7 +128,10 @@ class Guesses:
         problem, cells = self._problem, self.cells_for(time)
         s = np.linspace(0, 1, cells + 1)[:, np.newaxis]
         gap = goal - problem.start
-        size = np.where(problem.turns, 1.5, np.abs(gap) / 2 + 0.3) * random.normal(size=len(gap))
+        size = np.where(problem.turns, 1.5, np.abs(gap) / 2 + 0.3) * random.uniform(
+            0.4, 1.3, len(gap)
+        )
+        size *= random.choice((-1, 1), len(gap))
         half_swings = random.uniform(0.5, 1.3) * max(self._frequency * time / math.pi, 2)
         swings = np.sin(math.pi * s) * np.sin(math.pi * half_swings * (1 - s))
         phases = problem.start + gap * s ** random.uniform(1, 4) + size * swings
@@ -132,14 +144,43 @@ class Guesses:
         return Path(time, phases, inputs)
 
 
-def _ways_round(problem: Problem) -> list[Array]:
-    """The goal with each angle's nearest turn, and then with far angles taken the other way."""
-    gap = problem.goal - problem.start
-    nearest = problem.goal - problem.turns * np.rint(gap / math.tau)
-    gap = nearest - problem.start
-    other = nearest - problem.turns * np.sign(gap) * (np.abs(gap) > 1)
-    ways = itertools.product(*map(dict.fromkeys, zip(nearest, other, strict=True)))
-    return [np.array(it) for it in itertools.islice(ways, 8)]
+def _nearest(problem: Problem, phase: Array, to: Array) -> Array:
+    """The same phase, with each angle's turn chosen to be nearest."""
+    return phase - problem.turns * np.rint((phase - to) / math.tau)
+
+
+def _points_of_rest(problem: Problem) -> list[Array]:
+    """Where it may be able to rest: at its start, at its goal, or hanging below a far goal."""
+    still, goal = problem.start.copy(), _nearest(problem, problem.goal, problem.start)
+    if problem.has_coordinates:
+        still[1::2] = 0
+    if not (np.abs(goal - still) * (problem.turns > 0) > _FAR / 2).any():
+        return [still, goal]
+    first = np.arange(len(goal)) == np.argmax(problem.turns)  # the others may be counted from it
+    below = (goal + problem.turns / 2 * it for it in (1, first))
+    return [still, goal, *(_nearest(problem, it, still) for it in below)]
+
+
+def _ways_round(problem: Problem, pace: float) -> list[Array]:
+    """The goal with each likely number of turns of each angle, the likeliest first."""
+    nearest, choices = _nearest(problem, problem.goal, problem.start), []
+    has_pace = problem.has_coordinates and pace > 1e-6
+    for index, (start, goal) in enumerate(zip(problem.start, nearest, strict=True)):
+        ends = [goal]
+        if problem.turns[index]:
+            if abs(goal - start) > _FAR:
+                ends.append(goal - math.copysign(math.tau, goal - start))
+            # A link that whirls cannot stop short, so the first turn beyond its coasting is best.
+            coasting = problem.start[index + 1] / pace if has_pace else 0.0
+            if abs(coasting) > _FAR / 2:
+                onward = math.ceil if coasting > 0 else math.floor
+                ends.insert(0, goal + math.tau * onward((start + coasting - goal) / math.tau))
+        choices.append(list({round(it, 6): it for it in ends}.values()))
+    ranks = itertools.islice(itertools.product(*(range(len(it)) for it in choices)), 1000)
+    return [
+        np.array([ends[i] for ends, i in zip(choices, rank, strict=True)])
+        for rank in sorted(ranks, key=sum)[:9]
+    ]
 
 
 def _exponential(matrix: Array) -> Array:

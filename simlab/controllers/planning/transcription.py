@@ -41,7 +41,7 @@ class Scales(NamedTuple):
 
     @classmethod
     def of(cls, problem: Problem, path: Path) -> "Scales":
-        phase = np.ptp(path.phases, axis=0)
+        phase = np.ptp(path.phases.clip(*problem.tracks.T), axis=0)
         if problem.has_coordinates:
             phase[::2] = np.maximum(phase[::2], phase[1::2] * path.time / 100)
         phase = np.maximum(phase, 1e-3 * phase.max()) + (not phase.any())
@@ -100,12 +100,24 @@ class Transcription:
         }
 
     def _make_solver(self, **options: Any) -> Any:
+        if self._equations.is_linear:  # it has one optimum, so another start would not help
+            options["max_iter"] *= 4
         return casadi.nlpsol("plan", "ipopt", self._programme, _QUIET | {"ipopt": _IPOPT | options})
 
     def solve(self, guess: Path, is_near: bool = False) -> Solution | None:
         guess = _resampled(guess, self._edges)
         start = self._packed(guess.time, guess.phases, guess.inputs)
         return self._run(_NEAR if is_near else _COLD, guess, 0, x0=start)
+
+    def solve_with_care(self, guess: Path) -> Solution | None:
+        """First any motion that takes the guess's time, and from that the quickest.
+
+        From a poor guess, a free time shrinks before the cells have met, and then they never do.
+        """
+        guess = _resampled(guess, self._edges)
+        start = self._packed(guess.time, guess.phases, guess.inputs)
+        possible = self._run(_COLD, guess, 0, (1, 1), x0=start)
+        return possible and self.solve(possible.path)
 
     def exact(self, solution: Solution) -> Solution | None:
         """The same, without the error of the steps.
@@ -115,8 +127,9 @@ class Transcription:
         for _ in range(8):
             path, answer = solution.path, solution.answer
             true = self._ends(path, 32 * self.steps)
-            if np.abs((true - path.phases[1:]) / self._scales.phase).max() < 10 * _EXACT:
-                break
+            gap = np.abs((true - path.phases[1:]) / self._scales.phase).max()
+            if gap < 10 * _EXACT:
+                return solution
             errors = (self._ends(path, self.steps) - true) / self._scales.phase
             if not np.abs(errors).max() < 0.1:
                 return None
@@ -124,7 +137,7 @@ class Transcription:
             if not (better := self._run(_WARM, path, errors, **warm)):
                 return None
             solution = better
-        return solution
+        return solution if gap < 1000 * _EXACT else None
 
     def _ends(self, path: Path, steps: int) -> Array:
         """Where each cell leads from its own start."""
@@ -136,10 +149,15 @@ class Transcription:
         return x.full().T
 
     def _run(
-        self, options: dict[str, Any], guess: Path, errors: Any, **start: Any
+        self,
+        options: dict[str, Any],
+        guess: Path,
+        errors: Any,
+        span: tuple[float, float] = _TIME_RANGE,
+        **start: Any,
     ) -> Solution | None:
         solver = self._solver(**options)
-        answer = solver(**start, **self._bounds(guess, errors))
+        answer = solver(**start, **self._bounds(guess, errors, span))
         self.work += solver.stats()["iter_count"]
         if not solver.stats()["success"]:
             return None
@@ -157,7 +175,7 @@ class Transcription:
         parts = time / scales.time, phases / scales.phase, inputs / scales.inputs
         return np.concatenate([np.ravel(it) for it in parts])
 
-    def _bounds(self, guess: Path, errors: Any) -> dict[str, Array]:
+    def _bounds(self, guess: Path, errors: Any, span: tuple[float, float]) -> dict[str, Array]:
         problem, bounds = self._problem, {}
         # Feedback needs room on the track too, but the start and the goal may be at its very end.
         s = self._edges
@@ -167,7 +185,7 @@ class Transcription:
         for side, name in enumerate(("lb", "ub")):
             phases = tracks[..., side].copy()
             phases[[0, -1]] = guess.phases[[0, -1]]
-            time = problem.duration or guess.time * _TIME_RANGE[side]
+            time = problem.duration or guess.time * span[side]
             inputs = np.tile(problem.usable[:, side], (self.cells, 1))
             ahead = np.tile(problem.tracks[:, side] / self._scales.phase, (self.cells, 1))
             ahead[[0, -1]] = (-np.inf, np.inf)[side]  # the start and the goal fix these

@@ -30,6 +30,7 @@ from simlab.core.values.messages import tr
 _STARTS, _MOST_STARTS = 16, 28  # the second while none has succeeded
 _WORK = 100_000  # iterations times cells; twice that while no start has succeeded
 _REFINED, _FINER = 2, 4  # so many of the best get so many times the cells
+_SHARPENINGS = 3
 _ALIKE = 1e-3  # costs this close belong to one optimum, or to its mirror image
 _CLOSE = 1.03  # a coarse cost within this of the best may yet win on fine cells
 _LONGEST_STEP, _MOST_STEPS = 0.5, 256  # in the fastest mode's time constants; in a cell
@@ -76,7 +77,8 @@ class Search:
                     raise
                 continue
             before = grid.work
-            found = grid.solve(guess)
+            is_hard = count > 1 and not solutions and not self._problem.duration
+            found = grid.solve_with_care(guess) if is_hard else grid.solve(guess)
             if found and not any(abs(found.cost - it.cost) <= _ALIKE * it.cost for it in solutions):
                 solutions.append(found)
                 yield from self._offered(grid, found)
@@ -104,11 +106,17 @@ class Search:
             yield from self._sharpened(*min(refined, key=lambda it: it[0].cost))
 
     def _sharpened(self, solution: Solution, steps: int) -> Iterator[Found]:
-        """Each switch is placed within its cell."""
-        if (edges := edges_about_switches(solution.path, self._problem.usable)) is not None:
+        """Each switch is placed within its cell, and again if that gained much."""
+        for _ in range(_SHARPENINGS):
+            if (edges := edges_about_switches(solution.path, self._problem.usable)) is None:
+                return
             grid = self._make_grid(edges, steps)
-            if sharp := grid.solve(solution.path, is_near=True):
-                yield from self._offered(grid, sharp)
+            if not (sharp := grid.solve(solution.path, is_near=True)):
+                return
+            yield from self._offered(grid, sharp)
+            if solution.cost - sharp.cost < _ALIKE * sharp.cost:
+                return
+            solution = sharp
 
     def _offered(self, grid: Transcription, solution: Solution) -> Iterator[Found]:
         if solution.cost < self._best and (exact := grid.exact(solution)):
