@@ -44,6 +44,7 @@ BRIEFLY = {
     "resonance": {"points": 3},
     "bifurcation": {"points": 3, "duration": 20},
     "integrators": {"duration": 1},
+    ("acrobot", "plan"): {"goal": "theta = 0"},
 }
 SHOWN = (*MODELS, "duffing-oscillator")
 
@@ -241,7 +242,7 @@ def studies():
 @pytest.mark.parametrize(("source", "name"), list(studies()))
 def test_each_study_runs_to_its_end_wherever_it_applies(source, name):
     setup = Setup.of(open_setup(source).model, NEEDS.get((source, name)))
-    system, options = setup.experiment.system, BRIEFLY.get(name, {})
+    system, options = setup.experiment.system, BRIEFLY.get((source, name), BRIEFLY.get(name, {}))
     known = setup.model.study(name, system).schema
     study = setup.model.study(name, system, {k: v for k, v in options.items() if k in known})
     if cause := REFUSED.get((source, name)):

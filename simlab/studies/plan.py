@@ -91,7 +91,7 @@ def _report(system: System, plan: Plan) -> Report:
     for (kind, unit), series in groups.items():
         name = series[0].label if len(series) == 1 else kind
         charts.append(Chart(kind, time, Axis(name, unit), tuple(series)))
-    header = [heading(it.name, it.unit) for it in (*inputs, *system.variables)]
+    header = [heading(it.name, it.unit) for some in (inputs, system.variables) for it in some]
     rows = np.column_stack([plan.times, np.vstack([plan.inputs, plan.inputs[-1]]), plan.phases])
     return Report(
         tr("Plan for {title}", title=system.title),

@@ -81,6 +81,12 @@ def test_the_cart_stays_on_a_short_track():
     assert 0.35 < np.abs(plan.phases[:, 0]).max() <= 0.4
 
 
+def test_a_link_that_rushes_at_the_top_goes_round_again():
+    start = [0, 1.8, -1.66, 9]
+    plan = next(search.plans(Balance(), np.array(start), {}, reserve=0.2))
+    assert end_of(plan, cart, start) == pytest.approx([0, 0, math.tau, 0], abs=1e-4)
+
+
 def test_a_goal_that_cannot_be_held_says_so():
     plan = simlab.plan("oscillator", {"x": 2}, x0=0, v0=0)  # the force holds it only as far as 1
     assert plan.time == pytest.approx(math.pi, rel=0.02) and not plan.can_stay

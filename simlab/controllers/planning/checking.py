@@ -56,7 +56,7 @@ def _replayed(forced: Forced, path: Path, times: Array, cells: Array) -> tuple[A
         checkpoint()
         dynamics, state = forced.under(path.inputs[cell], phase)
         looks, rows = (
-            np.linspace(*times[cell : cell + 2], _LOOKS + 1),
+            np.linspace(times[cell], times[cell + 1], _LOOKS + 1),
             np.zeros((_LOOKS, len(state))),
         )
         _, stop = Integrator(dynamics, looks[0], state).advance(looks[1:], rows, _MOST_STEPS)

@@ -87,9 +87,9 @@ def _why_none(problem: Problem, was_offered: bool) -> str:
 def _answers(problem: Problem) -> Generator[Found, None, None]:
     options = python_running("simlab.controllers.planning.worker", cache_folder())
     options["env"] |= {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
-    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
+    options |= {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
     try:
-        child = subprocess.Popen(**pipes, **options)
+        child = subprocess.Popen(**options)
     except OSError as error:
         raise SimlabError(
             tr("cannot start Python to search for a plan: {cause}.", cause=error.strerror)
