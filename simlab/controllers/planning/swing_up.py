@@ -31,6 +31,7 @@ _STIFFNESS, _DAMPING = 9.0, 6.0  # the braking cart's acceleration for each m, a
 _OF_CART, _OF_LINK = (50, 20), (200, 5)  # LQR's weights of a position and its rate
 _CLEAR = 0.8  # the share of the track within which the cart must be able to stop
 _STRAIGHT, _SLOW = 0.95, 1.0  # a mean cosine; and rad/s or m/s
+_WHIRLING = 4.0  # rad/s
 
 
 def swing_ups(system: System, state: Array, start_time: float = 0.0) -> Iterator[Plan]:
@@ -82,9 +83,11 @@ def _braking(cart: System, start: Array) -> tuple[list[Array], list[Array]]:
 
 
 def _is_calm(phase: Array) -> bool:
-    """Slow, and all hanging or all upright. A single link can be caught at any speed."""
+    """Slow, and all hanging or all upright. A single link need only not be whirling."""
     heights, rates = np.cos(phase[2::2]), phase[1::2]
-    return len(heights) == 1 or (abs(heights.mean()) > _STRAIGHT and np.abs(rates).max() < _SLOW)
+    if len(heights) == 1:
+        return abs(rates[1]) < _WHIRLING
+    return abs(heights.mean()) > _STRAIGHT and np.abs(rates).max() < _SLOW
 
 
 def _calming_gain(cart: System) -> Array:
