@@ -25,7 +25,7 @@ def checked(system: System, problem: Problem, found: Found) -> Plan | None:
     ranges = np.maximum(ranges, max(1e-3 * ranges.max(), 1e-6))
     for pieces in _PIECES:
         replays = [
-            _replayed(forced, path, problem.start_time + times, cells)
+            _replayed(forced, path, problem.start_time + times, cells.tolist())
             for cells in np.array_split(np.arange(len(path.inputs)), pieces)
         ]
         misses, seen = np.abs([it for it, _ in replays]), np.vstack([it for _, it in replays])
@@ -49,7 +49,7 @@ def _plan_of(system: System, problem: Problem, found: Found, miss: float, pieces
     )
 
 
-def _replayed(forced: Forced, path: Path, times: Array, cells: Array) -> tuple[Array, Array]:
+def _replayed(forced: Forced, path: Path, times: Array, cells: list[int]) -> tuple[Array, Array]:
     """The error after these cells, NaN if the integrator gives up, and the phases on the way."""
     phase, seen = path.phases[cells[0]], []
     for cell in cells:

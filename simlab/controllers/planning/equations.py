@@ -66,7 +66,7 @@ class Equations:
             end = end + h / 6 * (k1 + 2 * k2 + 2 * k3 + k4)
         if self.is_constant:  # each step is the same matrix, so squaring it doubles the steps
             point = casadi.vertcat(x, u)
-            step = casadi.horzcat(*casadi.linear_coeff(end, point))
+            step: Any = casadi.horzcat(*casadi.linear_coeff(end, point))
             step = casadi.vertcat(step, casadi.SX.eye(point.numel() + 1)[self.size :, :])
             end = (casadi.mpower(step, steps) @ casadi.vertcat(point, 1))[: self.size]
         return casadi.Function("cell", [t, x, u, length], [end])

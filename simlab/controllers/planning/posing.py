@@ -50,12 +50,12 @@ def posed(
         )
     limits = _open_ended([it.limits for it in system.input_variables])
     duration = _duration(minimize_option().named("minimize").read(minimize), duration)
-    for it, ends in zip(system.input_variables, limits, strict=True):
+    for each, ends in zip(system.input_variables, limits, strict=True):
         if duration is None and not np.isfinite(ends).all():
             message = tr(
                 "{name} has no limit, so there is no least time. Give it a min and a max, or "
                 "minimize effort.",
-                name=it.name,
+                name=each.name,
             )
             raise SimlabError(message, "minimize")
     start, end, forced = np.array(start, float), goal_phase(system, start, goal), system.forced

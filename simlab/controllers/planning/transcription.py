@@ -102,7 +102,8 @@ class Transcription:
     def _make_solver(self, **options: Any) -> Any:
         if self._equations.is_linear:  # it has one optimum, so another start would not help
             options["max_iter"] *= 4
-        return casadi.nlpsol("plan", "ipopt", self._programme, _QUIET | {"ipopt": _IPOPT | options})
+        settings: dict[str, Any] = {**_QUIET, "ipopt": _IPOPT | options}
+        return casadi.nlpsol("plan", "ipopt", self._programme, settings)
 
     def solve(self, guess: Path, is_near: bool = False) -> Solution | None:
         guess = _resampled(guess, self._edges)
