@@ -84,7 +84,7 @@ class CustomScene(
             if name
             else tr("Drag a point, then drop it or throw it.")
         )
-        regulate = tr("L turns a regulator on and off.")
+        regulate = tr("L turns a regulator on and off. B plans a move to the equilibrium.")
         return joined([drag, regulate if self.can_regulate else ""])
 
     @property

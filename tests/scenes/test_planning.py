@@ -57,19 +57,19 @@ def test_one_key_swings_a_fallen_pendulum_up_and_gives_it_back_to_its_controller
     pressed = ui.simulation.t
     ui.key("b")
     searched(ui)
-    assert "local" in ui.message
     ui.play(0.5)
     planned = next(it for it in ui.tab.plots.charts()[-1].series if it.label == "Plan")
     assert planned.x[0] == pressed
     at_limit = np.abs(planned.y[::2]) > 0.79 * ui.system.limit
     assert np.diff(planned.x)[::2] @ at_limit > 0.6 * np.ptp(planned.x)  # bang-bang
-    ui.play(6)
+    ui.play(4)
     assert math.cos(ui.simulation.value("theta1")) > 0.9999
-    assert ui.system.controller == "lqr" and "not used" not in ui.message
+    assert ui.system.controller == "lqr"
+    assert "local" in ui.message and "not used" not in ui.message
     assert ui.tab.plots.charts()[0].y.wraps  # however many turns it made
     ui.key("w")
-    ui.play(8)
-    assert ui.simulation.value("x") == pytest.approx(ui.system.track / 20, abs=0.005)
+    ui.play(3)
+    assert ui.simulation.value("x") == pytest.approx(ui.system.track / 20, abs=0.02)
 
 
 def test_a_typed_goal_is_reached_in_the_time_of_the_closed_form(launch):

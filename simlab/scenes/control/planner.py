@@ -88,6 +88,7 @@ class Planner:
         self.failure = ""
         self._played: Found | None = None
         self._before: Controlled | None = None  # the system that a plan took over from
+        self._unsaid = ""  # kept for the plan's end, since a message would cover the motion
         self._chosen: dict[str, float] = {}
         self._clock = self._shown_since = 0.0
 
@@ -174,12 +175,11 @@ class Planner:
                 self._before = found.start.system
             start = replace(found.start, simulation=player.simulation, system=self._scene.actual)
             self._played, player.playing = replace(found, start=start), True
-            if not self.is_open:
-                self._scene.say(found.plan.summary)
+            self._unsaid = "" if self.is_open else found.plan.summary
 
     def update(self) -> None:
         self._clock, player = time.monotonic(), self._scene.player
-        self._hand_back()
+        self._conclude()
         if not (pending := self.search or self.found):
             return
         start, simulation = pending.start, player.simulation
@@ -192,12 +192,16 @@ class Planner:
         elif self.search:
             self._collect(self.search)
 
-    def _hand_back(self) -> None:
-        """Once the plan is over. It is part of playing the plan, and so no step of undo."""
+    def _conclude(self) -> None:
+        """Once the plan is over. Handing back is part of playing it, and so no step of undo."""
         scene, system, simulation = self._scene, self._scene.actual, self._scene.player.simulation
-        if not (self._before and scene.player.live and self.played and system.course):
+        is_played = scene.player.live and self.played and system.course
+        if not is_played or system.is_following(simulation.state):
             return
-        if not system.is_following(simulation.state):
+        if summary := self._unsaid:
+            self._unsaid = ""
+            scene.say(summary)
+        if self._before:
             changes = scene.after_plan(self._before, system.course.phases[-1])
             if changes and changes.keys().isdisjoint(scene.player.setup.fixed):
                 simulation.apply(Set(changes))
