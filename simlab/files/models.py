@@ -24,6 +24,9 @@ from simlab.models.custom import model_of
 from simlab.models.custom.checks import check
 from simlab.models.custom.description import (
     LINKS,
+    SHAPES,
+    Constraint,
+    Contact,
     Declared,
     Description,
     Point,
@@ -40,9 +43,13 @@ MOST = {
     "points": 40,
     "quantities": 40,
     "presets": 20,
+    "constraints": 24,
+    "contacts": 24,
 }
 
-_KEYS = ("format", "name", "help", *MOST, "energy", "forces", "equilibrium")
+_KEYS = ("format", "name", "help", *MOST, "energy", "forces", "friction", "equilibrium")
+_POINT_KEYS = ("x", "y", "mass", "angle", "inertia", "shape", "size", "link", "from", "along")
+_CONTACT_KEYS = ("gap", "restitution", "friction", "slip")
 _ENERGIES = ("kinetic", "potential", "dissipation")
 _MOST_LINKS = 8
 
@@ -105,6 +112,12 @@ def _describe(document: ModelDocument, top: dict[str, Any], name: str) -> Descri
         forces=_formulas(document, top, "forces", coordinates),
         equilibrium=resting if "equilibrium" in top else None,
         equilibrium_line=document.line("equilibrium"),
+        constraints=tuple(
+            Constraint(document.name("constraints", key), document.terms(it, "constraints", key))
+            for key, it in tables["constraints"].items()
+        ),
+        contacts=tuple(_contact(document, *entry) for entry in tables["contacts"].items()),
+        frictions=_formulas(document, top, "friction", coordinates),
     )
     _check_names_differ(description)
     return description
@@ -112,14 +125,32 @@ def _describe(document: ModelDocument, top: dict[str, Any], name: str) -> Descri
 
 def _point(document: ModelDocument, key: str, given: Any) -> Point:
     path = ("points", key)
-    entry = document.table(given, ("x", "y", "mass", "link", "from", "along"), *path)
+    entry = document.table(given, _POINT_KEYS, *path)
     name = document.name(*path)
     if "x" not in entry and "y" not in entry:
         raise document.error(
             tr("the point {name} has no place. Give its x and y.", name=name), *path
         )
-    x, y, mass = (document.formula(entry.get(it, 0), *path, it) for it in ("x", "y", "mass"))
-    return Point(name, x, y, mass)
+    x, y, mass, angle, inertia = (
+        document.formula(entry.get(it, 0), *path, it) for it in _POINT_KEYS[:5]
+    )
+    shape = document.words(entry.get("shape", ""), 40, *path, "shape").lower()
+    if shape and shape not in SHAPES:
+        cause = unknown(tr("no shape {shape}.", shape=quoted(shape)), shape, SHAPES)
+        raise document.error(cause, *path, "shape")
+    sizes = entry.get("size", [])
+    sizes = sizes if isinstance(sizes, list) else [sizes]
+    size = tuple(document.formula(it, *path, "size") for it in sizes)
+    return Point(name, x, y, mass, (), angle, inertia, shape, size)
+
+
+def _contact(document: ModelDocument, key: str, given: Any) -> Contact:
+    path = ("contacts", key)
+    entry = document.table(given, _CONTACT_KEYS, *path)
+    name = document.name(*path)
+    if "gap" not in entry:
+        raise document.error(tr('{name} has no gap. Add gap = "y", say.', name=name), *path)
+    return Contact(name, *(document.formula(entry.get(it, 0), *path, it) for it in _CONTACT_KEYS))
 
 
 def _quantity(document: ModelDocument, key: str, given: Any) -> Quantity:
@@ -144,7 +175,7 @@ def _formulas(
         if name not in names:
             cause = (
                 tr("no coordinate {key}.", key=quoted(key))
-                if section == "forces"
+                if section != "equilibrium"
                 else tr("no coordinate or input {key}.", key=quoted(key))
             )
             raise document.error(unknown(cause, key, names), section, key)

@@ -122,7 +122,7 @@ def _check_roles(model: Description) -> None:
         if found := sorted(model.depends_on(formula).intersection(names)):
             raise model.error(formula.line, complaint(found[0]))
 
-    shapes = [part for it in model.points for part in (it.x, it.y, it.mass)]
+    shapes = [part for it in model.points for part in it.formulas]
     for formula in shapes:
         forbid(
             formula,
@@ -152,6 +152,7 @@ def _check_roles(model: Description) -> None:
 
 def _check_inertia(model: Description) -> None:
     massive = [part for it in model.points if it.mass.tree != ZERO.tree for part in (it.x, it.y)]
+    massive += [it.angle for it in model.points if it.inertia.tree != ZERO.tree]
     energetic = model.depends_on(model.kinetic, model.potential)
     massive += [model.definitions[it] for it in energetic & model.velocities]
     moved = model.depends_on(*massive)

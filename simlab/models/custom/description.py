@@ -10,6 +10,7 @@ from simlab.core.values.expressions import Call, Name, Node
 from simlab.core.values.formulas import PERIODIC, ZERO, Formula, children, names_in
 
 LINKS = ("rod", "spring", "string", "track")
+SHAPES = {"disc": 1, "bar": 1, "box": 2, "none": 0}  # with how many sizes each has
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,14 @@ class Point:
     y: Formula
     mass: Formula = ZERO
     links: tuple[Link, ...] = ()
+    angle: Formula = ZERO  # anticlockwise
+    inertia: Formula = ZERO  # about the point, which is the centre of mass
+    shape: str = ""  # a bob, if none is given
+    size: tuple[Formula, ...] = ()
+
+    @property
+    def formulas(self) -> tuple[Formula, ...]:
+        return self.x, self.y, self.mass, self.angle, self.inertia, *self.size
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -51,6 +60,29 @@ class Quantity:
     name: str
     formula: Formula
     unit: str = ""
+
+
+@dataclass(frozen=True)
+class Constraint:
+    """A formula that is held at 0."""
+
+    name: str
+    formula: Formula
+
+
+@dataclass(frozen=True)
+class Contact:
+    """A gap that stays at 0 or more, with Coulomb's friction against the speed `slip`."""
+
+    name: str
+    gap: Formula
+    restitution: Formula = ZERO
+    friction: Formula = ZERO
+    slip: Formula = ZERO
+
+    @property
+    def formulas(self) -> tuple[Formula, ...]:
+        return self.gap, self.restitution, self.friction, self.slip
 
 
 @dataclass(frozen=True)
@@ -70,6 +102,9 @@ class Description:
     forces: tuple[tuple[str, Formula], ...]
     equilibrium: tuple[tuple[str, Formula], ...] | None
     equilibrium_line: int
+    constraints: tuple[Constraint, ...] = ()
+    contacts: tuple[Contact, ...] = ()
+    frictions: tuple[tuple[str, Formula], ...] = ()  # the size of a coordinate's dry friction
 
     def error(self, line: int, cause: str) -> SimlabError:
         return located(cause, self.origin, line)
@@ -116,9 +151,11 @@ class Description:
     def formulas(self) -> Iterator[Formula]:
         """Every formula that is part of the running model."""
         yield from (it.formula for it in self.quantities)
-        yield from (part for it in self.points for part in (it.x, it.y, it.mass))
+        yield from (part for it in self.points for part in it.formulas)
         yield from (self.kinetic, self.potential, self.dissipation, self.gravity)
-        yield from (formula for _, formula in self.forces)
+        yield from (formula for _, formula in self.forces + self.frictions)
+        yield from (it.formula for it in self.constraints)
+        yield from (part for it in self.contacts for part in it.formulas)
 
     def depends_on(self, *formulas: Formula) -> set[str]:
         """The names in these formulas, and those behind them."""

@@ -50,6 +50,10 @@ class Recipe:
     dissipation: Node
     gravity: Node
     forces: tuple[Node, ...]
+    bodies: tuple[tuple[Node, Node], ...]  # the angle and the inertia of each point
+    constraints: tuple[Node, ...]
+    contacts: tuple[tuple[Node, ...], ...]  # gap, restitution, friction and slip
+    frictions: tuple[tuple[int, Node], ...]  # a coordinate, and the size of its dry friction
     slopes: bool  # whether the window may ask for them, and so cannot wait for a job of their own
 
 
@@ -88,7 +92,7 @@ def recipe_of(model: Description) -> Recipe:
     uses = {name: names_in(it.tree) for name, it in model.definitions.items()}
     needed = model.depends_on(*model.formulas()) | {it.name for it in model.quantities}
     order = [it for it in TopologicalSorter(uses).static_order() if it in uses and it in needed]
-    forces = dict(model.forces)
+    forces, coordinates = dict(model.forces), [it.name for it in model.coordinates]
     return Recipe(
         coordinates=len(model.coordinates),
         parameters=len(model.parameters),
@@ -101,6 +105,10 @@ def recipe_of(model: Description) -> Recipe:
         dissipation=tree(model.dissipation),
         gravity=tree(model.gravity),
         forces=tuple(tree(forces.get(it.name, ZERO)) for it in model.coordinates),
+        bodies=tuple((tree(it.angle), tree(it.inertia)) for it in model.drawn),
+        constraints=tuple(tree(it.formula) for it in model.constraints),
+        contacts=tuple(tuple(map(tree, it.formulas)) for it in model.contacts),
+        frictions=tuple((coordinates.index(name), tree(it)) for name, it in model.frictions),
         slopes=model.equilibrium is not None,
     )
 

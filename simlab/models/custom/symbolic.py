@@ -122,6 +122,7 @@ class Symbolic:
             self._named[name] = self.expression(tree)
         self.places = [sympy.Matrix(self.all(it[:2])) for it in recipe.points]
         self.masses = self.all([it[2] for it in recipe.points])
+        self.angles, self.inertias = (self.all(it) for it in zip(*recipe.bodies, strict=True))
 
     def all(self, trees: Sequence[Node]) -> list[Expr]:
         return [self.expression(it) for it in trees]
@@ -180,10 +181,14 @@ class Symbolic:
             [recipe.kinetic, recipe.potential, recipe.dissipation, recipe.gravity]
         )
         weights = (m * gravity * it[1] for m, it in zip(self.masses, self.places, strict=True))
+        spins = (
+            inertia * time_derivative(angle, self.coordinates) ** 2 / 2
+            for angle, inertia in zip(self.angles, self.inertias, strict=True)
+        )
         forces = zip(self.coordinates, self.all(recipe.forces), strict=True)
         return Mechanics(
             self.coordinates,
-            kinetic + self._kinetic_of_points(),
+            kinetic + self._kinetic_of_points() + sympy.Add(*spins),
             potential + sympy.Add(*weights),
             self._friction * dissipation,
             dict(forces),
