@@ -47,7 +47,8 @@ MOST = {
     "contacts": 24,
 }
 
-_KEYS = ("format", "name", "help", *MOST, "energy", "forces", "friction", "equilibrium")
+_WORDS = ("name", "help", "topic", "try")
+_KEYS = ("format", *_WORDS, *MOST, "energy", "forces", "friction", "equilibrium")
 _POINT_KEYS = ("x", "y", "mass", "angle", "inertia", "shape", "size", "link", "from", "along")
 _CONTACT_KEYS = ("gap", "restitution", "friction", "slip")
 _ENERGIES = ("kinetic", "potential", "dissipation")
@@ -100,6 +101,8 @@ def _describe(document: ModelDocument, top: dict[str, Any], name: str) -> Descri
         origin=document.origin,
         title=worded(document.words(top.get("name", ""), 60, "name")) or label_of(slug(name)),
         help=worded(document.words(top.get("help", ""), 200, "help")),
+        topic=worded(document.words(top.get("topic", ""), 60, "topic")),
+        suggestion=worded(document.words(top.get("try", ""), 200, "try")),
         parameters=parameters,
         inputs=inputs,
         coordinates=coordinates,

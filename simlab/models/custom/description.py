@@ -102,6 +102,8 @@ class Description:
     forces: tuple[tuple[str, Formula], ...]
     equilibrium: tuple[tuple[str, Formula], ...] | None
     equilibrium_line: int
+    topic: str = ""  # its heading in the gallery
+    suggestion: str = ""  # a sentence on what to try
     constraints: tuple[Constraint, ...] = ()
     contacts: tuple[Contact, ...] = ()
     frictions: tuple[tuple[str, Formula], ...] = ()  # the size of a coordinate's dry friction
