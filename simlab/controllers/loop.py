@@ -276,8 +276,8 @@ class Controlled(Bench):
     def resume_loop(self, previous: Self, t: float, state: Array) -> None:
         """After a change of parameters. A controller that is only retuned keeps its memory."""
         at = self.layout
-        is_redesigned = (self.linear, self.request) != (previous.linear, previous.request)
-        if "begun" in at and is_redesigned and not self.course:
+        has_horizon = "begun" in at and not self.course  # a system without inputs has no design
+        if has_horizon and (self.linear, self.request) != (previous.linear, previous.request):
             state[at.begun] = t
         if at is self.plant_layout:
             return

@@ -141,3 +141,10 @@ def test_a_saved_setup_opens_without_its_model_file(launch, tmp_path, home):
     app = launch(str(saved))
     app.play(0.5)
     assert app.simulation.value("ξ") == approx(math.cos(3 * app.simulation.t))
+
+
+def test_a_model_without_inputs_takes_a_new_value_while_it_runs(launch):
+    ui = launch("spring-pendulum")
+    ui.play(0.2)
+    ui.enter("g", "3")
+    assert (ui.system.values["g"], ui.simulation.t) == (3, pytest.approx(0.2, abs=0.01))
