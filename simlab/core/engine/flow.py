@@ -7,13 +7,15 @@ from typing import NamedTuple
 from simlab.core.engine.commands import TICKS_PER_SECOND
 from simlab.core.engine.integrator import Integrator, Plane, Stop
 from simlab.core.engine.trace import Mark
+from simlab.core.mechanics import journal
 from simlab.core.mechanics.dynamics import Dynamics
-from simlab.core.mechanics.hybrid import HybridSystem
+from simlab.core.mechanics.hybrid import Event, HybridSystem
 from simlab.core.values.arrays import Array
 from simlab.core.values.errors import SimlabError
 from simlab.core.values.messages import tr
 
 HOPELESS_STEPS = 500_000  # within one tick
+MOST_MARKS = 100_000  # beyond these, the earlier half is forgotten
 SHORT_BURST, LONG_BURST = 4000, 100_000  # steps times the size of the state: about 1 and 25 ms
 
 Adapter = Callable[[Dynamics], Dynamics]
@@ -35,6 +37,7 @@ class Flow:
         self._dynamics: Dynamics | None = None
         self._earlier_steps = 0  # of integrators that others have taken over from
         self.marks: list[Mark] = []
+        self._noted: dict[tuple[int, int], tuple[float, Event]] = {}  # the last mark of each sort
         self.crossing: Crossing | None = None
         self.failure: str | None = None
 
@@ -46,6 +49,7 @@ class Flow:
         """In a row of output, its state begins at `column`."""
         self._system, self._width, self._column = system, len(state), column
         self.failure = None
+        self._noted.clear()
         self._go_on(t, state)
         self._headway = (t, self.steps)
 
@@ -69,7 +73,7 @@ class Flow:
 
     def advance(self, times: Array, out: Array, burst: int) -> int:
         """Fill rows of `out` until the burst is spent, or an event is met. Returns how many."""
-        count, stop = self.integrator.advance(times, out, burst // self._width + 1, self._column)
+        count, stop = self._take_steps(times, out, burst // self._width + 1)
         if stop != Stop.DONE:
             t, state = self.integrator.t, self.integrator.state
             try:
@@ -77,6 +81,29 @@ class Flow:
             except SimlabError as error:
                 self.failure = tr("stopped at t = {t:.3f} s: {cause}", t=t, cause=error)
         return count
+
+    def _take_steps(self, times: Array, out: Array, steps: int) -> tuple[int, Stop]:
+        integrator, filled = self.integrator, 0
+        if integrator.dynamics.journal is None:
+            return integrator.advance(times, out, steps, self._column)
+        while True:
+            some = min(steps, journal.STEPS)
+            count, stop = integrator.advance(times[filled:], out[filled:], some, self._column)
+            filled, steps = filled + count, steps - some
+            self._read_journal()
+            if stop != Stop.STEP_LIMIT or steps <= 0:
+                return filled, stop
+
+    def _read_journal(self) -> None:
+        """An event that comes again within a tick, as the last bounces do, leaves no new mark."""
+        for t, kind, index in journal.take(self.integrator.journal):
+            last = self._noted.get((kind, index))
+            if not last or t - last[0] >= 1 / TICKS_PER_SECOND:
+                event = last[1] if last else self._system.noted(kind, index)
+                self._noted[kind, index] = t, event
+                self.marks.append(Mark(t, *event))
+        if len(self.marks) > MOST_MARKS:
+            del self.marks[: MOST_MARKS // 2]
 
     def _handle(self, stop: Stop, t: float, state: Array) -> None:
         if t - self._headway[0] >= 1 / TICKS_PER_SECOND:

@@ -16,7 +16,13 @@ from simlab.core.compiler.kernels import call, kernel, pointer
 from simlab.core.compiler.simd import keep_loops
 from simlab.core.compiler.taylor import LONGEST_STEP
 from simlab.core.engine import stiffness
-from simlab.core.engine.guards import SAFE_STEP, cut_at_crossing, first_changed, guard_values, misses_a_feature
+from simlab.core.engine.guards import (
+    SAFE_STEP,
+    cut_at_crossing,
+    first_changed,
+    guard_values,
+    misses_a_feature,
+)
 from simlab.core.engine.steps import (
     BEGIN,
     CAP,
@@ -188,6 +194,11 @@ class Integrator:
         """The guard that changed its sign, and whether it rose."""
         guard = int(self._clock[CROSSED])
         return guard, bool(self._guards[0, guard] < 0)
+
+    @property
+    def journal(self) -> Array:
+        """Where the switch notes its events, if the dynamics have such a place."""
+        return self._constants[self.dynamics.own_constants + (self.dynamics.journal or 0) :]
 
     @property
     def steps(self) -> int:

@@ -20,9 +20,11 @@ from simlab.core.engine.commands import (
     time_of,
 )
 from simlab.core.engine.external import External
+from simlab.core.engine.flow import MOST_MARKS
 from simlab.core.engine.history import History
 from simlab.core.engine.motion import Motion, changed
 from simlab.core.engine.trace import Mark, Segment, Trace
+from simlab.core.mechanics import journal
 from simlab.core.mechanics.signals import Rows
 from simlab.core.mechanics.system import System
 from simlab.core.values.arrays import Array
@@ -156,10 +158,11 @@ class Simulation:
 
     def _note(self, marks: Sequence[Mark]) -> None:
         for mark in marks:
-            last = self.marks[-1] if self.marks else None
+            last = self.marks[-1] if self.marks and mark.kind not in journal.KINDS else None
             if last and last == replace(mark, t=last.t) and mark.t - last.t < _SAME_MARK:
                 self.marks.pop()
             self.marks.append(mark)
+        del self.marks[:-MOST_MARKS]
 
     def _bound_commands(self) -> None:
         """Begin at a later command, where the integrator restarted, so that nothing differs."""

@@ -24,7 +24,8 @@ class Dynamics:
 
     With a `switch`, which gets those too, the equations have modes that follow from the state. It
     writes them among the constants at a restart, and again at each zero of a guard, where it may
-    also change the moving variables. Those zeros never leave the integrator.
+    also change the moving variables. Those zeros never leave the integrator, but it may note
+    them in a `journal`, which begins so far into its constants.
 
     A `sampler` makes timed changes to the held variables, and never leaves the integrator either.
     It makes whichever are due, and writes the time of the next. It is called then, and at each
@@ -46,6 +47,7 @@ class Dynamics:
     switch: Callback | None = None
     sampler: Callback | None = None
     sampler_constants: int = 0
+    journal: int | None = None
 
     def by_stages(self) -> "Dynamics":
         """Without the series, and so for a Runge-Kutta method."""

@@ -72,6 +72,10 @@ class HybridSystem(Configurable):
         """React, in place, to a guard's change of sign."""
         return None
 
+    def noted(self, kind: int, index: int) -> Event:
+        """What an entry in the journal of its dynamics stands for."""
+        raise NotImplementedError
+
     def diagnose(self, t: float, state: Array) -> str:
         """Why no step can be taken from this state, and what would help."""
         return tr(

@@ -10,6 +10,7 @@ from simlab.core.engine import integrator
 from simlab.core.mechanics import pulling
 from simlab.core.mechanics.description import Equation
 from simlab.core.mechanics.dynamics import run_callback
+from simlab.core.mechanics.hybrid import Event
 from simlab.core.values.arrays import Array
 from simlab.core.values.errors import SimlabError
 from simlab.core.values.hidden import known
@@ -18,6 +19,7 @@ from simlab.core.values.parameters import Values
 from simlab.models.custom import diagnosis, names
 from simlab.models.custom.corners import check_corner
 from simlab.models.custom.description import Description
+from simlab.models.custom.marks import event_of
 from simlab.models.custom.mechanism import Mechanism
 from simlab.models.custom.recipe import recipe_of
 from simlab.models.custom.schema import schema_of, variables_of
@@ -66,6 +68,9 @@ class CustomSystem(Mechanism):
 
     def cross(self, t: float, state: Array, guard: int, rising: bool) -> None:
         check_corner(self, t, state)
+
+    def noted(self, kind: int, index: int) -> Event:
+        return event_of(self.description, kind, index)
 
     def equilibrium_error(self, cause: str) -> SimlabError:
         diagnosis.check_state(
