@@ -10,6 +10,7 @@ from simlab.core.compiler.codegen import Expr
 from simlab.core.mechanics.lagrange import TIME
 from simlab.core.values.messages import tr
 from simlab.models.custom.recipe import Refused, limit_this_process
+from simlab.models.custom.rows import rows_source
 from simlab.models.custom.symbolic import Symbolic
 
 MAX_OPERATIONS = 6000  # in one compiled function: compiling cannot be stopped, so it is bounded
@@ -62,6 +63,7 @@ def motion(model: Symbolic) -> str:
             _bounded(mechanics.rates_source("rates", model.constants, integrals=integrals)),
             _series(model, integrals) or "\n\nseries = None\n",
             _bounded(codegen.callback("frame", TIME, mechanics.state, model.constants, frame)),
+            _bounded(rows_source(model)),
             _of_columns(model, "energies", [mechanics.kinetic, mechanics.potential, model.excess]),
             _of_columns(model, "places", [it for place in model.places for it in place]),
             _of_columns(model, "quantities", model.all(model.recipe.quantities)),

@@ -26,6 +26,7 @@ from simlab.core.mechanics.forced import Forced
 from simlab.core.mechanics.hand import Handled, handled_layout
 from simlab.core.mechanics.layout import Layout
 from simlab.core.mechanics.pulling import Kinematics
+from simlab.core.mechanics.restraints.rows import Restraints
 from simlab.core.mechanics.signals import Rows, Signal, column_of
 from simlab.core.mechanics.twin import Twinned
 from simlab.core.values.arrays import Array
@@ -235,6 +236,12 @@ class Mechanism(Controlled, Handled, Twinned):
     def kinematics(self) -> Kinematics:
         counts = len(self.coordinates), len(self.description.drawn)
         return Kinematics(self.code().frame, self._constants, *counts)
+
+    @cached_property
+    def restraints(self) -> Restraints:
+        model = self.description
+        counts = map(len, (model.coordinates, model.constraints, model.contacts, model.frictions))
+        return Restraints(self.code().rows, self._constants, *counts)
 
     @cached_property
     def open_dynamics(self) -> Dynamics:

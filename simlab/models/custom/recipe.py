@@ -29,7 +29,7 @@ MAX_SECONDS = 20.0  # of processor time, so that a busy machine refuses no more 
 _LONGEST_WAIT = 180.0  # s on the clock, for a child that is stuck where it cannot count its time
 _OUT_OF_TIME = 124  # the child's exit status
 
-_WRITERS = ("recipe.py", "derivation.py", "symbolic.py")
+_WRITERS = ("recipe.py", "derivation.py", "symbolic.py", "rows.py")
 
 
 @dataclass(frozen=True)

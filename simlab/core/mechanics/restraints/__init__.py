@@ -1,0 +1,1 @@
+"""What restrains a mechanism: constraints, contacts and dry friction."""
