@@ -150,6 +150,8 @@ class Document:
         line = lines[number - 1].strip()
         if re.search("[“”‘’]", line):
             remedy = tr('Use straight quotes (").')
+        elif re.match(r"""[^"'=]*\w\{""", line):
+            remedy = tr('Put a name with braces in quotes, as in "x{{i}}".')
         elif "overwrite" in match[1] or "twice" in match[1]:
             remedy = tr("Give each key once.")
         else:

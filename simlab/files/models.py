@@ -19,6 +19,7 @@ from simlab.core.values.messages import (
     worded,
 )
 from simlab.files.models_values import ModelDocument, plain
+from simlab.files.repetition import written_out
 from simlab.models.common import GRAVITY
 from simlab.models.custom import model_of
 from simlab.models.custom.checks import check
@@ -37,11 +38,11 @@ from simlab.models.model import Model
 
 MAX_CHARACTERS = 50_000
 MOST = {
-    "parameters": 100,
+    "parameters": 200,
     "inputs": 12,
-    "coordinates": 12,
-    "points": 40,
-    "quantities": 40,
+    "coordinates": 64,
+    "points": 200,
+    "quantities": 200,
     "presets": 20,
     "constraints": 24,
     "contacts": 24,
@@ -72,7 +73,7 @@ def read_model(text: str, origin: str, name: str = "") -> Model:
         cause = tr("a model file may have {most} characters. Shorten it.", most=MAX_CHARACTERS)
         raise located(cause, origin, line)
     document = ModelDocument(text, origin)
-    top = document.table(document.data, _KEYS)
+    top = written_out(document, document.table(document.data, (*_KEYS, "repeat")))
     description = _with_gravity(_describe(document, top, name or PurePath(origin).stem))
     check(description)
     description = _with_angles(description)

@@ -19,7 +19,7 @@ from simlab.files.document import Document
 from simlab.models.custom.description import Declared
 
 MAX_NAME = 40
-MAX_TERMS = 50
+MAX_TERMS = 500
 
 _UNIT_SPELLINGS = {"^2": "²", "^3": "³", "**2": "²", "**3": "³", "*": "·"}
 
@@ -30,8 +30,13 @@ def plain(text: str) -> str:
 
 
 class ModelDocument(Document):
+    def __init__(self, text: str, origin: str) -> None:
+        self.sources: dict[tuple[str, ...], tuple[str, ...]] = {}  # of what [repeat] wrote out
+        super().__init__(text, origin)
+
     def line(self, *path: str) -> int:
-        return super().line(*path) or 1
+        known = next((n for n in range(len(path), 0, -1) if path[:n] in self.sources), 0)
+        return super().line(*self.sources.get(path[:known], ()), *path[known:]) or 1
 
     def entries(self, top: dict[str, Any], section: str, most: int) -> dict[str, Any]:
         """A table whose keys are the user's own."""

@@ -147,7 +147,7 @@ DOUBLING = "[quantities]\na0 = 1\n" + "".join(f'a{i + 1} = "a{i}*a{i}"\n' for i 
         ("rest = 1", "[inputs]\nrest = 1", 21, "input rest can act only through [forces]"),
         ('mass = "m"', "", 10, "r has no inertia"),
         ("\n[points", "phi = 0\n[points", 12, "phi has no inertia"),
-        ("\n[points", "".join(f"q{i} = 0\n" for i in range(11)) + "[points", 9, "12 entries"),
+        ("\n[points", "".join(f"q{i} = 0\n" for i in range(63)) + "[points", 9, "64 entries"),
         ("rest = 1", "t = 1", 7, "t is the time already"),
         ("rest = 1", "r_dot = 1", 7, "r_dot is the rate of r already"),
         ("rest = 1", '"my rest" = 1', 7, "cannot be a name"),
