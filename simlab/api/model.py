@@ -44,7 +44,7 @@ class LoadedModel:
         return linearised(self._system)
 
     def __repr__(self) -> str:
-        names = ", ".join(it.name for it in self._system.description.coordinates)
+        names = ", ".join(it.name for it in self._system.description.principals)
         return f"<Model {quoted(self._system.title)} in {names}>"
 
 

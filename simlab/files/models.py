@@ -18,6 +18,7 @@ from simlab.core.values.messages import (
     tr,
     worded,
 )
+from simlab.files.models_states import read_states
 from simlab.files.models_values import ModelDocument, plain
 from simlab.files.repetition import written_out
 from simlab.models.common import GRAVITY
@@ -41,6 +42,7 @@ MOST = {
     "parameters": 200,
     "inputs": 12,
     "coordinates": 64,
+    "states": 64,
     "points": 200,
     "quantities": 200,
     "presets": 20,
@@ -59,7 +61,9 @@ _MOST_LINKS = 8
 def is_model(document: dict[str, Any]) -> bool:
     """Whether a parsed TOML file is a model, even a faulty one, rather than a setup."""
     keys = {key.strip().lower() for key in document}
-    return "scene" not in keys and not keys.isdisjoint({"coordinates", "points", "energy"})
+    return "scene" not in keys and not keys.isdisjoint(
+        {"coordinates", "states", "points", "energy"}
+    )
 
 
 @lru_cache(maxsize=16)  # a loop of runs opens the same file each time
@@ -88,7 +92,8 @@ def _describe(document: ModelDocument, top: dict[str, Any], name: str) -> Descri
         tuple(document.declared(section, *entry) for entry in tables[section].items())
         for section in ("parameters", "inputs", "coordinates")
     )
-    if not coordinates:
+    states, state_rates = read_states(document, tables["states"])
+    if not (coordinates or states):
         cause = tr("the model has no coordinates. Add a [coordinates] table, with x = 0, say.")
         raise document.error(cause, "coordinates")
     points = tuple(_point(document, *entry) for entry in tables["points"].items())
@@ -97,7 +102,7 @@ def _describe(document: ModelDocument, top: dict[str, Any], name: str) -> Descri
     kinetic, potential, dissipation = (
         document.terms(energy[it], "energy", it) if it in energy else ZERO for it in _ENERGIES
     )
-    resting = _formulas(document, top, "equilibrium", coordinates + inputs)
+    resting = _formulas(document, top, "equilibrium", coordinates + states + inputs)
     description = Description(
         origin=document.origin,
         title=worded(document.words(top.get("name", ""), 60, "name")) or label_of(slug(name)),
@@ -122,6 +127,8 @@ def _describe(document: ModelDocument, top: dict[str, Any], name: str) -> Descri
         ),
         contacts=tuple(_contact(document, *entry) for entry in tables["contacts"].items()),
         frictions=_formulas(document, top, "friction", coordinates),
+        states=states,
+        state_rates=state_rates,
     )
     _check_names_differ(description)
     return description
@@ -200,6 +207,8 @@ def _check_names_differ(model: Description) -> None:
     for it in model.coordinates:
         rate = it.rate_name
         claim(rate, it.line, tr("{rate} is the rate of {name} already.", rate=rate, name=it.name))
+    for it in model.states:
+        claim(it.name, it.line, tr("{name} is a state already.", name=it.name))
     for it in model.parameters:
         claim(it.name, it.line, tr("{name} is a parameter already.", name=it.name))
     for it in model.inputs:
@@ -224,10 +233,11 @@ def _with_gravity(model: Description) -> Description:
 
 def _with_angles(model: Description) -> Description:
     """A coordinate that occurs only within sines and cosines is in radians, unless it says."""
-    angles = (
-        replace(it, unit="rad") if it.name in model.turning else it for it in model.coordinates
+    coordinates, states = (
+        tuple(replace(it, unit="rad") if it.name in model.turning else it for it in some)
+        for some in (model.coordinates, model.states)
     )
-    return replace(model, coordinates=tuple(angles))
+    return replace(model, coordinates=coordinates, states=states)
 
 
 def _linked(document: ModelDocument, top: dict[str, Any], model: Description) -> tuple[Point, ...]:

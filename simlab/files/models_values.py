@@ -106,7 +106,7 @@ class ModelDocument(Document):
     def declared(self, section: str, key: str, given: Any) -> Declared:
         """A bare value, or a table of it with its unit and limits."""
         path, is_coordinate = (section, key), section == "coordinates"
-        main, *more = ("start", "rate") if is_coordinate else ("value",)
+        main, *more = ("start", "rate") if is_coordinate or section == "states" else ("value",)
         keys = (main, *more, "unit", "min", "max", "help")
         entry = self.table(given if isinstance(given, dict) else {main: given}, keys, *path)
         name, unit = self.name(*path), self.unit(entry, *path)
@@ -114,10 +114,10 @@ class ModelDocument(Document):
             raise self.error(tr("{name} has no value. Add value = 1, say.", name=name), *path)
         if not unit and re.search(r"(deg|°)\s*$", str(entry.get(main, "")), re.IGNORECASE):
             unit = "rad"
-        if not unit and name == "g" and not is_coordinate:
+        if not unit and name == "g" and main == "value":
             unit = "m/s²"
         value = self.number(entry.get(main, 0), unit, *path, main)
-        rate = self.number(entry.get("rate", 0), f"{unit}/s", *path, "rate")
+        rate = self.number(entry.get("rate", 0) if is_coordinate else 0, f"{unit}/s", *path, "rate")
         low, high = (
             self.number(entry[it], unit, *path, it) if it in entry else None
             for it in ("min", "max")

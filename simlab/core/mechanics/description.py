@@ -99,7 +99,7 @@ class Energies(NamedTuple):
 class Slopes(NamedTuple):
     """M·a = b at one state, with ∂b/∂phase and ∂b/∂inputs.
 
-    `a` is q̈, or the rate of the whole phase for a system of the first order.
+    `a` is q̈, and then the rate of each state of the first order.
     """
 
     mass: Array
@@ -109,11 +109,11 @@ class Slopes(NamedTuple):
     root: Array | None = None  # of M = rootᵀ·root, where that is known better than M itself
 
     @classmethod
-    def of(cls, cells: Any, coordinates: int) -> Self:
+    def of(cls, cells: Any, coordinates: int, states: int = 0) -> Self:
         """From the function that `Mechanics.slopes_source` writes."""
-        rows = np.array(cells, float).reshape(coordinates, -1)
-        n = coordinates
-        return cls(rows[:, :n], rows[:, n], rows[:, n + 1 : 3 * n + 1], rows[:, 3 * n + 1 :])
+        n = coordinates + states
+        rows, inputs = np.array(cells, float).reshape(n, -1), 2 * n + coordinates + 1
+        return cls(rows[:, :n], rows[:, n], rows[:, n + 1 : inputs], rows[:, inputs:])
 
 
 @dataclass(frozen=True)

@@ -25,8 +25,8 @@ PLACED = Event("placed", tr("Placed"))
 
 
 @cache
-def handled_layout(phase: int) -> Layout:
-    return Layout(phase, energy.TOTALS, energy.HELD + _HAND)
+def handled_layout(phase: int, first_order: int = 0) -> Layout:
+    return Layout(phase, energy.TOTALS, energy.HELD + _HAND, first_order=first_order)
 
 
 class Handled(System):

@@ -42,13 +42,17 @@ def time_derivative(expression: Expr, coordinates: Sequence[Coordinate]) -> Expr
 
 @dataclass(frozen=True)
 class Mechanics:
-    """d/dt ∂L/∂q̇ − ∂L/∂q + ∂D/∂q̇ = Q, with L = kinetic − potential and Rayleigh's D."""
+    """d/dt ∂L/∂q̇ − ∂L/∂q + ∂D/∂q̇ = Q, with L = kinetic − potential and Rayleigh's D.
+
+    `first_order` gives the rate of each further state. Those can act through Q and D.
+    """
 
     coordinates: Sequence[Coordinate]
     kinetic: Expr
     potential: Expr
     dissipation: Expr = sympy.S.Zero
     forces: Mapping[Coordinate, Expr] = field(default_factory=dict)
+    first_order: Mapping[Expr, Expr] = field(default_factory=dict)
 
     @cached_property
     def lagrangian(self) -> Expr:
@@ -56,6 +60,8 @@ class Mechanics:
 
     @cached_property
     def mass_matrix(self) -> Expr:
+        if not self.coordinates:
+            return sympy.zeros(0)
         return sympy.hessian(self.lagrangian, [it.rate for it in self.coordinates])
 
     @cached_property
@@ -63,6 +69,8 @@ class Mechanics:
         """b: every term of the Euler-Lagrange equations that has no acceleration in it."""
         unaccelerated = {it.acceleration: 0 for it in self.coordinates}
         return sympy.Matrix(
+            len(self.coordinates),
+            1,
             [
                 self.forces.get(it, 0)
                 + self.lagrangian.diff(it.position)
@@ -71,7 +79,7 @@ class Mechanics:
                     unaccelerated
                 )
                 for it in self.coordinates
-            ]
+            ],
         )
 
     @cached_property
@@ -86,8 +94,9 @@ class Mechanics:
 
     @property
     def state(self) -> list[Expr]:
-        """q₁, q̇₁, q₂, q̇₂, …"""
-        return [symbol for it in self.coordinates for symbol in (it.position, it.rate)]
+        """q₁, q̇₁, q₂, q̇₂, …, and then the states of the first order."""
+        pairs = (symbol for it in self.coordinates for symbol in (it.position, it.rate))
+        return [*pairs, *self.first_order]
 
     def rates_source(
         self,
@@ -109,7 +118,7 @@ class Mechanics:
             TIME,
             [*self.state, *totals, *held],
             constants,
-            [*rates, *integrals],
+            [*rates, *self.first_order.values(), *integrals],
             (unknowns, self.mass_matrix, self.forcing),
         )
 
@@ -121,21 +130,30 @@ class Mechanics:
     def slopes_source(self, name: str, constants: Sequence[Expr], inputs: Sequence[Expr]) -> str:
         """A function of t, the phase and the constants, for `Slopes.of`. Inputs are constants."""
         still = {it.rate: sympy.S.Zero for it in self.coordinates}
-        at_rest = self.forcing.xreplace(still)  # first, as it leaves far less to differentiate
+        forcing = sympy.Matrix([*self.forcing, *self.first_order.values()])
+        mass = sympy.diag(self.mass_matrix, sympy.eye(len(self.first_order)))
+        at_rest = forcing.xreplace(still)  # first, as it leaves far less to differentiate
         slopes = [
-            self.forcing.diff(it).xreplace(still) if it in still else at_rest.diff(it)
+            forcing.diff(it).xreplace(still) if it in still else at_rest.diff(it)
             for it in (*self.state, *inputs)
         ]
-        whole = sympy.Matrix.hstack(self.mass_matrix.xreplace(still), at_rest, *slopes)
+        whole = sympy.Matrix.hstack(mass.xreplace(still), at_rest, *slopes)
         return codegen.function(name, [TIME, *self.state, *constants], list(whole), compiled=False)
 
     def sides_source(self, name: str, constants: Sequence[Expr], inputs: Sequence[Expr]) -> str:
         """A variable that holds the text for `Forced.source`."""
         arguments = [TIME, *self.state, *constants, *inputs]
-        sides = [*self.mass_matrix, *self.forcing]
+        sides = [*self.mass_matrix, *self.forcing, *self.first_order.values()]
         return f"\n{name} = {codegen.function('sides', arguments, sides, compiled=False)!r}\n"
 
     def equations(self) -> list[Equation]:
+        found = self._lagrange_equations() if self.coordinates else []
+        for index, (state, rate) in enumerate(self.first_order.items()):
+            left = rf"\frac{{d{latex(state)}}}{{dt}}"
+            found.append(equation("" if index else tr("Equations of the states"), left, rate))
+        return found
+
+    def _lagrange_equations(self) -> list[Equation]:
         found = [
             equation(tr("Kinetic energy"), "T", self.kinetic),
             equation(tr("Potential energy"), "V", self.potential),

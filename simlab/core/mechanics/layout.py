@@ -7,10 +7,10 @@ from typing import Any
 class Layout:
     """`state[layout.heat]`: each name is an attribute, whose value is an index or a slice.
 
-    A state begins with its `phase`, which is q₁, q̇₁, q₂, q̇₂, … where there are coordinates. The
-    `totals` are integrated along with it. What is `held`, singly or in `blocks` of a given size,
-    changes only at a command or an event. Snapshots save entries by name, so the names are part
-    of the file format and their order is not.
+    A state begins with its `phase`, which is q₁, q̇₁, q₂, q̇₂, … and then the `first_order`
+    states, if there are any. The `totals` are integrated along with it. What is `held`, singly or
+    in `blocks` of a given size, changes only at a command or an event. Snapshots save entries by
+    name, so the names are part of the file format and their order is not.
     """
 
     def __init__(
@@ -19,10 +19,13 @@ class Layout:
         totals: Sequence[str] = (),
         held: Sequence[str] = (),
         blocks: Mapping[str, int] = {},
+        first_order: int = 0,
     ) -> None:
         self.phase_size, self.moving = phase, phase + len(totals)
         self.phase = slice(0, phase)
-        self.positions, self.rates = slice(0, phase, 2), slice(1, phase, 2)
+        paired = phase - first_order
+        self.positions, self.rates = slice(0, paired, 2), slice(1, paired, 2)
+        self.first_order = slice(paired, phase)
         self.entries: dict[str, int | slice] = {"phase": self.phase}
         self.entries |= {name: index for index, name in enumerate((*totals, *held), phase)}
         self.size = self.moving + len(held)
@@ -33,7 +36,7 @@ class Layout:
 
     def extended(self, moving: Mapping[str, int], held: Mapping[str, int]) -> "Layout":
         """With more blocks: after the totals, and at the end. A size of 0 is a single entry."""
-        whole = Layout(self.phase_size)
+        whole = Layout(self.phase_size, first_order=self.phase_size - self.first_order.start)
 
         def add(sizes: Mapping[str, int]) -> None:
             for name, count in sizes.items():

@@ -48,6 +48,15 @@ def linearised(system: System) -> Linear:
     rates, slopes = rows[:, 0], rows[:, 1:]
     allowed = _BALANCED * (np.abs(slopes) @ (1 + np.abs([*phase, *inputs]))) + 1e-12
     for index in np.flatnonzero(np.abs(rates) > allowed):
+        if system.variables[index] in system.states:
+            raise system.equilibrium_error(
+                tr(
+                    "this is no equilibrium: the rate of {name} is {rate:.3g} there. "
+                    "Change its values.",
+                    name=system.variables[index].name,
+                    rate=rates[index],
+                )
+            )
         raise system.equilibrium_error(
             tr(
                 "this is no equilibrium: {name} accelerates there, at {rate:.3g}. "
@@ -69,8 +78,7 @@ def first_order(slopes: Slopes) -> Array:
     """The rows of [ẋ | A | B]. Where ẋ = 0, the slopes of M play no part."""
     sides = np.column_stack([slopes.forcing, slopes.by_phase, slopes.by_inputs])
     solved, size = np.linalg.solve(slopes.mass, sides) + 0.0, slopes.by_phase.shape[1]  # no −0
-    if len(solved) == size:
-        return solved
+    n = size - len(solved)  # the coordinates
     rows = np.eye(size, sides.shape[1], 2)
-    rows[1::2] = solved
+    rows[1 : 2 * n : 2], rows[2 * n :] = solved[:n], solved[n:]
     return rows

@@ -23,7 +23,7 @@ _TAIL = handled_layout(0)  # counted from the end of the phase
 WORK, POINT, GRIP, PUSH = _TAIL.work, _TAIL.point, _TAIL.grip, _TAIL.push
 HAND_X, HAND_Y = _TAIL.hand_x, _TAIL.hand_y
 # The kernel's constants: this header, those of the frame, scratch space, and those of the rates.
-_RATES, _FRAME, _COUNT, _INNER, _SCRATCH, _TAIL_START, _HAND_HEADER = range(7)
+_RATES, _FRAME, _COUNT, _INNER, _SCRATCH, _TAIL_START, _WORK, _HAND_HEADER = range(8)
 
 
 class Frame(NamedTuple):
@@ -51,14 +51,17 @@ class Kinematics:
         n, out = self.coordinates, np.zeros(self._size)
         run_callback(self.write.address, t, np.array(state), self.constants, out)
         points = out[n * n :].reshape(-1, 2 + 2 * n)
-        return Frame(out[: n * n].reshape(n, n), points[:, :2], points[:, 2:].reshape(-1, 2, n))
+        jacobians = points[:, 2:].reshape(len(points), 2, n)
+        return Frame(out[: n * n].reshape(n, n), points[:, :2], jacobians)
 
     def with_hand(self, free: Dynamics, layout: Layout) -> Dynamics:
         n, scratch = self.coordinates, _HAND_HEADER + len(self.constants)
         room = np.zeros(2 * n + self._size)
         header = (free.rates.address, self.write.address, n, scratch + len(room), scratch)
         tail = layout.moving - _TAIL.moving  # a controller's states may lie before what is held
-        return free.wrapped(handled, np.concatenate([header, [tail], self.constants, room]))
+        return free.wrapped(
+            handled, np.concatenate([header, [tail, layout.work], self.constants, room])
+        )
 
     def nearest(self, t: float, state: Array, point: int, target: Array) -> Array:
         """Levenberg-Marquardt, in the metric of M: light parts move before heavy ones."""
@@ -118,7 +121,7 @@ def handled(t: float, state: Pointer, p: Pointer, out: Pointer) -> None:
     for i in range(n):
         give_x[i], give_y[i] = jx[i], jy[i]
         out[2 * i + 1] -= drag * rates[2 * i]
-        out[2 * n + WORK] -= drag * rates[2 * i] * _dot(pointer(mass, i * n), rates, n, 2)
+        out[int(p[_WORK])] -= drag * rates[2 * i] * _dot(pointer(mass, i * n), rates, n, 2)
     _solve_two(mass, give_x, give_y, n)
 
     vx, vy, free = _dot(jx, rates, n, 2), _dot(jy, rates, n, 2), pointer(out, 1)
@@ -133,4 +136,4 @@ def handled(t: float, state: Pointer, p: Pointer, out: Pointer) -> None:
     fx, fy = (yy * ax - xy * ay) / determinant, (xx * ay - xy * ax) / determinant
     for i in range(n):
         out[2 * i + 1] += give_x[i] * fx + give_y[i] * fy
-    out[2 * n + WORK] += fx * vx + fy * vy
+    out[int(p[_WORK])] += fx * vx + fy * vy

@@ -68,6 +68,16 @@ class System(HybridSystem):
         """Each is followed in the phase by its rate. A system of the first order has none."""
         return self.variables[self.layout.positions]
 
+    @property
+    def states(self) -> tuple[Variable, ...]:
+        """The variables of the first order, which follow the coordinates and their rates."""
+        return self.variables[2 * len(self.coordinates) :]
+
+    @property
+    def principal_variables(self) -> tuple[Variable, ...]:
+        """The phase without the rates."""
+        return self.coordinates + self.states
+
     def coordinate_named(self, name: str) -> int:
         """Its place among the coordinates."""
         if name not in (names := [it.name for it in self.coordinates]):

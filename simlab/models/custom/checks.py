@@ -15,6 +15,7 @@ from simlab.core.values.formulas import (
     walk,
 )
 from simlab.core.values.messages import tr, tr_count
+from simlab.models.custom.checks_states import check_states
 from simlab.models.custom.description import Description
 from simlab.models.custom.scope import Scope, Undefined
 
@@ -31,6 +32,7 @@ def check(model: Description) -> None:
         _check_words(model, formula, known)
     _check_sizes(model, formulas)
     _check_roles(model)
+    check_states(model)
     _check_inertia(model)
     scope = Scope(model, model.start_values())
     try:

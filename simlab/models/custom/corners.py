@@ -43,7 +43,7 @@ def _line_of_corner(before: Scope, after: Scope) -> int:
                     continue
                 if first * second <= 0:
                     return formula.line
-    return model.coordinates[0].line
+    return model.principals[0].line
 
 
 def _branch(call: Call, scope: Scope) -> float:

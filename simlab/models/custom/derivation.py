@@ -41,7 +41,8 @@ def _bounded(source: str) -> str:
 def _series(model: Symbolic, integrals: list[Expr]) -> str:
     """The Taylor series, or "" where it is unsuitable."""
     mechanics = model.mechanics
-    powers = sympy.Tuple(*mechanics.mass_matrix, *mechanics.forcing).atoms(sympy.Pow)
+    sides = *mechanics.mass_matrix, *mechanics.forcing, *mechanics.first_order.values()
+    powers = sympy.Tuple(*sides).atoms(sympy.Pow)
     # A series would carry x/√(x² + y²) smoothly through the origin, where it jumps.
     if any(not it.exp.is_integer and it.base.has(TIME, *mechanics.state) for it in powers):
         return ""

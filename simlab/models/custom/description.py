@@ -15,7 +15,7 @@ SHAPES = {"disc": 1, "bar": 1, "box": 2, "none": 0}  # with how many sizes each 
 
 @dataclass(frozen=True)
 class Declared:
-    """A parameter, an input, or a coordinate with its value at the start."""
+    """A parameter, an input, or a coordinate or a state with its value at the start."""
 
     name: str
     value: float
@@ -107,6 +107,8 @@ class Description:
     constraints: tuple[Constraint, ...] = ()
     contacts: tuple[Contact, ...] = ()
     frictions: tuple[tuple[str, Formula], ...] = ()  # the size of a coordinate's dry friction
+    states: tuple[Declared, ...] = ()  # of the first order
+    state_rates: tuple[Formula, ...] = ()
 
     def error(self, line: int, cause: str) -> SimlabError:
         return located(cause, self.origin, line)
@@ -116,9 +118,15 @@ class Description:
         return self.parameters + self.inputs
 
     @cached_property
+    def principals(self) -> tuple[Declared, ...]:
+        """The coordinates and the states. There is at least one."""
+        return self.coordinates + self.states
+
+    @cached_property
     def phase_names(self) -> tuple[str, ...]:
-        """q₁, q̇₁, q₂, q̇₂, …"""
-        return tuple(name for it in self.coordinates for name in (it.name, it.rate_name))
+        """q₁, q̇₁, q₂, q̇₂, …, and then the states."""
+        pairs = (name for it in self.coordinates for name in (it.name, it.rate_name))
+        return *pairs, *(it.name for it in self.states)
 
     @cached_property
     def definitions(self) -> dict[str, Formula]:
@@ -129,6 +137,8 @@ class Description:
             for name, formula in zip(it.names, (it.x, it.y, it.x, it.y), strict=True)
             if name not in self.declared
         }
+        rates = zip((it.rate_name for it in self.states), self.state_rates, strict=True)
+        found |= {name: rate for name, rate in rates if name not in self.declared}
         return found | {it.name: it.formula for it in self.quantities}
 
     @cached_property
@@ -146,8 +156,8 @@ class Description:
         """The points or, where the file has none, one that stands for the first coordinates."""
         if self.points:
             return self.points
-        x, y, *_ = *(Formula(Name(it.name), it.line) for it in self.coordinates), ZERO
-        links = (Link("track", self.coordinates[0].name),) if y is ZERO else ()
+        x, y, *_ = *(Formula(Name(it.name), it.line) for it in self.principals), ZERO
+        links = (Link("track", self.principals[0].name),) if y is ZERO else ()
         return (Point("", x, y, links=links),)
 
     def formulas(self) -> Iterator[Formula]:
@@ -155,6 +165,7 @@ class Description:
         yield from (it.formula for it in self.quantities)
         yield from (part for it in self.points for part in it.formulas)
         yield from (self.kinetic, self.potential, self.dissipation, self.gravity)
+        yield from self.state_rates
         yield from (formula for _, formula in self.forces + self.frictions)
         yield from (it.formula for it in self.constraints)
         yield from (part for it in self.contacts for part in it.formulas)
@@ -175,9 +186,9 @@ class Description:
         return tuple(it.name for it in self.constants if it.name in used)
 
     def sliding(self, point: Point) -> list[str]:
-        """The coordinates that move a point."""
+        """The coordinates and states that move a point."""
         used = self.depends_on(point.x, point.y)
-        return [it.name for it in self.coordinates if it.name in used]
+        return [it.name for it in self.principals if it.name in used]
 
     @cached_property
     def turning(self) -> frozenset[str]:
@@ -186,7 +197,7 @@ class Description:
         used = self.depends_on(*self.formulas())
         return frozenset(
             it.name
-            for it in self.coordinates
+            for it in self.principals
             if it.name not in outside and (it.unit == "rad" or (not it.unit and it.name in used))
         )
 
@@ -199,7 +210,7 @@ class Description:
             if it.mass.tree != ZERO.tree
             for part in (it.x, it.y, it.mass)
         ]
-        energies = (self.kinetic, self.potential, self.dissipation)
+        energies = (self.kinetic, self.potential, self.dissipation, *self.state_rates)
         waiting = [it.tree for it in (*massive, *energies, *dict(self.forces).values())]
         moving = {*self.phase_names, *self.velocities, *(it.name for it in self.inputs)}
         found, seen = [], set()
@@ -229,7 +240,7 @@ class Description:
 
     def start_values(self) -> dict[str, float]:
         rates = {it.rate_name: it.rate for it in self.coordinates}
-        return {it.name: it.value for it in self.constants + self.coordinates} | rates | {"t": 0.0}
+        return {it.name: it.value for it in self.constants + self.principals} | rates | {"t": 0.0}
 
 
 def _outside_periodic(node: Node) -> Iterator[str]:

@@ -38,7 +38,7 @@ def flaw(system: Mechanism, t: float, state: Array) -> Finding | None:
     ).all():
         return None
     vague = tr("a force or an energy is not a finite number. Start a little way off.")
-    return _at_an_edge(scope, scope, 0.0) or (model.coordinates[0].line, vague)
+    return _at_an_edge(scope, scope, 0.0) or (model.principals[0].line, vague)
 
 
 def why_stuck(system: Mechanism, t: float, state: Array) -> Finding:
@@ -57,7 +57,8 @@ def why_stuck(system: Mechanism, t: float, state: Array) -> Finding:
             "the mass matrix turns singular: {cause}. Add a mass, or choose other coordinates.",
             cause=_without_inertia(moved),
         )
-    fastest = model.coordinates[int(np.argmax(np.abs(rates[system.layout.rates])))]
+    changes = np.append(rates[system.layout.rates], rates[system.layout.first_order])
+    fastest = model.principals[int(np.argmax(np.abs(changes)))]
     return fastest.line, (
         tr(
             "{name} changes too fast to follow. Look for a force that grows without bound, or for "
@@ -112,7 +113,7 @@ def _weakest_motion(model: Description, mass: Array, scale: Array, least: float)
     with np.errstate(all="ignore"):
         root = np.sqrt(np.abs(scale))
         scaled = mass / root / root[:, np.newaxis]
-    if not np.isfinite(scaled).all():
+    if not (scaled.size and np.isfinite(scaled).all()):
         return []
     sizes, motions = np.linalg.eigh(scaled)
     if sizes[0] > least:

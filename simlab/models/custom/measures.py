@@ -19,7 +19,7 @@ _SAMPLES = (2000, 200_000)  # at least, and at most
 
 
 def measures_of(model: Description) -> dict[str, Measure]:
-    names = [*(it.name for it in model.coordinates), *(it.name for it in model.quantities)]
+    names = [*(it.name for it in model.principals), *(it.name for it in model.quantities)]
     periods = {
         f"period_{it}": Measure(
             "s",

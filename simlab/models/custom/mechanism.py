@@ -55,7 +55,7 @@ class Mechanism(Controlled, Handled, Twinned):
         try:
             _ = code.math
         except Refused as refusal:
-            line = cls.description.coordinates[0].line
+            line = cls.description.principals[0].line
             raise cls.description.error(line, refusal.message) from None
         return code
 
@@ -80,7 +80,7 @@ class Mechanism(Controlled, Handled, Twinned):
 
     @cached_property
     def plant_layout(self) -> Layout:
-        return handled_layout(len(self.variables))
+        return handled_layout(len(self.variables), len(self.description.states))
 
     @property
     def start_phase(self) -> Array:
@@ -107,7 +107,7 @@ class Mechanism(Controlled, Handled, Twinned):
         model = self.description
         return tuple(
             Input(it.name, names.label(it.name), it.unit, limits(it), nth_hue(i), (it.name,))
-            for i, it in enumerate(model.inputs, len(model.coordinates))
+            for i, it in enumerate(model.inputs, len(model.principals))
         )
 
     def input_values(self, rows: Rows) -> Array:
@@ -121,7 +121,7 @@ class Mechanism(Controlled, Handled, Twinned):
 
     def outputs(self) -> dict[str, Signal]:
         model, found = self.description, {}
-        hues = len(model.coordinates) + len(model.inputs)
+        hues = len(model.principals) + len(model.inputs)
         for i, it in enumerate(model.quantities):
             column, behind = column_of(self._quantities, i), model.parameters_behind(it.name)
             label, hue = names.label(it.name), nth_hue(hues + i)
@@ -137,6 +137,11 @@ class Mechanism(Controlled, Handled, Twinned):
 
     def _quantities(self, rows: Rows) -> Array:
         return self._columns(self.code().quantities, rows, self.plant_inputs(rows).T)
+
+    @property
+    def has_energy(self) -> bool:
+        """States have none of their own: what they do to the coordinates is work."""
+        return bool(self.description.coordinates)
 
     def energies(self, rows: Rows) -> Energies:
         return Energies(*self._columns(self.code().energies, rows).T)
@@ -174,7 +179,7 @@ class Mechanism(Controlled, Handled, Twinned):
         code = self.code("motion" if self.recipe.slopes else "slopes")
         with np.errstate(all="ignore"):
             cells = code.slopes(np.float64(t), *phase, *self._fixed, *inputs)
-        return Slopes.of(cells, len(self.coordinates))
+        return Slopes.of(cells, len(self.coordinates), len(self.states))
 
     @cached_property
     def periodic_drive(self) -> Drive | None:
@@ -255,11 +260,12 @@ class Mechanism(Controlled, Handled, Twinned):
 
     @property
     def forced(self) -> Forced:
-        """The range of a coordinate is its track, unless it is an angle."""
+        """The range of a coordinate or a state is its track, unless it is an angle."""
+        model = self.description
         tracks = {
-            Layout.position_of(i): limits(it)
-            for i, it in enumerate(self.description.coordinates)
-            if not self.coordinates[i].wraps
+            model.phase_names.index(it.name): limits(it)
+            for it in model.principals
+            if it.name not in model.turning
         }
         plant = self.open_dynamics, self.plant_layout.size, len(self._fixed)
         return Forced(self.code().sides, self._fixed.tolist(), *plant, tracks=tracks)

@@ -58,7 +58,7 @@ def named_equations(model: Description, anonymous: list[tuple[str, str]]) -> lis
 
     def name(match: re.Match[str]) -> str:
         kind, index = match[1], int(match[2])
-        declared = model.constants if kind == "p" else model.coordinates
+        declared = {"p": model.constants, "x": model.states}.get(kind, model.coordinates)
         return latex(declared[index].name, {"v": "dot", "w": "ddot"}.get(kind, ""))
 
     return [

@@ -34,7 +34,7 @@ _WRITERS = ("recipe.py", "derivation.py", "symbolic.py", "rows.py")
 
 @dataclass(frozen=True)
 class Recipe:
-    """The names are t, q0, v0 (its rate), p0 (a constant) and d0 (a definition), and so on.
+    """The names are t, q0, v0 (its rate), x0 (a state), p0 (a constant), d0 (a definition), ….
 
     Each wave is multiplied by `drive`, so that a study can leave the drive out.
     """
@@ -54,6 +54,7 @@ class Recipe:
     constraints: tuple[Node, ...]
     contacts: tuple[tuple[Node, ...], ...]  # gap, restitution, friction and slip
     frictions: tuple[tuple[int, Node], ...]  # a coordinate, and the size of its dry friction
+    states: tuple[Node, ...]  # the rate of each
     slopes: bool  # whether the window may ask for them, and so cannot wait for a job of their own
 
 
@@ -70,6 +71,7 @@ def recipe_of(model: Description) -> Recipe:
     aliases |= {name: f"d{i}" for i, name in enumerate(model.definitions)}
     for i, it in enumerate(model.coordinates):
         aliases |= {it.name: f"q{i}", it.rate_name: f"v{i}"}
+    aliases |= {it.name: f"x{i}" for i, it in enumerate(model.states)}
 
     def anonymous(node: Node) -> Node:
         match node:
@@ -109,6 +111,7 @@ def recipe_of(model: Description) -> Recipe:
         constraints=tuple(tree(it.formula) for it in model.constraints),
         contacts=tuple(tuple(map(tree, it.formulas)) for it in model.contacts),
         frictions=tuple((coordinates.index(name), tree(it)) for name, it in model.frictions),
+        states=tuple(map(tree, model.state_rates)),
         slopes=model.equilibrium is not None,
     )
 

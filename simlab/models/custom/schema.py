@@ -17,9 +17,9 @@ _LONGEST_LABEL = 22
 
 
 def schema_of(model: Description) -> dict[str, Parameter[Any]]:
-    """The start of a coordinate goes by the coordinate's own name, which nothing else can have."""
+    """The start of a coordinate or a state goes by its own name, which nothing else can have."""
     found: dict[str, Parameter[Any]] = {it.name: _constant(it) for it in model.constants}
-    for it in model.coordinates:
+    for it in model.principals:
         found[it.name] = _start(it, it.name in model.turning)
     for it in model.coordinates:
         found[it.rate_name] = _start_rate(it)
@@ -31,10 +31,11 @@ def schema_of(model: Description) -> dict[str, Parameter[Any]]:
 
 def variables_of(model: Description) -> tuple[Variable, ...]:
     found = []
-    for index, it in enumerate(model.coordinates):
+    for index, it in enumerate(model.principals):
         hue, turning = nth_hue(index), it.name in model.turning
         found.append(Variable(it.name, label(it.name), it.unit, hue, turning, _range(it, turning)))
-        found.append(Variable(it.rate_name, rate_label(it.name), rate_unit(it.unit), hue))
+        if index < len(model.coordinates):
+            found.append(Variable(it.rate_name, rate_label(it.name), rate_unit(it.unit), hue))
     return tuple(found)
 
 
@@ -119,7 +120,7 @@ def _added(model: Description) -> dict[str, Parameter[Any]]:
         added |= bench_parameters("gain", model.phase_names, len(model.inputs))
         added["input_weight"].default = _bryson_weight(model)
     added["twin"] = twin_switch()
-    added["twin_offset"] = twin_offset(model.coordinates[0].unit)
+    added["twin_offset"] = twin_offset(model.principals[0].unit)
     added["method"] = method(
         tr("Integration method. Where Taylor does not apply, DOP853 stands in")
     )

@@ -118,6 +118,8 @@ class Symbolic:
         self._named = {"t": TIME, "drive": drive} | {f"p{i}": it for i, it in enumerate(given)}
         for i, it in enumerate(self.coordinates):
             self._named |= {f"q{i}": it.position, f"v{i}": it.rate}
+        self.states = [placeholder("x", i) for i in range(len(recipe.states))]
+        self._named |= {f"x{i}": it for i, it in enumerate(self.states)}
         for name, tree in recipe.definitions:
             self._named[name] = self.expression(tree)
         self.places = [sympy.Matrix(self.all(it[:2])) for it in recipe.points]
@@ -153,7 +155,7 @@ class Symbolic:
     @cached_property
     def jacobians(self) -> list[Expr]:
         positions = [it.position for it in self.coordinates]
-        return [it.jacobian(positions) for it in self.places]
+        return [it.jacobian(positions) if positions else sympy.zeros(2, 0) for it in self.places]
 
     def _kinetic_of_points(self) -> Expr:
         """Σ ½ m v², term by term in the rates, so that sin² + cos² and its kin can be folded."""
@@ -192,6 +194,7 @@ class Symbolic:
             potential + sympy.Add(*weights),
             self._friction * dissipation,
             dict(forces),
+            dict(zip(self.states, self.all(recipe.states), strict=True)),
         )
 
     @cached_property
@@ -212,7 +215,8 @@ class Symbolic:
     def sharp_distances(self) -> list[Expr]:
         """For `Dynamics.sharp`: one for each part of the forces that can lie flat and then rise."""
         mechanics = self.mechanics
-        whole = sympy.Tuple(mechanics.lagrangian, mechanics.dissipation, *mechanics.forces.values())
+        forces = *mechanics.forces.values(), *mechanics.first_order.values()
+        whole = sympy.Tuple(mechanics.lagrangian, mechanics.dissipation, *forces)
         parts = sympy.ordered(whole.atoms(sympy.Function, sympy.Pow))
         return self._moving(_distance(it, self._moves) for it in parts)
 
