@@ -18,6 +18,7 @@ from simlab.core.values.messages import (
     tr,
     worded,
 )
+from simlab.files.models_restraints import read_constraint, read_contact, with_coefficients
 from simlab.files.models_states import read_states
 from simlab.files.models_values import ModelDocument, plain
 from simlab.files.repetition import written_out
@@ -27,8 +28,6 @@ from simlab.models.custom.checks import check
 from simlab.models.custom.description import (
     LINKS,
     SHAPES,
-    Constraint,
-    Contact,
     Declared,
     Description,
     Point,
@@ -53,7 +52,6 @@ MOST = {
 _WORDS = ("name", "help", "topic", "try")
 _KEYS = ("format", *_WORDS, *MOST, "energy", "forces", "friction", "equilibrium")
 _POINT_KEYS = ("x", "y", "mass", "angle", "inertia", "shape", "size", "link", "from", "along")
-_CONTACT_KEYS = ("gap", "restitution", "friction", "slip")
 _ENERGIES = ("kinetic", "potential", "dissipation")
 _MOST_LINKS = 8
 
@@ -80,7 +78,7 @@ def read_model(text: str, origin: str, name: str = "") -> Model:
     top = written_out(document, document.table(document.data, (*_KEYS, "repeat")))
     description = _with_gravity(_describe(document, top, name or PurePath(origin).stem))
     check(description)
-    description = _with_angles(description)
+    description = with_coefficients(_with_angles(description))
     description = replace(description, points=_linked(document, top, description))
     model = model_of(description, text)
     return replace(model, presets=_presets(document, top, model))
@@ -121,11 +119,8 @@ def _describe(document: ModelDocument, top: dict[str, Any], name: str) -> Descri
         forces=_formulas(document, top, "forces", coordinates),
         equilibrium=resting if "equilibrium" in top else None,
         equilibrium_line=document.line("equilibrium"),
-        constraints=tuple(
-            Constraint(document.name("constraints", key), document.terms(it, "constraints", key))
-            for key, it in tables["constraints"].items()
-        ),
-        contacts=tuple(_contact(document, *entry) for entry in tables["contacts"].items()),
+        constraints=tuple(read_constraint(document, *it) for it in tables["constraints"].items()),
+        contacts=tuple(read_contact(document, *entry) for entry in tables["contacts"].items()),
         frictions=_formulas(document, top, "friction", coordinates),
         states=states,
         state_rates=state_rates,
@@ -153,15 +148,6 @@ def _point(document: ModelDocument, key: str, given: Any) -> Point:
     sizes = sizes if isinstance(sizes, list) else [sizes]
     size = tuple(document.formula(it, *path, "size") for it in sizes)
     return Point(name, x, y, mass, (), angle, inertia, shape, size)
-
-
-def _contact(document: ModelDocument, key: str, given: Any) -> Contact:
-    path = ("contacts", key)
-    entry = document.table(given, _CONTACT_KEYS, *path)
-    name = document.name(*path)
-    if "gap" not in entry:
-        raise document.error(tr('{name} has no gap. Add gap = "y", say.', name=name), *path)
-    return Contact(name, *(document.formula(entry.get(it, 0), *path, it) for it in _CONTACT_KEYS))
 
 
 def _quantity(document: ModelDocument, key: str, given: Any) -> Quantity:

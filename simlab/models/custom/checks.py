@@ -17,6 +17,12 @@ from simlab.core.values.formulas import (
 from simlab.core.values.messages import tr, tr_count
 from simlab.models.custom.checks_states import check_states
 from simlab.models.custom.description import Description
+from simlab.models.custom.restraint_checks import (
+    check_restraints,
+    force_names,
+    inside_a_contact,
+    out_of_range,
+)
 from simlab.models.custom.scope import Scope, Undefined
 
 MAX_EXPONENT = 100
@@ -33,6 +39,7 @@ def check(model: Description) -> None:
     _check_sizes(model, formulas)
     _check_roles(model)
     check_states(model)
+    check_restraints(model)
     _check_inertia(model)
     scope = Scope(model, model.start_values())
     try:
@@ -41,6 +48,8 @@ def check(model: Description) -> None:
             scope.value(formula)
     except Undefined as fault:
         raise model.error(fault.line, tr("at the start, {cause}", cause=fault.advice)) from None
+    for line, cause in (*out_of_range(scope), *inside_a_contact(scope)):
+        raise model.error(line, tr("at the start, {cause}", cause=cause))
 
 
 def _check_words(model: Description, formula: Formula, known: Collection[str]) -> None:
@@ -48,6 +57,12 @@ def _check_words(model: Description, formula: Formula, known: Collection[str]) -
         match node:
             case Name(text) if text not in known and text in FUNCTIONS:
                 cause = tr("{name} is a function. Write {name}(…).", name=text)
+            case Name(text) if text not in known and text in force_names(model):
+                cause = tr(
+                    "{name} follows from the motion, so no formula can use it. Plot it as a "
+                    "signal, and write a contact's friction with friction and slip.",
+                    name=text,
+                )
             case Name(text) if text not in known:
                 cause = unknown(tr("no symbol {name}.", name=quoted(text)), text, known).message
             case Call(name, _) if name not in FUNCTIONS and name in known:

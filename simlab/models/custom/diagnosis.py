@@ -11,9 +11,8 @@ from simlab.core.values.formulas import OutOfDomain, edges
 from simlab.core.values.messages import tr
 from simlab.models.custom.description import Declared, Description
 from simlab.models.custom.mechanism import Mechanism
+from simlab.models.custom.restraint_checks import Finding, out_of_range
 from simlab.models.custom.scope import Scope, Undefined
-
-Finding = tuple[int, str]  # a line of the file, and what is wrong there
 
 _VANISHED = 1e-4  # of its size at the start
 _LOOK_AHEAD = (0.0, 1e-12, 1e-9, 1e-6)  # s: where the step that failed may have gone
@@ -31,6 +30,8 @@ def flaw(system: Mechanism, t: float, state: Array) -> Finding | None:
     model, scope = system.description, system.scope(t, state)
     if fault := scope.fault():
         return fault.line, fault.advice
+    if finding := next(out_of_range(scope), None):
+        return finding
     if finding := _missing_inertia(model, system.kinematics.frame(t, state).mass):
         return finding
     if np.isfinite(
