@@ -347,7 +347,7 @@ class _Interpreter:
         self._match_names(variables if self.is_file else list(self.roles))
         if self.is_file and not any(_plain(it.name) in ("x", "y") for it in system.variables):
             self._match_places()
-        wanted = system.coordinates or system.variables
+        wanted = system.principal_variables
         for by_word in (True, False):
             for it in wanted:
                 fitting = [c for c in self.spare if _suits(c, it.unit) and not _words(c) & _RATES]

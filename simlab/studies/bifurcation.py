@@ -24,6 +24,7 @@ from simlab.studies.study import Pick, Study
 
 _CYCLES, _SECONDS = 400, 100.0  # of a run, with a drive and without
 _KEPT = 0.2  # the last share of a run
+_SAMPLES = 50_000  # of the part of a run that is kept
 _NUDGE = 1e-4  # so that no run rests on a balance that has become unstable
 _MOST_NAMED = 4  # doublings
 
@@ -74,11 +75,16 @@ class Bifurcation(Study[System]):
 
     @staticmethod
     def applies_to(system: System) -> bool:
-        return bool(system.coordinates) and not (system.prescribed or system.has_aperiodic_force)
+        return bool(system.coordinates or system.points) and not (
+            system.prescribed or system.has_aperiodic_force
+        )
 
     @classmethod
     def options_for(cls, system: System) -> dict[str, Parameter[Any]]:
-        names, coordinates = tuple(_variable(system)), tuple(it.name for it in system.coordinates)
+        names, coordinates = (
+            tuple(_variable(system)),
+            tuple(it.name for it in system.principal_variables),
+        )
         first = system.periodic_drive and system.periodic_drive.amplitude_parameter
         return {
             "vary": replace(cls.vary, default=first or names[0], options=names),
@@ -100,7 +106,7 @@ class Bifurcation(Study[System]):
         return low, high
 
     def run(self, system: System) -> Iterator[Report]:
-        coordinate = system.coordinate_named(self.coordinate)
+        entry = self._entry(system)
         values = np.linspace(*self._range(system), self.points).tolist()
         system.replace({self.vary: values[-1]})  # refuse a range beyond the limits at once
         found: list[_Attractor] = []
@@ -110,14 +116,15 @@ class Bifurcation(Study[System]):
             varied = system.replace({self.vary: value}).without()
             # Each run carries on from the last, as when a dial is turned, and so follows a branch.
             # Without friction nothing settles, and each keeps to its own start.
-            carries_on = varied.has(Effect.FRICTION) and not system.schema[self.vary].starts
+            settles = varied.has(Effect.FRICTION) or bool(varied.states)
+            carries_on = settles and not system.schema[self.vary].starts
             try:
                 state = (
                     varied.state_at(phase + _NUDGE)
                     if phase is not None and carries_on
                     else varied.start()
                 )
-                attractor, phase = self._settled(varied, state, value, coordinate)
+                attractor, phase = self._settled(varied, state, value, entry)
                 found.append(attractor)
             except SimlabError as error:
                 phase, failures = None, [*failures, error]
@@ -127,11 +134,18 @@ class Bifurcation(Study[System]):
         if not found:
             raise failures[0]
 
+    def _entry(self, system: System) -> int:
+        """The place in the phase of what is shown."""
+        names = [it.name for it in system.variables]
+        if self.coordinate in (it.name for it in system.states):
+            return names.index(self.coordinate)
+        return system.layout.position_of(system.coordinate_named(self.coordinate))
+
     def _settled(
-        self, system: System, state: Array, value: float, coordinate: int
+        self, system: System, state: Array, value: float, entry: int
     ) -> tuple[_Attractor, Array]:
         """The end of a run, once a cycle or else at its peaks; and the phase to go on from."""
-        at, drive = system.layout, system.periodic_drive
+        drive = system.periodic_drive
         if drive and drive.frequency and system.has(Effect.DRIVE):
             cycles = (
                 max(math.ceil(self.duration * drive.frequency), 20) if self.duration else _CYCLES
@@ -141,21 +155,18 @@ class Bifurcation(Study[System]):
         else:
             end = self.duration or _SECONDS
             (state,) = Motion.alone(system, state).states(np.array([(1 - _KEPT) * end]))
-            motion = Motion.alone(
-                system, state, (1 - _KEPT) * end, plane=Plane(at.rate_of(coordinate))
-            )
-            peaks = [it.state for it in motion.crossings(end, until=end) if not it.rising]
-            states = np.array(peaks or [motion.state])
+            find = _peaks_of_state if system.variables[entry] in system.states else _peaks
+            states = find(system, state, entry, (1 - _KEPT) * end, end)
         phases = system.separation(0 * states, states)
         count = cycles_to_repeat(system, phases)
-        points = phases[-(count or 0) :, at.position_of(coordinate)].round(9)  # rest is 0
+        points = phases[-(count or 0) :, entry].round(9)  # rest is 0
         return _Attractor(value, points, count or math.nan), phases[-1]
 
     def _report(
         self, system: System, found: list[_Attractor], failures: int, done: float
     ) -> Report:
         parameter = _variable(system)[self.vary]
-        shown = system.coordinates[system.coordinate_named(self.coordinate)]
+        shown = system.variables[self._entry(system)]
         x = np.concatenate([np.full(len(it.points), it.value) for it in found])
         y = np.concatenate([it.points for it in found])
         driven = system.replace({self.vary: found[-1].value}).has(Effect.DRIVE)
@@ -199,3 +210,22 @@ class Bifurcation(Study[System]):
 
     def zoom(self, chart: int, x: Limits, y: Limits) -> Values | None:
         return {"between": x} if max(map(abs, x)) < LARGEST else None
+
+
+def _peaks(system: System, state: Array, entry: int, begin: float, end: float) -> Array:
+    """The states in which a coordinate turns back from above, or else the last state."""
+    motion = Motion.alone(system, state, begin, plane=Plane(entry + 1))
+    peaks = [it.state for it in motion.crossings(end, until=end) if not it.rising]
+    return np.array(peaks or [motion.state])
+
+
+def _peaks_of_state(system: System, state: Array, entry: int, begin: float, end: float) -> Array:
+    """Its rate is no entry of the phase, so each peak is timed by a parabola through samples."""
+    t, step = np.linspace(begin, end, _SAMPLES, retstep=True)
+    states = Motion.alone(system, state.copy(), begin).states(t)
+    rises = np.diff(states[:, entry])
+    tops = np.flatnonzero((rises[:-1] > 0) & (rises[1:] <= 0))
+    if not len(tops) or np.ptp(states[:, entry]) < 1e-9 * np.abs(states[:, entry]).max():
+        return states[-1:]
+    times = t[tops] + step * (0.5 + rises[tops] / (rises[tops] - rises[tops + 1]))
+    return Motion.alone(system, state, begin).states(times)

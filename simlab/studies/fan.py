@@ -66,7 +66,7 @@ class Fan(Study[System]):
     @classmethod
     def options_for(cls, system: System) -> dict[str, Parameter[Any]]:
         options: dict[str, Parameter[Any]] = {
-            "spread": replace(cls.spread, unit=system.coordinates[0].unit)
+            "spread": replace(cls.spread, unit=system.variables[0].unit)
         }
         if not system.ensemble(system.start_phase):
             options["count"] = replace(
@@ -102,23 +102,30 @@ class Fan(Study[System]):
         widths: Array,
     ) -> Report:
         t, size = float(times[-1]), max(high - low for low, high in view)
+        across, up = _axes(system)
+        unit = across.unit if across.unit == up.unit else ""
         stage = Chart(
             tr_count(
                 "{count:,} copy at t = {t:.1f} s", "{count:,} copies at t = {t:.1f} s", count, t=t
             ),
-            Axis("x", "m", view[0]),
-            Axis("y", "m", view[1]),
+            replace(across, limits=view[0]),
+            replace(up, limits=view[1]),
             series,
-            equal=True,
+            equal=unit == "m",
         )
         narrowest = max(widths[0], 1e-15 * size) / 30
         growth = Chart(
             tr("Spread of the last point"),
             Axis(tr("Time"), "s", (0, self.until)),
-            Axis(tr("RMS distance from their centre"), "m", (narrowest, size), log=True),
+            Axis(
+                tr("RMS distance from their centre"),
+                unit,
+                (narrowest, size),
+                log=True,
+            ),
             (Series("", times, widths, "ink"),),
         )
-        first = system.coordinates[0]
+        first = system.variables[0]
         note = tr(
             "Their starts in {coordinate} lie within {spread}, and the colours keep that order. "
             "A straight rise of the spread is exponential growth.",
@@ -126,6 +133,14 @@ class Fan(Study[System]):
             spread=format_quantity(self.spread, first.unit),
         )
         return Report(self.title, (stage, growth), notes=(note,), progress=t / self.until, moment=t)
+
+
+def _axes(system: System) -> tuple[Axis, Axis]:
+    """A point with no name stands for the first two states."""
+    if system.coordinates or system.points[0].name:
+        return Axis("x", "m"), Axis("y", "m")
+    across, up, *_ = *(Axis(it.label, it.unit) for it in system.states), Axis("", "")
+    return across, up
 
 
 def _film(system: System, starts: Array, times: Array) -> Iterator[Array]:

@@ -84,7 +84,7 @@ def _report(system: System, plan: Plan) -> Report:
     groups: dict[tuple[str, str], list[Series]] = defaultdict(list)
     for each, values in zip(inputs, steps.T, strict=True):
         groups[tr("Input"), each.unit].append(Series(each.label, edges, values, each.hue))
-    for it in system.coordinates or system.variables:
+    for it in system.principal_variables:
         values = plan.phases[:, system.variables.index(it)]
         groups[tr("Motion"), it.unit].append(Series(it.label, plan.times, values, it.hue))
     charts = []

@@ -3,14 +3,12 @@
 import math
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
-from simlab.core.compiler.kernels import Pointer, call, callback, pointer
 from simlab.core.engine.motion import Motion
 from simlab.core.mechanics.description import Effect
-from simlab.core.mechanics.dynamics import Dynamics
 from simlab.core.mechanics.linear import first_order, is_regular
 from simlab.core.mechanics.oscillations import slopes_at_rest
 from simlab.core.mechanics.system import System
@@ -18,10 +16,10 @@ from simlab.core.values.arrays import Array
 from simlab.core.values.errors import SimlabError
 from simlab.core.values.messages import tr
 from simlab.core.values.reports import Axis, Chart, Limits, Report, Series
+from simlab.studies import flow
 from simlab.studies.simplifying import can_swing_freely, simplified
 from simlab.studies.study import Pick, Study
 
-_ARROWS = (32, 16)  # across and up: the cells are about square in a wide chart
 _SEARCHED = 400  # places between which rests are looked for
 _MOST_RESTS, _MOST_STRETCHES = 24, 30
 
@@ -44,9 +42,12 @@ class Portrait(Study[System]):
 
     @staticmethod
     def applies_to(system: System) -> bool:
-        return can_swing_freely(system, coordinates=1)
+        return flow.is_planar(system) or can_swing_freely(system, coordinates=1)
 
     def run(self, system: System) -> Iterator[Report]:
+        if system.states:
+            yield flow.portrait(self.title, system)
+            return
         simple = simplified(system, coordinates=1)
         plane = _Plane(simple.system)
         series, saddles = [Series(tr("Flow"), *plane.arrows(), "grey", "faint")], plane.saddles
@@ -130,18 +131,7 @@ class _Plane:
         return rests
 
     def arrows(self) -> tuple[Array, Array]:
-        """Of one length, along the flow. Points are complex numbers, in units of a cell."""
-        (across, up), (low, high) = _ARROWS, self.sides
-        width, height, strokes = (high - low) / across, 2 * self.top / up, []
-        for column, row in np.ndindex(across, up):
-            centre = complex(column + 0.5, row - (up - 1) / 2)
-            moving, speeding = self._flow(low + centre.real * width, centre.imag * height)
-            along = complex(moving / width, speeding / height)
-            along *= 0.3 / abs(along)
-            tip, gap = centre + along, complex(math.nan, math.nan)
-            barbs = tip - along * (0.55 + 0.3j), tip - along * (0.55 - 0.3j)
-            strokes += [centre - along, tip, gap, barbs[0], tip, barbs[1], gap]
-        return low + np.real(strokes) * width, np.imag(strokes) * height
+        return flow.arrows(self._flow, self.sides, (-self.top, self.top))
 
     def separatrix(self, top: float) -> tuple[Array, Array]:
         """The motions that end in a saddle, traced back from there."""
@@ -154,7 +144,7 @@ class _Plane:
         system, (low, high), (approach, escape) = self._system, self.sides, saddle.poles.real
         offset = 1e-5 * side * (high - low) * min(math.sqrt(escape / -approach), 1)
         phases = [np.array([[saddle.position + offset, approach * offset]])]
-        motion = Motion.alone(system, system.state_at(phases[0][0]), adapt=_reversed)
+        motion = Motion.alone(system, system.state_at(phases[0][0]), adapt=flow.backward)
         with suppress(SimlabError):  # it may run off to infinity
             for index in range(_MOST_STRETCHES):
                 times = (index + np.arange(1, 101) / 100) * 2 / -approach
@@ -176,16 +166,3 @@ class _Plane:
         return np.insert(position - 2 * math.tau * laps, breaks, np.nan), np.insert(
             rate, breaks, np.nan
         )
-
-
-def _reversed(dynamics: Dynamics) -> Dynamics:
-    """The same motion, backward in time."""
-    constants = np.r_[dynamics.rates.address, dynamics.moving, dynamics.constants]
-    return replace(dynamics.by_stages(), rates=_backward, constants=constants, tolerance=1e-12)
-
-
-@callback
-def _backward(t: float, state: Pointer, p: Pointer, out: Pointer) -> None:
-    call(int(p[0]), t, state, pointer(p, 2), out)
-    for i in range(int(p[1])):
-        out[i] = -out[i]

@@ -52,7 +52,8 @@ class Resonance(Study[System]):
 
     @staticmethod
     def applies_to(system: System) -> bool:
-        return bool(system.periodic_drive and system.periodic_drive.frequency_parameter)
+        drive = system.periodic_drive
+        return bool(drive and drive.frequency_parameter) and not system.states
 
     @classmethod
     def options_for(cls, system: System) -> dict[str, Parameter[Any]]:

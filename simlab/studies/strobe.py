@@ -42,7 +42,7 @@ class StroboscopicSection(Study[System]):
 
     @staticmethod
     def applies_to(system: System) -> bool:
-        return system.periodic_drive is not None
+        return system.periodic_drive is not None and len(system.variables) > 1
 
     def run(self, system: System) -> Iterator[Report]:
         assert system.periodic_drive

@@ -39,7 +39,7 @@ def checked(system: System, problem: Problem, found: Found) -> Plan | None:
 
 
 def _plan_of(system: System, problem: Problem, found: Found, miss: float, pieces: int = 1) -> Plan:
-    path, named = found.path, system.coordinates or system.variables
+    path, named = found.path, system.principal_variables
     goal = {it.name: float(problem.goal[system.variables.index(it)]) for it in named}
     times = path.time * path.edges
     minimize = "effort" if problem.duration else "time"

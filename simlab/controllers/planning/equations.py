@@ -33,10 +33,11 @@ class Equations:
         exec(problem.source, scope)  # noqa: S102 - Simlab's text, no user's
         arguments = *casadi.vertsplit(x), *problem.constants, *casadi.vertsplit(u)
         rates = casadi.SX(casadi.vertcat(*scope["sides"](problem.start_time + t, *arguments)))
-        n = self.size // 2
-        if problem.has_coordinates:
-            accelerations = casadi.solve(casadi.reshape(rates[: n * n], n, n), rates[n * n :])
-            rates = casadi.vec(casadi.horzcat(x[1::2], accelerations).T)
+        if n := problem.coordinates:
+            mass, forcing, others = casadi.vertsplit(rates, [0, n * n, n * n + n, rates.numel()])
+            accelerations = casadi.solve(casadi.reshape(mass, n, n), forcing)
+            pairs = casadi.vec(casadi.horzcat(x[problem.rates], accelerations).T)
+            rates = casadi.vertcat(pairs, others)
         self.rates = casadi.Function("rates", [t, x, u], [rates], {"cse": True})
         self.is_linear = bool(casadi.is_linear(rates, casadi.vertcat(x, u)))
         self.is_constant = self.is_linear and not casadi.depends_on(rates, t)

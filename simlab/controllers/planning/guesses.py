@@ -136,8 +136,10 @@ class Guesses:
         swings = np.sin(math.pi * s) * np.sin(math.pi * half_swings * (1 - s))
         phases = problem.start + gap * s ** random.uniform(1, 4) + size * swings
         phases = phases.clip(*problem.tracks.T)
-        if problem.has_coordinates:
-            phases[:, 1::2] = np.gradient(phases[:, ::2], time / cells, axis=0)
+        if problem.coordinates:
+            phases[:, problem.rates] = np.gradient(
+                phases[:, problem.positions], time / cells, axis=0
+            )
         phases[0], phases[-1] = problem.start, goal
         # An input may have no effect at the middle of its range, as u³ has none at 0.
         inputs = self._idle + 0.2 * self._reach * np.cos(math.pi * half_swings * s[1:])
@@ -152,8 +154,7 @@ def _nearest(problem: Problem, phase: Array, to: Array) -> Array:
 def _points_of_rest(problem: Problem) -> list[Array]:
     """Where it may be able to rest: at its start, at its goal, or hanging below a far goal."""
     still, goal = problem.start.copy(), _nearest(problem, problem.goal, problem.start)
-    if problem.has_coordinates:
-        still[1::2] = 0
+    still[problem.rates] = 0
     if not (np.abs(goal - still) * (problem.turns > 0) > _FAR / 2).any():
         return [still, goal]
     first = np.arange(len(goal)) == np.argmax(problem.turns)  # the others may be counted from it
@@ -164,14 +165,14 @@ def _points_of_rest(problem: Problem) -> list[Array]:
 def _ways_round(problem: Problem, pace: float) -> list[Array]:
     """The goal with each likely number of turns of each angle, the likeliest first."""
     nearest, choices = _nearest(problem, problem.goal, problem.start), []
-    has_pace = problem.has_coordinates and pace > 1e-6
+    paced = 2 * problem.coordinates if pace > 1e-6 else 0
     for index, (start, goal) in enumerate(zip(problem.start, nearest, strict=True)):
         ends = [goal]
         if problem.turns[index]:
             if abs(goal - start) > _FAR:
                 ends.append(goal - math.copysign(math.tau, goal - start))
             # A link that whirls cannot stop short, so the first turn beyond its coasting is best.
-            coasting = problem.start[index + 1] / pace if has_pace else 0.0
+            coasting = problem.start[index + 1] / pace if index < paced else 0.0
             if abs(coasting) > _FAR / 2:
                 onward = math.ceil if coasting > 0 else math.floor
                 ends.insert(0, goal + math.tau * onward((start + coasting - goal) / math.tau))

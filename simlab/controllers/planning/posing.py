@@ -78,7 +78,7 @@ def posed(
     return Problem(
         forced.source,
         tuple(forced.constants),
-        bool(system.coordinates),
+        len(system.coordinates),
         start_time,
         start,
         end,
@@ -93,8 +93,7 @@ def posed(
 def usual_goal(system: System, start: Array) -> Array:
     """The equilibrium or, without one, the start at rest."""
     phase = np.array(system.equilibrium.phase if system.has_equilibrium else start, float)
-    if system.coordinates:
-        phase[1::2] = 0
+    phase[1 : 2 * len(system.coordinates) : 2] = 0
     return phase
 
 
@@ -117,7 +116,7 @@ def goal_phase(system: System, start: Array, goal: Any) -> Array:
         index = names.index(name)
         reader = Number(0, system.variables[index].unit, (-1e9, 1e9), help="").named(name)
         phase[index] = reader.read(value)
-        if system.coordinates and index % 2 and phase[index]:
+        if index < 2 * len(system.coordinates) and index % 2 and phase[index]:
             message = tr("a goal is reached at rest, so {name} is 0. Leave it out.", name=name)
             raise SimlabError(message, "goal")
     return phase

@@ -12,7 +12,7 @@ from simlab.core.values.arrays import Array
 class Problem:
     source: str  # these two are those of `Forced`
     constants: tuple[float, ...]
-    has_coordinates: bool  # else it is of the first order
+    coordinates: int  # how many pairs lead the phase; the rest is of the first order
     start_time: float
     start: Array
     goal: Array
@@ -21,6 +21,14 @@ class Problem:
     tracks: Array  # the same for each variable
     reserve: float
     duration: float | None  # None asks for the least time, and a number for the least effort
+
+    @property
+    def positions(self) -> slice:
+        return slice(0, 2 * self.coordinates, 2)
+
+    @property
+    def rates(self) -> slice:
+        return slice(1, 2 * self.coordinates, 2)
 
     @property
     def usable(self) -> Array:

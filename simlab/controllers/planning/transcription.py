@@ -42,8 +42,8 @@ class Scales(NamedTuple):
     @classmethod
     def of(cls, problem: Problem, path: Path) -> "Scales":
         phase = np.ptp(path.phases.clip(*problem.tracks.T), axis=0)
-        if problem.has_coordinates:
-            phase[::2] = np.maximum(phase[::2], phase[1::2] * path.time / 100)
+        travel = phase[problem.rates] * path.time / 100
+        phase[problem.positions] = np.maximum(phase[problem.positions], travel)
         phase = np.maximum(phase, 1e-3 * phase.max()) + (not phase.any())
         used = np.abs(path.inputs).max() or 1.0
         reach = np.abs(problem.limits).max(axis=1)

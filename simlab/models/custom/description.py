@@ -153,10 +153,13 @@ class Description:
 
     @cached_property
     def drawn(self) -> tuple[Point, ...]:
-        """The points or, where the file has none, one that stands for the first coordinates."""
+        """The points or, where the file has none, one that for the first coordinates or states."""
         if self.points:
             return self.points
-        x, y, *_ = *(Formula(Name(it.name), it.line) for it in self.principals), ZERO
+        x, y, *_ = (
+            *(Formula(Name(it.name), it.line) for it in self.coordinates or self.states),
+            ZERO,
+        )
         links = (Link("track", self.principals[0].name),) if y is ZERO else ()
         return (Point("", x, y, links=links),)
 

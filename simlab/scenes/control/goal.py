@@ -47,7 +47,7 @@ class GoalView:
         They are those that move no earlier point, if it has any: a link turns about its own pivot.
         """
         system, phase = self._scene.actual, self._planner.goal_phase
-        indices = np.arange(len(phase))[system.layout.positions]
+        indices = np.array([system.variables.index(it) for it in system.principal_variables])
         poses = phase + np.eye(len(phase))[indices, np.newaxis] * _ELSEWHERE[:, np.newaxis]
         with np.errstate(all="ignore"):
             places = self._places(poses.reshape(-1, len(phase))).reshape(*poses.shape[:2], -1, 2)

@@ -97,7 +97,7 @@ class Planner:
     @property
     def variables(self) -> tuple[Variable, ...]:
         """Those that a goal names. Their rates end at 0."""
-        return self._scene.actual.coordinates or self._scene.actual.variables
+        return self._scene.actual.principal_variables
 
     @property
     def goal(self) -> dict[str, float]:

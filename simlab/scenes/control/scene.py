@@ -237,7 +237,7 @@ class ControlledScene(LoopScene[C]):
         is_planned = self.planner.is_active or self.actual.course
         if is_planned or not (self.marks_reference and self.actual.points):
             return
-        if system.output_name not in (it.name for it in system.coordinates):
+        if system.output_name not in (it.name for it in system.principal_variables):
             return
         along = np.array([it.name == system.output_name for it in system.variables])
         phase = np.where(along, system.wanted_output, self.state[system.layout.phase])

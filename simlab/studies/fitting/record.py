@@ -89,7 +89,7 @@ def _usable(system: System, measurement: Measurement) -> list[str]:
             signal=system.variables[0].name,
         )
         raise located(SimlabError(cause, "columns"), measurement.origin, None)
-    if system.coordinates and all(it.name in names for it in system.coordinates):
+    if system.coordinates and all(it.name in names for it in system.principal_variables):
         return [it.name for it in system.variables if it.name in names]
     return names
 
