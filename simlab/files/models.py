@@ -21,6 +21,7 @@ from simlab.core.values.messages import (
 from simlab.files.models_restraints import read_constraint, read_contact, with_coefficients
 from simlab.files.models_states import read_states
 from simlab.files.models_values import ModelDocument, plain
+from simlab.files.models_view import read_view
 from simlab.files.repetition import written_out
 from simlab.models.common import GRAVITY
 from simlab.models.custom import model_of
@@ -50,7 +51,7 @@ MOST = {
 }
 
 _WORDS = ("name", "help", "topic", "try")
-_KEYS = ("format", *_WORDS, *MOST, "energy", "forces", "friction", "equilibrium")
+_KEYS = ("format", *_WORDS, *MOST, "energy", "forces", "friction", "equilibrium", "view")
 _POINT_KEYS = ("x", "y", "mass", "angle", "inertia", "shape", "size", "link", "from", "along")
 _ENERGIES = ("kinetic", "potential", "dissipation")
 _MOST_LINKS = 8
@@ -80,6 +81,7 @@ def read_model(text: str, origin: str, name: str = "") -> Model:
     check(description)
     description = with_coefficients(_with_angles(description))
     description = replace(description, points=_linked(document, top, description))
+    description = replace(description, view=read_view(document, top, description))
     model = model_of(description, text)
     return replace(model, presets=_presets(document, top, model))
 

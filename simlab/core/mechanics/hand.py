@@ -85,20 +85,25 @@ class Handled(System):
         for name in _HAND:
             state[self.layout.entries[name]] = 0
 
+    @property
+    def grip_count(self) -> int:
+        """How many places the hand can take: the points, and then any others."""
+        return len(self.points)
+
     def numbered(self, point: float) -> int:
-        return min(max(round(point), 1), len(self.points))
+        return min(max(round(point), 1), self.grip_count)
 
     def refit(self, previous: Self, state: Array) -> Array:
         at, state = self.layout, super().refit(previous, state)
-        if state[at.point] and state[at.point] > len(self.points):
-            state[[at.point, at.grip]] = len(self.points) * bool(state[at.push]), 0
+        if state[at.point] and state[at.point] > self.grip_count:
+            state[[at.point, at.grip]] = self.grip_count * bool(state[at.push]), 0
         return state
 
     def admits(self, t: float, state: Array) -> bool:
         at = self.layout
         return (
             max(abs(state[at.hand_x]), abs(state[at.hand_y])) <= LARGEST
-            and state[at.point] in range(len(self.points) + 1)
+            and state[at.point] in range(self.grip_count + 1)
             and state[at.grip] in (0, 1)
             and abs(state[at.push]) <= _PUSH_ACCELERATION
         )

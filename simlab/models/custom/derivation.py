@@ -58,6 +58,8 @@ def motion(model: Symbolic) -> str:
     frame = list(mechanics.mass_matrix)
     for place, jacobian in zip(model.places, model.jacobians, strict=True):
         frame += [*place, *jacobian]
+    for handle in map(model.all, model.recipe.handles):
+        frame += [*handle, *(part.diff(it.position) for part in handle for it in model.coordinates)]
     integrals = [mechanics.heating, mechanics.power]
     return "".join(
         [

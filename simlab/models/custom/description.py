@@ -109,6 +109,7 @@ class Description:
     frictions: tuple[tuple[str, Formula], ...] = ()  # the size of a coordinate's dry friction
     states: tuple[Declared, ...] = ()  # of the first order
     state_rates: tuple[Formula, ...] = ()
+    view: tuple[tuple[str, Formula, Formula], ...] = ()  # "x" or "y", and the ends of its range
 
     def error(self, line: int, cause: str) -> SimlabError:
         return located(cause, self.origin, line)

@@ -98,6 +98,10 @@ class Mechanism(Controlled, Handled, Twinned):
         except Undefined:
             return tuple(Point(it.name, 0.0, it.links) for it in drawn)
 
+    @property
+    def grip_count(self) -> int:
+        return len(self.recipe.points) + len(self.recipe.handles)
+
     def places(self, rows: Rows) -> Array:
         table = self._columns(self.code().places, rows)
         return table.reshape(len(table), len(self.description.drawn), 2)
@@ -239,7 +243,7 @@ class Mechanism(Controlled, Handled, Twinned):
 
     @cached_property
     def kinematics(self) -> Kinematics:
-        counts = len(self.coordinates), len(self.description.drawn)
+        counts = len(self.coordinates), self.grip_count
         return Kinematics(self.code().frame, self._constants, *counts)
 
     @cached_property

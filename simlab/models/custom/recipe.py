@@ -23,6 +23,7 @@ from simlab.core.values.expressions import Call, Name, Node, Operation
 from simlab.core.values.formulas import ZERO, Formula, names_in
 from simlab.core.values.messages import tr
 from simlab.models.custom.description import Description
+from simlab.models.custom.handles import handles_of
 
 MAX_SECONDS = 20.0  # of processor time, so that a busy machine refuses no more than an idle one
 
@@ -51,6 +52,7 @@ class Recipe:
     gravity: Node
     forces: tuple[Node, ...]
     bodies: tuple[tuple[Node, Node], ...]  # the angle and the inertia of each point
+    handles: tuple[tuple[Node, Node], ...]  # x and y
     constraints: tuple[Node, ...]
     contacts: tuple[tuple[Node, ...], ...]  # gap, restitution, friction and slip
     frictions: tuple[tuple[int, Node], ...]  # a coordinate, and the size of its dry friction
@@ -108,6 +110,7 @@ def recipe_of(model: Description) -> Recipe:
         gravity=tree(model.gravity),
         forces=tuple(tree(forces.get(it.name, ZERO)) for it in model.coordinates),
         bodies=tuple((tree(it.angle), tree(it.inertia)) for it in model.drawn),
+        handles=tuple((tree(it.x), tree(it.y)) for it in handles_of(model)),
         constraints=tuple(tree(it.formula) for it in model.constraints),
         contacts=tuple(tuple(map(tree, it.formulas)) for it in model.contacts),
         frictions=tuple((coordinates.index(name), tree(it)) for name, it in model.frictions),
