@@ -20,7 +20,7 @@ from simlab.models.custom.names import label
 from simlab.models.custom.schema import limits
 from simlab.models.custom.system import CustomSystem
 from simlab.scenes.control import FLOOR, ControlledScene
-from simlab.scenes.custom_framing import Framing
+from simlab.scenes.custom.framing import Framing
 from simlab.scenes.drawing import (
     draw_bob,
     draw_grid,
