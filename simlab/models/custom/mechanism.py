@@ -275,7 +275,7 @@ class Mechanism(Controlled, Handled, Twinned):
         return Forced(self.code().sides, self._fixed.tolist(), *plant, tracks=tracks)
 
     @cached_property
-    def free_dynamics(self) -> Dynamics:
+    def unrestrained_dynamics(self) -> Dynamics:
         code, plain = self.code(), self.open_dynamics
         if self.has(Effect.CONTROL):
             return self.close_loop(plain, len(self._fixed))
@@ -283,7 +283,3 @@ class Mechanism(Controlled, Handled, Twinned):
             return plain.by_stages()
         constants = np.pad(self._constants, (0, code.series_scratch))
         return replace(plain, constants=constants, series=code.series, order=TAYLOR_ORDER)
-
-    @cached_property
-    def handled_dynamics(self) -> Dynamics:
-        return self.kinematics.with_hand(self.free_dynamics, self.layout)

@@ -20,12 +20,12 @@ from simlab.models.custom import diagnosis, names
 from simlab.models.custom.corners import check_corner
 from simlab.models.custom.description import Description
 from simlab.models.custom.marks import event_of
-from simlab.models.custom.mechanism import Mechanism
 from simlab.models.custom.recipe import recipe_of
+from simlab.models.custom.restrained import Restrained
 from simlab.models.custom.schema import schema_of, variables_of
 
 
-class CustomSystem(Mechanism):
+class CustomSystem(Restrained):
     @classmethod
     def prepare(cls) -> None:
         # numba starts up here while sympy works in its own process.

@@ -13,7 +13,7 @@ this order, and a force λ on one is the generalised force Jᵀ·λ:
 Each contact has a gap and a slip, which is all zeros if it is smooth.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
@@ -46,6 +46,8 @@ class Restraints:
     constraints: int
     contacts: int
     frictions: int
+    rank: int = 0  # how many constraints are independent, away from singular poses
+    weights: Array = field(default_factory=lambda: np.zeros(0))  # 1 / each one's usual length
 
     @property
     def count(self) -> int:
