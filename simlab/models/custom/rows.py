@@ -14,12 +14,13 @@ def rows_source(model: Symbolic) -> str:
     """The callback `rows`, or None for a model that nothing restrains."""
     recipe, mechanics = model.recipe, model.mechanics
     contacts = [model.all(it) for it in recipe.contacts]
+    lossy = model.friction  # 0 where a study leaves damping out
     rows = [
         *(_of_position(model, it, sympy.S.Zero) for it in model.all(recipe.constraints)),
-        *(_of_position(model, gap, restitution) for gap, restitution, _, _ in contacts),
-        *(_row(model, slip, slip, friction) for _, _, friction, slip in contacts),
+        *(_of_position(model, gap, lossy * e + (1 - lossy)) for gap, e, _, _ in contacts),
+        *(_row(model, slip, slip, lossy * friction) for _, _, friction, slip in contacts),
         *(
-            _row(model, model.rates[i], model.rates[i], model.expression(size))
+            _row(model, model.rates[i], model.rates[i], lossy * model.expression(size))
             for i, size in recipe.frictions
         ),
     ]

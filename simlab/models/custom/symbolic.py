@@ -108,7 +108,7 @@ class Symbolic:
         self.recipe = recipe
         given = [placeholder("p", i) for i in range(recipe.parameters + recipe.inputs)]
         switches = [placeholder("s", i) for i in range(2)] if switched else []
-        self._friction, drive = switches or [sympy.S.One] * 2
+        self.friction, drive = switches or [sympy.S.One] * 2
         self.inputs = given[recipe.parameters :]
         self.constants = [*given[: recipe.parameters], *switches, *self.inputs]
         self.coordinates = [
@@ -192,7 +192,7 @@ class Symbolic:
             self.coordinates,
             kinetic + self._kinetic_of_points() + sympy.Add(*spins),
             potential + sympy.Add(*weights),
-            self._friction * dissipation,
+            self.friction * dissipation,
             dict(forces),
             dict(zip(self.states, self.all(recipe.states), strict=True)),
         )
