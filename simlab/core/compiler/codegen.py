@@ -7,7 +7,11 @@ import sympy
 from sympy.printing.numpy import NumPyPrinter
 from sympy.printing.pycode import PythonCodePrinter
 
+from simlab.core.compiler.elimination import Elimination
+
 Expr = Any
+
+_LONG = 100  # lines: from here on, numba takes seconds to analyse a callback
 
 HEADER = """\
 import math
@@ -15,6 +19,7 @@ import math
 import numpy
 
 from simlab.core.compiler.kernels import callback, helper
+from simlab.core.compiler.lowering import lowered
 """
 
 
@@ -39,23 +44,26 @@ class _ArrayPrinter(_FullFloats, NumPyPrinter):
 
 
 def scalar(expression: Expr, names: Mapping[Expr, str]) -> str:
-    return _ScalarPrinter().doprint(_renamed(expression, names))
+    return _ScalarPrinter().doprint(_renamed([expression], names)[0])
 
 
-def _renamed(expression: Expr, names: Mapping[Expr, str]) -> Expr:
+def _renamed(expressions: Sequence[Expr], names: Mapping[Expr, str]) -> list[Expr]:
     """Every symbol is renamed, so that no name of a user's ever reaches the source."""
     symbols = {symbol: sympy.Symbol(name, real=True) for symbol, name in names.items()}
-    return sympy.S(expression).xreplace(symbols)
+    return [sympy.S(it).xreplace(symbols) for it in expressions]
 
 
 def _body(
     names: Mapping[Expr, str], results: Sequence[Expr], printer: Any
 ) -> tuple[list[str], list[str]]:
     """Lines that compute the common subexpressions, and the results in terms of them."""
-    expressions = [_renamed(it, names) for it in results]
+    results = list(results)
+    filled = [i for i, it in enumerate(results) if it is not sympy.S.Zero]
+    expressions = _renamed([results[i] for i in filled], names)
     shared, reduced = sympy.cse(expressions, sympy.numbered_symbols("c", real=True))
     lines = [f"{name} = {printer.doprint(value)}" for name, value in shared]
-    return lines, [printer.doprint(it) for it in reduced]
+    printed = dict(zip(filled, map(printer.doprint, reduced), strict=True))
+    return lines, [printed.get(i, "0") for i in range(len(results))]
 
 
 def _define(decorator: str, name: str, arguments: Sequence[str], lines: Sequence[str]) -> str:
@@ -94,32 +102,21 @@ def callback(
     lines = [f"y{i} = state[{i}]" for i in range(len(state))]
     lines += [f"p{i} = constants[{i}]" for i in range(len(constants))]
     if n:
-        cells = [(i, j) for i in range(n) for j in range(i + 1)]
+        cells = [(i, j) for i in range(n) for j in range(i + 1) if i == j or matrix[i, j] != 0]
+        solver = Elimination(n, [(i, j) for i, j in cells if i != j])
         shared, values = _body(names, [*(matrix[it] for it in cells), *forcing], _ScalarPrinter())
         targets = [*(f"m{i}_{j}" for i, j in cells), *(f"x{i}" for i in range(n))]
         lines += [*shared, *(f"{a} = {b}" for a, b in zip(targets, values, strict=True))]
-        lines += factoring(n) + solving([f"x{i}" for i in range(n)])
+        lines += solver.factoring() + solver.solving([f"x{i}" for i in range(n)])
     shared, values = _body(names, results, _ScalarPrinter())
-    lines += [*shared, *(f"out[{i}] = {value}" for i, value in enumerate(values))]
-    return _define("@callback\n", name, ["t", "state", "constants", "out"], lines)
-
-
-def factoring(n: int) -> list[str]:
-    """L·D·Lᵀ, unrolled: from the lower triangle `m`, the factors `l` and the inverse pivots `d`."""
-    lines = []
-    for j in range(n):
-        lines.append(f"d{j} = 1 / m{j}_{j} if m{j}_{j} > 0 else math.nan")
-        for i in range(j + 1, n):
-            lines.append(f"l{i}_{j} = m{i}_{j} * d{j}")
-            lines += [f"m{i}_{k} -= l{i}_{j} * m{k}_{j}" for k in range(j + 1, i + 1)]
-    return lines
-
-
-def solving(x: Sequence[str]) -> list[str]:
-    """After `factoring`, turn the right-hand side in the variables `x` into the answer."""
-    n = len(x)
-    lines = [f"{x[i]} -= l{i}_{j} * {x[j]}" for j in range(n) for i in range(j + 1, n)]
-    for j in reversed(range(n)):
-        known = "".join(f" - l{i}_{j} * {x[i]}" for i in range(j + 1, n))
-        lines.append(f"{x[j]} = {x[j]} * d{j}{known}")
-    return lines
+    lines += [*shared, *(f"out[{i}] = {it}" for i, it in enumerate(values) if it != "0")]
+    zeros = [f"out[{i}] = 0" for i, it in enumerate(values) if it == "0"]
+    arguments = ["t", "state", "constants", "out"]
+    if len(lines) + len(zeros) < _LONG:
+        return _define("@callback\n", name, arguments, lines + zeros)
+    clearing = [f"for i in range({len(values)}):", "    out[i] = 0"] if zeros else []
+    calling = [*clearing, f"_{name}({', '.join(arguments)})"]
+    body = "\n".join(lines)
+    return f'\n\n_{name} = lowered("""\n{body}\n""")\n' + _define(
+        "@callback\n", name, arguments, calling
+    )

@@ -16,6 +16,7 @@ from simlab.core.values.errors import SimlabError
 # Whatever these files write depends on them, too.
 _WRITERS = (
     *(f"compiler/{it}.py" for it in ("generated", "codegen", "recurrences", "taylor", "simd")),
+    "compiler/elimination.py",
     "mechanics/lagrange.py",
 )
 _LOCK = threading.RLock()

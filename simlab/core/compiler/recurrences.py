@@ -14,6 +14,7 @@ import sympy
 
 from simlab.core.compiler import codegen
 from simlab.core.compiler.codegen import Expr
+from simlab.core.compiler.elimination import Elimination
 from simlab.core.compiler.simd import WIDTH
 from simlab.core.compiler.taylor import TAYLOR_ORDER
 
@@ -136,8 +137,9 @@ class _Program:
             self.first.append(f"x{i}_0 = {side}0")
             self.later.append(f"x{i}_k = {side}k{known}")
         self.first += [f"m{i}_{j} = {name}0" for (i, j), name in lower.items()]
-        self.first += codegen.factoring(n) + codegen.solving([f"x{i}_0" for i in range(n)])
-        self.later += codegen.solving([f"x{i}_k" for i in range(n)])
+        solver = Elimination(n)
+        self.first += solver.factoring() + solver.solving([f"x{i}_0" for i in range(n)])
+        self.later += solver.solving([f"x{i}_k" for i in range(n)])
         self.known |= {it: f"x{i}_" for i, it in enumerate(unknowns)}
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import sympy
 from sympy.printing.latex import LatexPrinter
@@ -32,11 +32,29 @@ class Coordinate:
         return cls(*symbols(name + tail, rf"\dot{{{name}}}{tail}", rf"\ddot{{{name}}}{tail}"))
 
 
+@lru_cache(maxsize=1024)
+def _terms_with(expression: Expr) -> dict[Expr, list[Expr]]:
+    found: dict[Expr, list[Expr]] = {}
+    for term in sympy.Add.make_args(expression):
+        for symbol in term.free_symbols:
+            found.setdefault(symbol, []).append(term)
+    return found
+
+
+def derivative(expression: Expr, symbol: Expr) -> Expr:
+    """Of an expression or a matrix. In a long chain, few terms have any one symbol in them."""
+    if isinstance(expression, sympy.MatrixBase):
+        return expression.applyfunc(lambda it: derivative(it, symbol))
+    return sympy.Add(*(it.diff(symbol) for it in _terms_with(sympy.S(expression)).get(symbol, ())))
+
+
 def time_derivative(expression: Expr, coordinates: Sequence[Coordinate]) -> Expr:
     """d/dt along the motion, of an expression or a matrix."""
-    total = expression.diff(TIME)
+    total, used = derivative(expression, TIME), expression.free_symbols
     for it in coordinates:
-        total += expression.diff(it.position) * it.rate + expression.diff(it.rate) * it.acceleration
+        for symbol, rate in ((it.position, it.rate), (it.rate, it.acceleration)):
+            if symbol in used:
+                total += derivative(expression, symbol) * rate
     return total
 
 
@@ -59,10 +77,16 @@ class Mechanics:
         return sympy.S(self.kinetic - self.potential)
 
     @cached_property
+    def momenta(self) -> list[Expr]:
+        return [derivative(self.lagrangian, it.rate) for it in self.coordinates]
+
+    @cached_property
     def mass_matrix(self) -> Expr:
-        if not self.coordinates:
-            return sympy.zeros(0)
-        return sympy.hessian(self.lagrangian, [it.rate for it in self.coordinates])
+        matrix = sympy.zeros(len(self.coordinates))
+        for i, momentum in enumerate(self.momenta):
+            for j, it in enumerate(self.coordinates[i:], i):
+                matrix[i, j] = matrix[j, i] = derivative(momentum, it.rate)
+        return matrix
 
     @cached_property
     def forcing(self) -> Expr:
@@ -73,24 +97,22 @@ class Mechanics:
             1,
             [
                 self.forces.get(it, 0)
-                + self.lagrangian.diff(it.position)
-                - self.dissipation.diff(it.rate)
-                - time_derivative(self.lagrangian.diff(it.rate), self.coordinates).xreplace(
-                    unaccelerated
-                )
-                for it in self.coordinates
+                + derivative(self.lagrangian, it.position)
+                - derivative(self.dissipation, it.rate)
+                - time_derivative(momentum, self.coordinates).xreplace(unaccelerated)
+                for it, momentum in zip(self.coordinates, self.momenta, strict=True)
             ],
         )
 
     @cached_property
     def heating(self) -> Expr:
-        return sum(it.rate * self.dissipation.diff(it.rate) for it in self.coordinates)
+        return sum(it.rate * derivative(self.dissipation, it.rate) for it in self.coordinates)
 
     @cached_property
     def power(self) -> Expr:
         """The rate of work of the applied forces and of whatever depends on time explicitly."""
         applied = sum(it.rate * force for it, force in self.forces.items())
-        return applied - self.lagrangian.diff(TIME)
+        return applied - derivative(self.lagrangian, TIME)
 
     @property
     def state(self) -> list[Expr]:
@@ -134,7 +156,7 @@ class Mechanics:
         mass = sympy.diag(self.mass_matrix, sympy.eye(len(self.first_order)))
         at_rest = forcing.xreplace(still)  # first, as it leaves far less to differentiate
         slopes = [
-            forcing.diff(it).xreplace(still) if it in still else at_rest.diff(it)
+            derivative(forcing, it).xreplace(still) if it in still else derivative(at_rest, it)
             for it in (*self.state, *inputs)
         ]
         whole = sympy.Matrix.hstack(mass.xreplace(still), at_rest, *slopes)

@@ -41,6 +41,8 @@ def _bounded(source: str) -> str:
 def _series(model: Symbolic, integrals: list[Expr]) -> str:
     """The Taylor series, or "" where it is unsuitable."""
     mechanics = model.mechanics
+    if len(mechanics.coordinates) ** 3 / 6 > _LONGEST_SERIES:  # the lines that factor M
+        return ""
     sides = *mechanics.mass_matrix, *mechanics.forcing, *mechanics.first_order.values()
     powers = sympy.Tuple(*sides).atoms(sympy.Pow)
     # A series would carry x/√(x² + y²) smoothly through the origin, where it jumps.

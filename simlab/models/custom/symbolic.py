@@ -8,7 +8,7 @@ import sympy
 from sympy.simplify.fu import TR8
 
 from simlab.core.compiler.codegen import Expr
-from simlab.core.mechanics.lagrange import TIME, Coordinate, Mechanics, time_derivative
+from simlab.core.mechanics.lagrange import TIME, Coordinate, Mechanics, derivative, time_derivative
 from simlab.core.values.expressions import Call, Literal, Name, Node, Operation
 from simlab.core.values.messages import tr
 from simlab.models.custom.recipe import Recipe, Refused
@@ -155,7 +155,10 @@ class Symbolic:
     @cached_property
     def jacobians(self) -> list[Expr]:
         positions = [it.position for it in self.coordinates]
-        return [it.jacobian(positions) if positions else sympy.zeros(2, 0) for it in self.places]
+        return [
+            sympy.Matrix(2, len(positions), [derivative(it, q) for it in place for q in positions])
+            for place in self.places
+        ]
 
     def _kinetic_of_points(self) -> Expr:
         """Σ ½ m v², term by term in the rates, so that sin² + cos² and its kin can be folded."""
@@ -163,8 +166,9 @@ class Symbolic:
         weights: dict[Expr, dict[Expr, Expr]] = {}
         for place, jacobian, mass in zip(self.places, self.jacobians, self.masses, strict=True):
             columns = jacobian.row_join(place.diff(TIME))
-            for i in range(len(speeds) if mass != 0 else 0):
-                for j in range(i + 1):
+            moving = sorted({column for _, column in columns.todok()}) if mass != 0 else []
+            for count, i in enumerate(moving, 1):
+                for j in moving[:count]:
                     product = _folded(columns[:, i].dot(columns[:, j])) / (2 if i == j else 1)
                     shapes = weights.setdefault(speeds[i] * speeds[j], {})
                     shapes[product] = shapes.get(product, 0) + mass
@@ -206,9 +210,9 @@ class Symbolic:
         mechanics, rates = self.mechanics, self.rates
         kinetic = mechanics.kinetic
         if mechanics.mass_matrix.has(*rates) or mechanics.potential.has(*rates):
-            return 2 * kinetic - sum(it * mechanics.lagrangian.diff(it) for it in rates)
+            return 2 * kinetic - sum(v * p for v, p in zip(rates, mechanics.momenta, strict=True))
         still = dict.fromkeys(rates, sympy.S.Zero)
-        linear = sum(it * kinetic.diff(it).xreplace(still) for it in rates)
+        linear = sum(it * derivative(kinetic, it).xreplace(still) for it in rates)
         return linear + 2 * kinetic.xreplace(still)
 
     @cached_property
@@ -233,8 +237,7 @@ class Symbolic:
 
     @cached_property
     def conserved(self) -> list[Expr]:
-        lagrangian = self.mechanics.lagrangian
-        momenta = [lagrangian.diff(it) for it in self.rates]
+        lagrangian, momenta = self.mechanics.lagrangian, self.mechanics.momenta
         return [*momenta, sum(p * v for p, v in zip(momenta, self.rates, strict=True)) - lagrangian]
 
     def _moves(self, expression: Expr) -> bool:
