@@ -11,7 +11,7 @@ from simlab.core.compiler.elimination import Elimination
 
 Expr = Any
 
-_LONG = 100  # lines: from here on, numba takes seconds to analyse a callback
+_MOST_ZEROS = 50  # that a callback writes one by one, and not by a loop
 
 HEADER = """\
 import math
@@ -109,14 +109,11 @@ def callback(
         lines += [*shared, *(f"{a} = {b}" for a, b in zip(targets, values, strict=True))]
         lines += solver.factoring() + solver.solving([f"x{i}" for i in range(n)])
     shared, values = _body(names, results, _ScalarPrinter())
-    lines += [*shared, *(f"out[{i}] = {it}" for i, it in enumerate(values) if it != "0")]
-    zeros = [f"out[{i}] = 0" for i, it in enumerate(values) if it == "0"]
-    arguments = ["t", "state", "constants", "out"]
-    if len(lines) + len(zeros) < _LONG:
-        return _define("@callback\n", name, arguments, lines + zeros)
-    clearing = [f"for i in range({len(values)}):", "    out[i] = 0"] if zeros else []
-    calling = [*clearing, f"_{name}({', '.join(arguments)})"]
-    body = "\n".join(lines)
-    return f'\n\n_{name} = lowered("""\n{body}\n""")\n' + _define(
-        "@callback\n", name, arguments, calling
+    is_sparse = values.count("0") > _MOST_ZEROS
+    written = (f"out[{i}] = {it}" for i, it in enumerate(values) if it != "0" or not is_sparse)
+    body, arguments = "\n".join([*lines, *shared, *written]), ["t", "state", "constants", "out"]
+    clearing = [f"for i in range({len(values)}):", "    out[i] = 0"] if is_sparse else []
+    calling = _define(
+        "@callback\n", name, arguments, [*clearing, f"_{name}({', '.join(arguments)})"]
     )
+    return f'\n\n_{name} = lowered("""\n{body}\n"""){calling}'

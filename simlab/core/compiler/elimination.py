@@ -1,6 +1,7 @@
 """Lines of code that solve M·x = b for a symmetric positive definite M, and skip its zeros."""
 
 from collections.abc import Iterable, Sequence
+from itertools import combinations
 
 _MOST_IN_ORDER = 12  # unknowns: too few for the order to save much, and it decides the rounding
 
@@ -10,7 +11,7 @@ class Elimination:
 
     def __init__(self, n: int, cells: Iterable[tuple[int, int]] | None = None) -> None:
         coupled: dict[int, set[int]] = {i: set() for i in range(n)}
-        for i, j in ((i, j) for i in range(n) for j in range(i)) if cells is None else cells:
+        for i, j in combinations(range(n), 2) if cells is None else cells:
             coupled[i].add(j)
             coupled[j].add(i)
         self._given = {(i, j) for i in coupled for j in (i, *coupled[i])}

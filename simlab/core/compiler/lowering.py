@@ -1,8 +1,9 @@
-"""Long straight lines of arithmetic, handed to LLVM directly.
+"""Straight lines of arithmetic, handed to LLVM directly.
 
 numba's analysis of a function grows faster than its length, and takes seconds for a chain of
 twenty. Lines in which everything is a float and nothing branches need no analysis. Each operation
-is the one that numba would emit, in the same order, so the results are the same to the bit.
+is the one that numba would emit, in the same order, so the results are the same to the bit. But
+0**-2 is ∞ here, where numba would leave the function with its results unwritten.
 """
 
 import ast
@@ -18,7 +19,7 @@ from numba.extending import intrinsic
 _FLOAT = ir.DoubleType()
 _MODULES = {"math": math, "numpy": np}
 _ARITHMETIC = {ast.Add: "fadd", ast.Sub: "fsub", ast.Mult: "fmul", ast.Div: "fdiv"}
-_COMPARISONS = {ast.Gt: ">", ast.Lt: "<", ast.GtE: ">=", ast.LtE: "<="}
+_COMPARISONS = {ast.Gt: ">", ast.Lt: "<", ast.GtE: ">=", ast.LtE: "<=", ast.Eq: "=="}
 
 
 def lowered(lines: str) -> Any:
@@ -75,6 +76,8 @@ class _Emitter:
                 return builder.uitofp(self._truth(node), _FLOAT)
             case ast.IfExp(ast.Compare() as test, yes, no):
                 return builder.select(self._truth(test), self.value(yes), self.value(no))
+            case ast.Call(ast.Name("float"), [ast.Constant(str(word))]):  # as sympy writes ∞
+                return _FLOAT(float(word))
             case ast.Call(ast.Name("abs"), [argument]):
                 return self._call(abs, self.value(argument))
             case ast.Call(ast.Attribute(ast.Name(module), name), arguments):

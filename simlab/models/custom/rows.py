@@ -1,12 +1,10 @@
 """The source of a model's restraints, laid out as `core.mechanics.restraints.rows` reads them."""
 
-import re
-
 import sympy
 
 from simlab.core.compiler import codegen
 from simlab.core.compiler.codegen import Expr
-from simlab.core.mechanics.lagrange import TIME
+from simlab.core.mechanics.lagrange import TIME, derivative
 from simlab.models.custom.symbolic import Symbolic
 
 
@@ -27,7 +25,7 @@ def rows_source(model: Symbolic) -> str:
     if not rows:
         return "\nrows = None\n"
     cells = [*mechanics.mass_matrix, *(it for row in rows for it in row)]
-    return _sparse(codegen.callback("rows", TIME, mechanics.state, model.constants, cells), cells)
+    return codegen.callback("rows", TIME, mechanics.state, model.constants, cells)
 
 
 def _of_position(model: Symbolic, value: Expr, coefficient: Expr) -> list[Expr]:
@@ -36,7 +34,7 @@ def _of_position(model: Symbolic, value: Expr, coefficient: Expr) -> list[Expr]:
 
 def _row(model: Symbolic, value: Expr, speed: Expr, coefficient: Expr) -> list[Expr]:
     by_time = speed.xreplace(dict.fromkeys(model.rates, sympy.S.Zero))
-    jacobian = [speed.diff(it) for it in model.rates]
+    jacobian = [derivative(speed, it) for it in model.rates]
     return [value, by_time, _coasting_rate(model, speed), coefficient, *jacobian]
 
 
@@ -45,9 +43,3 @@ def _coasting_rate(model: Symbolic, expression: Expr) -> Expr:
     used = expression.free_symbols
     moved = (it for it in model.coordinates if it.position in used)
     return expression.diff(TIME) + sum(expression.diff(it.position) * it.rate for it in moved)
-
-
-def _sparse(source: str, cells: list[Expr]) -> str:
-    """Most cells are 0, and one loop compiles far sooner than a line for each."""
-    head, body = re.sub(r"    out\[\d+\] = 0\n", "", source).split("):\n", 1)
-    return f"{head}):\n    for i in range({len(cells)}):\n        out[i] = 0.0\n{body}"
