@@ -43,6 +43,12 @@ def misses_a_feature(
 
 
 @helper
+def height_above_plane(clock: Pointer, state: Pointer) -> float:
+    height = state[int(clock[WATCHED])] - clock[LEVEL]
+    return math.sin(height / 2) if clock[WRAPS] else height
+
+
+@helper
 def guard_values(
     guard: int,
     constants: Pointer,
@@ -55,8 +61,7 @@ def guard_values(
     if guard:
         call(guard, t, state, constants, out)
     if clock[WATCHED] >= 0:
-        height = state[int(clock[WATCHED])] - clock[LEVEL]
-        out[count - 1] = math.sin(height / 2) if clock[WRAPS] else height
+        out[count - 1] = height_above_plane(clock, state)
 
 
 @helper

@@ -21,6 +21,7 @@ from simlab.core.engine.guards import (
     cut_at_crossing,
     first_changed,
     guard_values,
+    height_above_plane,
     misses_a_feature,
 )
 from simlab.core.engine.steps import (
@@ -31,6 +32,7 @@ from simlab.core.engine.steps import (
     DUE,
     END,
     FAILED,
+    FIRST_CAP,
     HORIZON,
     IMPLICIT,
     IMPLICIT_DEGREE,
@@ -40,6 +42,7 @@ from simlab.core.engine.steps import (
     OWN,
     PREVIOUS,
     RATES,
+    REPORTED,
     REVIEW,
     ROW,
     SAMPLER,
@@ -114,6 +117,7 @@ class Integrator:
         self._clock = np.zeros(CLOCK_SIZE)
         self._clock[[RATES, MOVING, ROW]] = dynamics.rates.address, dynamics.moving, len(state)
         self._clock[[TOLERANCE, OWN]] = dynamics.tolerance, dynamics.own_constants
+        self._clock[[FIRST_CAP, REPORTED]] = dynamics.first_step / 2, dynamics.reported_guards
         self._clock[STABLE] = stiffness.NEAR_LIMIT[dynamics.method]
         self._clock[[WATCHED, LEVEL, WRAPS]] = plane or (-1, 0, 0)
         if sampler := dynamics.sampler:
@@ -130,7 +134,8 @@ class Integrator:
         clock = self._clock
         clock[BEGIN] = clock[END] = t
         clock[STEP], clock[HORIZON], clock[CROSSED] = 0, horizon, -1
-        clock[CAP], clock[IMPLICIT], clock[WAIT] = LONGEST_STEP, 0, stiffness.FIRST_WAIT
+        clock[CAP] = min(LONGEST_STEP, clock[FIRST_CAP])
+        clock[IMPLICIT], clock[WAIT] = 0, stiffness.FIRST_WAIT
         can_switch = self.dynamics.moving <= stiffness.MOST_IMPLICIT
         clock[REVIEW] = clock[STEPS] + clock[WAIT] if can_switch else math.inf
         self._work[STATE], clock[DUE] = state, math.inf
@@ -244,14 +249,17 @@ def advance(
                 clock[CROSSED] = first_changed(signs, count)
         stopping = clock[CROSSED] >= 0 or clock[END] >= clock[HORIZON]
         if stopping and t >= clock[END]:
-            if switch and clock[CROSSED] >= 0:
+            if switch and clock[CROSSED] >= clock[REPORTED]:
                 call(switch, clock[END], state, own, trial)
                 before, after = signs[count - 1], signs[2 * count - 1]
+                if clock[WATCHED] >= 0 and before * after > 0:  # it may have jumped across
+                    after = height_above_plane(clock, state)
                 if clock[WATCHED] >= 0 and (before < 0 <= after or before > 0 >= after):
                     clock[CROSSED] = count - 1  # the plane may lie just where a guard does
                 else:
                     clock[BEGIN], clock[CROSSED] = clock[END], -1
                     clock[STEP] = clock[IMPLICIT] = 0
+                    clock[CAP] = min(clock[CAP], clock[FIRST_CAP])
                     continue
             return filled, (Stop.CROSSING if clock[CROSSED] >= 0 else Stop.HORIZON).value
         fresh, implicit = clock[BEGIN] == clock[END], int(clock[IMPLICIT])

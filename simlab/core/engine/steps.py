@@ -28,7 +28,8 @@ WATCHED, LEVEL, WRAPS = range(14, 17)  # the `Plane`, if WATCHED is not −1
 # The implicit step's address while it is in use, its last length, and the reviews of stiffness.
 IMPLICIT, PREVIOUS, FAILED, REVIEW, WAIT, STABLE = range(17, 23)
 # The sampler's address, where its constants begin, and the time at which it is next called.
-SAMPLER, SAMPLER_CONSTANTS, DUE, CLOCK_SIZE = range(23, 27)
+SAMPLER, SAMPLER_CONSTANTS, DUE = range(23, 26)
+FIRST_CAP, REPORTED, CLOCK_SIZE = range(26, 29)  # `Dynamics.first_step` and `.reported_guards`
 IMPLICIT_DEGREE = 5
 # Rows of `work`.
 STATE, TRIAL, STAGES = range(3)

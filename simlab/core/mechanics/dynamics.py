@@ -1,5 +1,6 @@
 """A system's equations as machine code, which the integrator calls by address."""
 
+import math
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -25,7 +26,9 @@ class Dynamics:
     With a `switch`, which gets those too, the equations have modes that follow from the state. It
     writes them among the constants at a restart, and again at each zero of a guard, where it may
     also change the moving variables. Those zeros never leave the integrator, but it may note
-    them in a `journal`, which begins so far into its constants.
+    them in a `journal`, which begins so far into its constants. The first `reported_guards` are
+    not the switch's, and do leave. After a switch or a restart, steps are `first_step` long at
+    most, and no more than double, so guards are watched even where the motion is a plain parabola.
 
     A `sampler` makes timed changes to the held variables, and never leaves the integrator either.
     It makes whichever are due, and writes the time of the next. It is called then, and at each
@@ -48,6 +51,8 @@ class Dynamics:
     sampler: Callback | None = None
     sampler_constants: int = 0
     journal: int | None = None
+    reported_guards: int = 0
+    first_step: float = math.inf
 
     def by_stages(self) -> "Dynamics":
         """Without the series, and so for a Runge-Kutta method."""

@@ -11,21 +11,22 @@ from simlab.core.mechanics import pulling
 from simlab.core.mechanics.description import Equation
 from simlab.core.mechanics.dynamics import run_callback
 from simlab.core.mechanics.hybrid import Event
+from simlab.core.mechanics.restraints import contacts
 from simlab.core.values.arrays import Array
 from simlab.core.values.errors import SimlabError
 from simlab.core.values.hidden import known
 from simlab.core.values.messages import tr
 from simlab.core.values.parameters import Values
 from simlab.models.custom import diagnosis, names
+from simlab.models.custom.contacts import Contacting
 from simlab.models.custom.corners import check_corner
 from simlab.models.custom.description import Description
 from simlab.models.custom.marks import event_of
 from simlab.models.custom.recipe import recipe_of
-from simlab.models.custom.restrained import Restrained
 from simlab.models.custom.schema import schema_of, variables_of
 
 
-class CustomSystem(Restrained):
+class CustomSystem(Contacting):
     @classmethod
     def prepare(cls) -> None:
         # numba starts up here while sympy works in its own process.
@@ -42,6 +43,8 @@ class CustomSystem(Restrained):
     def _prepare_shared(cls) -> None:
         for it in (integrator, run_callback, pulling.handled):
             it.prepare()
+        if cls.has_contacts():
+            contacts.prepare()
         if cls.description.inputs:
             feedback.prepare()
 
@@ -82,7 +85,8 @@ class CustomSystem(Restrained):
         return self.description.error(self.description.equilibrium_line, cause)
 
     def diagnose(self, t: float, state: Array) -> str:
-        return self.description.error(*diagnosis.why_stuck(self, t, state)).message
+        finding = self.contact_fault(t, state) or diagnosis.why_stuck(self, t, state)
+        return self.description.error(*finding).message
 
     def equations(self) -> list[Equation]:
         own = names.named_equations(self.description, self.code("equations").EQUATIONS)
