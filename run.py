@@ -50,6 +50,8 @@ def installed(name: str) -> list[int]:
 
 def satisfied(needed: list[str]) -> bool:
     for requirement in needed:
+        if ";" in requirement:  # for some platforms only, so Simlab runs without it
+            continue
         name, _, least = requirement.partition(">=")
         if installed(name) < [int(it) for it in least.split(".")]:
             return False
@@ -79,7 +81,7 @@ def alone() -> Iterator[None]:
 def in_venv() -> set[str]:
     """What the environment is known to hold, whole."""
     whole = RECEIPT.exists() and PYTHON.exists()
-    return set(RECEIPT.read_text(encoding="utf-8").split()) if whole else set()
+    return set(RECEIPT.read_text(encoding="utf-8").splitlines()) if whole else set()
 
 
 def set_up(needed: list[str]) -> None:
@@ -97,7 +99,7 @@ def set_up(needed: list[str]) -> None:
     names = ", ".join(it.partition(">=")[0] for it in needed if it not in present)
     say(f"installing {names}. This happens once, and takes a minute or two")
     pip = [str(PYTHON), "-m", "pip", "install", "--disable-pip-version-check", "--prefer-binary"]
-    if subprocess.call([*pip, "--quiet", *needed], stdout=sys.stderr):
+    if subprocess.call([*pip, *needed], stdout=sys.stderr):
         raise SetupError("the install failed. Check the network, and run the same command again.")
     RECEIPT.write_text("\n".join(sorted(present.union(needed))), encoding="utf-8")
 

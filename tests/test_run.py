@@ -54,3 +54,10 @@ def test_an_interrupted_install_starts_again(launcher, capsys):
     assert launcher.calls == ["venv", "pip", "venv", "pip", "pytest"]
     assert not (launcher.VENV / "half-installed").exists()
     assert "did not finish" in capsys.readouterr().err
+
+
+def test_a_package_that_some_platforms_lack_is_not_waited_for(launcher):
+    real = launcher.installed
+    launcher.installed = lambda name: [] if name == "casadi" else real(name)
+    assert launcher.main(["--test"]) == 0
+    assert launcher.calls == ["pytest"]
