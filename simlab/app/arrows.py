@@ -1,6 +1,7 @@
-"""Arrows for the velocity of each body, and for the net force on it."""
+"""Arrows for the velocity of each body, for the net force on it, and for those of its contacts."""
 
 import math
+from collections.abc import Sequence
 
 from pygame import FRect as Rect
 
@@ -11,9 +12,9 @@ from simlab.ui.canvas import SMALL, Canvas, Point
 
 _MOST_ARROWS, _LABELLED_BODIES = 24, 5
 _LONGEST_ARROW = 0.35  # of the stage's height
-_ARROW_HUES: dict[str, Hue] = {"m/s": "violet", "N": "yellow"}
 
 _Label = tuple[str, Point, Hue]
+_Vectors = dict[Hue, Sequence[tuple[Point, Point]]]
 
 
 def draw_arrows(canvas: Canvas, scene: Scene, velocities: bool, forces: bool) -> None:
@@ -25,10 +26,11 @@ def draw_arrows(canvas: Canvas, scene: Scene, velocities: bool, forces: bool) ->
     labels: list[_Label] = []
     if velocities:
         vectors = [(it.position, it.velocity) for it in bodies]
-        labels += _draw_vectors(canvas, scene, vectors, scales[0], "m/s")
+        labels += _draw_vectors(canvas, scene, {"violet": vectors}, scales[0], "m/s")
     if forces:
         vectors = [(it.position, it.force) for it in bodies]
-        labels += _draw_vectors(canvas, scene, vectors, scales[1], "N")
+        kinds: _Vectors = {"yellow": vectors, "red": scene.contact_forces()}
+        labels += _draw_vectors(canvas, scene, kinds, scales[1], "N")
     if len(bodies) <= _LABELLED_BODIES:
         _draw_labels(canvas, labels)
 
@@ -48,13 +50,14 @@ def _draw_labels(canvas: Canvas, labels: list[_Label]) -> None:
 
 
 def _draw_vectors(
-    canvas: Canvas, scene: Scene, vectors: list[tuple[Point, Point]], scale: float, unit: str
+    canvas: Canvas, scene: Scene, kinds: _Vectors, scale: float, unit: str
 ) -> list[_Label]:
     """They shrink together when the longest would leave the stage, and so keep their ratios."""
-    camera, hue, labels = scene.camera, _ARROW_HUES[unit], []
-    longest = max(math.hypot(*it) for _, it in vectors) * scale * camera.scale
+    camera, labels = scene.camera, []
+    vectors = [(hue, *it) for hue, kind in kinds.items() for it in kind]
+    longest = max(math.hypot(*it) for *_, it in vectors) * scale * camera.scale
     scale /= max(longest / (_LONGEST_ARROW * scene.stage.height), 1)
-    for (x, y), (dx, dy) in vectors:
+    for hue, (x, y), (dx, dy) in vectors:
         if (size := math.hypot(dx, dy)) * scale * camera.scale > 3:
             tip = camera.at(x + scale * dx, y + scale * dy)
             canvas.arrow(camera.at(x, y), tip, hue)

@@ -29,9 +29,9 @@ def draw_grid(canvas: Canvas, stage: Rect, camera: Camera) -> None:
     )
 
 
-def draw_pivot(canvas: Canvas, centre: Points) -> None:
-    canvas.disc(centre, 7, canvas.theme.muted)
-    canvas.disc(centre, 3, canvas.theme.stage)
+def draw_pivot(canvas: Canvas, centre: Points, radius: float = 7) -> None:
+    canvas.disc(centre, radius, canvas.theme.muted)
+    canvas.disc(centre, radius * 3 / 7, canvas.theme.stage)
 
 
 def draw_bob(
@@ -73,6 +73,20 @@ def draw_hatching(canvas: Canvas, start: Point, end: Point) -> None:
     canvas.line([start, end], canvas.theme.muted, 2)
 
 
+def draw_ground(canvas: Canvas, curve: Array, pitch: float = 11) -> None:
+    """A surface of any shape, hatched on its right-hand side."""
+    path = curve[np.isfinite(curve).all(axis=1)] @ [1, 1j]
+    lengths = np.append(0, np.cumsum(np.abs(np.diff(path))))
+    if 0 < lengths[-1] < 1e5:
+        marks = np.arange(0.8 * pitch, lengths[-1], pitch)
+        feet, behind = (np.interp(it, lengths, path) for it in (marks, marks - 1))
+        tips = feet + (feet - behind) * 0.75 * pitch * (-1 + 1j)
+        strokes = np.column_stack([feet, tips, feet * np.nan]).ravel()
+        hatch = canvas.theme.faded("grey", 0.45)
+        canvas.line(np.column_stack([strokes.real, strokes.imag]), hatch, pitch / 8)
+    canvas.line(curve, canvas.theme.muted, 2)
+
+
 def draw_trail(
     canvas: Canvas,
     camera: Camera,
@@ -85,6 +99,13 @@ def draw_trail(
     """The fading path of the point with these x and y signals, which is now drawn at `head`."""
     past = np.column_stack([simulation.recent(it, seconds)[:-1] for it in signals])
     canvas.line(np.vstack([camera.points(past), head]), colour, 2, (0.0, 0.85))
+
+
+def draw_pointer(canvas: Canvas, stage: Rect, place: Array, colour: Colour) -> None:
+    """An arrow at the edge of the stage, toward something that has left it."""
+    room = stage.inflate(-16, -16)
+    tip = np.clip(place, room.topleft, room.bottomright)
+    canvas.arrow(tip - 26 * (place - tip) / (np.hypot(*(place - tip)) or 1), tip, colour, 3.5)
 
 
 def draw_banner(

@@ -24,7 +24,7 @@ class HandledScene(Scene[H]):
 
     looks: ClassVar[tuple[str, ...]] = ("shows_trail",)
     shows_trail = True
-    grabbed: int | None = None  # the point that was last pressed
+    grabbed: int | None = None  # the grip that was last pressed
 
     @property
     def movers(self) -> Sequence[int]:
@@ -42,6 +42,10 @@ class HandledScene(Scene[H]):
         """Each point, on screen."""
         return self.camera.points(places_at(self.actual, self.t, state))
 
+    def grips(self, state: Array) -> Array:
+        """Each place that the hand can take, on screen: the points, and then any others."""
+        return self.points(state)
+
     @key("a", tr("Push left"), held=True, when="movers")
     def push_left(self, pressed: bool) -> None:
         self.push(-pressed)
@@ -55,11 +59,11 @@ class HandledScene(Scene[H]):
         self.shows_trail = not self.shows_trail
 
     def press(self, point: Point, button: int) -> Gesture | None:
-        player, index = self.player, self._mover_at(point)
+        player, index = self.player, self.grip_at(point)
         if button != LEFT or index is None:
             return None
         self.grabbed = index
-        x, y = self.points(self.state)[index] - point  # so that it does not jump
+        x, y = self.grips(self.state)[index] - point  # so that it does not jump
 
         def move(to: Point) -> None:
             how = "hold" if player.playing else "place"
@@ -73,7 +77,7 @@ class HandledScene(Scene[H]):
             move(point)
         return Gesture(move, let_go)
 
-    def _mover_at(self, point: Point) -> int | None:
+    def grip_at(self, point: Point) -> int | None:
         movers = list(self.movers)
         found = nearest(self.points(self.state)[movers], point, self.radii()[movers] + GRIP)
         return None if found is None else movers[found]
@@ -86,7 +90,7 @@ class HandledScene(Scene[H]):
             gui.canvas.line(ends, gui.canvas.theme.muted, 1.2, dash=6)
             return held - 1
         pointer = gui.pointer_in("stage")
-        return self._mover_at(pointer) if pointer else None
+        return self.grip_at(pointer) if pointer else None
 
 
 class TwinnedScene(Scene[H]):

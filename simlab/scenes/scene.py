@@ -161,6 +161,10 @@ class Scene(Generic[S]):
         places, velocities, _ = motion_at(self.actual, self.t, self.state)
         return _bodies(places, velocities, 0 * places)  # a motion can be seen, but not a force
 
+    def contact_forces(self) -> Sequence[tuple[Point, Point]]:
+        """Where each push of a floor or pull of a string acts, and its force."""
+        return ()
+
     def draw_measured(self, canvas: Canvas, phase: Array, hue: Hue) -> None:
         """A real system in this phase, over the model. By default its points and their links."""
         if self.actual.points:

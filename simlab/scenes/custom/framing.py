@@ -3,10 +3,8 @@
 import numpy as np
 
 from simlab.controllers.parameters import bench_parameters
-from simlab.core.mechanics.description import ORIGIN
-from simlab.core.mechanics.points import places_at
 from simlab.core.values.arrays import Array
-from simlab.models.custom.geometry import forecast, track
+from simlab.models.custom.geometry import forecast, poses_at, scenery_of, within_limits
 from simlab.models.custom.system import CustomSystem
 
 _FROM_START, _AHEAD = 10.0, 4.0  # s of motion that the view makes room for
@@ -25,7 +23,7 @@ class Framing:
     def __init__(self, system: CustomSystem, t: float, state: Array) -> None:
         self._adopt(system)
         self._look_ahead(t, state)
-        self.box = self._goal = _padded(self._needed)
+        self.box = self._goal = padded(self._needed)
 
     @property
     def size(self) -> float:
@@ -40,10 +38,10 @@ class Framing:
             self._adopt(system)
         self._system = system
         stale = not 0 <= t - self._looked < _AHEAD / 2
-        if changed or stale or not _holds(self._goal, _box(places_at(system, t, state), planned)):
+        if changed or stale or not _holds(self._goal, _box(self._places(t, state), planned)):
             self._look_ahead(t, state)
             self._needed = _box(self._needed, planned)
-            wanted = _padded(self._needed)
+            wanted = padded(self._needed)
             if not _holds(self._goal, self._needed) or _size(wanted) < _TOO_LOOSE * _size(
                 self._goal
             ):
@@ -52,23 +50,21 @@ class Framing:
 
     def _adopt(self, system: CustomSystem) -> None:
         """What stays in view, so that a motion that dies away is not followed ever closer."""
-        model, start = system.description, system.start_phase
-        places, self.top_speed = forecast(system, 0.0, start, _FROM_START)
-        bounded = {it.name for it in model.coordinates if None not in (it.low, it.high)}
-        parts = [places]
-        for index, point in enumerate(model.drawn):
-            for link in point.links:
-                if link.kind == "track" and link.other in bounded | model.turning:
-                    parts.append(track(system, 0.0, start, index, link.other))
-                elif link.kind != "track" and link.other == ORIGIN:
-                    parts.append(np.zeros(2))
-        self._system, self._home = system, _box(*parts)
+        self._system, self._scenery = system, scenery_of(system)
+        places, self.top_speed = forecast(
+            system, self._scenery, 0.0, system.start_phase, _FROM_START
+        )
+        self._home = np.append(places, self._scenery.fixtures())
 
     def _look_ahead(self, t: float, state: Array) -> None:
-        self._looked = t
-        self._needed = _box(
-            self._home, forecast(self._system, t, state[self._system.layout.phase], _AHEAD)[0]
-        )
+        phase, self._looked = state[self._system.layout.phase], t
+        places, _ = forecast(self._system, self._scenery, t, phase, _AHEAD)
+        self._needed = self._scenery.framed(np.append(self._home, places))
+
+    def _places(self, t: float, state: Array) -> Array:
+        """The box of what is to be seen now."""
+        states = within_limits(self._scenery, state[np.newaxis])
+        return self._scenery.framed(poses_at(self._system, self._scenery, t, states).extent())
 
 
 def _mechanics(system: CustomSystem) -> dict[str, object]:
@@ -87,7 +83,7 @@ def _size(box: Array) -> float:
     return float((box[1] - box[0]).max())
 
 
-def _padded(box: Array) -> Array:
+def padded(box: Array) -> Array:
     size, far = _size(box), float(np.abs(box).max())
     margin = _MARGIN * size if size > max(1e-9 * far, 1e-100) else max(far, 1.0)
     return box + np.array([[-margin], [margin]])

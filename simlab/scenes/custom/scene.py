@@ -1,4 +1,4 @@
-"""The scene of any model file: its points, with their rods, springs, strings and tracks."""
+"""The scene of any model file: its plots, its keys, and the hand on its figure."""
 
 from collections.abc import Sequence
 from functools import cached_property
@@ -8,35 +8,28 @@ import numpy as np
 from pygame import FRect as Rect
 
 from simlab.controllers.design import bryson_gain
-from simlab.core.mechanics.description import ORIGIN
 from simlab.core.values.arrays import Array
 from simlab.core.values.hidden import known
 from simlab.core.values.messages import joined, tr
-from simlab.core.values.palette import Hue, nth_hue
 from simlab.core.values.parameters import Number, Parameter
 from simlab.models.custom.description import Description
-from simlab.models.custom.geometry import track
+from simlab.models.custom.geometry import poses_at, scenery_of
 from simlab.models.custom.names import label
+from simlab.models.custom.poses import Poses
 from simlab.models.custom.schema import limits
 from simlab.models.custom.system import CustomSystem
 from simlab.scenes.control import FLOOR, ControlledScene
+from simlab.scenes.custom.figure import Figure, bob_radii, movers_of
 from simlab.scenes.custom.framing import Framing
-from simlab.scenes.drawing import (
-    draw_bob,
-    draw_grid,
-    draw_hollow_bob,
-    draw_pivot,
-    draw_spring,
-    draw_trail,
-)
-from simlab.scenes.hand import TWIN_HINT, HandledScene, TwinnedScene
-from simlab.scenes.scene import Plot, Readout
+from simlab.scenes.custom.grounds import on_screen
+from simlab.scenes.drawing import draw_grid, draw_pointer, draw_trail
+from simlab.scenes.hand import GRIP, TWIN_HINT, HandledScene, TwinnedScene
+from simlab.scenes.scene import Body, Plot, Readout
 from simlab.ui.camera import Camera
-from simlab.ui.canvas import Canvas
+from simlab.ui.canvas import Canvas, Point
 from simlab.ui.gui import Gui
 from simlab.ui.keys import key
 
-_RADIUS = 14  # of a bob of the usual mass
 _MOST_TRAILS = 6
 _MOST_CURVES = 4  # in a plot
 _MOST_READOUTS = 4  # of inputs and quantities
@@ -47,6 +40,7 @@ class CustomScene(
 ):
     looks = ("shows_trail", "shows_names")
     shows_names = False
+    _drawn: tuple[CustomSystem, Figure] | None = None
 
     @cached_property
     def model(self) -> Description:
@@ -55,7 +49,7 @@ class CustomScene(
     @cached_property
     def movers(self) -> list[int]:
         """The points that a coordinate moves, and so a hand can."""
-        return [i for i, it in enumerate(self.model.drawn) if self.model.sliding(it)]
+        return movers_of(self.model)
 
     @cached_property
     def _framing(self) -> Framing:
@@ -129,7 +123,7 @@ class CustomScene(
 
     def push(self, direction: int) -> None:
         """The point that was last grabbed."""
-        point = self.movers[0] if self.grabbed is None else self.grabbed
+        point = self._grips_of(self.movers[0])[0] if self.grabbed is None else self.grabbed
         self.player.act("push", point + 1, direction)
 
     @property
@@ -176,9 +170,51 @@ class CustomScene(
 
     def radii(self) -> Array:
         masses = known(lambda: np.abs([it.mass for it in self.system.points]))
-        if masses is None or not masses.any():
-            return np.full(len(self.model.drawn), float(_RADIUS))
-        return _RADIUS * np.clip(np.cbrt(masses / np.median(masses[masses > 0])), 0.6, 1.7)
+        return bob_radii(np.zeros(len(self.model.drawn)) if masses is None else masses)
+
+    @property
+    def figure(self) -> Figure:
+        if self._drawn is None or self._drawn[0] is not self.actual:
+            self._drawn = self.actual, Figure(scenery_of(self.actual), self.radii())
+        return self._drawn[1]
+
+    def poses(self, state: Array) -> Poses:
+        return poses_at(self.actual, self.figure.scenery, self.t, state[np.newaxis])
+
+    def grips(self, state: Array) -> Array:
+        return on_screen(self.camera, self.poses(state).grips[0])
+
+    def grip_at(self, point: Point) -> int | None:
+        """Anywhere on a body will do. The hand then takes its nearest grip."""
+        camera, now = self.camera, self.poses(self.state)
+        pointer = complex(*camera.world(point))
+        distances = self.figure.distances(camera, now, pointer)
+        near = [it for it in self.movers if distances[it] <= GRIP]
+        if not near:
+            return None
+        grips = self._grips_of(min(near, key=lambda it: distances[it]))
+        return min(grips, key=lambda it: abs(now.grips[0, it] - pointer))
+
+    def _grips_of(self, point: int) -> list[int]:
+        """A disc is held by its centre if that can move: its rim would only roll away."""
+        scenery = self.figure.scenery
+        own = [grip for grip, it in enumerate(scenery.owners) if it == point]
+        free = [it for it in own if len(own) == 1 or it not in scenery.still] or own
+        return [point] if self.model.drawn[point].shape == "disc" and point in free else free
+
+    def bodies(self) -> Sequence[Body]:
+        origin, *points = super().bodies()
+        shown = zip(points, self.model.drawn, strict=True)
+        return [origin, *(body for body, it in shown if it.shape != "none")]
+
+    def contact_forces(self) -> Sequence[tuple[Point, Point]]:
+        now, found = self.poses(self.state), []
+        for contact in self.model.contacts:
+            shown = self.readout(f"{contact.name}_force")
+            if shown and shown.value > 0 and (push := self.figure.scenery.push(contact.name, now)):
+                place, force = push[0], push[1] * shown.value
+                found.append(((place.real, place.imag), (force.real, force.imag)))
+        return found
 
     def arrow_scales(self) -> tuple[float, float]:
         size, speed = self._framing.size, self._framing.top_speed or 1.0
@@ -189,70 +225,41 @@ class CustomScene(
         area = Rect(self.stage.topleft, (self.areas[0].width, self.stage.height))
         with gui.canvas.clipped(area):
             draw_grid(gui.canvas, area, self.camera)
-            self._draw_mechanism(gui)
+            self._draw_mechanism(gui, area)
         self.draw_loop(gui)
 
-    def _draw_mechanism(self, gui: Gui) -> None:
-        canvas, system, state = gui.canvas, self.system, self.state
-        points = self.points(state)
-        self._draw_tracks(canvas, state)
-        if system.companion:
-            self._draw_twin(canvas, self.points(system.companion_state(state)))
+    def _draw_mechanism(self, gui: Gui, area: Rect) -> None:
+        canvas, camera, figure, state = gui.canvas, self.camera, self.figure, self.state
+        now = self.poses(state)
+        grips = on_screen(camera, now.grips[0])
+        figure.draw_grounds(canvas, camera, area, now)
+        if self.system.companion:
+            figure.draw_twin(canvas, camera, self.poses(self.system.companion_state(state)))
         if self.shows_trail:
-            self._draw_trails(canvas, points)
-        lit = self.draw_hand(gui, state, points)
-        self._draw_links(canvas, points, 0.8)
-        self._draw_points(canvas, points, lit)
-
-    def _hue(self, index: int) -> Hue:
-        return nth_hue(self.movers.index(index))
-
-    def _draw_tracks(self, canvas: Canvas, state: Array) -> None:
-        for index, point in enumerate(self.model.drawn):
-            for link in (it for it in point.links if it.kind == "track"):
-                curve = track(self.actual, self.t, state, index, link.other)
-                canvas.line(self.camera.points(curve), canvas.theme.faded("grey", 0.55), 4)
+            self._draw_trails(canvas, grips)
+        grip = self.draw_hand(gui, state, grips)
+        lit = None if grip is None else figure.scenery.owners[grip]
+        figure.draw(canvas, camera, now, lit)
+        self._draw_names(canvas, grips, lit)
+        for index in self.movers[-_MOST_TRAILS:]:
+            if np.isfinite(grips[index]).all() and not area.collidepoint(grips[index].tolist()):
+                draw_pointer(canvas, area, grips[index], figure.hue(index))
 
     def _draw_trails(self, canvas: Canvas, points: Array) -> None:
-        simulation = self.player.simulation
-        for index in self.movers[-_MOST_TRAILS:]:
-            point = self.model.drawn[index]
-            x, y, *_ = point.names if point.name else self.model.phase_names[::2] * 2
+        simulation, drawn = self.player.simulation, self.model.drawn
+        for index in [it for it in self.movers if drawn[it].shape != "bar"][-_MOST_TRAILS:]:
+            point, hue = drawn[index], self.figure.hue(index)
+            x, y, *_ = point.names if point.name else self._plane
             if point.name or not point.links:
-                draw_trail(canvas, self.camera, simulation, (x, y), points[index], self._hue(index))
+                draw_trail(canvas, self.camera, simulation, (x, y), points[index], hue)
 
-    def _ends(self, points: Array) -> dict[str, Any]:
-        names = (it.name for it in self.model.drawn)
-        return {ORIGIN: self.camera.origin} | dict(zip(names, points, strict=True))
+    @cached_property
+    def _plane(self) -> list[str]:
+        """What the one point of a model without points stands for."""
+        return [it.name for it in self.model.coordinates or self.model.states] * 2
 
-    def _draw_links(self, canvas: Canvas, points: Array, strength: float) -> None:
-        ends, colour = self._ends(points), canvas.theme.faded("ink", strength)
-        for point, place in zip(self.model.drawn, points, strict=True):
-            for link in point.links:
-                if link.kind == "spring":
-                    draw_spring(canvas, ends[link.other], place, colour)
-                elif link.kind != "track":
-                    canvas.line(
-                        [ends[link.other], place], colour, 3.5 if link.kind == "rod" else 1.6
-                    )
-
-    def _draw_twin(self, canvas: Canvas, points: Array) -> None:
-        self._draw_links(canvas, points, 0.25)
-        for index, radius in zip(self.movers, self.radii()[self.movers].tolist(), strict=True):
-            draw_hollow_bob(canvas, points[index], radius, canvas.theme.faded("grey", 0.45))
-
-    def _draw_points(self, canvas: Canvas, points: Array, lit: int | None) -> None:
-        drawn, radii = self.model.drawn, self.radii().tolist()
-        anchors = {link.other for it in drawn for link in it.links if link.kind != "track"}
-        if ORIGIN in anchors.difference(it.name for it in drawn):
-            draw_pivot(canvas, self.camera.origin)
-        for index, (point, place) in enumerate(zip(drawn, points, strict=True)):
-            if index in self.movers:
-                draw_bob(canvas, place, radii[index], self._hue(index), index == lit)
-            elif point.links or point.name in anchors:
-                draw_pivot(canvas, place)
-            else:  # a body that stands alone, such as a sun
-                draw_bob(canvas, place, radii[index], "yellow")
-            if self.shows_names or index == lit:
-                beside = (place[0] + radii[index] + 10, place[1] - radii[index])
-                canvas.text(label(point.name), beside, canvas.theme.muted)
+    def _draw_names(self, canvas: Canvas, points: Array, lit: int | None) -> None:
+        for index, point in enumerate(self.model.drawn):
+            if point.shape != "none" and (self.shows_names or index == lit):
+                (x, y), gap = points[index], max(self.figure.skins[index], 8)
+                canvas.text(label(point.name), (x + gap + 10, y - gap), canvas.theme.muted)
