@@ -22,6 +22,8 @@ SCENES: dict[str, type[Scene[Any]]] = {
 def scene_for(model: Model) -> type[Scene[Any]]:
     if model.source:
         from simlab.scenes.custom import CustomScene
+        from simlab.scenes.custom.plane import PlaneScene
 
-        return CustomScene
+        described = model.system.description  # type: ignore[attr-defined]
+        return CustomScene if described.coordinates or described.points else PlaneScene
     return SCENES[model.name]

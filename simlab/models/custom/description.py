@@ -154,7 +154,7 @@ class Description:
 
     @cached_property
     def drawn(self) -> tuple[Point, ...]:
-        """The points or, where the file has none, one that for the first coordinates or states."""
+        """The points or, where the file has none, one at the first coordinates or states."""
         if self.points:
             return self.points
         x, y, *_ = (

@@ -21,12 +21,13 @@ from simlab.models.custom import diagnosis, names
 from simlab.models.custom.contacts import Contacting
 from simlab.models.custom.corners import check_corner
 from simlab.models.custom.description import Description
+from simlab.models.custom.holding import StateHolding, clamped
 from simlab.models.custom.marks import event_of
 from simlab.models.custom.recipe import recipe_of
 from simlab.models.custom.schema import schema_of, variables_of
 
 
-class CustomSystem(Contacting):
+class CustomSystem(StateHolding, Contacting):
     @classmethod
     def prepare(cls) -> None:
         # numba starts up here while sympy works in its own process.
@@ -45,6 +46,8 @@ class CustomSystem(Contacting):
             it.prepare()
         if cls.has_contacts():
             contacts.prepare()
+        if cls.description.states:
+            clamped.prepare()
         if cls.description.inputs:
             feedback.prepare()
 

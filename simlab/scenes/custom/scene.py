@@ -32,7 +32,7 @@ from simlab.ui.keys import key
 
 _MOST_TRAILS = 6
 _MOST_CURVES = 4  # in a plot
-_MOST_READOUTS = 4  # of inputs and quantities
+_MOST_READOUTS = 4  # of inputs, quantities and states
 
 
 class CustomScene(
@@ -84,12 +84,12 @@ class CustomScene(
     @property
     def plots(self) -> Sequence[Plot]:
         by_unit: dict[str, list[str]] = {}
-        for it in self.model.coordinates:
+        for it in self.model.principals:
             by_unit.setdefault(it.unit, []).append(it.name)
         groups = [tuple(names[:_MOST_CURVES]) for names in by_unit.values()][:2]
         floor = FLOOR if self.regulates else 0.0
         plots = [Plot(joined(map(label, names), ", "), names, floor=floor) for names in groups]
-        if len(self.model.coordinates) == 1:
+        if len(self.model.phase_names) == 2 and (self.model.coordinates or self.model.points):
             position, rate = self.model.phase_names
             plots.append(Plot(tr("Phase plane"), (rate,), position, seconds=30))
         if self.system.companion:
@@ -99,6 +99,8 @@ class CustomScene(
             first, *_ = inputs = self.model.inputs
             names = tuple(it.name for it in inputs if it.unit == first.unit)
             return self.with_loop([*plots, Plot(tr("Input"), names[:_MOST_CURVES], floor=floor)])
+        if not self.system.has_energy:
+            return plots
         return [*plots, Plot(tr("Energy"), self._own("kinetic", "potential", "energy"))]
 
     def _own(self, *signals: str) -> tuple[str, ...]:
@@ -107,7 +109,10 @@ class CustomScene(
     def readouts(self) -> Sequence[Readout | None]:
         inputs = [it.name for it in self.model.inputs] if self.regulates else []
         inputs += self._own("distance") if self.has_twin else ()
-        named = [*inputs, *(it.name for it in self.model.quantities)][:_MOST_READOUTS]
+        others = self.model.quantities + self.model.states
+        named = [*inputs, *(it.name for it in others)][:_MOST_READOUTS]
+        if not self.system.has_energy:
+            return [*map(self.readout, named)]
         *energies, drift = self._own("kinetic", "potential", "energy", "drift")
         return [*map(self.readout, (*named, *energies)), self.readout(drift, 2)]
 
@@ -161,7 +166,7 @@ class CustomScene(
             self._framing.follow(self.actual, self.t, self.state, gently, planned)
 
     def goal_limits(self, name: str) -> tuple[float, float]:
-        return limits(next(it for it in self.model.coordinates if it.name == name))
+        return limits(next(it for it in self.model.principals if it.name == name))
 
     def fit(self) -> Camera:
         (left, bottom), (right, top) = self._framing.box.tolist()
