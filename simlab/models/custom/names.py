@@ -2,12 +2,14 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable
 
 from simlab.core.mechanics.description import Equation
 from simlab.core.values.messages import tr, worded
 from simlab.core.values.numbers import subscript
 from simlab.models.custom.description import Description
 
+_FEW = 6  # numbered names, which are still shown one by one
 _MACROS = (
     "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi pi rho sigma tau "
     "upsilon phi chi psi omega Gamma Delta Theta Lambda Xi Pi Sigma Upsilon Phi Psi Omega"
@@ -30,6 +32,14 @@ def label(name: str) -> str:
     if re.fullmatch("[0-9]+", tail):
         return head + "".join(subscript(int(it)) for it in tail)
     return f"{head} {tail}".replace("_", " ").strip() or name
+
+
+def families(names: Iterable[str]) -> dict[str, tuple[str, str]]:
+    """Each of many names that differ only in their numbers, with the first and the last of them."""
+    alike: dict[str, list[str]] = {}
+    for name in names:
+        alike.setdefault(re.sub("[0-9]+", "0", name), []).append(name)
+    return {it: (some[0], some[-1]) for some in alike.values() if len(some) > _FEW for it in some}
 
 
 def rate_label(name: str) -> str:

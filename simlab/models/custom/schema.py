@@ -11,7 +11,7 @@ from simlab.core.values.palette import nth_hue
 from simlab.core.values.parameters import LARGEST, Number, Parameter
 from simlab.models.common import GRAVITY, method, tolerance
 from simlab.models.custom.description import Declared, Description
-from simlab.models.custom.names import label, rate_label, rate_unit, spare
+from simlab.models.custom.names import families, label, rate_label, rate_unit, spare
 
 _LONGEST_LABEL = 22
 
@@ -23,10 +23,24 @@ def schema_of(model: Description) -> dict[str, Parameter[Any]]:
         found[it.name] = _start(it, it.name in model.turning)
     for it in model.coordinates:
         found[it.rate_name] = _start_rate(it)
+    _fold_families(model, found)
     found |= {spare(name, model.declared): it for name, it in _added(model).items()}
     for name, parameter in found.items():
         parameter.__set_name__(object, name)
     return found
+
+
+def _fold_families(model: Description, found: dict[str, Parameter[Any]]) -> None:
+    """Sixty sliders would bury the rest, so each family gets a closed section."""
+    for name, ends in families(it.name for it in model.constants).items():
+        found[name].group = tr("{first} to {last}", first=label(ends[0]), last=label(ends[1]))
+    for name, ends in families(it.name for it in model.principals).items():
+        first, last = map(label, ends)
+        found[name].group = tr("Start {first} to {last}", first=first, last=last)
+    rates = {it.name: it.rate_name for it in model.coordinates}
+    for name, ends in families(rates).items():
+        first, last = map(label, ends)
+        found[rates[name]].group = tr("Start rates of {first} to {last}", first=first, last=last)
 
 
 def variables_of(model: Description) -> tuple[Variable, ...]:
