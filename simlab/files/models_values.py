@@ -58,6 +58,11 @@ class ModelDocument(Document):
         with suppress(SimlabError):
             if len(name) <= MAX_NAME and parse(name) == Name(name):
                 return name
+        if re.search(r"\{.+\}", name):
+            cause = tr(
+                '{key} needs an index. Add [repeat], with i = "1..20", say.', key=quoted(key)
+            )
+            raise self.error(cause, section, key)
         raise self.error(
             tr(
                 "{key} cannot be a name. Begin with a letter, and use up to {most} letters, "

@@ -57,17 +57,23 @@ class _Repeater:
     def _declare(self, name: str, given: Any) -> None:
         ends = given if isinstance(given, list) else str(given).split("..")
         is_range = len(ends) == 2 and not any(str(it).startswith(".") for it in ends)
+        neither = SimlabError(
+            tr('{name} must be a count, such as 20, or a range, such as "1..20".', name=name)
+        )
         if isinstance(given, dict | bool) or not (is_range or ends == [str(given)]):
-            raise SimlabError(
-                tr('{name} must be a count, such as 20, or a range, such as "1..20".', name=name)
-            )
-        trees = [self._parsed(str(it).replace("{", "(").replace("}", ")")) for it in ends]
+            raise neither
+        texts = [str(it).replace("{", "(").replace("}", ")") for it in ends]
+        if not all(map(_is_readable, texts)):
+            raise neither
+        trees = [self._parsed(it) for it in texts]
         if not is_range:
             if used := self.ranges.keys() & names_in(trees[0]):
                 raise SimlabError(
                     tr("a count cannot depend on the index {name}. Use a range.", name=min(used))
                 )
             self.counts[name] = _whole(trees[0], self.counts, str(given))
+            if self.counts[name] < 0:  # "1-20", meant as a range
+                raise neither
             return
         self.ranges[name] = trees[0], trees[1]
         if not any(self._each([name], {})):
@@ -159,7 +165,7 @@ class _Repeater:
                 return [copy for it in given for copy in self._copies(it, bound, path)]
             if not (free := self._free(given, bound)):
                 return self._copies(given, bound, path)[0]
-            if path[0] in _SUMS and not _is_words(path):
+            if _is_sum(path):
                 return self._copies(given, bound, path)
             raise SimlabError(
                 tr(
@@ -177,7 +183,16 @@ class _Repeater:
             if (name in self.counts or name in self.ranges) and name not in self.declared:
                 raise SimlabError(tr("{name} is from [repeat]. Write {{{name}}}.", name=name))
         turns = self._each(self._free(given, bound), bound)
-        return [self._filled(given, it, _is_words(path)) for it in turns]
+        copies = [self._filled(given, it, _is_words(path)) for it in turns]
+        if _is_sum(path) and len(copies) > 1 and _share_a_part(copies):
+            raise SimlabError(
+                tr(
+                    "a part of {text} would be added more than once. Make it a term of its own, "
+                    'as in ["x{{i}}", "-1"], or if you mean it, put the whole in brackets.',
+                    text=quoted(given),
+                )
+            )
+        return copies
 
     def _filled(self, text: str, bound: Bound, is_words: bool = False) -> str:
         def number(match: re.Match[str]) -> str:
@@ -212,6 +227,29 @@ def _parse(text: str) -> Node:
     return parse(plain(text))
 
 
+def _is_readable(text: str) -> bool:
+    try:
+        _parse(text)
+    except SimlabError:
+        return False
+    return True
+
+
+def _share_a_part(terms: list[str]) -> bool:
+    """Whether the copies of a + b have the same a or b, as those of "x{i} - 1" do."""
+    # After "0 +", a whole in brackets is one part. What cannot be read is reported later.
+    sums = [_parse(it) for it in (f"0 + {term}" for term in terms) if _is_readable(it)]
+    parts = [it.operands[1:] for it in sums if isinstance(it, Operation) and len(it.operands) > 2]
+    return any(len(set(alike)) < len(alike) for alike in zip(*parts, strict=False))
+
+
+def _is_sum(path: Path) -> bool:
+    """Whether a value may be a list of terms."""
+    if path[0] == "states":
+        return len(path) == 3 and folded(path[2]) == "rate"
+    return path[0] in _SUMS and not _is_words(path)
+
+
 def _is_words(path: Path) -> bool:
     """Whether a value is text and no formula. Just below a table, the keys are the user's."""
     return len(path) != 2 and folded(path[-1]) in _WORDS
@@ -242,7 +280,7 @@ def _whole(tree: Node, values: Bound, text: str) -> int:
         raise SimlabError(
             tr(
                 "{text} must give a whole number within ±{most}, not {value:g}. "
-                "Change it, or do the arithmetic outside the braces.",
+                "Only counts and indices go in [repeat] and in braces.",
                 text=quoted(text),
                 most=MAX_INDEX,
                 value=value,
