@@ -5,9 +5,10 @@ from functools import partial
 from simlab.app.equations import EquationsView
 from simlab.app.exports import Exports
 from simlab.app.fitting import FitView
+from simlab.app.gallery import Gallery
 from simlab.app.help import Help
 from simlab.app.notebook import NotebookView
-from simlab.app.opening import file_chooser, gallery_chooser, table_chooser
+from simlab.app.opening import file_chooser, table_chooser
 from simlab.app.panel import presets_menu
 from simlab.app.recording import Recorder
 from simlab.app.saving import SaveDialog
@@ -117,7 +118,7 @@ class Commands:
 
     @key("ctrl+g", tr("Gallery of models…"), group="explore")
     def gallery(self) -> None:
-        self._services.show(gallery_chooser(self._tabs.open_file))
+        self._services.show(Gallery(self._tabs.open_file))
 
     @key("backspace", tr("Run the study again"), group="explore", when="tab.view")
     def run_again(self) -> None:

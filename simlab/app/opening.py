@@ -1,20 +1,16 @@
-"""The dialogs that open something: the user's files, and the gallery of models."""
+"""The dialogs that open something: the user's files, tables, and models by name."""
 
 from collections.abc import Callable, Sequence
-from contextlib import suppress
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 from platformdirs import user_downloads_path
 from pygame import FRect as Rect
 
-from simlab.core.values.errors import SimlabError
-from simlab.core.values.messages import tr, worded
-from simlab.files.document import Document
+from simlab.app.gallery import Card
+from simlab.core.values.messages import tr
 from simlab.files.places import documents, files_in, gallery, shown_path
 from simlab.files.recordings import SUFFIXES
-from simlab.files.text import read_text
 from simlab.ui.canvas import SMALL
 from simlab.ui.gui import Gui
 from simlab.ui.keys import Binding, shown_key
@@ -55,7 +51,7 @@ def file_chooser(open_file: Opener, suffixes: Sequence[str]) -> Chooser:
         ),
         *_tables(open_file, *{Path.cwd()} - {documents()}),
         tr("GALLERY OF MODELS"),
-        *_gallery(open_file),
+        *(_model_entry(Card(it), open_file) for it in gallery().values()),
     ]
     return Chooser(tr("Open"), entries, tr("You can also drop a file on the window."))
 
@@ -93,24 +89,6 @@ def files_under_headings(
     return entries
 
 
-def gallery_chooser(open_file: Opener) -> Chooser:
-    entries = [replace(it, keys=str(n)) for n, it in enumerate(_gallery(open_file), 1)]
-    hint = tr(
-        "Each is a short text file. Once it runs, {key} gives you a copy to edit.",
-        key=shown_key("ctrl+d"),
-    )
-    return Chooser(tr("Gallery of models"), entries, hint)
-
-
-def _gallery(open_file: Opener) -> list[Binding]:
-    return [_model_entry(path, open_file) for path in gallery().values()]
-
-
-def _model_entry(path: Path, open_file: Opener) -> Binding:
-    """A damaged file is listed by its name, and says what is wrong when it is chosen."""
-    data = {}
-    with suppress(SimlabError):
-        data = Document(read_text(path), path.name).data
-    name, about = str(data.get("name", path.stem)), str(data.get("help", ""))
-    run = partial(open_file, path)
-    return Binding(f"model {path.stem}", "", worded(name), run, about=worded(about))
+def _model_entry(card: Card, open_file: Opener) -> Binding:
+    run = partial(open_file, card.path)
+    return Binding(card.name, "", card.title, run, about=card.words("help"))
