@@ -22,6 +22,7 @@ from simlab.files.recordings import is_table
 from simlab.files.setup_reading import open_setup
 from simlab.files.setups import Setup
 from simlab.models.catalogue import MODELS
+from simlab.models.custom.system import CustomSystem
 from simlab.ui.keys import shown_key
 
 CUSTOM = "model"  # the one slot for a model from a file
@@ -121,7 +122,10 @@ class Tabs:
         self.put(setup)
         undo = tr("{key} brings back what was here.", key=shown_key("ctrl+z"))
         back = undo if self._earlier[self.slot] else ""
-        self._services.say(joined([tr("Opened {name}.", name=path.name), back]))
+        system, opened = setup.experiment.system, tr("Opened {name}.", name=path.name)
+        if setup.model_file == path and isinstance(system, CustomSystem):
+            opened = system.description.suggestion or opened
+        self._services.say(joined([opened, back]))
 
     def copy_model(self) -> None:
         """Put the open model in the user's folder, and watch that copy."""
