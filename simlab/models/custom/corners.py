@@ -15,11 +15,12 @@ _KINKED = ("abs", "sign", "min", "max", "atan2")
 
 def check_corner(system: Mechanism, t: float, state: Array) -> None:
     """Refuse to go on if the energy or a momentum differs on the two sides of this moment."""
-    at, offsets = system.layout, 1e-9 * max(t, 1) * np.array([-1, 1, 3])
+    at, offsets = system.layout, 1e-9 * max(t, 1) * np.array([-1, 1, -3, 3])
     rates = np.nan_to_num(system.free_dynamics.rates_at(t, state)[at.phase])
     rows = Rows(t + offsets, state[at.phase] + np.outer(offsets, rates))
-    before, after, later = system.conserved(rows)
-    smooth = 100 * np.abs(later - after) + 1e-6 * np.maximum(np.abs(before), np.abs(after))
+    before, after, earlier, later = system.conserved(rows)
+    change = np.maximum(np.abs(before - earlier), np.abs(later - after))  # either side may be flat
+    smooth = 100 * change + 1e-6 * np.maximum(np.abs(before), np.abs(after))
     if (np.abs(after - before) > smooth).any():
         sides = (system.scope(*it) for it in zip(rows.t[:2], rows.states, strict=False))
         raise system.description.error(
