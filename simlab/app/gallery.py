@@ -16,6 +16,7 @@ from simlab.files.document import Document
 from simlab.files.models import MAX_CHARACTERS, is_model, read_model
 from simlab.files.places import documents, files_in, gallery, stamp
 from simlab.files.text import read_text
+from simlab.scenes.custom.picture import draw_picture
 from simlab.ui.canvas import SMALL, Canvas
 from simlab.ui.gui import Gui, Region
 from simlab.ui.keys import shown_key
@@ -82,14 +83,10 @@ def _picture(card: Card, size: tuple[int, int], like: Canvas) -> pygame.Surface:
     canvas.fill(canvas.rect, canvas.theme.stage)
     try:
         model = read_model(read_text(card.path), card.path.name)
-        draw_picture(canvas, canvas.rect, model)
+        draw_picture(canvas, canvas.rect, model.system.description)
     except SimlabError as error:
         canvas.paragraph(sentence(error), (8, 6), canvas.rect.width - 16, "red", SMALL)
     return canvas.surface
-
-
-def draw_picture(canvas: Canvas, rect: Rect, model: Any) -> None:
-    pass
 
 
 class Gallery(Popup):
