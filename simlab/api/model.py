@@ -6,7 +6,7 @@ from typing import Any, cast
 from simlab.api.controlling import configured
 from simlab.api.running import prepared, run_setup
 from simlab.core.engine.trace import Trace
-from simlab.core.mechanics.linear import Linear, linearised
+from simlab.core.mechanics.linear import Linear, minimal
 from simlab.core.values.errors import SimlabError, quoted
 from simlab.core.values.messages import tr
 from simlab.files.setups import Setup
@@ -41,7 +41,7 @@ class LoadedModel:
     def linearize(self) -> Linear:
         """`A, B` at the file's equilibrium, for the state q₁, q̇₁, q₂, q̇₂, … and the inputs."""
         self._setup.check_open()
-        return linearised(self._system)
+        return minimal(self._system)
 
     def __repr__(self) -> str:
         names = ", ".join(it.name for it in self._system.description.principals)

@@ -7,7 +7,7 @@ import numpy as np
 from simlab.control import controllability
 from simlab.controllers.loop import Controlled
 from simlab.core.mechanics.description import Effect
-from simlab.core.mechanics.linear import linearised
+from simlab.core.mechanics.linear import minimal
 from simlab.core.mechanics.system import System
 from simlab.core.values.messages import tr, tr_count
 from simlab.core.values.reports import Axis, Chart, Report, Series, Table
@@ -33,7 +33,7 @@ class Linearisation(Study[System]):
         return system.has_equilibrium
 
     def run(self, system: System) -> Iterator[Report]:
-        linear = linearised(system)
+        linear = minimal(system)
         poles = np.asarray(np.linalg.eigvals(linear.A), complex)
         series = [Series(tr("Open loop"), poles.real, poles.imag, "orange", "crosses")]
         notes = [
@@ -41,6 +41,8 @@ class Linearisation(Study[System]):
         ]
         if system.has(Effect.ROUGHNESS):
             notes.append(SMOOTH_THEORY)
+        if len(linear.states) < len(system.variables):
+            notes.append(tr("The other coordinates follow from these, by the constraints."))
         if linear.inputs:
             rank = controllability(*linear).rank
             notes.append(

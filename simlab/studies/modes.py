@@ -73,7 +73,7 @@ class NormalModes(Study[System]):
                     "The study A and B gives its frequencies."
                 )
             )
-        mode = min(self.mode, len(free.coordinates))
+        mode = min(self.mode, len(theory.rates))
         swings, note = self._started(free, theory, mode)
         notes = [note, *simple.notes]
         if not np.allclose(theory.rest, free.equilibrium.phase, atol=1e-6):
@@ -82,9 +82,12 @@ class NormalModes(Study[System]):
             )
         if self.mode > mode:
             notes.append(
-                tr("There is no mode {mode}: there is one for each coordinate.", mode=self.mode)
+                tr(
+                    "There is no mode {mode}: there is one for each degree of freedom.",
+                    mode=self.mode,
+                )
             )
-        charts = (_shapes(free, theory, self._drawn(free)), swings) if free.points else (swings,)
+        charts = (_shapes(free, theory, self._drawn(theory)), swings) if free.points else (swings,)
         yield Report(self.title, charts, _table(free, theory, self.amplitude), tuple(notes))
 
     def _started(self, system: System, theory: SmallOscillations, mode: int) -> tuple[Chart, str]:
@@ -118,13 +121,15 @@ class NormalModes(Study[System]):
     def pick(self, system: System, chart: int, x: float, y: float) -> Pick | None:
         if chart != 0 or not system.points:
             return None
-        mode = min(self._drawn(system), key=lambda it: abs(it - x))
-        phase = small_oscillations(system).phase_in(mode, self.amplitude)
+        theory = small_oscillations(system)
+        phase = theory.phase_in(
+            min(self._drawn(theory), key=lambda it: abs(it - x)), self.amplitude
+        )
         return simplified(system).start_at(phase)
 
-    def _drawn(self, system: System) -> range:
+    def _drawn(self, theory: SmallOscillations) -> range:
         """A few modes, with the chosen one among them."""
-        count = len(system.coordinates)
+        count = len(theory.rates)
         first = max(min(self.mode - _DRAWN // 2, count - _DRAWN + 1), 1)
         return range(first, min(first + _DRAWN, count + 1))
 

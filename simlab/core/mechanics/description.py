@@ -107,6 +107,15 @@ class Slopes(NamedTuple):
     by_phase: Array
     by_inputs: Array
     root: Array | None = None  # of M = rootᵀ·root, where that is known better than M itself
+    # Under constraints: a column for each way in which it can move, which changes one of the
+    # `independent` entries of `a` by 1, and none of the others. b then has the constraints' forces.
+    tangent: Array | None = None
+    independent: tuple[int, ...] = ()
+
+    @property
+    def freedoms(self) -> Array:
+        """`tangent`, or without constraints the identity."""
+        return np.eye(len(self.mass)) if self.tangent is None else self.tangent
 
     @classmethod
     def of(cls, cells: Any, coordinates: int, states: int = 0) -> Self:

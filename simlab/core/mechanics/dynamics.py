@@ -6,7 +6,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from simlab.core.compiler.kernels import Callback, call, kernel, pointer
+from simlab.core.compiler.taylor import LONGEST_STEP
 from simlab.core.values.arrays import Array
+
+# 1/s: how fast a state that is off its constraints is drawn back. Every step is stable at this.
+RETURN_RATE = 2 / LONGEST_STEP
 
 
 @dataclass(frozen=True, eq=False)

@@ -168,14 +168,14 @@ class Mechanics:
         sides = [*self.mass_matrix, *self.forcing, *self.first_order.values()]
         return f"\n{name} = {codegen.function('sides', arguments, sides, compiled=False)!r}\n"
 
-    def equations(self) -> list[Equation]:
-        found = self._lagrange_equations() if self.coordinates else []
+    def equations(self, constraints: Sequence[Expr] = ()) -> list[Equation]:
+        found = self._lagrange_equations(constraints) if self.coordinates else []
         for index, (state, rate) in enumerate(self.first_order.items()):
             left = rf"\frac{{d{latex(state)}}}{{dt}}"
             found.append(equation("" if index else tr("Equations of the states"), left, rate))
         return found
 
-    def _lagrange_equations(self) -> list[Equation]:
+    def _lagrange_equations(self, constraints: Sequence[Expr]) -> list[Equation]:
         found = [
             equation(tr("Kinetic energy"), "T", self.kinetic),
             equation(tr("Potential energy"), "V", self.potential),
@@ -184,7 +184,12 @@ class Mechanics:
         if self.dissipation != 0:
             found.append(equation(tr("Dissipation"), "D", self.dissipation))
         inertia = self.mass_matrix * sympy.Matrix([it.acceleration for it in self.coordinates])
-        for index, (left, right) in enumerate(zip(inertia, self.forcing, strict=True)):
+        forcing = sympy.Matrix(self.forcing)
+        for number, formula in enumerate(constraints, 1):
+            found.append(equation("" if number > 1 else tr("Constraints"), formula, "0"))
+            slope = sympy.Matrix([formula.diff(it.position) for it in self.coordinates])
+            forcing += sympy.Symbol(rf"\lambda_{{{number}}}") * slope
+        for index, (left, right) in enumerate(zip(inertia, forcing, strict=True)):
             found.append(equation("" if index else tr("Equations of motion"), left, right))
         return found
 

@@ -6,11 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from simlab.core.mechanics.description import Effect, Slopes
+from simlab.core.mechanics.dynamics import RETURN_RATE
 from simlab.core.mechanics.system import System
 from simlab.core.values.arrays import Array
 from simlab.core.values.messages import tr
 
 _TIMES = (0.3719, 2.1133, 47.123)  # s: no drive has the same phase at these as at 0
+_ROUNDING = 1e-14
 _BALANCED = 1e-6  # how far, in the coordinates' units, the true equilibrium may lie
 
 
@@ -69,16 +71,54 @@ def linearised(system: System) -> Linear:
     return Linear(slopes[:, : len(phase)], slopes[:, len(phase) :], *names)
 
 
+def minimal(system: System) -> Linear:
+    """The same in independent coordinates: those that constraints tie to them are left out."""
+    whole, slopes = linearised(system), system.slopes(0.0, *system.equilibrium)
+    if slopes.tangent is None:
+        return whole
+    n = len(system.coordinates)
+    kept = np.flatnonzero(np.isin(_owners(n, len(slopes.mass)), slopes.independent))
+    square = np.zeros_like(slopes.mass)
+    square[:, slopes.independent] = slopes.tangent
+    A = whole.A[kept] @ _on_phase(square, n)[:, kept]
+    A[np.abs(A) < _ROUNDING * np.abs(A).max()] = 0
+    return Linear(A, whole.B[kept], tuple(whole.states[i] for i in kept), whole.inputs)
+
+
+def _owners(coordinates: int, size: int) -> Array:
+    """For each entry of the phase, which coordinate or first-order state it belongs to."""
+    return np.r_[np.arange(coordinates).repeat(2), coordinates:size]
+
+
+def _on_phase(matrix: Array, coordinates: int) -> Array:
+    """A map of the coordinates and states, as one of the phase: rates go as their coordinates."""
+    owners = _owners(coordinates, len(matrix))
+    is_rate = np.diff(owners, prepend=-1) == 0
+    return matrix[np.ix_(owners, owners)] * np.equal.outer(is_rate, is_rate)
+
+
 def is_regular(slopes: Slopes) -> bool:
     finite = all(np.isfinite(it).all() for it in slopes if it is not None)
     return finite and bool(np.linalg.slogdet(slopes.mass)[0])
 
 
 def first_order(slopes: Slopes) -> Array:
-    """The rows of [ẋ | A | B]. Where ẋ = 0, the slopes of M play no part."""
+    """The rows of [ẋ | A | B]. Where ẋ = 0, the slopes of M play no part.
+
+    What lies across any constraints dies away by itself, as it does in the motion.
+    """
     sides = np.column_stack([slopes.forcing, slopes.by_phase, slopes.by_inputs])
-    solved, size = np.linalg.solve(slopes.mass, sides) + 0.0, slopes.by_phase.shape[1]  # no −0
+    solved, size = _accelerations(slopes, sides) + 0.0, slopes.by_phase.shape[1]  # no −0
     n = size - len(solved)  # the coordinates
     rows = np.eye(size, sides.shape[1], 2)
     rows[1 : 2 * n : 2], rows[2 * n :] = solved[:n], solved[n:]
+    if slopes.tangent is not None:
+        along = _on_phase(_accelerations(slopes, slopes.mass), n)
+        rows[:, 1 : size + 1] = rows[:, 1 : size + 1] @ along - RETURN_RATE * (np.eye(size) - along)
     return rows
+
+
+def _accelerations(slopes: Slopes, forces: Array) -> Array:
+    if (free := slopes.tangent) is None:
+        return np.linalg.solve(slopes.mass, forces)
+    return free @ np.linalg.solve(free.T @ slopes.mass @ free, free.T @ forces)

@@ -47,10 +47,11 @@ class SmallOscillations:
     @cached_property
     def _modes(self) -> tuple[Array, Array]:
         # Singular values stay positive however unlike the parts are; eigenvalues of M may not.
-        stiffness, mass, shift = _symmetric(self.stiffness), self.slopes.mass, 0.0
+        free, shift = self.slopes.freedoms, 0.0
+        stiffness, mass = _restoring(self.slopes), free.T @ self.slopes.mass @ free
         if not _is_positive(stiffness):  # a direction with no spring gets one, for the moment
             shift = float((stiffness.diagonal() / mass.diagonal()).max()) or 1.0
-        scale = np.linalg.inv(np.linalg.cholesky(stiffness + shift * mass)).T
+        scale = free @ np.linalg.inv(np.linalg.cholesky(stiffness + shift * mass)).T
         _, slowness, vectors = np.linalg.svd(self._root @ scale)
         squares = np.maximum(slowness, 1e-16 * slowness[0]) ** -2 - shift
         shapes = vectors @ scale.T
@@ -166,35 +167,43 @@ def _descend(system: System, start: Array, stays: bool) -> SmallOscillations | N
     positions = phase[system.layout.positions]
     for _ in range(_STEPS):
         slopes = slopes_at_rest(system, phase)
-        stiffness, inertias = _symmetric(-slopes.by_phase[:, ::2]), slopes.mass.diagonal()
-        if not (np.isfinite([*stiffness, slopes.forcing, inertias]).all() and inertias.min() > 0):
+        if not all(
+            np.isfinite(it).all() for it in (slopes.mass, slopes.forcing, slopes.by_phase[:, ::2])
+        ):
             return None
-        if not slopes.forcing.any() and _is_positive(stiffness):
+        free, stiffness = slopes.freedoms, _restoring(slopes)
+        forcing, inertias = slopes.forcing @ free, (free.T @ slopes.mass @ free).diagonal()
+        if inertias.min() <= 0:
+            return None
+        if not forcing.any() and _is_positive(stiffness):
             break
         scale = inertias**-0.5
         curvatures, directions = np.linalg.eigh(scale * stiffness * scale[:, np.newaxis])
         flat, pushes = (
             _FLAT * np.abs(curvatures).max() + 1e-100,
-            slopes.forcing * scale @ directions,
+            forcing * scale @ directions,
         )
         pushes[(np.abs(curvatures) < flat) & (np.abs(pushes) < flat / 1000)] = 0
-        step = scale * (directions @ (pushes / np.maximum(np.abs(curvatures), flat)))
+        step = free @ (scale * (directions @ (pushes / np.maximum(np.abs(curvatures), flat))))
         room = np.where(system.turns[system.layout.positions], 1, 1 + np.abs(positions))
         if (size := np.abs(step / room).max()) < 1e-12:
             if curvatures[0] >= -flat:
                 break
             if stays:
                 return None
-            step = 1e-3 * room * directions[:, 0]
+            step = 1e-3 * room * (free @ directions[:, 0])
         positions += step / max(size / _STRIDE, 1)
+        phase[:] = system.assembled(0.0, phase)
     else:
         return None
     is_inert = slopes.root is not None or _is_positive(slopes.mass, 1e-13)
     return SmallOscillations(phase, slopes) if is_inert else None
 
 
-def _symmetric(matrix: Array) -> Array:
-    return (matrix + matrix.T) / 2
+def _restoring(slopes: Slopes) -> Array:
+    """The symmetric part of the stiffness, in the ways in which it can move."""
+    stiffness = slopes.freedoms.T @ -slopes.by_phase[:, ::2] @ slopes.freedoms
+    return (stiffness + stiffness.T) / 2
 
 
 def _is_positive(matrix: Array, least: float = _FLAT) -> bool:

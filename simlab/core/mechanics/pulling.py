@@ -3,6 +3,7 @@
 The kernel wraps the mechanism's rates, which it calls by address, so it is compiled only once.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -63,8 +64,18 @@ class Kinematics:
             handled, np.concatenate([header, [tail, layout.work], self.constants, room])
         )
 
-    def nearest(self, t: float, state: Array, point: int, target: Array) -> Array:
-        """Levenberg-Marquardt, in the metric of M: light parts move before heavy ones."""
+    def nearest(
+        self,
+        t: float,
+        state: Array,
+        point: int,
+        target: Array,
+        step: Callable[[Array, Array], Array] = lambda _, wanted: wanted,
+    ) -> Array:
+        """Levenberg-Marquardt, in the metric of M: light parts move before heavy ones.
+
+        `step` says where a step from one state toward another ends.
+        """
         best, frame, caution = state, self.frame(t, state), 1.0
         for _ in range(_PLACING_STEPS):
             miss, jacobian = target - frame.places[point], frame.jacobians[point]
@@ -76,6 +87,7 @@ class Kinematics:
                 break
             trial = best.copy()
             trial[: 2 * self.coordinates : 2] += give @ pull
+            trial = step(best, trial)
             moved = self.frame(t, trial)
             if np.hypot(*(target - moved.places[point])) < np.hypot(*miss):
                 best, frame, caution = trial, moved, max(caution / 3, 1e-9)

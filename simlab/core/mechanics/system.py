@@ -100,6 +100,10 @@ class System(HybridSystem):
             energy.book(self.layout, state, self.energies(Rows.of(0.0, state)))
         return state
 
+    def assembled(self, t: float, state: Array) -> Array:
+        """The nearest state, or phase, that its constraints allow."""
+        return state
+
     def start(self) -> Array:
         return self.state_at(self.start_phase)
 

@@ -83,8 +83,13 @@ class Mechanism(Controlled, Handled, Twinned):
         return handled_layout(len(self.variables), len(self.description.states))
 
     @property
-    def start_phase(self) -> Array:
+    def given_phase(self) -> Array:
+        """The start as the parameters have it, before any assembly. It needs no compiling."""
         return np.array([self.values[it.name] for it in self.variables])
+
+    @property
+    def start_phase(self) -> Array:
+        return self.given_phase
 
     def starting_at(self, phase: Array) -> Values:
         return dict(zip(self.description.phase_names, phase.tolist(), strict=True))
@@ -92,7 +97,7 @@ class Mechanism(Controlled, Handled, Twinned):
     @cached_property
     def points(self) -> tuple[Point, ...]:
         """Each mass is that at the start, or 0 where that is not known."""
-        scope, drawn = self.scope(0.0, self.start_phase), self.description.drawn
+        scope, drawn = self.scope(0.0, self.given_phase), self.description.drawn
         try:
             return tuple(Point(it.name, scope.value(it.mass), it.links) for it in drawn)
         except Undefined:
@@ -170,7 +175,7 @@ class Mechanism(Controlled, Handled, Twinned):
                     origin=model.origin,
                 )
             )
-        scope = self.scope(0.0, self.start_phase)
+        scope = self.scope(0.0, self.given_phase)
         try:
             given = {name: scope.value(formula) for name, formula in model.equilibrium}
         except Undefined as fault:
@@ -187,7 +192,7 @@ class Mechanism(Controlled, Handled, Twinned):
 
     @cached_property
     def periodic_drive(self) -> Drive | None:
-        return drive_of(self.description, self.scope(0.0, self.start_phase))
+        return drive_of(self.description, self.scope(0.0, self.given_phase))
 
     @property
     def has_aperiodic_force(self) -> bool:
@@ -207,7 +212,7 @@ class Mechanism(Controlled, Handled, Twinned):
         """Unless the formula is 0 in a motion with nothing special about it."""
         if (formula := self.description.dissipation) is ZERO:
             return False
-        phase = self.start_phase + np.sqrt(np.arange(2, 2 + len(self.variables))) / 7
+        phase = self.given_phase + np.sqrt(np.arange(2, 2 + len(self.variables))) / 7
         try:
             return self.scope(0.37, phase).value(formula) != 0
         except Undefined:

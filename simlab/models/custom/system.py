@@ -11,7 +11,7 @@ from simlab.core.mechanics import pulling
 from simlab.core.mechanics.description import Equation
 from simlab.core.mechanics.dynamics import run_callback
 from simlab.core.mechanics.hybrid import Event
-from simlab.core.mechanics.restraints import contacts
+from simlab.core.mechanics.restraints import contacts, reactions
 from simlab.core.values.arrays import Array
 from simlab.core.values.errors import SimlabError
 from simlab.core.values.hidden import known
@@ -44,6 +44,8 @@ class CustomSystem(StateHolding, Contacting):
     def _prepare_shared(cls) -> None:
         for it in (integrator, run_callback, pulling.handled):
             it.prepare()
+        if cls.description.constraints:
+            reactions.prepare()
         if cls.has_contacts():
             contacts.prepare()
         if cls.description.states:
@@ -69,7 +71,7 @@ class CustomSystem(StateHolding, Contacting):
         return super().adopt(previous, t, state)
 
     def nearest(self, t: float, state: Array, point: int, target: Array) -> Array:
-        found = self.kinematics.nearest(t, state, point, target)
+        found = self.reached(t, state, point, target)
         return (state if diagnosis.flaw(self, t, found) else found)[self.layout.positions]
 
     def cross(self, t: float, state: Array, guard: int, rising: bool) -> None:

@@ -17,6 +17,7 @@ from simlab.core.compiler.cache import cache_folder
 from simlab.core.engine.commands import Act, Command, Experiment, Set
 from simlab.core.engine.motion import simulate
 from simlab.core.engine.simulation import Simulation
+from simlab.core.mechanics.linear import linearised
 from simlab.core.values.errors import SimlabError
 from simlab.files.models import read_model
 from simlab.files.places import assets
@@ -24,7 +25,7 @@ from simlab.files.setup_reading import open_setup, read_setup
 from simlab.files.setup_writing import setup_text
 from simlab.files.setups import Setup
 from simlab.models.custom import recipe
-from simlab.studies.linearisation import Linearisation, linearised
+from simlab.studies.linearisation import Linearisation
 
 SPRING = """
 [parameters]

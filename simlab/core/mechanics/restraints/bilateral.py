@@ -10,8 +10,7 @@ import numpy as np
 
 from simlab.core.compiler.kernels import Pointer, call, callback, helper, pointer
 from simlab.core.compiler.simd import keep_loops
-from simlab.core.compiler.taylor import LONGEST_STEP
-from simlab.core.mechanics.dynamics import Dynamics
+from simlab.core.mechanics.dynamics import RETURN_RATE, Dynamics
 from simlab.core.mechanics.layout import Layout
 from simlab.core.mechanics.pulling import Kinematics
 from simlab.core.mechanics.restraints.crossing import WEAK, crossing_time, differentiate
@@ -43,7 +42,6 @@ from simlab.core.mechanics.restraints.projection import (
 from simlab.core.mechanics.restraints.rows import BIAS, BY_TIME, VALUE, Restraints
 from simlab.core.values.arrays import Array
 
-_RETURN = 2 / LONGEST_STEP  # 1/s: slow enough for every step to be stable
 _NEWTON_STEPS = 4
 _ROUNDING = 4e-16
 _LAST_STEP = 1e-9  # of a coordinate: the next would be its square
@@ -123,7 +121,7 @@ def constrained(t: float, state: Pointer, p: Pointer, out: Pointer) -> None:
     _shift(accelerations, cancel(p, rank, BIAS, accelerations, True), n)
     out[int(p[WORK])] += _power(p, rank)
     for i in range(2 * n):
-        out[i] += _RETURN * (pose[i] - state[i])
+        out[i] += RETURN_RATE * (pose[i] - state[i])
 
 
 @callback

@@ -20,8 +20,8 @@ LOST = 1e-7  # of a row's usual length: with less of its own, it says nothing ne
 # scratch space, and the constants of the callback that is wrapped.
 (
     WRAPPED, ROWS, COORDINATES, CONSTRAINTS, RANK, SIZE, WIDTH, WORK, POINTS,
-    TABLE, AHEAD, BEHIND, LOWER, BASIS, RESIDUAL, CHANGE, POSE, NEARBY, INNER, WEIGHTS,
-) = range(20)  # fmt: skip
+    TABLE, AHEAD, BEHIND, LOWER, BASIS, RESIDUAL, CHANGE, POSE, NEARBY, SPARE, INNER, WEIGHTS,
+) = range(21)  # fmt: skip
 
 
 def header(
@@ -30,7 +30,7 @@ def header(
     """All but the wrapped callback's constants. `width` is the size of a state."""
     n, m, size = restraints.coordinates, restraints.constraints, restraints.size
     given = np.concatenate([restraints.weights, restraints.constants])
-    blocks = (size, size, size, n * n, m * (n + m + 1), m, n, width, width)
+    blocks = (size, size, size, n * n, m * (n + m + 1), m, n, width, width, width)
     starts = np.cumsum([WEIGHTS + len(given), *blocks])
     counts = (n, m, restraints.rank, size, width, work, points)
     addresses = (wrapped, restraints.write.address)
