@@ -1,13 +1,14 @@
 """The gallery's page of pictures, by mouse and by keyboard."""
 
 import shutil
+import subprocess
 
 import pygame
 import pytest
 
 from simlab.app.gallery import Card
 from simlab.files.places import gallery
-from simlab.models.custom import derivation
+from simlab.ui.canvas import Canvas
 
 
 def cards(ui):
@@ -31,7 +32,7 @@ def page(launch, monkeypatch):
 
 def test_every_model_has_a_picture_and_a_whole_sentence_with_nothing_derived(page, monkeypatch):
     ui, pictures = page(), {}
-    monkeypatch.delattr(derivation, "derive")
+    monkeypatch.delattr(subprocess, "Popen")  # in which equations are derived
     for _ in gallery():
         ui.key("right")
         said, shown = " ".join(ui.texts()), cards(ui)
@@ -66,18 +67,31 @@ def test_a_letter_or_a_topic_finds_a_model(page):
     assert ui.opened[-1] == "gantry-crane" and not ui.shell.services.popup
 
 
-def test_ones_own_models_are_there_but_not_ones_setups(page, home):
+def test_ones_own_models_are_there_but_not_ones_setups(page, home, monkeypatch):
     home.mkdir(exist_ok=True)
     shutil.copy(gallery()["double-pendulum"], home / "mine.toml")
     (home / "faulty.toml").write_text('[coordinates]\nx = 1\n[energy]\nkinetic = "qq"')
     (home / "setup.toml").write_text('scene = "pendulum"')
     (home / "binary.toml").write_bytes(b"\0\5\x16\7")
-    ui = page()
+    ui, complaints = page(), []
+    monkeypatch.setattr(Canvas, "paragraph", lambda _, text, *rest: complaints.append(text) or 0)
     ui.key("end")
     assert {it for it in cards(ui) if it.startswith("file")} == {"file mine", "file faulty"}
-    assert "qq" in " ".join(ui.texts())
+    assert any("line 4" in it and "qq" in it for it in complaints)
     ui.click(cards(ui)["file mine"])
     assert ui.opened == ["mine"]
+
+
+@pytest.mark.parametrize("place", ["log(-x)", "1/(x - 1)", "1e300*x", "1e-300*x", "0"])
+def test_a_model_that_cannot_be_pictured_leaves_the_page_working(page, home, place):
+    home.mkdir(exist_ok=True)
+    point = f'[points.p]\nx = "{place}"\nmass = 1\nshape = "disc"\nsize = "{place}"\nlink = "track"'
+    (home / "odd.toml").write_text(f'[coordinates]\nx = 1\n{point}\n[contacts.c]\ngap = "p_x + x"')
+    (home / "bare.toml").write_text('[coordinates]\nx = 1\n[energy]\nkinetic = "x_dot^2"')
+    ui = page()
+    ui.key("end")
+    ui.click(cards(ui)["file odd"])
+    assert ui.opened == ["odd"]
 
 
 def test_a_chosen_model_runs_says_what_to_try_and_can_be_copied(launch, home):

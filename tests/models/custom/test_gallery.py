@@ -5,6 +5,7 @@ import math
 import numpy as np
 import pytest
 from pytest import approx
+from scipy.integrate import solve_ivp
 from scipy.special import ellipk
 
 from simlab import control
@@ -30,16 +31,19 @@ def test_every_preset_runs_and_balances_its_energy(path):
     assert model.system.description.help
     for preset in (None, *model.presets):
         trace = simulate(Experiment(model.build(preset)), np.linspace(0, 20, 201))
-        assert np.abs(trace["drift"]).max() < 1e-7 * np.abs(trace["kinetic"]).max()
+        assert np.isfinite([trace[it] for it in model.system.description.phase_names]).all()
+        if model.system.description.coordinates:
+            assert np.abs(trace["drift"]).max() <= 1e-7 * np.abs(trace["kinetic"]).max()
 
 
 @pytest.mark.parametrize("path", GALLERY, ids=lambda it: it.stem)
 def test_every_slider_works_at_both_ends(path):
     system = open_setup(path).model.system
+    phase = system.description.phase_names
     for name in sorted(system.description.declared & set(system.schema)):
         for end in system.schema[name].span:
             trace = simulate(Experiment(system({name: end})), np.linspace(0, 1, 3))
-            assert np.isfinite(trace["energy"]).all(), (name, end)
+            assert np.isfinite([trace[it] for it in phase]).all(), (name, end)
 
 
 def test_the_spring_pendulum_matches_the_reference():
@@ -159,3 +163,98 @@ def test_the_acrobots_motor_cannot_change_its_angular_momentum():
 @pytest.mark.parametrize("name", ["weak-motor-pendulum", "acrobot"])
 def test_the_balanced_presets_stay_up(name):
     assert load_model(name).preset("balanced").run(15)["theta"][-1] == approx(math.pi, abs=1e-4)
+
+
+def test_the_ball_keeps_e_squared_of_its_height_and_stops_when_the_series_ends():
+    fall, ball = math.sqrt(2 / G), load_model("bouncing-ball", e=0.8, y=1.12, x_dot=0)
+    for bounce in (1, 2, 5):
+        top = fall * (1 + 2 * sum(0.8**n for n in range(1, bounce)) + 0.8**bounce)
+        assert ball.run(top)["y"][-1] - 0.12 == approx(0.8 ** (2 * bounce), abs=1e-8)
+    end = fall * 1.8 / 0.2
+    assert ball.run(end - 0.05)["y_dot"][-1] != 0
+    last = ball.run(end + 0.01)
+    assert (last["floor_force"][-1], last["heat"][-1]) == approx((0.5 * G, 0.5 * G))
+
+
+@pytest.mark.parametrize(("preset", "count"), [(None, 1), ("two", 2), ("three", 3)])
+def test_as_many_balls_leave_the_cradle_as_arrive(preset, count):
+    cradle, lift = load_model("newtons-cradle"), math.radians(40)
+    period = 4 * ellipk(math.sin(lift / 2) ** 2) / math.sqrt(G)
+    run = (cradle.preset(preset) if preset else cradle).run(5.5 * period, every=period / 2)
+    angles = np.array([run[f"theta{n}"] for n in range(1, 6)]).T
+    out = np.array([0] * (5 - count) + [lift] * count)
+    assert angles[1::2] == approx(np.tile(out, (6, 1)), abs=1e-6)
+    assert angles[::2] == approx(np.tile(-out[::-1], (6, 1)), abs=1e-6)
+
+
+def test_the_string_goes_slack_where_gravity_alone_bends_the_path():
+    run = load_model("slack-string", x_dot=6.3).run(1, every=1e-4)
+    taut = slice(np.argmax(run["string_force"] <= 0))
+    height = run["y"][taut]
+    assert height[-1] == approx((6.3**2 + G) / (3 * G), abs=1e-3)
+    assert run["string_force"][taut] == approx(6.3**2 + G - 3 * G * height, abs=1e-6)
+
+
+def test_the_slack_bob_can_fall_through_its_pivot():
+    run = load_model("slack-string").preset("through-the-pivot").run(1.3, every=1e-4)
+    assert np.hypot(run["x"], run["y"] - 1).min() < 1e-3
+
+
+def test_galileos_bob_climbs_to_its_height_in_the_time_of_two_pendulums():
+    # From the level of the peg, it swings to the level of the peg.
+    swings = ((1, (1 - 0.6) / 2), (0.4, 0.5))  # a length, and sin² of half the amplitude
+    across = sum(math.sqrt(length / G) * ellipk(m) for length, m in swings)
+    run = load_model("galileos-peg", d=0.6, phi="-90deg").run(across)
+    assert (run["bob_x"][0], run["bob_y"][0]) == approx((-0.8, -0.6))
+    assert (run["bob_x"][-1], run["bob_y"][-1]) == approx((0.4, -0.6), abs=1e-6)
+
+
+@pytest.mark.parametrize(("depth", "loops"), [(0.59, False), (0.61, True)])
+def test_galileos_bob_loops_a_peg_that_is_three_fifths_of_the_way_down(depth, loops):
+    level = -math.pi / 2 - math.atan(depth)
+    run = load_model("galileos-peg", d=depth, phi=level).run(1.3, every=1e-3)
+    assert run["phi"].max() > math.pi
+    assert (run["reach"].min() > 1 - 1e-7) == loops
+
+
+@pytest.mark.parametrize("sign", [-1, 1])
+def test_two_rods_have_the_textbooks_normal_modes(sign):
+    lower = 1e-4 * (-1 - sign * 2 * math.sqrt(7)) / 3
+    period = measured("rod-double-pendulum", "period", theta1=1e-4, theta2=lower)
+    assert period == approx(math.tau / math.sqrt(G * (3 + sign * 6 / math.sqrt(7))), rel=1e-6)
+
+
+@pytest.mark.parametrize("k", [0.5, 1])
+@pytest.mark.parametrize("share", [0.98, 1.02])
+def test_the_disc_rolls_only_with_enough_friction(k, share):
+    mu = share * k / (1 + k) * math.tan(0.3)
+    run = load_model("rolling-disc", alpha=0.3, k=k, mu=mu).run(1)
+    grip = min(mu * math.cos(0.3), k / (1 + k) * math.sin(0.3))
+    assert run["s_dot"][-1] == approx(G * (math.sin(0.3) - grip), abs=1e-8)
+    assert run["phi_dot"][-1] == approx(-G * grip / (k * 0.25), abs=1e-8)
+    assert (run["heat"][-1] > 1e-6) == (share < 1)
+
+
+def test_the_block_breaks_away_at_the_static_limit_and_sticks_again():
+    def sliding(t, state):
+        friction = 0.4 + 0.4 / (1 + ((state[1] - 0.25) / 0.05) ** 2)
+        return state[1], friction * G - 16 * state[0]
+
+    def caught(t, state):
+        return state[1] - 0.25 if t > 0.1 else -1
+
+    caught.terminal, limit = True, 0.8 * G / 16
+    slip = solve_ivp(sliding, (0, 5), [limit, 0.25], events=caught, rtol=1e-11, atol=1e-12)
+    period = slip.t[-1] + (limit - slip.y[0, -1]) / 0.25
+    run = load_model("stick-slip-block").run(limit / 0.25)
+    assert run["x"] == approx(0.25 * run["t"], abs=1e-8)
+    later = load_model("stick-slip-block").run(limit / 0.25 + 3 * period - 0.4)
+    assert (later["x"][-1], later["x_dot"][-1]) == approx((limit - 0.1, 0.25), abs=1e-6)
+
+
+@pytest.mark.parametrize("start", [0.01, 2.3])
+def test_van_der_pols_cycle_has_its_published_period_and_amplitude(start):
+    period = 6.6632868593
+    x = load_model("van-der-pol", mu=1, x=start, y=0).run(12 * period, every=period / 4000)["x"]
+    assert x[-4000:] == approx(x[-8000:-4000], abs=1e-7)
+    assert x[-4000:].max() == approx(2.0086198609, abs=1e-6)
