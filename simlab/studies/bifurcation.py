@@ -136,10 +136,8 @@ class Bifurcation(Study[System]):
 
     def _entry(self, system: System) -> int:
         """The place in the phase of what is shown."""
-        names = [it.name for it in system.variables]
-        if self.coordinate in (it.name for it in system.states):
-            return names.index(self.coordinate)
-        return system.layout.position_of(system.coordinate_named(self.coordinate))
+        shown = system.principal_variables[system.principal_named(self.coordinate)]
+        return system.variables.index(shown)
 
     def _settled(
         self, system: System, state: Array, value: float, entry: int

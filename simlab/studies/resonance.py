@@ -14,6 +14,7 @@ from simlab.core.mechanics.description import (
     Effect,
 )
 from simlab.core.mechanics.oscillations import SmallOscillations, slopes_at_rest, small_oscillations
+from simlab.core.mechanics.response import SmallResponse, small_response
 from simlab.core.mechanics.system import System
 from simlab.core.values.arrays import Array
 from simlab.core.values.errors import SimlabError
@@ -31,6 +32,7 @@ _SAMPLES = 32  # a cycle
 _STEADY = 0.02  # how nearly the last cycles must agree
 _UP, _DOWN, _THEORY = tr("Swept up"), tr("Swept down"), tr("Linear theory")
 
+_Small = SmallOscillations | SmallResponse
 _ForceAt = Callable[[float], tuple[Array, complex]]  # `_force` at so many hertz
 
 
@@ -53,11 +55,11 @@ class Resonance(Study[System]):
     @staticmethod
     def applies_to(system: System) -> bool:
         drive = system.periodic_drive
-        return bool(drive and drive.frequency_parameter) and not system.states
+        return bool(drive and drive.frequency_parameter)
 
     @classmethod
     def options_for(cls, system: System) -> dict[str, Parameter[Any]]:
-        names = tuple(it.name for it in system.coordinates)
+        names = tuple(it.name for it in system.principal_variables)
         return {"coordinate": replace(cls.coordinate, default=names[0], options=names)}
 
     def check(self) -> None:
@@ -73,11 +75,8 @@ class Resonance(Study[System]):
             )
 
     def run(self, system: System) -> Iterator[Report]:
-        small, count, shown = (
-            small_oscillations(system),
-            self.points,
-            system.coordinate_named(self.coordinate),
-        )
+        small, count = _small(system), self.points
+        shown = system.principal_named(self.coordinate)
         if not small.rate:
             raise SimlabError(
                 tr(
@@ -85,7 +84,7 @@ class Resonance(Study[System]):
                     "Set g or a stiffness above 0."
                 )
             )
-        natural, unit = 1 / small.period, system.coordinates[shown].unit
+        natural, unit = small.rate / math.tau, system.principal_variables[shown].unit
         ratios, curve = (np.linspace(self.lowest, self.highest, it) for it in (count, 400))
         force_at = _force_by_frequency(system, small, natural * curve[[0, 150, -1]])
         theory = np.array([_linear(it * natural, force_at, small)[shown] for it in curve])
@@ -153,12 +152,16 @@ class Resonance(Study[System]):
         )
 
     def pick(self, system: System, chart: int, x: float, y: float) -> Pick | None:
-        frequency = x * small_oscillations(system).rate / math.tau
+        frequency = x * _small(system).rate / math.tau
         return Pick(system.driven_at(frequency)) if frequency > 0 else None
 
     def zoom(self, chart: int, x: Limits, y: Limits) -> Values | None:
         lowest, highest = max(x[0], _RATIOS[0]), min(x[1], _RATIOS[1])
         return {"lowest": lowest, "highest": highest} if lowest < highest else None
+
+
+def _small(system: System) -> _Small:
+    return small_response(system) if system.states else small_oscillations(system)
 
 
 def _driven(system: System, frequency: float) -> System:
@@ -174,7 +177,7 @@ def _driven(system: System, frequency: float) -> System:
         ) from None
 
 
-def _force_by_frequency(system: System, small: SmallOscillations, tried: Array) -> _ForceAt:
+def _force_by_frequency(system: System, small: _Small, tried: Array) -> _ForceAt:
     """Most drives push alike at every frequency. A shaken support does not."""
 
     def force_at(frequency: float) -> tuple[Array, complex]:
@@ -187,7 +190,7 @@ def _force_by_frequency(system: System, small: SmallOscillations, tried: Array) 
     return (lambda _: first) if is_alike else force_at
 
 
-def _force(driven: System, small: SmallOscillations) -> tuple[Array, complex]:
+def _force(driven: System, small: _Small) -> tuple[Array, complex]:
     """What the drive does to the system at rest, as f in Re(f·exp(iωt)); and the phase of that."""
     assert driven.periodic_drive
     checkpoint()
@@ -210,14 +213,14 @@ def _force(driven: System, small: SmallOscillations) -> tuple[Array, complex]:
     return force, strongest / abs(strongest)
 
 
-def _linear(frequency: float, force_at: _ForceAt, small: SmallOscillations) -> Array:
+def _linear(frequency: float, force_at: _ForceAt, small: _Small) -> Array:
     """Each coordinate's swing in theory, as a complex number, its phase from the force's."""
     force, turn = force_at(frequency)
     return small.response(math.tau * frequency, np.asarray(force / turn))
 
 
 def _steady_swing(
-    driven: System, force_at: _ForceAt, small: SmallOscillations, phase: Array, coordinate: int
+    driven: System, force_at: _ForceAt, small: _Small, phase: Array, coordinate: int
 ) -> tuple[complex, bool, Array]:
     """The true swing at the drive's frequency, whether it repeats, and the last phase."""
     assert driven.periodic_drive
@@ -227,11 +230,13 @@ def _steady_swing(
     )
     cycles = np.arange(1, 4 * _SAMPLES + 1) / _SAMPLES
     states = Motion.alone(driven, driven.state_at(phase)).states((settling + cycles) / frequency)
-    # A lock-in on the rate, which unlike an angle does not run away when a link goes over.
-    rates = (states[:, at.rate_of(coordinate)] * np.exp(-1j * math.tau * cycles)).reshape(
-        4, _SAMPLES
-    )
-    swings = 2 * rates.mean(axis=1) / (1j * math.tau * frequency * force_at(frequency)[1])
+    if coordinate < len(driven.coordinates):
+        # A lock-in on the rate, which unlike an angle does not run away when a link goes over.
+        values = states[:, at.rate_of(coordinate)] / (1j * math.tau * frequency)
+    else:
+        values = states[:, len(driven.coordinates) + coordinate]
+    mixed = (values * np.exp(-1j * math.tau * cycles)).reshape(4, _SAMPLES)
+    swings = 2 * mixed.mean(axis=1) / force_at(frequency)[1]
     swing = complex(swings.mean())
     return swing, bool(np.abs(swings - swing).max() <= _STEADY * abs(swing)), states[-1, at.phase]
 

@@ -84,6 +84,12 @@ class System(HybridSystem):
             raise unknown(tr("no coordinate {name}.", name=quoted(name)), name, names)
         return names.index(name)
 
+    def principal_named(self, name: str) -> int:
+        """Its place among the coordinates and then the states."""
+        if name not in (names := [it.name for it in self.principal_variables]):
+            raise unknown(tr("no coordinate {name}.", name=quoted(name)), name, names)
+        return names.index(name)
+
     @property
     def start_phase(self) -> Array:
         raise NotImplementedError

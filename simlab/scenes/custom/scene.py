@@ -152,7 +152,11 @@ class CustomScene(
     def plan_to_equilibrium(self) -> None:
         self.go_home()
 
-    @key("n", tr("Names of the points"), state="shows_names")
+    @property
+    def has_names(self) -> bool:
+        return bool(self.model.points)
+
+    @key("n", tr("Names of the points"), state="shows_names", when="has_names")
     def toggle_names(self) -> None:
         self.shows_names = not self.shows_names
 
