@@ -9,14 +9,14 @@ from simlab.core.mechanics.hybrid import Event, action
 from simlab.core.mechanics.points import places_at
 from simlab.core.values.arrays import Array
 from simlab.models.custom import diagnosis
-from simlab.models.custom.mechanism import Mechanism
+from simlab.models.custom.restrained import Restrained
 
 _STEPS = 20
 _SHARES = 0.5 ** np.arange(12)  # of a step, of which the best is taken
 _RATES, _COUNT, _ENTRIES = range(3)  # the kernel's constants; those of the rates follow
 
 
-class StateHolding(Mechanism):
+class StateHolding(Restrained):
     def states_behind(self, point: float) -> list[int]:
         """The entries of the phase that move a point, from 1; none if a coordinate moves it."""
         model, index = self.description, self.numbered(point) - 1
@@ -31,10 +31,11 @@ class StateHolding(Mechanism):
         entries = self.states_behind(point) if point else []
         if not entries:
             return super().dynamics(state) if self.coordinates else self.free_dynamics
-        free = self.free_dynamics
         if not state[at.grip]:
-            return free
-        return free.wrapped(clamped, np.array([free.rates.address, len(entries), *entries], float))
+            return self.free_dynamics
+        free = self.unrestrained_dynamics
+        header = np.array([free.rates.address, len(entries), *entries], float)
+        return self.restrain(free.wrapped(clamped, header))
 
     @action
     def hold(self, t: float, state: Array, point: float, x: float, y: float) -> Event | None:
