@@ -73,12 +73,14 @@ def draw_hatching(canvas: Canvas, start: Point, end: Point) -> None:
     canvas.line([start, end], canvas.theme.muted, 2)
 
 
-def draw_ground(canvas: Canvas, curve: Array, pitch: float = 11) -> None:
-    """A surface of any shape, hatched on its right-hand side."""
+def draw_ground(canvas: Canvas, curve: Array, origin: Point, pitch: float) -> None:
+    """A surface of any shape, hatched on its right-hand side. The strokes move with `origin`."""
     path = curve[np.isfinite(curve).all(axis=1)] @ [1, 1j]
     lengths = np.append(0, np.cumsum(np.abs(np.diff(path))))
     if 0 < lengths[-1] < 1e5:
-        marks = np.arange(0.8 * pitch, lengths[-1], pitch)
+        way = np.exp(1j * np.angle(path[1] - path[0]))
+        first = ((complex(*origin) - path[0]) / way).real % pitch
+        marks = np.arange(first + 1, lengths[-1], pitch)
         feet, behind = (np.interp(it, lengths, path) for it in (marks, marks - 1))
         tips = feet + (feet - behind) * 0.75 * pitch * (-1 + 1j)
         strokes = np.column_stack([feet, tips, feet * np.nan]).ravel()

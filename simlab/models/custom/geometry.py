@@ -13,6 +13,8 @@ from simlab.models.custom.scenery import Scenery
 
 _FORECAST_SAMPLES = 300
 _FORECAST_STEPS = 1000  # a millisecond or so
+_STILL_GOING = 1.5  # how much further away it is at the end of a forecast than halfway
+_STRETCH = 6  # times the room that it takes across its way
 
 
 def scenery_of(system: Mechanism) -> Scenery:
@@ -29,8 +31,8 @@ def poses_at(system: Mechanism, scenery: Scenery, t: float | Array, states: Arra
 
 def forecast(
     system: Mechanism, scenery: Scenery, t: float, phase: Array, seconds: float
-) -> tuple[Places, float]:
-    """The extent over the next `seconds`, or as far as is quickly known, and the top speed."""
+) -> tuple[Poses, float]:
+    """The poses over the next `seconds`, or as far as is quickly known, and the top speed."""
     state, times = np.zeros(system.layout.size), np.linspace(t, t + seconds, _FORECAST_SAMPLES)
     state[system.layout.phase] = phase
     states = Motion.alone(system, state, t).preview(times, _FORECAST_STEPS)
@@ -38,7 +40,25 @@ def forecast(
     poses = poses_at(system, scenery, times[: len(states)], states)
     with np.errstate(all="ignore"):
         speeds = np.abs(np.diff(poses.centres, axis=0)) / (times[1] - times[0])
-    return scenery.extent(poses), float(speeds[speeds < math.inf].max(initial=0.0))
+    return poses, float(speeds[speeds < math.inf].max(initial=0.0))
+
+
+def first_stretch(scenery: Scenery, poses: Poses) -> Places | None:
+    """Where a model that runs off along the ground begins to. None for one that stays."""
+    has_ground = scenery.surfaces or any(it.side for it in scenery.tracks)
+    is_framed = scenery.limits or any(axis == "x" for axis, *_ in scenery.model.view)
+    if is_framed or not has_ground:
+        return None
+    moves = np.nan_to_num(poses.centres - poses.centres[0])
+    point = np.abs(moves[-1]).argmax()
+    halfway, way = moves[[len(moves) // 2, -1], point]
+    if not abs(way) > _STILL_GOING * abs(halfway):
+        return None
+    places = scenery.extent(poses)
+    places = places[np.isfinite(places)]
+    seen = (places - poses.centres[0, point]) * abs(way) / way
+    length = _STRETCH * np.ptp(seen.imag) if len(seen) else 0.0
+    return places[seen.real <= length] if 1e-6 * abs(way) < length < abs(way) else None
 
 
 def within_limits(scenery: Scenery, states: Array) -> Array:

@@ -139,17 +139,6 @@ class Figure:
 
     # Links.
 
-    @cached_property
-    def _lengths(self) -> dict[str, float]:
-        """Of the strings that nothing winds in or out."""
-        model, scenery = self.model, self.scenery
-        return {
-            it.name: length
-            for it in model.contacts
-            if it.name in scenery.strings and "t" not in model.depends_on(it.gap)
-            if (length := scenery.length(it.name, scenery.start)) > 0
-        }
-
     def _draw_links(self, canvas: Canvas, camera: Camera, now: Poses, strength: float) -> None:
         colour, weight = canvas.theme.faded("ink", strength), self._weight
         strings = {pair: name for name, pair in self.scenery.strings.items()}
@@ -186,7 +175,7 @@ class Figure:
     def _string(self, now: Poses, ends: Places, contact: str | None) -> Places:
         if contact is None:
             return ends
-        length = self._lengths.get(contact) or self.scenery.length(contact, now)
+        length = self.scenery.length(contact, now)
         return slack_curve(*ends, length) if abs(ends[1] - ends[0]) < _TAUT * length else ends
 
     # Bodies.

@@ -39,7 +39,7 @@ class Grounds:
             curves.append((bool(track.side), curve))
         for is_solid, curve in curves:
             if is_solid:
-                draw_ground(canvas, on_screen(camera, curve), 11 * max(weight, 0.7))
+                draw_ground(canvas, on_screen(camera, curve), camera.origin, 11 * max(weight, 0.7))
             else:
                 canvas.line(on_screen(camera, curve), rail, 4 * weight)
 

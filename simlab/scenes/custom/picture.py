@@ -1,5 +1,6 @@
 """A small picture of a model at its start. Nothing is derived or compiled for it."""
 
+from collections.abc import Iterator
 from functools import lru_cache
 
 import numpy as np
@@ -7,7 +8,7 @@ from pygame import FRect as Rect
 
 from simlab.core.values.arrays import Array
 from simlab.models.custom.description import Description
-from simlab.models.custom.poses import Places
+from simlab.models.custom.poses import Places, Poses
 from simlab.models.custom.scenery import Scenery
 from simlab.models.custom.surfaces import Box
 from simlab.scenes.custom.figure import Figure, bob_radii, movers_of
@@ -17,6 +18,7 @@ from simlab.ui.camera import Camera
 from simlab.ui.canvas import Canvas
 
 _WEIGHT = 0.55
+_ROOM = 4  # radii, to either side
 _ORBIT_STEPS = 240
 _ORBIT_STRIDE = 0.04  # of the states' ranges
 
@@ -37,8 +39,16 @@ def _arranged(model: Description) -> tuple[Figure, Array, Places]:
     scenery = Scenery(model, model.start_values())
     start, orbit = scenery.start, _orbit(scenery)
     figure = Figure(scenery, bob_radii(start(*(it.mass for it in model.drawn))[0]), _WEIGHT)
-    places = np.concatenate([scenery.extent(start), scenery.fixtures(), orbit])
+    places = np.concatenate([scenery.extent(start), scenery.fixtures(), orbit, *_room(start)])
     return figure, padded(scenery.framed(np.append(places, _feet(scenery, places)))), orbit
+
+
+def _room(start: Poses) -> Iterator[Places]:
+    """Round each disc and box that can travel, so that one alone does not fill the picture."""
+    for index, it in enumerate(start.model.drawn):
+        if it.shape in ("disc", "box") and start.model.sliding(it):
+            half = np.abs(start.outline(index) - start.centres[0, index]).max()
+            yield start.centres[0, index] + _ROOM * half * np.array([-1, 1])
 
 
 def _feet(scenery: Scenery, places: Places) -> Places:
@@ -48,10 +58,12 @@ def _feet(scenery: Scenery, places: Places) -> Places:
     for surface in scenery.surfaces.values():
         here = scenery.start.grips[0, surface.grip]
         curves = surface.trace(0.0, Box(here - around, here + around))
-        near = [it.mean(keepdims=True) if surface.is_flat else it for it in curves]
+        near = [it.mean(keepdims=True) if len(it) == 2 else it for it in curves]
         if near:
             foot = min(np.concatenate(near), key=lambda it: abs(it - here))
-            feet += list(scenery.start.outline(surface.point)[0] + foot - here)
+            is_centre = surface.grip == surface.point
+            body = scenery.start.outline(surface.point)[0] if is_centre else np.array([here])
+            feet += list(body + foot - here)
     return np.array(feet, complex)
 
 
