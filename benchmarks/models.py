@@ -3,7 +3,8 @@
     python benchmarks/models.py
 
 Exits with 1 if the model costs over 2 times the built-in, differs from it by over 1e-8, or if a
-model of three coordinates is not running within 5 s, and within 1 s the next time.
+model of three coordinates is not running within 5 s, and within 1 s the next time, or the
+chain of 20 springs within 10 s.
 """
 
 import os
@@ -86,12 +87,19 @@ def main() -> int:
     passed.append(gap <= 1e-8)
     print(f"Greatest difference in an angle over 10 s: {gap:.1e} rad")
 
+    chain = (assets() / "models" / "spring-chain.toml").read_text(encoding="utf-8")
     with tempfile.TemporaryDirectory() as cache:
         opening(ANOTHER, cache)  # the integrator is compiled once for every model
         for when, limit in (("first", 5), ("second", 1)):
             wall, cpu = opening(CART_WITH_TWO_RODS, cache)
             passed.append(wall <= limit)
             print(f"Three coordinates, {when} start: {wall:.2f} s ({cpu:.2f} s of CPU)")
+        wall, cpu = opening(chain, cache)
+        print(f"Twenty springs, first start: {wall:.2f} s ({cpu:.2f} s of CPU)")
+    with tempfile.TemporaryDirectory() as cache:
+        wall, cpu = opening(chain, cache)
+        passed.append(wall <= 10)
+        print(f"Twenty springs, with nothing compiled yet: {wall:.2f} s ({cpu:.2f} s of CPU)")
     return 0 if all(passed) else 1
 
 

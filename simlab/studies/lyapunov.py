@@ -13,6 +13,7 @@ import numpy as np
 from simlab.core.engine.cancelling import progress
 from simlab.core.engine.external import check_built_in
 from simlab.core.engine.motion import Motion
+from simlab.core.mechanics.description import Effect
 from simlab.core.mechanics.dynamics import Dynamics
 from simlab.core.mechanics.system import System
 from simlab.core.values.arrays import Array
@@ -26,6 +27,9 @@ from simlab.studies.study import Measure, Study
 _GAP = 1e-8  # of the size of the state
 _LOOSEST = 1e-11  # tolerance: the gap must stand well clear of the integrator's error
 _MOST_GROWTH = 4.0  # e-folds between two renormalisations, up or down
+_MERGED = 1e-6  # of the gap: what is left is rounding
+_INSTANT = 1e-3  # s: what a contact does to the gap is no less in a shorter interval
+_MOST_JUMP = 10.0  # e-folds at a contact; with more, one of the two has yet to reach it
 _POINTS = 500
 _REPORTS = 10
 _CLEAR = 5.0  # e-folds in the second half of a run; a gap that grows linearly gains ln 2
@@ -46,9 +50,10 @@ class _Pair:
         self._direction = np.full(size := system.layout.phase_size, size**-0.5)
         self._remembered = np.zeros(len(self._system.memory))  # the gap in a controller's memory
         self._t, self._interval, self.growth = 0.0, 0.1, 0.0
+        self.merged_at: float | None = None  # by when contacts had made the two motions one
 
     def advance(self, until: float) -> None:
-        while self._t < until:
+        while self._t < until and self.merged_at is None:
             self._stretch(min(self._t + self._interval, until))
 
     def _stretch(self, end: float) -> None:
@@ -57,13 +62,22 @@ class _Pair:
         gap = _GAP * max(1.0, float(np.abs(twin[phase]).max()))
         twin[phase] += gap * self._direction
         twin[system.memory] += gap * self._remembered
+        if (moved := system.allowed(self._t, twin)) is not twin:
+            # Only what constraints and contacts leave of the gap can grow.
+            left = float(np.linalg.norm(system.separation(self._state, moved)))
+            twin, gap = moved, max(left, _MERGED * gap)
         for motion, start in zip(self._motions, (self._state, twin), strict=True):
             motion.restart(system, self._t, start)
         state, twin = (it.states(np.array([end]))[0] for it in self._motions)
         separation = system.separation(state, twin)
         distance = math.sqrt(separation @ separation)
         growth = math.log(distance / gap) if distance > 0 else -math.inf
-        if abs(growth) > _MOST_GROWTH:
+        switches = system.has(Effect.CONTACT)
+        if switches and distance < _MERGED * gap:
+            self.merged_at, self.growth = end, -math.inf
+            return
+        jumps = switches and end - self._t < _INSTANT and growth < _MOST_JUMP
+        if abs(growth) > _MOST_GROWTH and not jumps:
             self._interval = (end - self._t) / 4
             if self._t + self._interval == self._t:
                 raise SimlabError(
@@ -101,6 +115,9 @@ class Lyapunov(Study[System]):
         growth = np.zeros(_POINTS)
         for index, t in enumerate(times):
             pair.advance(t)
+            if pair.merged_at is not None:
+                yield self._merged(times[:index], growth[:index], pair.merged_at)
+                return
             growth[index], done = pair.growth, index + 1
             if done % (_POINTS // _REPORTS):
                 progress(done / _POINTS)
@@ -110,6 +127,16 @@ class Lyapunov(Study[System]):
     @property
     def times(self) -> Array:
         return np.linspace(0, self.duration, _POINTS + 1)[1:]
+
+    def _merged(self, t: Array, growth: Array, moment: float) -> Report:
+        series = Series(tr("Measured"), np.r_[0, t], np.r_[0, growth], "red")
+        axes = Axis(tr("Time"), "s", (0, moment)), Axis(tr("ln(gap / first gap)"))
+        note = tr(
+            "λ = −∞. By {time}, contacts or friction have made neighbouring motions one.",
+            time=format_quantity(moment, "s", 3),
+        )
+        chart = Chart(tr("Growth of a small gap"), *axes, (series,))
+        return Report(self.title, (chart,), _table(-math.inf, 0.0, moment), (note,))
 
     def _report(self, t: Array, growth: Array) -> Report:
         exponent, time = float(growth[-1] / t[-1]), Axis(tr("Time"), "s", (0, self.duration))
@@ -134,17 +161,19 @@ class Lyapunov(Study[System]):
                     tr("Growth of a small gap"), time, Axis(tr("ln(gap / first gap)")), stretching
                 ),
             ),
-            Table(
-                (
-                    heading(tr("exponent"), "1/s"),
-                    heading(tr("standard error"), "1/s"),
-                    heading(tr("duration"), "s"),
-                ),
-                ((exponent, error, float(t[-1])),),
-            ),
+            _table(exponent, error, float(t[-1])),
             (joined([result, _verdict(exponent, growth[-1] - growth[len(t) // 2 - 1])]),),
             progress=len(t) / _POINTS,
         )
+
+
+def _table(exponent: float, error: float, duration: float) -> Table:
+    header = (
+        heading(tr("exponent"), "1/s"),
+        heading(tr("standard error"), "1/s"),
+        heading(tr("duration"), "s"),
+    )
+    return Table(header, ((exponent, error, duration),))
 
 
 def _verdict(exponent: float, late_growth: float) -> str:

@@ -125,7 +125,7 @@ class NormalModes(Study[System]):
         phase = theory.phase_in(
             min(self._drawn(theory), key=lambda it: abs(it - x)), self.amplitude
         )
-        return simplified(system).start_at(phase)
+        return simplified(system).start_at(system.assembled(0.0, phase))
 
     def _drawn(self, theory: SmallOscillations) -> range:
         """A few modes, with the chosen one among them."""
@@ -165,6 +165,7 @@ def _table(system: System, theory: SmallOscillations, amplitude: float) -> Table
     header = tr("mode"), heading(tr("frequency"), "Hz"), heading(tr("period"), "s")
     rows = []
     for mode, frequency in enumerate(theory.frequencies.tolist(), 1):
-        start = theory.phase_in(mode, amplitude)[system.layout.positions][: len(listed)]
+        phase = system.assembled(0.0, theory.phase_in(mode, amplitude))
+        start = phase[system.layout.positions][: len(listed)]
         rows.append((mode, frequency, 1 / frequency if frequency else math.inf, *start.tolist()))
     return Table((*header, *(heading(it.label, it.unit) for it in listed)), tuple(rows))

@@ -22,6 +22,7 @@ from simlab.studies.study import Pick, Study
 
 _SEARCHED = 400  # places between which rests are looked for
 _MOST_RESTS, _MOST_STRETCHES = 24, 30
+_UNSMOOTH = Effect.ROUGHNESS, Effect.CONTACT
 
 
 @dataclass(frozen=True)
@@ -76,6 +77,8 @@ class Portrait(Study[System]):
         notes = [note, *simple.notes]
         if system.has(Effect.ROUGHNESS):
             notes.append(tr("The rests and the separatrix leave out drag and dry friction."))
+        if saddles and system.has(Effect.CONTACT):
+            notes.append(tr("The separatrix leaves out the contacts."))
         yield Report(self.title, (chart,), notes=tuple(notes))
 
     def pick(self, system: System, chart: int, x: float, y: float) -> Pick:
@@ -87,14 +90,17 @@ class _Plane:
 
     def __init__(self, system: System) -> None:
         # Under dry friction a rest is a band, and a motion cannot be traced back from it.
-        self._system, self._state = system.without(Effect.ROUGHNESS), system.start()
+        self._system, self._state = system.without(*_UNSMOOTH), system.start()
         self._smooth, self._true = (it.dynamics(self._state) for it in (self._system, system))
+        self._is_clear = system.is_clear
         self._wraps = system.coordinates[0].wraps
-        position, speed = system.start_phase
+        position, speed = self._state[system.layout.phase]
         low, high = system.coordinates[0].span
         self.sides: Limits = (min(low, position), max(high, position))
         self.sides = (-math.tau, math.tau) if self._wraps else self.sides
-        self.rests = self._find_rests()
+        self.rests = [
+            it for it in self._find_rests() if system.is_clear(np.array([it.position, 0]))
+        ]
         self.saddles = [it for it in self.rests if it.is_saddle]
         # The length over which the force changes: a radian, or a fifth of the half width.
         scale = 1.0 if self._wraps else (self.sides[1] - self.sides[0]) / 10
@@ -110,6 +116,10 @@ class _Plane:
         self._state[self._system.layout.phase] = position, rate
         dynamics = self._true if rate else self._smooth
         return dynamics.rates_at(0.0, self._state)[self._system.layout.phase]
+
+    def _drawn_flow(self, position: float, rate: float) -> Array:
+        is_clear = self._is_clear(np.array([position, rate]))
+        return self._flow(position, rate) if is_clear else np.full(2, np.nan)
 
     def _find_rests(self) -> list[_Rest]:
         low, high = self.sides
@@ -131,7 +141,7 @@ class _Plane:
         return rests
 
     def arrows(self) -> tuple[Array, Array]:
-        return flow.arrows(self._flow, self.sides, (-self.top, self.top))
+        return flow.arrows(self._drawn_flow, self.sides, (-self.top, self.top))
 
     def separatrix(self, top: float) -> tuple[Array, Array]:
         """The motions that end in a saddle, traced back from there."""

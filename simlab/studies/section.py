@@ -17,6 +17,7 @@ from numpy.typing import ArrayLike
 
 from simlab.core.engine.integrator import Plane
 from simlab.core.engine.motion import Motion
+from simlab.core.mechanics.description import Effect
 from simlab.core.mechanics.signals import Rows
 from simlab.core.mechanics.system import System
 from simlab.core.values.arrays import Array
@@ -67,7 +68,10 @@ class Section:
     def edge(self, q: ArrayLike) -> Array:
         """The greatest p that the energy allows at q."""
         terms = self.terms(q)
-        return np.sqrt(np.nan_to_num(2 * terms.along * (self.energy - terms.potential)).clip(0))
+        edge = np.sqrt(np.nan_to_num(2 * terms.along * (self.energy - terms.potential)).clip(0))
+        if self.system.has(Effect.CONTACT):
+            edge[edge > 0] *= [self.system.is_clear(it) for it in self._phases(q)[edge > 0]]
+        return edge
 
     def allows(self, q: float, p: float) -> bool:
         return bool(abs(p) < self.edge(q)[0])

@@ -48,5 +48,7 @@ def simplified(system: S, *effects: Effect, coordinates: int | None = None) -> S
 
 def can_swing_freely(system: System, coordinates: int | None = None) -> bool:
     """Whether `simplified` leaves a mechanism on which nothing acts from outside."""
-    fits = not coordinates or system.resized(coordinates) is not None
+    fits = not coordinates or (
+        system.resized(coordinates) is not None and not system.constraint_count
+    )
     return fits and system.has_energy and not (system.has_aperiodic_force or system.states)

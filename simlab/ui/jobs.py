@@ -125,5 +125,3 @@ class Finding(Generic[T]):
         with np.errstate(all="ignore"), suppress(ValueError):
             return self._work(*question)
         return None
-
-

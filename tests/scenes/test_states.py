@@ -54,6 +54,11 @@ def test_a_key_regulates_the_motor(launch, tmp_path):
     app.simulation.seek(1000)
     app.frames(1)
     assert np.abs(app.simulation.state[:2]).max() < 1e-8
+    marker = app.region("reference marker")
+    assert marker.centerx == approx(app.scene.frame.at(0, 0)[0], abs=1)
+    app.drag(marker, (app.scene.frame.at(0.05, 0)[0], marker.centery))
+    app.simulation.seek(2000)
+    assert app.simulation.value("w") == approx(0.05, abs=1e-3)
 
 
 def test_a_mechanism_goes_on_while_its_state_is_held(launch, tmp_path):
@@ -66,3 +71,14 @@ def test_a_mechanism_goes_on_while_its_state_is_held(launch, tmp_path):
     rest = 1.5 * current / 8
     assert app.simulation.value("x") == approx(rest + (0.3 - rest) * math.cos(4 * t), abs=1e-8)
     assert abs(app.simulation.value("drift")) < 1e-8
+
+
+def test_a_held_state_presses_a_mechanism_against_a_stop(launch, tmp_path):
+    app = launch(written(tmp_path, LOUDSPEAKER + '[contacts.stop]\ngap = "x + 0.1"'))
+    app.press(tuple(app.scene.points(app.scene.state)[1]))
+    app.move(app.scene.camera.at(-1, 1))
+    app.play(1)
+    current = app.simulation.value("i")
+    assert current == approx(-1, abs=0.01)
+    assert app.simulation.value("x") == approx(-0.1, abs=1e-8)
+    assert app.simulation.value("stop_force") == approx(-1.5 * current - 8 * 0.1)

@@ -40,10 +40,12 @@ _PREVIEWED_EVENTS = 10
 _SLICE = 0.1  # s of work between two reports of progress
 
 
-def whole_state(system: System, state: Array) -> Array:
+def whole_state(system: System, state: Array, t: float = 0.0) -> Array:
     """A system's own state, followed by its companion's if it has one."""
     own = state[: system.layout.size]
-    return np.concatenate([own, system.companion.seed(own.copy())]) if system.companion else own
+    if not (companion := system.companion):
+        return own
+    return np.concatenate([own, companion.system.allowed(t, companion.seed(own.copy()))])
 
 
 def changed(
@@ -53,11 +55,11 @@ def changed(
     own = state[: system.layout.size].copy()
     if isinstance(change, Act):
         event = system.act(change.name, change.numbers, t, own)
-        return system, whole_state(system, own), event
+        return system, whole_state(system, own, t), event
     successor = system.replace(change.values)
     names = ", ".join(system.parameter(name).name for name in change.values)
     event = Event("changed", tr("Changed {names}", names=names))
-    return successor, whole_state(successor, successor.adopt(system, t, own)), event
+    return successor, whole_state(successor, successor.adopt(system, t, own), t), event
 
 
 class Motion:

@@ -82,6 +82,7 @@ class Effect(Enum):
 
     FRICTION = auto()  # of every kind
     ROUGHNESS = auto()  # drag and dry friction: the kinds that the theory of small swings lacks
+    CONTACT = auto()  # contacts and dry friction, at which a model's motion switches
     DRIVE = auto()
     CONTROL = auto()
     COMPANION = auto()

@@ -49,6 +49,10 @@ class HybridSystem(Configurable):
         """What to integrate from `state`. Return the same object each time that it applies."""
         raise NotImplementedError
 
+    def allowed(self, t: float, state: Array) -> Array:
+        """The nearest state that its constraints and contacts permit: this one, if they do."""
+        return state
+
     def admits(self, t: float, state: Array) -> bool:
         """Whether a run can go on from these finite numbers, which come from a file.
 

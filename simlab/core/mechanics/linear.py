@@ -32,6 +32,7 @@ class Linear:
 def linearised(system: System) -> Linear:
     """A and B from exact derivatives, with any feedback left out."""
     phase, inputs = system.equilibrium
+    system.check_smooth_at(phase)
 
     def rows_at(t: float) -> Array:
         slopes = system.slopes(t, phase, inputs)
@@ -85,6 +86,18 @@ def minimal(system: System) -> Linear:
     return Linear(A, whole.B[kept], tuple(whole.states[i] for i in kept), whole.inputs)
 
 
+def along_constraints(system: System, offset: Array) -> Array:
+    """The part of a distance from the equilibrium that the linear model can have."""
+    slopes = system.slopes(0.0, *system.equilibrium)
+    return offset if slopes.tangent is None else _projector(slopes) @ offset
+
+
+def _projector(slopes: Slopes) -> Array:
+    """Of the phase onto the constraints' tangent, at right angles in the metric of M."""
+    coordinates = slopes.by_phase.shape[1] - len(slopes.mass)
+    return _on_phase(_accelerations(slopes, slopes.mass), coordinates)
+
+
 def _owners(coordinates: int, size: int) -> Array:
     """For each entry of the phase, which coordinate or first-order state it belongs to."""
     return np.r_[np.arange(coordinates).repeat(2), coordinates:size]
@@ -113,7 +126,7 @@ def first_order(slopes: Slopes) -> Array:
     rows = np.eye(size, sides.shape[1], 2)
     rows[1 : 2 * n : 2], rows[2 * n :] = solved[:n], solved[n:]
     if slopes.tangent is not None:
-        along = _on_phase(_accelerations(slopes, slopes.mass), n)
+        along = _projector(slopes)
         rows[:, 1 : size + 1] = rows[:, 1 : size + 1] @ along - RETURN_RATE * (np.eye(size) - along)
     return rows
 

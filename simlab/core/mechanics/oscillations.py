@@ -146,8 +146,10 @@ def small_oscillations(system: System) -> SmallOscillations:
     """About the system's equilibrium if that is stable, or else the rest below its start."""
     free = system.without(Effect.DRIVE, Effect.CONTROL)
     if system.has_equilibrium and (found := _descend(free, system.equilibrium.phase, stays=True)):
+        free.check_smooth_at(found.rest)
         return found
     if found := _descend(free, system.start_phase, stays=False):
+        free.check_smooth_at(found.rest)
         return found
     raise SimlabError(
         tr("there is no stable rest near the start. Start nearer one, or change the parameters.")

@@ -113,6 +113,18 @@ class System(HybridSystem):
     def start(self) -> Array:
         return self.state_at(self.start_phase)
 
+    @property
+    def constraint_count(self) -> int:
+        """With any, the coordinates are not free to take every value."""
+        return 0
+
+    def is_clear(self, phase: Array) -> bool:
+        """Whether it lies inside no contact."""
+        return True
+
+    def check_smooth_at(self, phase: Array) -> None:
+        """Refuse a rest that has no small motions about it, as when it leans on a contact."""
+
     def separation(self, first: Array, second: Array) -> Array:
         """From one phase to another, or rows of them, with angles taken the short way round."""
         gap = second[..., self.layout.phase] - first[..., self.layout.phase]

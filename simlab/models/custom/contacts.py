@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from simlab.core.mechanics.description import Effect
 from simlab.core.mechanics.dynamics import Dynamics
 from simlab.core.mechanics.restraints import contacts
 from simlab.core.mechanics.restraints.workspace import PARADOX
@@ -21,7 +22,7 @@ class Contacting(Restrained):
 
     def restrain(self, dynamics: Dynamics) -> Dynamics:
         inner = super().restrain(dynamics)
-        if not self.has_contacts():
+        if not self.has_contacts() or Effect.CONTACT in self.omitted:
             return inner
         return contacts.with_contacts(inner, self.restraints, self.layout)
 

@@ -22,6 +22,7 @@ from simlab.core.values.palette import nth_hue
 from simlab.models.custom import diagnosis, names
 from simlab.models.custom.mechanism import Mechanism
 
+_LOOK_AHEAD = 1e-3  # s
 _KEPT = 1e-3  # of a value, or of its unit: one that assembly moves by less is as it was asked for
 
 
@@ -105,6 +106,21 @@ class Restrained(Mechanism):
         state = super().adopt(previous, t, state).copy()
         self._reassemble(t, state)
         return state
+
+    def constraint_fault(self, t: float, state: Array) -> tuple[int, str] | None:
+        """A line of the file and a cause, if it is the constraints that allow no step from here."""
+        if not self.description.constraints or not np.isfinite(state).all():
+            return None
+        try:
+            assembly.assembled(self.restraints, t + _LOOK_AHEAD, state)
+        except assembly.Unmet as unmet:
+            constraint = self.description.constraints[unmet.constraint]
+            return constraint.formula.line, tr(
+                "the mechanism locks: no pose keeps the constraint {name} at 0 any longer. "
+                "Check the lengths, or drive it less far.",
+                name=constraint.name,
+            )
+        return None
 
     # The hand.
 

@@ -56,7 +56,9 @@ def _names(model: Description) -> Iterator[Finding]:
             cause = tr("{name} is a constraint or a contact already.", name=name)
             yield formula.line, joined([cause, tr("Choose another name.")])
         if force in model.declared:
-            cause = tr("the force of {name} is called {force}, which is taken.", name=name, force=force)
+            cause = tr(
+                "the force of {name} is called {force}, which is taken.", name=name, force=force
+            )
             yield formula.line, joined([cause, tr("Choose another name.")])
         seen.add(name)
 
@@ -74,7 +76,9 @@ def _roles(model: Description) -> Iterator[Finding]:
             )
             yield formula.line, cause
         if used.isdisjoint(it.name for it in model.coordinates):
-            cause = tr("{name} depends on no coordinate, so it can hold nothing. Use one.", name=name)
+            cause = tr(
+                "{name} depends on no coordinate, so it can hold nothing. Use one.", name=name
+            )
             yield formula.line, cause
         if _has_a_step(model, formula):
             cause = tr(

@@ -18,7 +18,7 @@ from simlab.core.values.hidden import known
 from simlab.core.values.messages import tr
 from simlab.core.values.parameters import Values
 from simlab.models.custom import diagnosis, names
-from simlab.models.custom.contacts import Contacting
+from simlab.models.custom.clearance import Cleared
 from simlab.models.custom.corners import check_corner
 from simlab.models.custom.description import Description
 from simlab.models.custom.holding import StateHolding, clamped
@@ -27,7 +27,7 @@ from simlab.models.custom.recipe import recipe_of
 from simlab.models.custom.schema import schema_of, variables_of
 
 
-class CustomSystem(StateHolding, Contacting):
+class CustomSystem(StateHolding, Cleared):
     @classmethod
     def prepare(cls) -> None:
         # numba starts up here while sympy works in its own process.
@@ -71,7 +71,7 @@ class CustomSystem(StateHolding, Contacting):
         return super().adopt(previous, t, state)
 
     def nearest(self, t: float, state: Array, point: int, target: Array) -> Array:
-        found = self.reached(t, state, point, target)
+        found = self.placed_clear(t, state, self.reached(t, state, point, target))
         return (state if diagnosis.flaw(self, t, found) else found)[self.layout.positions]
 
     def cross(self, t: float, state: Array, guard: int, rising: bool) -> None:
@@ -90,7 +90,11 @@ class CustomSystem(StateHolding, Contacting):
         return self.description.error(self.description.equilibrium_line, cause)
 
     def diagnose(self, t: float, state: Array) -> str:
-        finding = self.contact_fault(t, state) or diagnosis.why_stuck(self, t, state)
+        finding = (
+            self.constraint_fault(t, state)
+            or self.contact_fault(t, state)
+            or diagnosis.why_stuck(self, t, state)
+        )
         return self.description.error(*finding).message
 
     def equations(self) -> list[Equation]:

@@ -77,11 +77,11 @@ class GoalView:
         return self._aiming(move)
 
     def press_plane(self, frame: Frame, names: Sequence[str], point: Point) -> Gesture:
-        """On a plane of these two signals, the goal goes where the pointer is."""
+        """On a plane of two signals, or a line of one, the goal goes where the pointer is."""
 
         def move(to: Point) -> None:
             values = frame.values(tuple(np.clip(to, frame.rect.topleft, frame.rect.bottomright)))
-            for name, scale, value in zip(names, (frame.x, frame.y), values, strict=True):
+            for name, scale, value in zip(names, (frame.x, frame.y), values, strict=False):
                 step = round_step((scale.high - scale.low) / 60)
                 self._planner.aim({name: _rounded(value, step)})
 
@@ -140,11 +140,13 @@ class GoalView:
         planner = self._planner
         with canvas.clipped(frame.rect):
             if found := planner.found:
-                t, (xs, ys) = found.signals["t"], (found.signals[it] for it in names)
+                t = found.signals["t"]
+                xs, ys, *_ = *(found.signals[it] for it in names), 0 * t
                 canvas.line(frame.points(xs, ys), PLAN_HUE, 2.5)
                 ghost = (float(np.interp(t[0] + planner.rehearsed, t, it)) for it in (xs, ys))
                 canvas.disc(frame.at(*ghost), 7, PLAN_HUE, 0.8)
-            x, y = frame.at(*(planner.goal.get(it, 0.0) for it in names))
+            across, up, *_ = *(planner.goal.get(it, 0.0) for it in names), 0.0
+            x, y = frame.at(across, up)
             canvas.ring((x, y), 11, GOAL_HUE, 2)
             canvas.text(tr("goal"), (x + 17, y - 12), GOAL_HUE, 12)
 

@@ -208,10 +208,13 @@ class ControlledScene(LoopScene[C]):
             with optional():
                 self._draw_disturbance(canvas, plant)
             if self.planner.is_active:
-                self.goal_view.draw(gui)
+                self.draw_goal(gui)
         (self._plan_card if self.planner.is_active else self.card).draw(gui, side)
 
-    def _places(self, phase: Array) -> Array:
+    def draw_goal(self, gui: Gui) -> None:
+        self.goal_view.draw(gui)
+
+    def points_in(self, phase: Array) -> Array:
         """On screen, of the points of the system in this phase."""
         state = self.state[: self.actual.layout.size]
         state[self.actual.layout.phase] = phase
@@ -221,7 +224,7 @@ class ControlledScene(LoopScene[C]):
         phase = self.system.estimate(self.state)
         if self.actual.points and phase is not None and (np.abs(phase) < 1e6).all():
             self.draw_measured(canvas, phase, OBSERVER_HUE)
-            x, y = self._places(phase)[-1]
+            x, y = self.points_in(phase)[-1]
             canvas.text(tr("estimate"), (x + 22, y), OBSERVER_HUE, SMALL)
 
     @property
@@ -241,8 +244,8 @@ class ControlledScene(LoopScene[C]):
             return
         along = np.array([it.name == system.output_name for it in system.variables])
         phase = np.where(along, system.wanted_output, self.state[system.layout.phase])
-        places = self._places(phase)
-        slopes = (self._places(phase + _NUDGE * along) - places) / _NUDGE
+        places = self.points_in(phase)
+        slopes = (self.points_in(phase + _NUDGE * along) - places) / _NUDGE
         for index in np.flatnonzero(np.hypot(*slopes.T) > 1)[:1]:
             x, y = places[index].tolist()
             grab = partial(self._grab_reference, slopes[index])

@@ -149,14 +149,20 @@ class PlaneScene(CustomScene):
                 twin = frame.at(*self._shown(system.companion_state(state)))
                 draw_hollow_bob(canvas, twin, _RADIUS, canvas.theme.faded("grey", 0.45))
             draw_bob(canvas, head, _RADIUS, "blue", bool(system.hand(state)[0]))
-        if self.planner.is_active and len(self._names) == 2:
-            self.goal_view.draw_on_plane(canvas, frame, self._names)
         self.draw_loop(gui)
+
+    def points_in(self, phase: Array) -> Array:
+        assert self.frame
+        return np.array([self.frame.at(*self._shown(phase))])
+
+    def draw_goal(self, gui: Gui) -> None:
+        assert self.frame
+        self.goal_view.draw_on_plane(gui.canvas, self.frame, self._names)
 
     def draw_measured(self, canvas: Canvas, phase: Array, hue: Hue) -> None:
         if self.frame:
             with canvas.clipped(self.frame.rect):
-                canvas.ring(self.frame.at(*self._shown(phase)), _RADIUS + 3, hue, 2.5)
+                canvas.ring(self.points_in(phase)[0], _RADIUS + 3, hue, 2.5)
 
     def _chart(self) -> Chart:
         area, (sides, ends) = self.areas[0], self._limits()

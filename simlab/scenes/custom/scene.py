@@ -265,7 +265,7 @@ class CustomScene(
     @cached_property
     def _plane(self) -> list[str]:
         """What the one point of a model without points stands for."""
-        return [it.name for it in self.model.coordinates or self.model.states] * 2
+        return [it.name for it in self.model.coordinates] * 2
 
     def _draw_names(self, canvas: Canvas, points: Array, lit: int | None) -> None:
         for index, point in enumerate(self.model.drawn):

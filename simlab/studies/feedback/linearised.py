@@ -11,6 +11,7 @@ from simlab.controllers.wiring import Wiring
 from simlab.core.compiler.kernels import Pointer, callback, pointer
 from simlab.core.mechanics.dynamics import Dynamics
 from simlab.core.mechanics.layout import Layout
+from simlab.core.mechanics.linear import along_constraints
 from simlab.core.values.arrays import Array
 from simlab.core.values.messages import tr
 
@@ -43,7 +44,8 @@ class Linearised(Controlled):
     @property
     def start_phase(self) -> Array:
         rest = self.equilibrium.phase
-        return rest + self._whole.separation(rest, self._whole.start_phase)
+        offset = self._whole.separation(rest, self._whole.start_phase)
+        return rest + along_constraints(self._whole, offset)
 
     @cached_property
     def wiring(self) -> Wiring:

@@ -26,6 +26,7 @@ BOB = """
 l = 1
 lift = 0
 extra = 0
+creep = 0
 [coordinates]
 x = { start = 0.6, unit = "m" }
 y = { start = -0.8, unit = "m" }
@@ -39,7 +40,7 @@ mass = 2
 x = "u"
 [constraints]
 rod = "sqrt(x^2 + (y - lift*t^2/2)^2) - l"
-again = "2*(sqrt(x^2 + (y - lift*t^2/2)^2) - l - extra)"
+again = "2*(sqrt(x^2 + (y - lift*t^2/2)^2) - l - extra - creep*t^3)"
 [equilibrium]
 y = "l"
 """
@@ -176,10 +177,21 @@ def test_a_start_that_cannot_be_kept_is_said_to_be_moved():
 
 
 def test_what_cannot_be_assembled_is_refused_by_name():
-    with pytest.raises(SimlabError, match=r"line (18|19).*constraint (rod|again) comes no nearer"):
+    with pytest.raises(SimlabError, match=r"line (19|20).*constraint (rod|again) comes no nearer"):
         bob(extra=0.5).start()
     with pytest.raises(SimlabError, match="cannot be assembled"):
         run(bob(), 1, Command(20, Set({"extra": 0.5})))
+
+
+def test_redundant_constraints_that_part_on_the_way_stop_the_run():
+    with pytest.raises(SimlabError, match=r"locks: no pose keeps the constraint (rod|again)"):
+        run(bob(creep=0.01), 1)
+
+
+def test_a_linkage_that_is_driven_past_its_reach_stops_there():
+    driven = LADDER.split("[contacts")[0] + 'drive = "x - 0.6 - t"'
+    with pytest.raises(SimlabError, match=r"t = 0\.400.*locks"):
+        run(read_model(driven, "ladder.toml").system({}), 1)
 
 
 def test_a_slider_reassembles_the_mechanism_with_no_drift():

@@ -36,6 +36,7 @@ def test_every_preset_runs_and_balances_its_energy(path):
             assert np.abs(trace["drift"]).max() <= 1e-7 * np.abs(trace["kinetic"]).max()
 
 
+@pytest.mark.filterwarnings("error:.*energy account")
 @pytest.mark.parametrize("path", GALLERY, ids=lambda it: it.stem)
 def test_every_slider_works_at_both_ends(path):
     system = open_setup(path).model.system
@@ -250,6 +251,25 @@ def test_the_block_breaks_away_at_the_static_limit_and_sticks_again():
     assert run["x"] == approx(0.25 * run["t"], abs=1e-8)
     later = load_model("stick-slip-block").run(limit / 0.25 + 3 * period - 0.4)
     assert (later["x"][-1], later["x_dot"][-1]) == approx((limit - 0.1, 0.25), abs=1e-6)
+
+
+def test_the_four_bar_obeys_freudensteins_equation_and_draws_a_straight_line():
+    run = load_model("four-bar").run(6, every=0.005)
+    crank, rocker, (a, b, c, d) = run["theta"], run["gamma"], (0.4, 1, 1, 0.8)
+    left = d / a * np.cos(rocker) - d / c * np.cos(crank) + (a * a - b * b + c * c + d * d) / 0.8
+    assert np.ptp(crank) > 2 * math.tau
+    assert left == approx(np.cos(crank - rocker), abs=1e-8)
+    stroke = np.cos(crank) < 0
+    assert np.ptp(run["pen_x"][stroke]) == approx(4 * a, rel=0.01)
+    assert run["pen_y"][stroke] == approx(4 * a, rel=0.003)
+
+
+def test_the_piston_follows_its_crank_and_the_pin_gives_it_its_acceleration():
+    run = load_model("slider-crank").run(5, every=1e-3)
+    sin, cos = np.sin(run["theta"]), np.cos(run["theta"])
+    assert np.ptp(run["theta"]) > 2 * math.tau
+    assert run["x"] == approx(0.35 * cos + np.sqrt(1 - (0.35 * sin) ** 2), abs=1e-8)
+    assert run["pin_x_force"][1:-1] == approx(np.gradient(run["x_dot"], 1e-3)[1:-1], abs=1e-3)
 
 
 @pytest.mark.parametrize("start", [0.01, 2.3])

@@ -7,6 +7,7 @@ import pytest
 from pytest import approx
 from scipy.integrate import simpson
 from scipy.linalg import expm, solve_continuous_are
+from scipy.optimize import fsolve
 
 import simlab
 from simlab.core.values.errors import SimlabError
@@ -134,3 +135,13 @@ def test_a_mistake_gets_its_line_and_cause(good, bad, cause):
 def test_a_rate_that_is_undefined_names_its_line(tmp_path):
     with pytest.raises(SimlabError, match="line 7"):
         simlab.run(written(tmp_path, RC_CIRCUIT), until=1, tau=0)
+
+
+def test_a_plan_brings_a_motor_to_speed_in_the_least_time(tmp_path):
+    """With real poles, the optimum of two states is full ahead and then full back."""
+    plan = simlab.plan(written(tmp_path, MOTOR), goal={"w": 0.5, "i": 5}, reserve=0)
+
+    def miss(times):
+        return 24 * (motor_step(times[1]) - 2 * motor_step(times[1] - times[0])) - [0.5, 5]
+
+    assert plan.time == approx(fsolve(miss, [0.25, 0.3])[1], rel=5e-3)

@@ -39,12 +39,13 @@ from simlab.core.mechanics.restraints.projection import (
     tabulate,
     yield_to,
 )
-from simlab.core.mechanics.restraints.rows import BIAS, BY_TIME, VALUE, Restraints
+from simlab.core.mechanics.restraints.rows import BIAS, BY_TIME, JACOBIAN, VALUE, Restraints
 from simlab.core.values.arrays import Array
 
 _NEWTON_STEPS = 4
 _ROUNDING = 4e-16
 _LAST_STEP = 1e-9  # of a coordinate: the next would be its square
+_TORN = 1e-7  # of a coordinate, or of its unit
 
 
 def constrain(free: Dynamics, restraints: Restraints, layout: Layout) -> Dynamics:
@@ -88,6 +89,20 @@ def _power(p: Pointer, rank: int) -> float:
     return total
 
 
+@helper
+def _is_torn(p: Pointer, pose: Pointer) -> bool:
+    """Whether a redundant constraint is unmet although the independent ones are met."""
+    keep_loops()
+    n, m = int(p[COORDINATES]), int(p[CONSTRAINTS])
+    for k in range(int(p[RANK]), m):
+        row, reach = row_of(p, block(p, TABLE), int(basis_row(p, k)[n + m])), _LAST_STEP
+        for i in range(n):
+            reach += _TORN * abs(row[JACOBIAN + i]) * (1 + abs(pose[2 * i]))
+        if abs(row[VALUE]) > reach:
+            return True
+    return False
+
+
 @callback
 def constrained(t: float, state: Pointer, p: Pointer, out: Pointer) -> None:
     keep_loops()
@@ -111,6 +126,7 @@ def constrained(t: float, state: Pointer, p: Pointer, out: Pointer) -> None:
         rank, _ = factor(p, table, least)
         if size < _LAST_STEP:
             break
+    is_torn = rank == p[RANK] and size < _LAST_STEP and _is_torn(p, pose)
     if _shift(rates, cancel(p, rank, BY_TIME, rates, True), n) > _ROUNDING:
         tabulate(t, pose, p, table)
     if reach:
@@ -121,7 +137,7 @@ def constrained(t: float, state: Pointer, p: Pointer, out: Pointer) -> None:
     _shift(accelerations, cancel(p, rank, BIAS, accelerations, True), n)
     out[int(p[WORK])] += _power(p, rank)
     for i in range(2 * n):
-        out[i] += RETURN_RATE * (pose[i] - state[i])
+        out[i] += np.nan if is_torn else RETURN_RATE * (pose[i] - state[i])
 
 
 @callback

@@ -7,6 +7,7 @@ from simlab.core.mechanics.restraints.complementarity import couple, decide, pos
 from simlab.core.mechanics.restraints.rows import BY_TIME, COEFFICIENT, JACOBIAN, VALUE
 from simlab.core.mechanics.restraints.workspace import (
     CARRIED,
+    CLOSING,
     CONTACTS,
     COORDINATES,
     CULPRIT,
@@ -112,8 +113,10 @@ def _impulses(state: Pointer, p: Pointer, share: float) -> tuple[bool, float, fl
     engaged, heat, size = block(p, ENGAGED), 0.0, 0.0
     for a in range(int(p[ENGAGED_COUNT])):
         i = int(engaged[a])
-        speed, rest, _ = motion_of(p, i, state)
+        speed, rest, touch = motion_of(p, i, state)
         bounce = min(max(row_of(p, i)[COEFFICIENT], 0.0), 1.0) if i < p[CONTACTS] else 0.0
+        if (bounce * speed) ** 2 < 2 * block(p, CLOSING)[i] * touch:
+            bounce = 0.0  # too low to clear the contact: it would only chatter, for ever if elastic
         pose(p, i, speed * (1 + share * bounce), abs(speed) + 1e7 * rest)
     found = decide(p)
     for a in range(int(p[ENGAGED_COUNT])):

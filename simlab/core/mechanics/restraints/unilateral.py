@@ -22,6 +22,7 @@ from simlab.core.mechanics.restraints.impacts import close_gaps, collide, diseng
 from simlab.core.mechanics.restraints.rows import BIAS, COEFFICIENT, JACOBIAN, VALUE
 from simlab.core.mechanics.restraints.workspace import (
     ALL_RATES,
+    CLOSING,
     CONTACTS,
     COORDINATES,
     CULPRIT,
@@ -67,17 +68,25 @@ _UNKNOWN, _LOOSE, _FIRM = range(3)  # a STATUS: apart or sliding, pressed or stu
 
 
 @helper
+def _acceleration_of(p: Pointer, i: int, of_state: Pointer) -> tuple[float, float]:
+    """A row's, given the rates of the state, and the size of the terms that add up to it."""
+    keep_loops()
+    row = row_of(p, i)
+    total, size = row[BIAS], abs(row[BIAS])
+    for k in range(int(p[COORDINATES])):
+        term = row[JACOBIAN + k] * of_state[2 * k + 1]
+        total, size = total + term, size + abs(term)
+    return total, size
+
+
+@helper
 def _pose_forces(p: Pointer, free: Pointer) -> None:
     """`free` has the rates that the state would have with no contact and no friction."""
     keep_loops()
     couple(p)
     for a in range(int(p[ENGAGED_COUNT])):
         i = int(block(p, ENGAGED)[a])
-        row = row_of(p, i)
-        total, size = row[BIAS], abs(row[BIAS])
-        for k in range(int(p[COORDINATES])):
-            term = row[JACOBIAN + k] * free[2 * k + 1]
-            total, size = total + term, size + abs(term)
+        total, size = _acceleration_of(p, i, free)
         pose(p, i, total, size)
 
 
@@ -169,16 +178,21 @@ def _sort_rows(state: Pointer, p: Pointer) -> None:
 
 @helper
 def _bring_to_rest(t: float, state: Pointer, p: Pointer) -> None:
-    """Take from the held rows what little speed they have."""
+    """Take from the held rows what little speed they have.
+
+    A row that is setting off keeps its own, or each event elsewhere would send it back to rest.
+    """
     keep_loops()
     mode, heading = block(p, MODE), block(p, HEADING)
+    holds = False
     for i in range(int(p[ROWS])):
         heading[i], mode[i] = mode[i], HELD if mode[i] == HELD else FREE
+        holds |= mode[i] == HELD
     couple(p)
     for a in range(int(p[ENGAGED_COUNT])):
         i = int(block(p, ENGAGED)[a])
         pose(p, i, motion_of(p, i, state)[0], 0.0)
-    if p[ENGAGED_COUNT]:
+    if holds:
         solve(p, False)
         push(p, pointer(state, 1))
         for i in range(2 * int(p[CONTACTS]), int(p[ROWS])):
@@ -237,7 +251,8 @@ def _note_changes(t: float, p: Pointer) -> None:
             is_still = block(p, UNDECIDED)[i] and abs(block(p, RESPONSE)[i]) < 1e-3 * slow
             status[i] = _FIRM if mode[i] == HELD or is_still else _LOOSE
             kind = STUCK if status[i] == _FIRM else SLIPPED
-            if i < 2 * contacts and (mode[i] == FREE or status[i - contacts] != _FIRM):
+            is_idle = mode[i] == FREE or not row_of(p, i)[COEFFICIENT] > 0
+            if is_idle or (i < 2 * contacts and status[i - contacts] != _FIRM):
                 status[i] = _UNKNOWN
         if before != _UNKNOWN and status[i] != _UNKNOWN and status[i] != before:
             note(block(p, JOURNAL), t, kind, i if i < contacts else i - contacts)
@@ -252,7 +267,8 @@ def _set_guards(state: Pointer, p: Pointer) -> None:
     for i in range(int(p[ROWS])):
         gap, (speed, rest, touch) = row_of(p, i)[VALUE], motion_of(p, i, state)
         resting = block(p, UNDECIDED)[i]
-        leeway[i] = abs(speed) if resting else 0.0 if i < contacts else -1.0
+        is_slow = resting or mode[i] * speed < 0
+        leeway[i] = abs(speed) if is_slow else 0.0 if i < contacts else -1.0
         if i < contacts:
             heading[i] = -1.0 if speed < -rest / 4 and not resting else 1.0
             level[i] = gap if mode[i] == HELD else min(gap, 0.0) - touch / 2 if gap <= touch else 0
@@ -261,7 +277,6 @@ def _set_guards(state: Pointer, p: Pointer) -> None:
             if i < 2 * contacts and mode[i - contacts] == FREE:
                 mode[i] = FREE
         block(p, UNDECIDED)[i] = 0.0
-    p[LEAST_LOAD] = p[LOAD]
     _pose_forces(p, block(p, FREE_RATES))
     solve(p, False)
 
@@ -271,7 +286,10 @@ def switch(t: float, state: Pointer, p: Pointer, _: Pointer) -> None:
     """Make the impacts, and find the modes."""
     keep_loops()
     contacts, free = int(p[CONTACTS]), block(p, FREE_RATES)
+    call(int(p[ALL_RATES]), t, state, p, free)  # in the modes that have just ended
     call(int(p[WRITE_ROWS]), t, state, block(p, ROWS_CONSTANTS), block(p, TABLE))
+    for i in range(contacts):
+        block(p, CLOSING)[i] = -_acceleration_of(p, i, free)[0]
     for i in range(contacts, int(p[ROWS])):  # what has just turned is at rest, however coarse t is
         mode, speed = block(p, MODE)[i], row_of(p, i)[VALUE]
         block(p, LEEWAY)[i] = abs(speed) if abs(mode) == 1 and mode * speed < 0 else 0.0
@@ -279,8 +297,8 @@ def switch(t: float, state: Pointer, p: Pointer, _: Pointer) -> None:
     if not (close_gaps(t, state, p) and collide(t, state, p)):
         p[FAULT] = JAMMED
         return
+    write_mobility(t, state, p)
     _sort_rows(state, p)
-    _bring_to_rest(t, state, p)
     call(int(p[RATES]), t, state, block(p, INNER), free)
     _pose_forces(p, free)
     if math.isfinite(p[LOAD]) and (not decide(p) or _is_ambiguous(p)):
@@ -288,4 +306,7 @@ def switch(t: float, state: Pointer, p: Pointer, _: Pointer) -> None:
         p[FAULT], p[CULPRIT] = (JAMMED, p[CULPRIT]) if slider < 0 else (PARADOX, float(slider))
         return
     _note_changes(t, p)
+    load = p[LOAD]
+    _bring_to_rest(t, state, p)
+    p[LEAST_LOAD] = load
     _set_guards(state, p)

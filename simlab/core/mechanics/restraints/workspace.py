@@ -27,7 +27,8 @@ GIVE, COUPLING, MATRIX = range(28, 31)
 # A number for each row. A row's RESPONSE is UNFORCED + COUPLING·FORCE, and EASE its usual coupling.
 MODE, UNDECIDED, FORCE, UNFORCED, RESPONSE, EASE, ENGAGED, UNKNOWNS, SIDE = range(31, 40)
 # What the switch leaves for the guards and the journal.
-LEVEL, HEADING, LEEWAY, STATUS, HEADER = range(40, 45)
+LEVEL, HEADING, LEEWAY, STATUS = range(40, 44)
+CLOSING, HEADER = range(44, 46)  # the acceleration with which each gap was closing at the switch
 
 # Modes. A FREE row has no force, and a HELD one no response. The others slide against friction.
 BACKWARD, FREE, FORWARD, HELD = -1.0, 0.0, 1.0, 2.0
