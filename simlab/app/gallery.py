@@ -16,6 +16,7 @@ from simlab.files.document import Document
 from simlab.files.models import MAX_CHARACTERS, is_model, read_model
 from simlab.files.places import documents, files_in, gallery, stamp
 from simlab.files.text import read_text
+from simlab.models.custom.system import CustomSystem
 from simlab.scenes.custom.picture import draw_picture
 from simlab.ui.canvas import SMALL, Canvas
 from simlab.ui.gui import Gui, Region
@@ -82,8 +83,9 @@ def _picture(card: Card, size: tuple[int, int], like: Canvas) -> pygame.Surface:
     canvas = Canvas(size, like.scale, like.theme)
     canvas.fill(canvas.rect, canvas.theme.stage)
     try:
-        model = read_model(read_text(card.path), card.path.name)
-        draw_picture(canvas, canvas.rect, model.system.description)
+        system = read_model(read_text(card.path), card.path.name).system
+        assert issubclass(system, CustomSystem)
+        draw_picture(canvas, canvas.rect, system.description)
     except SimlabError as error:
         canvas.paragraph(sentence(error), (8, 6), canvas.rect.width - 16, "red", SMALL)
     return canvas.surface

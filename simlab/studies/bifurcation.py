@@ -116,7 +116,7 @@ class Bifurcation(Study[System]):
             varied = system.replace({self.vary: value}).without()
             # Each run carries on from the last, as when a dial is turned, and so follows a branch.
             # Without friction nothing settles, and each keeps to its own start.
-            settles = varied.has(Effect.FRICTION) or bool(varied.states)
+            settles = varied.has(Effect.FRICTION) or bool(varied.first_order_states)
             carries_on = settles and not system.schema[self.vary].starts
             try:
                 state = (
@@ -153,7 +153,9 @@ class Bifurcation(Study[System]):
         else:
             end = self.duration or _SECONDS
             (state,) = Motion.alone(system, state).states(np.array([(1 - _KEPT) * end]))
-            find = _peaks_of_state if system.variables[entry] in system.states else _peaks
+            find = (
+                _peaks_of_state if system.variables[entry] in system.first_order_states else _peaks
+            )
             states = find(system, state, entry, (1 - _KEPT) * end, end)
         phases = system.separation(0 * states, states)
         count = cycles_to_repeat(system, phases)

@@ -139,7 +139,7 @@ def _axes(system: System) -> tuple[Axis, Axis]:
     """A point with no name stands for the first two states."""
     if system.coordinates or system.points[0].name:
         return Axis("x", "m"), Axis("y", "m")
-    across, up, *_ = *(Axis(it.label, it.unit) for it in system.states), Axis("", "")
+    across, up, *_ = *(Axis(it.label, it.unit) for it in system.first_order_states), Axis("", "")
     return across, up
 
 

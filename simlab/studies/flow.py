@@ -46,20 +46,25 @@ def is_planar(system: System) -> bool:
     return system.layout.first_order == slice(0, 2) and not system.has_aperiodic_force
 
 
+def _xy(curve: Array) -> tuple[Array, Array]:
+    return curve[:, 0], curve[:, 1]
+
+
 def portrait(title: str, system: System) -> Report:
     simple = simplified(system)
     field = Field(simple.system)
-    series = [Series(tr("Flow"), *arrows(field.at, *field.limits), "grey", "faint")]
+    sides, ends = field.limits
+    series = [Series(tr("Flow"), *arrows(field.at, sides, ends), "grey", "faint")]
     hues: tuple[Hue, ...] = ("green", "violet")
     for index, (it, hue) in enumerate(zip(system.variables, hues, strict=True)):
         if len(curve := field.nullcline(index)):
-            series.append(Series(tr("{name} is steady", name=it.label), *curve.T, hue, "dashed"))
+            series.append(Series(tr("{name} is steady", name=it.label), *_xy(curve), hue, "dashed"))
     rests = field.rests()
     if saddles := [it for it in rests if it.kind == "saddle"]:
         curves = [field.traced_back(it, side) for it in saddles for side in (-1, 1)]
-        series.append(Series(tr("Separatrix"), *_joined(curves).T, "orange"))
-    series.append(Series(tr("Motion"), *field.motion.T, "blue"))
-    series.append(Series("", *field.motion[:1].T, "blue", "marks"))
+        series.append(Series(tr("Separatrix"), *_xy(_joined(curves)), "orange"))
+    series.append(Series(tr("Motion"), *_xy(field.motion), "blue"))
+    series.append(Series("", *_xy(field.motion[:1]), "blue", "marks"))
     looks: dict[str, tuple[str, Hue]] = {
         "stable": (tr("Stable rest"), "ink"),
         "neutral": (tr("Rest"), "grey"),

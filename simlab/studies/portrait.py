@@ -46,7 +46,7 @@ class Portrait(Study[System]):
         return flow.is_planar(system) or can_swing_freely(system, coordinates=1)
 
     def run(self, system: System) -> Iterator[Report]:
-        if system.states:
+        if system.first_order_states:
             yield flow.portrait(self.title, system)
             return
         simple = simplified(system, coordinates=1)

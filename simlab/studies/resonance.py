@@ -161,7 +161,7 @@ class Resonance(Study[System]):
 
 
 def _small(system: System) -> _Small:
-    return small_response(system) if system.states else small_oscillations(system)
+    return small_response(system) if system.first_order_states else small_oscillations(system)
 
 
 def _driven(system: System, frequency: float) -> System:

@@ -51,4 +51,6 @@ def can_swing_freely(system: System, coordinates: int | None = None) -> bool:
     fits = not coordinates or (
         system.resized(coordinates) is not None and not system.constraint_count
     )
-    return fits and system.has_energy and not (system.has_aperiodic_force or system.states)
+    return (
+        fits and system.has_energy and not (system.has_aperiodic_force or system.first_order_states)
+    )

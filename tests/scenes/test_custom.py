@@ -44,7 +44,7 @@ def test_each_model_of_the_gallery_is_drawn_and_stays_in_view(launch, path):
         for point in on_screen(app):
             assert app.scene.stage.collidepoint(point)
     app.key("v", "n", "space")  # a name may lie over a neighbour
-    assert app.pixel(on_screen(app)[-1]) in app.window.canvas.theme.hues.values()
+    assert app.pixel(on_screen(app)[app.scene.movers[-1]]) in app.window.canvas.theme.hues.values()
     assert "Distance to the twin" in app.texts()
 
 

@@ -50,8 +50,8 @@ x = "{force}"
     ("source", "names"),
     [
         ("arm", "verdict workspace"),
-        ("balance", "compare step bode riccati linear lyapunov bifurcation fan"),
-        ("oscillator", "methods adjoint sets map linear period portrait modes integrators"),
+        ("balance", "compare step bode riccati plan linear lyapunov bifurcation fan"),
+        ("oscillator", "methods adjoint sets map plan linear period portrait modes integrators"),
         ("coupled-pendulums", "linear lyapunov modes poincare bifurcation fan integrators"),
         (
             "duffing-oscillator",

@@ -143,7 +143,9 @@ class Integrator:
             its_own = self._constants[self.dynamics.sampler_constants :]
             run_callback(sampler.address, t, self._work[STATE], its_own, clock[DUE:])
         self._work[TRIAL] = self._work[STATE]
+        self._given: tuple[float, Array] | None = None
         if switch := self.dynamics.switch:
+            self._given = t, self.state
             self._constants[:] = self.dynamics.constants
             own = self._constants[self.dynamics.own_constants :]
             run_callback(switch.address, t, self._work[STATE], own, self._work[STAGES])
@@ -169,6 +171,9 @@ class Integrator:
             column,
             max_steps,
         )
+        if self._given and filled and times[0] == self._given[0]:
+            # As it was before the switch, or a replay would make the next change to another state.
+            out[0, column : column + self._work.shape[1]] = self._given[1]
         if stop == Stop.STIFF:
             self._turn_implicit()
             more, stop = self.advance(times[filled:], out[filled:], max_steps // 2, column)

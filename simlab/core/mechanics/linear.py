@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from simlab.core.mechanics.description import Effect, Slopes
 from simlab.core.mechanics.dynamics import RETURN_RATE
@@ -51,7 +52,7 @@ def linearised(system: System) -> Linear:
     rates, slopes = rows[:, 0], rows[:, 1:]
     allowed = _BALANCED * (np.abs(slopes) @ (1 + np.abs([*phase, *inputs]))) + 1e-12
     for index in np.flatnonzero(np.abs(rates) > allowed):
-        if system.variables[index] in system.states:
+        if system.variables[index] in system.first_order_states:
             raise system.equilibrium_error(
                 tr(
                     "this is no equilibrium: the rate of {name} is {rate:.3g} there. "
@@ -98,7 +99,7 @@ def _projector(slopes: Slopes) -> Array:
     return _on_phase(_accelerations(slopes, slopes.mass), coordinates)
 
 
-def _owners(coordinates: int, size: int) -> Array:
+def _owners(coordinates: int, size: int) -> NDArray[np.intp]:
     """For each entry of the phase, which coordinate or first-order state it belongs to."""
     return np.r_[np.arange(coordinates).repeat(2), coordinates:size]
 
@@ -133,5 +134,5 @@ def first_order(slopes: Slopes) -> Array:
 
 def _accelerations(slopes: Slopes, forces: Array) -> Array:
     if (free := slopes.tangent) is None:
-        return np.linalg.solve(slopes.mass, forces)
+        return np.linalg.solve(slopes.mass, forces).astype(float)
     return free @ np.linalg.solve(free.T @ slopes.mass @ free, free.T @ forces)

@@ -69,14 +69,14 @@ class System(HybridSystem):
         return self.variables[self.layout.positions]
 
     @property
-    def states(self) -> tuple[Variable, ...]:
-        """The variables of the first order, which follow the coordinates and their rates."""
+    def first_order_states(self) -> tuple[Variable, ...]:
+        """They follow the coordinates and their rates in the phase."""
         return self.variables[2 * len(self.coordinates) :]
 
     @property
     def principal_variables(self) -> tuple[Variable, ...]:
         """The phase without the rates."""
-        return self.coordinates + self.states
+        return self.coordinates + self.first_order_states
 
     def coordinate_named(self, name: str) -> int:
         """Its place among the coordinates."""

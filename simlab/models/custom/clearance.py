@@ -1,4 +1,4 @@
-"""A model with contacts among the tools: no state lies inside one, and no smooth theory is applied."""
+"""Contacts among the tools: no state lies inside one, and no smooth theory is applied there."""
 
 from contextlib import suppress
 from functools import cached_property

@@ -25,7 +25,7 @@ def poses_at(system: Mechanism, scenery: Scenery, t: float | Array, states: Arra
     """The points come from the generated code, which is quicker than their formulas."""
     phase = dict(zip(system.description.phase_names, states.T, strict=False))
     poses = scenery.given.changed(phase | {"t": t})
-    poses.centres = places_at(system, t, states) @ [1, 1j]
+    poses.centres = places_at(system, t, states).astype(complex) @ [1, 1j]
     return poses
 
 

@@ -188,7 +188,7 @@ class Mechanism(Controlled, Handled, Twinned):
         code = self.code("motion" if self.recipe.slopes else "slopes")
         with np.errstate(all="ignore"):
             cells = code.slopes(np.float64(t), *phase, *self._fixed, *inputs)
-        return Slopes.of(cells, len(self.coordinates), len(self.states))
+        return Slopes.of(cells, len(self.coordinates), len(self.first_order_states))
 
     @cached_property
     def periodic_drive(self) -> Drive | None:
@@ -254,8 +254,8 @@ class Mechanism(Controlled, Handled, Twinned):
     @cached_property
     def restraints(self) -> Restraints:
         model = self.description
-        counts = map(len, (model.coordinates, model.constraints, model.contacts, model.frictions))
-        return Restraints(self.code().rows, self._constants, *counts)
+        counts = len(model.constraints), len(model.contacts), len(model.frictions)
+        return Restraints(self.code().rows, self._constants, len(model.coordinates), *counts)
 
     @cached_property
     def open_dynamics(self) -> Dynamics:

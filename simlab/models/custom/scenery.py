@@ -112,7 +112,7 @@ class Scenery:
         for grip in self._joints[len(drawn) :]:
             seen = (poses.grips[:, [grip]] - poses.grips[:, : len(drawn)]) / poses.turns
             keeps = (np.abs(seen - seen[0]).max(axis=0) <= self._tolerance) & shown
-            others = (it for it in np.flatnonzero(keeps) if it != self.owners[grip])
+            others = (it for it in np.flatnonzero(keeps).tolist() if it != self.owners[grip])
             if grip not in self.still and any(self._covers(it, seen[0, it]) for it in others):
                 found.append(grip)
         return found

@@ -142,7 +142,7 @@ def _curved(
         grid = _grid_behind(now, point, sliding, box)
         if grid is None:  # polar coordinates, say
             (left, right), (bottom, top) = (spans[it] for it in sliding)
-            grid = _grid(Box(complex(left, bottom), complex(right, top)))
+            grid = np.array(_grid(Box(complex(left, bottom), complex(right, top))))
         poses = now.changed(dict(zip(sliding, grid, strict=True)))
         return _contours(poses(formula)[:, 0], poses.grips[:, point])
 
@@ -195,7 +195,7 @@ def _contours(values: Array, places: Places) -> list[Places]:
     from contourpy import contour_generator
 
     values, places = values.reshape(_GRID, _GRID), places.reshape(_GRID, _GRID)
-    turning = (np.gradient(places, axis=1).conj() * np.gradient(places, axis=0)).imag
+    turning = (np.conj(np.gradient(places, axis=1)) * np.gradient(places, axis=0)).imag
     curves = []
     for way in (1, -1):  # where the grid lies mirrored in the plane, so do left and right
         shown = np.ma.masked_where(~(way * turning > 0) | np.isnan(values), values)

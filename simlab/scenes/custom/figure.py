@@ -176,7 +176,8 @@ class Figure:
         if contact is None:
             return ends
         length = self.scenery.length(contact, now)
-        return slack_curve(*ends, length) if abs(ends[1] - ends[0]) < _TAUT * length else ends
+        start, end = ends
+        return slack_curve(start, end, length) if abs(end - start) < _TAUT * length else ends
 
     # Bodies.
 

@@ -1,7 +1,7 @@
 """The scene of any model file: its plots, its keys, and the hand on its figure."""
 
-from collections.abc import Sequence
-from functools import cached_property
+from collections.abc import Callable, Sequence
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
@@ -40,7 +40,6 @@ class CustomScene(
 ):
     looks = ("shows_trail", "shows_names")
     shows_names = False
-    _drawn: tuple[CustomSystem, Figure] | None = None
 
     @cached_property
     def model(self) -> Description:
@@ -183,9 +182,11 @@ class CustomScene(
 
     @property
     def figure(self) -> Figure:
-        if self._drawn is None or self._drawn[0] is not self.actual:
-            self._drawn = self.actual, Figure(scenery_of(self.actual), self.radii())
-        return self._drawn[1]
+        return self._figure_of(self.actual)
+
+    @cached_property
+    def _figure_of(self) -> Callable[[CustomSystem], Figure]:
+        return lru_cache(maxsize=1)(lambda system: Figure(scenery_of(system), self.radii()))
 
     def poses(self, state: Array) -> Poses:
         return poses_at(self.actual, self.figure.scenery, self.t, state[np.newaxis])
@@ -256,7 +257,8 @@ class CustomScene(
 
     def _draw_trails(self, canvas: Canvas, points: Array) -> None:
         simulation, drawn = self.player.simulation, self.model.drawn
-        for index in [it for it in self.movers if drawn[it].shape != "bar"][-_MOST_TRAILS:]:
+        trailing = [it for it in self.movers if drawn[it].shape != "bar"]
+        for index in trailing if len(trailing) <= _MOST_TRAILS else trailing[-1:]:
             point, hue = drawn[index], self.figure.hue(index)
             x, y, *_ = point.names if point.name else self._plane
             if point.name or not point.links:

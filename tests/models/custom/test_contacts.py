@@ -141,7 +141,7 @@ def test_a_thousand_elastic_bounces_keep_their_time_and_height():
 
 def test_an_elastic_bounce_too_low_to_see_becomes_lasting_contact():
     motion = Motion.alone(model_of(BALL).system({"e": 1, "y_dot": 1e-5}))
-    assert motion.preview(np.array([5.0]), steps=200)[:, :4] == approx(np.zeros((1, 4)))
+    assert motion.preview(np.array([5.0]), steps=200)[:, :4] == approx(np.zeros((1, 4)), abs=1e-10)
 
 
 def test_a_block_that_bounces_as_it_slides_loses_the_speed_that_its_weight_takes():

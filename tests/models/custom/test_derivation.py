@@ -50,7 +50,10 @@ def test_the_force_is_the_slope_of_any_potential(formula):
         assume(False)
     assume(abs(high) < 1e4)
     symbolic, code, rates = Symbolic(system.recipe), {}, np.zeros(4)
-    exec(codegen.HEADER + derivation.motion(symbolic) + derivation.equations(symbolic), code)
+    exec(codegen.HEADER, code)
+    # The lines run as Python, since compiling each would take long.
+    code["lowered"] = lambda lines: lambda t, state, constants, out: exec(lines, code | locals())
+    exec(derivation.motion(symbolic) + derivation.equations(symbolic), code)
     code["rates"].function(0.0, np.array([0.6137, 0, 0, 0]), np.array([1.7, 1, 1]), rates)
     assert rates[1] == approx((low - high) / 2e-6, rel=1e-4, abs=1e-5)
     MathTextParser("path").parse(f"${named_equations(model, code['EQUATIONS'])[-1].latex}$")

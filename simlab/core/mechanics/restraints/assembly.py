@@ -8,7 +8,7 @@ import numpy as np
 
 from simlab.core.mechanics.restraints.projection import LOST
 from simlab.core.mechanics.restraints.rows import Restraints, Table
-from simlab.core.values.arrays import Array
+from simlab.core.values.arrays import Array, Mask
 
 _STEPS = 80
 _STRIDE = 0.2  # of the coordinates' size: a longer step may land on another branch
@@ -73,11 +73,11 @@ def _is_placed(restraints: Restraints, t: float, state: Array) -> bool:
 
 
 def _keeping(
-    solve: Callable[[Restraints, float, Array, Array], Array],
+    solve: Callable[[Restraints, float, Array, Mask], Array],
     restraints: Restraints,
     t: float,
     state: Array,
-    choices: list[Array],
+    choices: list[Mask],
     leeway: float,
 ) -> Array:
     """Solve with the first choice of what to keep that does not throw the rest far away."""
@@ -91,7 +91,7 @@ def _keeping(
     return nearest
 
 
-def _turned(restraints: Restraints, t: float, state: Array, usual: Array, driven: Array) -> Array:
+def _turned(restraints: Restraints, t: float, state: Array, usual: Array, driven: Mask) -> Array:
     """Lead the driven coordinates from their usual values to those of the state, step by step."""
     n = len(driven)
     pose = _keeping(_placed, restraints, t, usual, [np.arange(n) == 0], 0.0)
@@ -149,7 +149,7 @@ def _inverse(lengths: Array) -> Array:
     return np.divide(1, lengths, out=np.zeros_like(lengths), where=lengths > 1e-14 * lengths.max())
 
 
-def _whitened(table: Table, free: Array) -> tuple[Array, Array] | None:
+def _whitened(table: Table, free: Mask) -> tuple[Array, Array] | None:
     """J·L⁻ᵀ and L⁻ᵀ for the free coordinates, or None where they have no value."""
     if not all(np.isfinite(it).all() for it in table):
         return None
@@ -161,7 +161,7 @@ def _whitened(table: Table, free: Array) -> tuple[Array, Array] | None:
 
 
 def _least_change(
-    table: Table, residual: Array, free: Array, weights: Array, damping: float
+    table: Table, residual: Array, free: Mask, weights: Array, damping: float
 ) -> Array:
     change = np.zeros(len(free))
     if free.any() and (found := _whitened(table, free)):
@@ -178,7 +178,7 @@ def _weights(table: Table) -> Array:
     return 1 / np.where(lengths > 1e-9 * lengths.max(), lengths, lengths.max() or 1.0)
 
 
-def _placed(restraints: Restraints, t: float, state: Array, free: Array) -> Array:
+def _placed(restraints: Restraints, t: float, state: Array, free: Mask) -> Array:
     """Levenberg-Marquardt on the free coordinates, in steps short enough to keep to one branch."""
     n, table, damping = len(free), constraint_rows(restraints, t, state), 0.0
     weights, size = _weights(table), _size(state, n)
@@ -204,7 +204,7 @@ def _placed(restraints: Restraints, t: float, state: Array, free: Array) -> Arra
     return state
 
 
-def _moving(restraints: Restraints, t: float, state: Array, free: Array) -> Array:
+def _moving(restraints: Restraints, t: float, state: Array, free: Mask) -> Array:
     """With the free rates changed, by as little kinetic energy as will do."""
     table, state = constraint_rows(restraints, t, state), state.copy()
     rates, weights = state[1 : 2 * len(free) : 2], _weights(table)
@@ -218,7 +218,7 @@ def _moving(restraints: Restraints, t: float, state: Array, free: Array) -> Arra
     return _on_a_branch(restraints, t, state, free) if size else state
 
 
-def _on_a_branch(restraints: Restraints, t: float, state: Array, free: Array) -> Array:
+def _on_a_branch(restraints: Restraints, t: float, state: Array, free: Mask) -> Array:
     """At a singular pose, J·q̇ = 0 allows rates that no motion has.
 
     Those of a branch also leave no bias in any combination of the rows that vanishes there.

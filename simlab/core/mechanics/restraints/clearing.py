@@ -37,9 +37,10 @@ def _step(table: Table, held: int, contacts: int) -> Array | None:
     try:
         scale = np.linalg.inv(np.linalg.cholesky(table.mass)).T
         values, rows = table.values[: held + contacts], table.jacobian[: held + contacts] @ scale
-        step, free = np.zeros(len(scale)), np.eye(len(scale))
+        step: Array = np.zeros(len(scale))
+        free = np.eye(len(scale))
         if held:
-            step = np.linalg.lstsq(rows[:held], -values[:held], rcond=_RANK)[0]
+            step = np.linalg.lstsq(rows[:held], -values[:held], rcond=_RANK)[0].astype(float)
             free = null_space(rows[:held], rcond=_RANK)
         depths = -values[held:] - rows[held:] @ step
         if (deepest := depths.max()) <= ROUNDING / 10:

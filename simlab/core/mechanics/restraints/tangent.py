@@ -34,7 +34,7 @@ def constrained_slopes(
     motions = np.zeros((size, size - rank))
     motions[:n, : n - rank], motions[n:, n - rank :] = root @ right[rank:].T, np.eye(size - n)
     independent = _independent(motions)
-    tangent = np.linalg.solve(motions[independent].T, motions.T).T
+    tangent = np.linalg.solve(motions[independent].T, motions.T).T.astype(float)
     return Slopes(free.mass, forcing, by_phase, free.by_inputs, None, tangent, tuple(independent))
 
 
