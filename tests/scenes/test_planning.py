@@ -61,7 +61,8 @@ def test_one_key_swings_a_fallen_pendulum_up_and_gives_it_back_to_its_controller
     planned = next(it for it in ui.tab.plots.charts()[-1].series if it.label == "Plan")
     assert planned.x[0] == pressed
     at_limit = np.abs(planned.y[::2]) > 0.79 * ui.system.limit
-    assert np.diff(planned.x)[::2] @ at_limit > 0.6 * np.ptp(planned.x)  # bang-bang
+    cells, calmed = np.diff(planned.x)[::2], at_limit.argmax()
+    assert cells @ at_limit > 0.9 * cells[calmed:].sum() > 0.5  # bang-bang, once it is calmed
     ui.play(4)
     assert math.cos(ui.simulation.value("theta1")) > 0.9999
     assert ui.system.controller == "lqr"
