@@ -2,9 +2,11 @@
 
 Five bars of 1 m and 1 kg turn for 10 s, through ten poses at which their constraints lose rank.
 The error is the first crank's largest, against the same motion written in one coordinate.
+Exits with 1 unless Simlab is 10 times as fast as the quicker of them at each error.
 """
 
 import math
+import sys
 from collections.abc import Callable
 
 import exudyn
@@ -150,7 +152,7 @@ def mujoco_solver(steps: int) -> Solver:
     return solve
 
 
-def main() -> None:
+def main() -> int:
     truth = exact()
     field = {
         "Simlab": [Run(simlab_solver(10.0**-it)) for it in range(4, 11)],
@@ -166,13 +168,15 @@ def main() -> None:
             for it in runs
         ],
     )
-    rows = []
+    rows, leads = [], []
     for error in ERRORS:
         ours, *peers = (seconds_at(runs, error) for runs in field.values())
         cells = (cell(runs, error) for runs in field.values())
-        rows.append([f"{error:.0e}", *cells, f"{min(peers) / ours:.1f}"])
+        leads.append(min(peers) / ours)
+        rows.append([f"{error:.0e}", *cells, f"{leads[-1]:.1f}"])
     print_table(["Error (rad)", *field, "Quicker peer / Simlab"], rows)
+    return int(min(leads) < 10)
 
 
 if __name__ == "__main__":
-    main()
+    sys.exit(main())

@@ -113,6 +113,6 @@ def check(kind, seed):
 
 
 @pytest.mark.parametrize("kind", KINDS)
-@pytest.mark.parametrize("seed", [*range(10), 14, 27])
+@pytest.mark.parametrize("seed", [*range(10), 14, 27, 289])
 def test_no_gain_of_energy_no_sinking_and_no_hanging(kind, seed):
     assert any(it.kind == "impact" for it in check(kind, seed).marks)

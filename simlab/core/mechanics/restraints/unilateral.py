@@ -177,8 +177,8 @@ def _sort_rows(state: Pointer, p: Pointer) -> None:
 
 
 @helper
-def _bring_to_rest(t: float, state: Pointer, p: Pointer) -> None:
-    """Take from the held rows what little speed they have.
+def _bring_to_rest(t: float, state: Pointer, p: Pointer) -> bool:
+    """Take from the held rows what little speed they have. False if none is held.
 
     A row that is setting off keeps its own, or each event elsewhere would send it back to rest.
     """
@@ -186,22 +186,25 @@ def _bring_to_rest(t: float, state: Pointer, p: Pointer) -> None:
     mode, heading = block(p, MODE), block(p, HEADING)
     holds = False
     for i in range(int(p[ROWS])):
-        heading[i], mode[i] = mode[i], HELD if mode[i] == HELD else FREE
         holds |= mode[i] == HELD
+    if not holds:
+        return False
+    for i in range(int(p[ROWS])):
+        heading[i], mode[i] = mode[i], HELD if mode[i] == HELD else FREE
     couple(p)
     for a in range(int(p[ENGAGED_COUNT])):
         i = int(block(p, ENGAGED)[a])
         pose(p, i, motion_of(p, i, state)[0], 0.0)
-    if holds:
-        solve(p, False)
-        push(p, pointer(state, 1))
-        for i in range(2 * int(p[CONTACTS]), int(p[ROWS])):
-            for k in range(int(p[COORDINATES])):
-                if mode[i] == HELD and row_of(p, i)[JACOBIAN + k]:
-                    state[2 * k + 1] = 0.0
-        write_mobility(t, state, p)
+    solve(p, False)
+    push(p, pointer(state, 1))
+    for i in range(2 * int(p[CONTACTS]), int(p[ROWS])):
+        for k in range(int(p[COORDINATES])):
+            if mode[i] == HELD and row_of(p, i)[JACOBIAN + k]:
+                state[2 * k + 1] = 0.0
+    write_mobility(t, state, p)
     for i in range(int(p[ROWS])):
         mode[i] = heading[i]
+    return True
 
 
 @helper
@@ -299,14 +302,16 @@ def switch(t: float, state: Pointer, p: Pointer, _: Pointer) -> None:
         return
     write_mobility(t, state, p)
     _sort_rows(state, p)
-    call(int(p[RATES]), t, state, block(p, INNER), free)
-    _pose_forces(p, free)
-    if math.isfinite(p[LOAD]) and (not decide(p) or _is_ambiguous(p)):
-        slider = _sliding_contact(p)
-        p[FAULT], p[CULPRIT] = (JAMMED, p[CULPRIT]) if slider < 0 else (PARADOX, float(slider))
-        return
+    for again in range(2):  # coming to rest moves the forces, and may take one past its guard
+        call(int(p[RATES]), t, state, block(p, INNER), free)
+        _pose_forces(p, free)
+        if math.isfinite(p[LOAD]) and (not decide(p) or _is_ambiguous(p)):
+            slider = _sliding_contact(p)
+            p[FAULT], p[CULPRIT] = (JAMMED, p[CULPRIT]) if slider < 0 else (PARADOX, float(slider))
+            return
+        load = p[LOAD]
+        if again or not _bring_to_rest(t, state, p):
+            break
     _note_changes(t, p)
-    load = p[LOAD]
-    _bring_to_rest(t, state, p)
     p[LEAST_LOAD] = load
     _set_guards(state, p)
