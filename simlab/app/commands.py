@@ -118,6 +118,7 @@ class Commands:
 
     @key("ctrl+g", tr("Gallery of models…"), group="explore")
     def gallery(self) -> None:
+        self._services.dismiss()  # the last model's hint would lie over the pictures
         self._services.show(Gallery(self._tabs.open_file))
 
     @key("backspace", tr("Run the study again"), group="explore", when="tab.view")

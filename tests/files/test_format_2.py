@@ -46,3 +46,9 @@ def test_a_student_keeps_the_value_that_was_drawn():
     path = SAVED / "exercise.toml"
     drawn = tomllib.loads(path.read_text(encoding="utf-8"))["parameters"]["g"]
     assert simlab.answers(path, ["eleve a"]) == {"eleve a": {"g": drawn}}
+
+
+@pytest.mark.parametrize(("name", "until", "x"), [("plan", 2, 0), ("demands", 1, 1.25)])
+def test_saved_pushes_take_a_unit_mass_where_newton_says(name, until, x):
+    trace = simlab.run(SAVED / f"{name}.toml", until)
+    assert (trace["x1"][-1], trace["x2"][-1]) == approx((x, 0), abs=1e-6)
