@@ -15,6 +15,7 @@ from simlab.scenes.drawing import (
     draw_grid,
     draw_hollow_bob,
     draw_pivot,
+    draw_scale_bar,
     draw_trail,
 )
 from simlab.scenes.hand import HandledScene
@@ -82,6 +83,7 @@ class ChainScene(HandledScene[P]):
         canvas, camera, state, n = gui.canvas, self.camera, self.state, self.system.order
         joints = self.joints(state)
         draw_grid(canvas, self.stage, camera)
+        draw_scale_bar(canvas, self.stage, camera)
         plumb = [camera.origin, camera.at(0, -sum(self.actual.length))]
         canvas.line(plumb, canvas.theme.edge, 1, dash=8)
         if self.system.companion:

@@ -14,15 +14,24 @@ from simlab.ui.canvas import SMALL, Canvas, Point, Points
 from simlab.ui.theme import Colour
 
 
+def _grid_step(camera: Camera) -> float:
+    return round_step(56 / camera.scale)
+
+
 def draw_grid(canvas: Canvas, stage: Rect, camera: Camera) -> None:
-    """Dots at round distances, and a bar that says how far apart they are."""
-    step = round_step(56 / camera.scale)
-    pitch, theme = step * camera.scale, canvas.theme
+    """Dots at round distances."""
+    pitch = _grid_step(camera) * camera.scale
     xs = np.arange(stage.left + (camera.origin[0] - stage.left) % pitch, stage.right, pitch)
     ys = np.arange(stage.top + (camera.origin[1] - stage.top) % pitch, stage.bottom, pitch)
-    canvas.dots(np.stack(np.meshgrid(xs, ys), -1), theme.edge, 1.1)
-    right, y = stage.right - 16, stage.top + 18
+    canvas.dots(np.stack(np.meshgrid(xs, ys), -1), canvas.theme.edge, 1.1)
+
+
+def draw_scale_bar(canvas: Canvas, stage: Rect, camera: Camera) -> None:
+    """How far apart the grid's dots are. It clears its place, since a wall may pass there."""
+    step, theme = _grid_step(camera), canvas.theme
+    pitch, right, y = step * camera.scale, stage.right - 16, stage.top + 18
     left = right - pitch
+    canvas.fill(Rect(left - 4, y - 8, pitch + 8, 28), theme.stage)
     canvas.line([(left, y - 4), (left, y), (right, y), (right, y - 4)], theme.muted, 1.2)
     canvas.text(
         format_quantity(step, "m"), (right - pitch / 2, y + 11), theme.muted, SMALL, "center"

@@ -30,7 +30,7 @@ from simlab.scenes.arm.obstacles import ObstacleTool
 from simlab.scenes.arm.tool import Tool
 from simlab.scenes.arm.waypoints import Button, WaypointTool, draw_job_card
 from simlab.scenes.arm.zones import Zones
-from simlab.scenes.drawing import draw_banner, draw_grid
+from simlab.scenes.drawing import draw_banner, draw_grid, draw_scale_bar
 from simlab.scenes.player import Player
 from simlab.scenes.scene import Body, Plot, Readout, Scene
 from simlab.ui.camera import Camera
@@ -411,6 +411,7 @@ class ArmScene(Scene[Arm]):
             if zones:
                 zones.draw_map(canvas, camera, stage)
             draw_grid(canvas, stage, camera)
+            draw_scale_bar(canvas, stage, camera)
             figure.floor(stage)
             self.obstacles.draw(canvas, struck, self.draws_obstacles)
             with optional():

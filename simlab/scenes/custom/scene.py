@@ -22,7 +22,7 @@ from simlab.scenes.control import FLOOR, ControlledScene
 from simlab.scenes.custom.figure import Figure, bob_radii, movers_of
 from simlab.scenes.custom.framing import Framing
 from simlab.scenes.custom.grounds import on_screen
-from simlab.scenes.drawing import draw_grid, draw_pointer, draw_trail
+from simlab.scenes.drawing import draw_grid, draw_pointer, draw_scale_bar, draw_trail
 from simlab.scenes.hand import GRIP, TWIN_HINT, HandledScene, TwinnedScene
 from simlab.scenes.scene import Body, Plot, Readout
 from simlab.ui.camera import Camera
@@ -243,6 +243,7 @@ class CustomScene(
         now = self.poses(state)
         grips = on_screen(camera, now.grips[0])
         figure.draw_grounds(canvas, camera, area, now)
+        draw_scale_bar(canvas, area, camera)
         if self.system.companion:
             figure.draw_twin(canvas, camera, self.poses(self.system.companion_state(state)))
         if self.shows_trail:
