@@ -51,7 +51,10 @@ x = "{force}"
     [
         ("arm", "verdict workspace"),
         ("balance", "compare step bode riccati plan linear lyapunov bifurcation fan"),
-        ("oscillator", "methods adjoint sets map plan linear period portrait modes integrators"),
+        (
+            "oscillator",
+            "methods adjoint cells shooting sets map plan linear period portrait modes integrators",
+        ),
         ("coupled-pendulums", "linear lyapunov modes poincare bifurcation fan integrators"),
         (
             "duffing-oscillator",
