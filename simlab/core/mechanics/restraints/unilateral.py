@@ -309,9 +309,8 @@ def switch(t: float, state: Pointer, p: Pointer, _: Pointer) -> None:
             slider = _sliding_contact(p)
             p[FAULT], p[CULPRIT] = (JAMMED, p[CULPRIT]) if slider < 0 else (PARADOX, float(slider))
             return
-        load = p[LOAD]
         if again or not _bring_to_rest(t, state, p):
             break
     _note_changes(t, p)
-    p[LEAST_LOAD] = load
+    p[LEAST_LOAD] = p[LOAD]
     _set_guards(state, p)
