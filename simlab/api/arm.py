@@ -10,10 +10,7 @@ from numpy.typing import ArrayLike
 
 from simlab.core.values.arrays import Array
 from simlab.core.values.errors import SimlabError
-from simlab.core.values.messages import (
-    tr,
-    tr_count,
-)
+from simlab.core.values.messages import tr, tr_count
 from simlab.core.values.parameters import Numbers
 from simlab.files.waypoints import named_or_given
 from simlab.models.arm import system

@@ -18,9 +18,7 @@ from simlab.app.tabs import Tabs
 from simlab.app.timeline import Playback
 from simlab.app.tools import Instrument, Protractor, Ruler
 from simlab.app.window import Window
-from simlab.core.values.messages import (
-    tr,
-)
+from simlab.core.values.messages import tr
 from simlab.files.recordings import SUFFIXES
 from simlab.scenes.control import ControlledScene
 from simlab.scenes.control.planner import Planner
@@ -62,7 +60,9 @@ class Commands:
             for number, (slot, title) in enumerate(self._tabs.titles.items(), 1)
         ]
         groups, tab = {"tabs": tabs}, self.tab
-        if not tab.view:
+        if tab.view:
+            groups["playback"] = bindings_of(tab.view)
+        else:
             groups["scene"] = bindings_of(tab.scene)
             groups["playback"] = bindings_of(Playback(tab.player, self._gui))
         for binding in bindings_of(self):
@@ -118,7 +118,6 @@ class Commands:
 
     @key("ctrl+g", tr("Gallery of models…"), group="explore")
     def gallery(self) -> None:
-        self._services.dismiss()  # the last model's hint would lie over the pictures
         self._services.show(Gallery(self._tabs.open_file))
 
     @key("backspace", tr("Run the study again"), group="explore", when="tab.view")

@@ -8,10 +8,7 @@ from pygame import FRect as Rect
 from simlab.core.engine.commands import TICKS_PER_SECOND, tick_at, time_of
 from simlab.core.mechanics.signals import TIME, Signal
 from simlab.core.values.arrays import Array
-from simlab.core.values.messages import (
-    arranged,
-    joined,
-)
+from simlab.core.values.messages import arranged, joined
 from simlab.core.values.numbers import format_quantity
 from simlab.core.values.palette import Hue
 from simlab.scenes.scene import Plot, Scene

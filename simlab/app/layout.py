@@ -11,16 +11,13 @@ from simlab.app.tab import Tab
 from simlab.app.tabs import Tabs
 from simlab.app.timeline import Playback
 from simlab.app.topbar import draw_top_bar
-from simlab.app.views import View
-from simlab.core.values.messages import (
-    sentence,
-    tr,
-)
+from simlab.app.viewbar import draw_view_bar
+from simlab.core.values.messages import sentence
 from simlab.ui.canvas import LARGE
 from simlab.ui.gui import Gui
-from simlab.ui.keys import bindings_of, shown_key
+from simlab.ui.keys import bindings_of
 from simlab.ui.popups import Menu
-from simlab.ui.widgets import bubble, button, progress_bar
+from simlab.ui.widgets import bubble
 
 _TOP, _BOTTOM, _DATA_BAR = 40, 44, 32
 
@@ -94,25 +91,9 @@ def _draw_bottom_bar(gui: Gui, rect: Rect, tab: Tab, commands: Commands) -> None
     canvas.fill(rect, canvas.theme.panel)
     canvas.fill(Rect(rect.topleft, (rect.width, 1)), canvas.theme.edge)
     if tab.view:
-        _draw_view_bar(gui, rect, tab.view, commands)
+        draw_view_bar(gui, rect, tab.view, commands)
     else:
         Playback(tab.player, gui).draw(rect)
-
-
-def _draw_view_bar(gui: Gui, rect: Rect, view: View, commands: Commands) -> None:
-    top = rect.centery - 14
-    back = Rect(rect.left + 10, top, 84, 28)
-    button(gui, back, tr("‹ Scene"), view.close, "back", tr("Back to the scene (Esc)"), on=True)
-    export = Rect(rect.right - 94, top, 84, 28)
-    tip = tr("Export ({key})", key=shown_key("ctrl+e"))
-    button(gui, export, tr("Export…"), commands.export, "export", tip)
-    again = Rect(export.left - 38, top, 32, 28)
-    tip = tr("Run again ({key})", key=shown_key("backspace"))
-    button(gui, again, "↺", view.restart, "again", tip, flat=True, size=18)
-    at, room = (back.right + 14, rect.centery), again.left - back.right - 24
-    gui.canvas.text(view.hint, at, gui.canvas.theme.muted, 12, room=room)
-    if view.progress is not None:
-        progress_bar(gui, Rect(rect.topleft, (rect.width, 3)), max(view.progress, 0.01))
 
 
 def _draw_notes(gui: Gui, resting: bool) -> None:

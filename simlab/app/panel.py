@@ -9,10 +9,7 @@ from simlab.app.services import Services
 from simlab.app.tab import Tab
 from simlab.app.views import View
 from simlab.core.values.hidden import known
-from simlab.core.values.messages import (
-    label_of,
-    tr,
-)
+from simlab.core.values.messages import label_of, tr
 from simlab.core.values.parameters import Parameter
 from simlab.scenes.player import Player
 from simlab.scenes.scene import Scene

@@ -11,17 +11,13 @@ from typing import Any
 from pygame import FRect as Rect
 
 from simlab.core.values.errors import SimlabError
-from simlab.core.values.messages import (
-    joined,
-    sentence,
-    tr,
-)
+from simlab.core.values.messages import joined, sentence, tr
 from simlab.files.log import log, log_path
 from simlab.files.places import shown_path
 from simlab.files.settings import Settings
 from simlab.ui.gui import Gui, Region
 from simlab.ui.jobs import Job
-from simlab.ui.popups import Popup
+from simlab.ui.popups import Menu, Popup
 from simlab.ui.widgets import on_click, progress_bar
 
 _MOST_JOBS = 4
@@ -73,6 +69,8 @@ class Services:
         self.message = None
 
     def show(self, popup: Popup) -> None:
+        if not isinstance(popup, Menu):
+            self.dismiss()
         popup.closed = False
         self.popup = popup
 

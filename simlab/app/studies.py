@@ -17,11 +17,7 @@ from simlab.core.engine.cancelling import checkpoint
 from simlab.core.engine.external import asking, controlled_by
 from simlab.core.mechanics.system import System
 from simlab.core.values.errors import SimlabError
-from simlab.core.values.messages import (
-    joined,
-    sentence,
-    tr,
-)
+from simlab.core.values.messages import joined, sentence, tr
 from simlab.core.values.numbers import format_number, with_unit
 from simlab.core.values.palette import Hue
 from simlab.core.values.parameters import Values

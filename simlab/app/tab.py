@@ -18,10 +18,7 @@ from simlab.app.studies import StudyView
 from simlab.app.tools import Instrument
 from simlab.app.views import View
 from simlab.core.values.hidden import known, optional
-from simlab.core.values.messages import (
-    joined,
-    tr,
-)
+from simlab.core.values.messages import joined, tr
 from simlab.files.setups import Setup
 from simlab.scenes import scene_for
 from simlab.scenes.player import Player

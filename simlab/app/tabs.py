@@ -13,10 +13,7 @@ from simlab.core.engine.cancelling import progress
 from simlab.core.engine.commands import Experiment
 from simlab.core.platform.atomic import write_text
 from simlab.core.values.errors import SimlabError
-from simlab.core.values.messages import (
-    joined,
-    tr,
-)
+from simlab.core.values.messages import joined, tr
 from simlab.files.places import documents, free_path, made, shown_path, stamp
 from simlab.files.recordings import is_table
 from simlab.files.setup_reading import open_setup

@@ -10,10 +10,7 @@ from simlab.core.engine.commands import TICKS_PER_SECOND, Act, tick_at, time_of
 from simlab.core.engine.motion import MAX_DURATION
 from simlab.core.engine.trace import Mark
 from simlab.core.values.errors import SimlabError
-from simlab.core.values.messages import (
-    arranged,
-    tr,
-)
+from simlab.core.values.messages import arranged, tr
 from simlab.core.values.numbers import format_number, read_number
 from simlab.scenes.player import SPEEDS, Player
 from simlab.ui.canvas import SMALL, Point

@@ -6,10 +6,7 @@ from pygame import FRect as Rect
 
 from simlab.app.commands import MENUS, Commands
 from simlab.app.tabs import Tabs
-from simlab.core.values.messages import (
-    joined,
-    tr,
-)
+from simlab.core.values.messages import joined, tr
 from simlab.ui.canvas import SMALL
 from simlab.ui.gui import Gui, Region
 from simlab.ui.keys import shown_key

@@ -7,10 +7,8 @@ from importlib import import_module
 from typing import Any, NoReturn
 
 from simlab.core.values.errors import SimlabError, quoted, unknown
-from simlab.core.values.messages import (
-    tr,
-    translated,
-)
+from simlab.core.values.languages import LANGUAGES
+from simlab.core.values.messages import tr, translated
 from simlab.files.places import user_path
 from simlab.models.catalogue import MODELS
 
@@ -71,6 +69,8 @@ def parser_for(command: str) -> argparse.ArgumentParser:
     )
     add = parser.add_argument
     add("-h", "--help", action="help", help=tr("show this help and exit"))
+    language = tr("of the window, messages and figures; the default is the system's")
+    add("--language", choices=tuple(LANGUAGES), help=language)
     scenes = tr("{names}, a model of the gallery, or a file", names=", ".join(MODELS))
     add("source", metavar="SCENE|FILE", nargs="?" if command in ("", "list") else None, help=scenes)
     if command == "list":

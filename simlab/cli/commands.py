@@ -13,10 +13,7 @@ from simlab.controllers.function_file import ControllerFile
 from simlab.core.engine.cancelling import Task
 from simlab.core.platform.atomic import check_writable, keeping_inputs
 from simlab.core.values.errors import SimlabError
-from simlab.core.values.messages import (
-    tr,
-    translated,
-)
+from simlab.core.values.messages import tr, translated
 from simlab.core.values.ranges import read_values
 from simlab.core.values.reports import Report, Table, heading
 from simlab.files.beside import write_table

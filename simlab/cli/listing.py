@@ -4,10 +4,7 @@ import textwrap
 from collections.abc import Sequence
 from typing import Any
 
-from simlab.core.values.messages import (
-    tr,
-    translated,
-)
+from simlab.core.values.messages import tr, translated
 from simlab.core.values.parameters import Parameter
 from simlab.core.values.reports import heading
 from simlab.files.places import gallery

@@ -10,10 +10,7 @@ from typing import TYPE_CHECKING, Any
 import tomli_w
 
 from simlab.core.values.errors import SimlabError, folded, located, quoted, unknown
-from simlab.core.values.messages import (
-    joined,
-    tr,
-)
+from simlab.core.values.messages import joined, tr
 from simlab.core.values.numbers import read_number
 from simlab.files.formats import FORMAT
 

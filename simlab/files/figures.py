@@ -13,9 +13,7 @@ import numpy as np
 
 from simlab.core.platform.atomic import atomic_file
 from simlab.core.values.arrays import Array
-from simlab.core.values.messages import (
-    translated,
-)
+from simlab.core.values.messages import translated
 from simlab.core.values.palette import ON_LIGHT, RAMP, Hue, Rgb
 from simlab.core.values.reports import Axis, Chart, Field, Report, Series, Table, shown_table
 from simlab.files.printout import one_page, pages

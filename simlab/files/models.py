@@ -12,12 +12,7 @@ from simlab.core.mechanics.description import ORIGIN, Link
 from simlab.core.values.errors import located, quoted, unknown
 from simlab.core.values.expressions import Literal, Name
 from simlab.core.values.formulas import ZERO, Formula, names_in
-from simlab.core.values.messages import (
-    joined,
-    label_of,
-    tr,
-    worded,
-)
+from simlab.core.values.messages import joined, label_of, tr, worded
 from simlab.files.models_restraints import read_constraint, read_contact, with_coefficients
 from simlab.files.models_states import read_states
 from simlab.files.models_values import ModelDocument, plain

@@ -8,10 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from simlab.core.mechanics.description import Equation
-from simlab.core.values.messages import (
-    tr,
-    translated,
-)
+from simlab.core.values.messages import tr, translated
 from simlab.files.figures import matplotlib_turn
 
 Coverage = NDArray[np.uint8]

@@ -12,9 +12,7 @@ import numpy as np
 import pygame
 from pygame import FRect as Rect
 
-from simlab.core.values.messages import (
-    translated,
-)
+from simlab.core.values.messages import translated
 from simlab.core.values.palette import Rgb
 from simlab.ui import fonts, raster
 from simlab.ui.theme import Colour, Theme

@@ -8,12 +8,7 @@ from typing import Any, Self
 from pygame import FRect as Rect
 
 from simlab.core.values.errors import SimlabError
-from simlab.core.values.messages import (
-    joined,
-    sentence,
-    tr,
-    worded,
-)
+from simlab.core.values.messages import joined, sentence, tr, worded
 from simlab.core.values.parameters import (
     Choice,
     Configurable,

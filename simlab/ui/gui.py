@@ -8,9 +8,7 @@ import pygame
 from pygame import FRect as Rect
 
 from simlab.core.values.errors import SimlabError
-from simlab.core.values.messages import (
-    language,
-)
+from simlab.core.values.messages import language
 from simlab.ui.canvas import Canvas, Point
 from simlab.ui.editor import Editor
 from simlab.ui.keys import Binding, key_names

@@ -6,9 +6,7 @@ from functools import partial
 
 from pygame import FRect as Rect
 
-from simlab.core.values.messages import (
-    tr,
-)
+from simlab.core.values.messages import tr
 from simlab.ui.canvas import LARGE, SMALL, Point
 from simlab.ui.gui import Gui, Region
 from simlab.ui.keys import Binding

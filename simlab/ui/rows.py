@@ -8,13 +8,7 @@ from typing import Any
 
 from pygame import FRect as Rect
 
-from simlab.core.values.messages import (
-    joined,
-    tr,
-    tr_count,
-    translated,
-    worded,
-)
+from simlab.core.values.messages import joined, tr, tr_count, translated, worded
 from simlab.core.values.numbers import format_number, shown_unit, with_unit
 from simlab.core.values.parameters import (
     Count,

@@ -6,13 +6,7 @@ from dataclasses import KW_ONLY, dataclass, field
 from typing import Any, ClassVar, Generic, NamedTuple, Self, TypeVar, overload
 
 from simlab.core.values.errors import SimlabError, folded, quoted, unknown
-from simlab.core.values.messages import (
-    joined,
-    label_of,
-    tr,
-    tr_count,
-    worded,
-)
+from simlab.core.values.messages import joined, label_of, tr, tr_count, worded
 from simlab.core.values.numbers import read_number, told_apart, with_unit
 from simlab.core.values.pasting import list_in, matrix_in
 from simlab.core.values.sheets import Width

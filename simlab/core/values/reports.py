@@ -7,10 +7,7 @@ from typing import Literal
 import numpy as np
 
 from simlab.core.values.arrays import Array
-from simlab.core.values.messages import (
-    arranged,
-    translated,
-)
+from simlab.core.values.messages import arranged, translated
 from simlab.core.values.numbers import format_number, shown_unit
 from simlab.core.values.palette import Hue
 

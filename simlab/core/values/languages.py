@@ -1,0 +1,3 @@
+"""The languages that Simlab speaks."""
+
+LANGUAGES = {"en": "English", "fr": "Français"}
