@@ -50,7 +50,6 @@ class Commands:
 
     def switch(self, slot: str) -> None:
         self._gui.let_go()
-        self._services.dismiss()
         self._tabs.switch(slot)
 
     def groups(self) -> dict[str, list[Binding]]:

@@ -68,13 +68,11 @@ def draw_window(
         with services.guard():
             services.after_drawing.pop()()
     with services.guard():
-        if services.popup:
-            gui.cover()
-            services.popup.draw(gui)
+        services.draw_notices(gui, middle if tab.view or tab.plots.enlarged is not None else stage)
+        services.draw_popups(gui)
         if isinstance(services.popup, Menu):  # one click leads from one menu to the next
             buttons = [f"menu {it}" for it in MENUS]
             gui.regions += [it for it in gui.regions if it.name in buttons]
-        services.draw_notices(gui, middle if tab.view or tab.plots.enlarged is not None else stage)
         _draw_notes(gui, resting)
     gui.end_frame()
 

@@ -50,7 +50,6 @@ class NotebookView(View):
             record=shown_key("i"),
             undo=shown_key("ctrl+z"),
         )
-        services.dismiss()
 
     @property
     def book(self) -> Notebook:

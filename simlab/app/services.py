@@ -45,7 +45,7 @@ class Services:
         self.running = True
         self.message: Notice | None = None
         self._unseen_warning = ""
-        self.popup: Popup | None = None
+        self._popups: list[Popup] = []  # the topmost is last
         self.jobs: list[Activity] = []
         self.after_drawing: list[Callable[[], None]] = []  # called before popups are drawn
         self.faults: list[str] = []  # the tracebacks of errors that nobody expected
@@ -69,10 +69,20 @@ class Services:
         self.message = None
 
     def show(self, popup: Popup) -> None:
-        if not isinstance(popup, Menu):
-            self.dismiss()
-        popup.closed = False
-        self.popup = popup
+        """Over an open dialog, which comes back when this closes. A menu gives way."""
+        gives_way = Menu, type(popup)
+        below = [it for it in self._popups if not (it.closed or isinstance(it, gives_way))]
+        popup.closed, self._popups = False, [*below, popup]
+
+    @property
+    def popup(self) -> Popup | None:
+        """The topmost, which takes the keys."""
+        return next((it for it in self._popups[::-1] if not it.closed), None)
+
+    @property
+    def _dialog(self) -> Popup | None:
+        dialogs = (it for it in self._popups[::-1] if not (it.closed or isinstance(it, Menu)))
+        return next(dialogs, None)
 
     def start(self, label: str, work: Callable[[], Any], then: Callable[[Any], None]) -> None:
         if len(self.jobs) >= _MOST_JOBS:
@@ -103,26 +113,51 @@ class Services:
             self.jobs.remove(task)
             with self.guard():
                 task.then(task.job.outcome())
-        if self.popup and self.popup.closed:
-            self.popup = None
+        self._popups = [it for it in self._popups if not it.closed]
         if self.message and time.monotonic() > self.message.until:
             self.message, changed = None, True
         return changed
 
-    def draw_notices(self, gui: Gui, stage: Rect) -> None:
-        """The message and the running jobs, stacked in a corner of the stage."""
-        canvas, theme, bottom = gui.canvas, gui.canvas.theme, stage.bottom - 34
-        self._unseen_warning = ""
+    def draw_popups(self, gui: Gui) -> None:
+        """The topmost dialog, the message in a strip that it leaves free, and any menu."""
+        if dialog := self._dialog:
+            window = gui.canvas.rect
+            room = min(window.width - 52, 760)
+            strip = self._message_box(gui, room)
+            strip.midbottom = window.centerx, window.bottom - 6
+            # It never shrinks, or the dialog would jump from under the pointer as a message ends.
+            dialog.free_below = max(dialog.free_below, strip.height)
+            gui.cover()
+            dialog.draw(gui)
+            self._draw_message(gui, strip, room, clickable=True)
+        if isinstance(menu := self.popup, Menu):
+            gui.cover()
+            menu.draw(gui)
+
+    def _message_box(self, gui: Gui, room: float) -> Rect:
+        if not self.message:
+            return Rect()
+        lines = gui.canvas.wrap(sentence(self.message.text), room)
+        width = max(map(gui.canvas.width_of, lines), default=0)
+        return Rect(0, 0, width + 28, 18 * len(lines) + 18)
+
+    def _draw_message(self, gui: Gui, rect: Rect, room: float, clickable: bool) -> None:
         if self.message:
-            text, room = sentence(self.message.text), min(stage.width - 60, 360)
-            lines = canvas.wrap(text, room)
-            width = max(map(canvas.width_of, lines), default=0) + 28
-            rect = Rect(stage.left + 12, 0, width, 18 * len(lines) + 18)
-            rect.bottom, bottom = bottom, bottom - rect.height - 6
-            if self.message.until == math.inf:
+            canvas, theme = gui.canvas, gui.canvas.theme
+            if clickable:
                 gui.add(Region(rect, "message", on_click(self.dismiss)))
             canvas.box(rect, theme.control, 8, "red" if self.message.alarm else theme.edge)
-            canvas.paragraph(text, (rect.left + 14, rect.top + 9), room)
+            canvas.paragraph(sentence(self.message.text), (rect.left + 14, rect.top + 9), room)
+
+    def draw_notices(self, gui: Gui, stage: Rect) -> None:
+        """The message and the running jobs, stacked in a corner of the stage, beneath any popup."""
+        canvas, theme, bottom = gui.canvas, gui.canvas.theme, stage.bottom - 34
+        self._unseen_warning = ""
+        if self.message and not self._dialog:
+            room = min(stage.width - 60, 360)
+            rect = self._message_box(gui, room)
+            rect.bottomleft, bottom = (stage.left + 12, bottom), bottom - rect.height - 6
+            self._draw_message(gui, rect, room, clickable=self.message.until == math.inf)
         for task in self.jobs:
             rect = Rect(stage.left + 12, bottom - 46, 340, 46)
             canvas.box(rect, theme.panel, 8, theme.edge)

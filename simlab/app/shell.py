@@ -1,12 +1,13 @@
 """The main loop. Data goes one way round it: input → command → simulation → trace → drawing."""
 
 import time
-from collections.abc import Sequence
-from contextlib import ExitStack
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import pygame
 
+from simlab.app import panel
 from simlab.app.autosave import Autosave
 from simlab.app.commands import Commands
 from simlab.app.layout import draw_window
@@ -15,6 +16,7 @@ from simlab.app.tabs import Tabs
 from simlab.app.window import Window
 from simlab.core.values.notices import listening
 from simlab.files.settings import Settings
+from simlab.ui.editor import Editor
 from simlab.ui.gui import MIDDLE, Gui
 from simlab.ui.keys import Binding, key_names
 from simlab.ui.theme import THEMES
@@ -82,7 +84,7 @@ class Shell:
         for event, following in zip(events, [*events[1:], None], strict=False):
             # Of several motions in a row, only the last one matters.
             if not (following and event.type == following.type == pygame.MOUSEMOTION):
-                with self.services.guard():
+                with self.services.guard(), self._leaving_messages_behind():
                     self._handle(event)
                 self.services.update()
         was_resting, was_busy = self.resting, self._busy
@@ -124,6 +126,15 @@ class Shell:
                 self.services.say(failure, alarm=True, stays=bool(tab.player.controller))
         tab.scene.update(held=self.gui.dragged == "stage")
 
+    @contextmanager
+    def _leaving_messages_behind(self) -> Iterator[None]:
+        """A message is about the scene or the view in which it was said."""
+        tab, view, message = self.tabs.current, self.tabs.current.view, self.services.message
+        yield
+        has_left = self.tabs.current is not tab or tab.view is not view
+        if has_left and self.services.message is message:
+            self.services.dismiss()
+
     def _handle(self, event: pygame.event.Event) -> None:
         gui = self.gui
         if event.type in (pygame.QUIT, pygame.WINDOWCLOSE):
@@ -160,6 +171,11 @@ class Shell:
     def _press_key(self, event: pygame.event.Event) -> None:
         repeated, names = event.key in self.gui.held, key_names(event)
         self.gui.held.setdefault(event.key, None)
+        if "esc" in names and repeated:
+            return
+        if "esc" in names and (editor := self.gui.editor) and not editor.error:
+            # The field goes with what holds it. The note on a refused value lies above both.
+            self.gui.editor = None if self.services.popup or self._is_in_view(editor) else editor
         if self.gui.editor:
             self.gui.editor.is_new = False
             self.gui.type(event)
@@ -178,6 +194,13 @@ class Shell:
                 binding.run()
                 if self.gui.editor:
                     self.gui.editor.is_new = True  # the key that opened it also sends its letter
+
+    def _is_in_view(self, editor: Editor) -> bool:
+        """And not in the panel beside it."""
+        tab = self.tabs.current
+        right = self.gui.canvas.rect.width - (panel.WIDTH if tab.shows_panels else 0)
+        fields = (it for it in self.gui.regions if it.name == editor.name)
+        return bool(tab.view) and any(it.rect.left < right for it in fields)
 
     def _binding(self, names: Sequence[str]) -> Binding | None:
         bindings = [it for group in self.commands.groups().values() for it in group]

@@ -80,7 +80,6 @@ class Tab:
         self.data.open(path, show)
 
     def open_fit(self) -> None:
-        self._services.dismiss()
         self.open_view(self._fit_view)
 
     def open_view(self, view: View | None) -> None:

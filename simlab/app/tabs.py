@@ -98,7 +98,6 @@ class Tabs:
             return False
         sink[self.slot].append(self.current)
         self._seat(self.slot, source[self.slot].pop())
-        self._services.dismiss()
         return True
 
     def open_file(self, path: Path) -> None:

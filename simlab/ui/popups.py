@@ -1,4 +1,4 @@
-"""Menus and dialogs: one at a time, above everything else."""
+"""Menus and dialogs: above everything else."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -19,6 +19,7 @@ class Popup:
     """A click outside it, or Esc, closes it."""
 
     closed = False
+    free_below = 0.0  # the height that a dialog leaves to messages
 
     def close(self) -> None:
         self.closed = True
@@ -39,8 +40,11 @@ class Popup:
         """Dim the window and draw a titled box in its middle. Returns the room inside."""
         canvas = gui.canvas
         canvas.veil(canvas.rect, (0, 0, 0), 0.45)
-        rect = Rect(0, 0, min(width, canvas.rect.width - 24), min(height, canvas.rect.height - 24))
+        room = canvas.rect.inflate(-24, -24)
+        room.height -= self.free_below
+        rect = Rect(0, 0, min(width, room.width), min(height, room.height))
         rect.center = canvas.rect.center
+        rect.clamp_ip(room)
         self.draw_frame(gui, rect)
         at = (rect.left + 20, rect.top + 26)
         canvas.text(title, at, size=LARGE, bold=True, room=rect.width - 70)

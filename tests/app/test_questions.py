@@ -162,7 +162,7 @@ def test_a_teacher_writes_it_in_the_dialog(launch, home):
     ui.post(pygame.TEXTINPUT, text="Time the swing")
     ui.key("enter", "enter")
     ui.post(pygame.TEXTINPUT, text="Then find g.")
-    ui.key("up", "up", "end", ".", "esc", "esc", "ctrl+s", *"quiz")  # closing loses nothing
+    ui.key("up", "up", "end", ".", "esc", "ctrl+s", *"quiz")  # closing loses nothing
     ui.click("hide g")
     ui.enter("tolerance g", "2%")
     ui.enter("least g", "3,0")
