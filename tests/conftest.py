@@ -5,7 +5,10 @@ import os
 import pytest
 from hypothesis import settings
 
+from simlab.core.values.languages import speaking
+
 os.environ["SDL_VIDEODRIVER"] = "dummy"
+os.environ["SIMLAB_LANGUAGE"] = "en"  # whatever the machine's, and in child processes too
 os.environ["OPENBLAS_NUM_THREADS"] = "1"  # each core has a worker already, and idle threads spin
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
@@ -17,6 +20,12 @@ def home(tmp_path, monkeypatch):
     """Where this test's documents, settings and last state go."""
     monkeypatch.setenv("SIMLAB_HOME", str(tmp_path / "home"))
     return tmp_path / "home"
+
+
+@pytest.fixture
+def french():
+    with speaking("fr"):
+        yield
 
 
 @pytest.fixture

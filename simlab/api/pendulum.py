@@ -11,8 +11,10 @@ from simlab.core.engine.motion import MAX_DURATION, Motion, check_size
 from simlab.core.mechanics.signals import Rows
 from simlab.core.values.arrays import Array
 from simlab.core.values.errors import SimlabError
+from simlab.core.values.languages import speaking
 from simlab.core.values.messages import tr
 from simlab.core.values.parameters import Count, Number, Numbers
+from simlab.files.settings import Settings
 from simlab.files.setups import Setup
 from simlab.models.pendulum import PENDULUM
 from simlab.models.pendulum.system import Chain
@@ -127,4 +129,5 @@ class Pendulum:
         from simlab.app.start import open_window
 
         setup = Setup(PENDULUM, Experiment(self._last._system), until=float(self._last._rows.t[-1]))
-        open_window(setup, remembers=False)
+        with speaking(Settings.load().spoken):
+            open_window(setup, remembers=False)

@@ -4,6 +4,7 @@ from contextlib import suppress
 
 from simlab.core.platform.atomic import write_text
 from simlab.core.values.errors import SimlabError
+from simlab.core.values.languages import LANGUAGES, system_language
 from simlab.core.values.messages import tr
 from simlab.core.values.parameters import Choice, Configurable, Count, Number
 from simlab.files.document import Document, pairs
@@ -18,6 +19,12 @@ class Settings(Configurable):
     theme = Choice("dark", ("dark", "light"), help=tr("Colours of the window"))
     text_size = Number(1, "", (0.8, 2.5), help=tr("Size of the text and the controls"))
     scene = Count(1, "", (1, 9), help=tr("Key of the scene that was open last"))
+    language = Choice("system", ("system", *LANGUAGES), help=tr("Language of words and numbers"))
+
+    @property
+    def spoken(self) -> str:
+        """The key of `LANGUAGES` that is meant."""
+        return system_language() if self.language == "system" else self.language
 
     @classmethod
     def load(cls) -> "Settings":

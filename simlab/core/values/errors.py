@@ -3,7 +3,7 @@
 import difflib
 from collections.abc import Iterable
 
-from simlab.core.values.messages import joined, tr
+from simlab.core.values.messages import joined, tr, verbatim
 
 
 class SimlabError(ValueError):
@@ -27,9 +27,9 @@ class SimlabError(ValueError):
 def located(cause: str | SimlabError, origin: str, line: int | None) -> SimlabError:
     """The error for a mistake in a file, on a line of it if that is known."""
     message = (
-        tr("{origin}, line {line}: {cause}", origin=origin, line=line, cause=cause)
+        tr("{origin}, line {line}: {cause}", origin=verbatim(origin), line=line, cause=cause)
         if line
-        else tr("{origin}: {cause}", origin=origin, cause=cause)
+        else tr("{origin}: {cause}", origin=verbatim(origin), cause=cause)
     )
     error = SimlabError(message, getattr(cause, "about", ""))
     error.origin = origin
@@ -39,7 +39,7 @@ def located(cause: str | SimlabError, origin: str, line: int | None) -> SimlabEr
 def quoted(text: object, limit: int = 40) -> str:
     """A user's text made safe for a one-line message."""
     line = "".join(letter if letter.isprintable() else " " for letter in str(text)[: limit + 1])
-    return f'"{line}"' if len(line) <= limit else f'"{line[:limit]}…"'
+    return tr('"{text}"', text=verbatim(line if len(line) <= limit else f"{line[:limit]}…"))
 
 
 def folded(name: object) -> str:

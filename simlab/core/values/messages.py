@@ -5,16 +5,29 @@
 A `Message` is that English text, so Python, files and CSV headings get English. It also keeps its
 template and its blanks, from which `translated` says it in the user's language. Joining, slicing or
 formatting one gives a plain string that stays English: use a blank, or `joined`.
+
+Numbers are written with points everywhere, and `translated` gives them the language's decimal mark,
+in blanks and in plain strings. What a user wrote is kept from that by `verbatim`.
 """
 
 import gettext
 from collections.abc import Collection, Iterable, Mapping
+from functools import lru_cache
+from numbers import Number
 from string import Formatter
 from typing import Any, Self
 
+from simlab.core.values.commas import punctuated, with_commas
+
 ENGLISH = gettext.NullTranslations()
 
-_catalogue = ENGLISH
+_catalogue, _decimal_mark = ENGLISH, "."
+
+
+class _Verbatim(str):
+    """Text that is ready to be shown."""
+
+    __slots__ = ()
 
 
 class Message(str):
@@ -42,7 +55,7 @@ class Message(str):
         if _catalogue is ENGLISH:
             return self
         if self._said[0] is not _catalogue:  # a label is drawn in every frame
-            self._said = _catalogue, _filled(self.template(), self.blanks)
+            self._said = _catalogue, _Verbatim(_filled(self.template(), self.blanks))
         return self._said[1]
 
 
@@ -50,7 +63,9 @@ class _Arrangement(Message):
     """Its template has no words, so it is in no catalogue."""
 
     def template(self) -> str:
-        return self.id
+        if _decimal_mark == ".":
+            return self.id
+        return punctuated(self.id, _filled(self.id, self.blanks))
 
 
 def tr(template: str, /, **blanks: Any) -> str:
@@ -84,23 +99,38 @@ def label_of(name: str) -> str:
     return worded(name.replace("_", " ").replace("-", " ").capitalize())
 
 
+def verbatim(text: str) -> str:
+    """A name, a formula or a user's own words, whose points are no decimal marks to change."""
+    return text if isinstance(text, Message) else _Verbatim(text)
+
+
 def translated(text: object) -> str:
-    """A message, or an error that has one, in the user's language. Other text is as it was."""
+    """A message, or an error that has one, in the user's language; other text with its numbers so.
+
+    To translate the result again changes nothing.
+    """
     if type(text) is str:
-        return text
+        return text if _decimal_mark == "." else _with_commas(text)
     text = getattr(text, "message", text)
-    return text.in_language() if isinstance(text, Message) else str(text)
+    if isinstance(text, Message):
+        return text.in_language()
+    return text if isinstance(text, _Verbatim) else str(text)
+
+
+@lru_cache(maxsize=4096)  # the same ticks and values, frame after frame
+def _with_commas(text: str) -> str:
+    return _Verbatim(with_commas(text))
 
 
 def sentence(text: object) -> str:
     """`translated`, with a capital. A name, a value or a file that opens it keeps its letters."""
     text = getattr(text, "message", text)
     if not isinstance(text, Message) or not (template := text.template()):
-        return str(text)
+        return translated(text)
     words, blank, *_ = next(iter(Formatter().parse(template)))
     if words or not blank or not isinstance(first := text.blanks[blank], str | Exception):
-        return _filled(template[0].upper() + template[1:], text.blanks)
-    return _filled(template, {**text.blanks, blank: sentence(first)})
+        return _Verbatim(_filled(template[0].upper() + template[1:], text.blanks))
+    return _Verbatim(_filled(template, {**text.blanks, blank: sentence(first)}))
 
 
 def language() -> gettext.NullTranslations:
@@ -108,24 +138,38 @@ def language() -> gettext.NullTranslations:
     return _catalogue
 
 
-def use_catalogue(catalogue: gettext.NullTranslations) -> None:
-    global _catalogue
-    _catalogue = catalogue
+def decimal_mark() -> str:
+    return _decimal_mark
+
+
+def use_catalogue(catalogue: gettext.NullTranslations, decimal_mark: str = ".") -> None:
+    global _catalogue, _decimal_mark
+    _catalogue, _decimal_mark = catalogue, decimal_mark
+
+
+class _Commas(Formatter):
+    def format_field(self, value: Any, format_spec: str) -> str:
+        text = format(value, format_spec)
+        if isinstance(value, int):  # its commas part the thousands
+            return text.replace(",", "\u00a0")
+        if isinstance(value, Number):
+            return text.replace(",", "\u00a0").replace(".", ",").replace("%", "\u00a0%")
+        return with_commas(text) if isinstance(value, list | tuple) else text
 
 
 def _filled(template: str, blanks: Mapping[str, Any]) -> str:
     texts = {name: translated(it) for name, it in blanks.items() if isinstance(it, str | Exception)}
-    return _formatted(template, {**blanks, **texts})
+    return _formatted(template, {**blanks, **texts}, _decimal_mark)
 
 
-def _formatted(template: str, blanks: Mapping[str, Any]) -> str:
+def _formatted(template: str, blanks: Mapping[str, Any], mark: str = ".") -> str:
     """No sentence may say "at most 1e+06, but it is 1e+06"."""
     if template.count(":g}") > 1:
         numbers = [
             blanks[it] for _, it, form, _ in Formatter().parse(template) if it and form == "g"
         ]
         template = template.replace(":g}", f":.{telling_digits(numbers)}g}}")
-    return template.format_map(blanks)
+    return template.format_map(blanks) if mark == "." else _Commas().vformat(template, (), blanks)
 
 
 def telling_digits(numbers: Collection[float]) -> int:

@@ -11,7 +11,7 @@ import numpy as np
 from simlab.core.values.errors import SimlabError, quoted
 from simlab.core.values.expressions import Call, Name, Node, parse
 from simlab.core.values.formulas import CONSTANTS, FUNCTIONS, OutOfDomain, evaluate, walk
-from simlab.core.values.messages import telling_digits, tr
+from simlab.core.values.messages import decimal_mark, telling_digits, tr
 from simlab.core.values.units import is_angular, is_unit, ratio, scaled
 
 _DECIMAL_COMMA = re.compile(r"(?<![\d.,])(\d+),(\d+)(?![\d.,])")
@@ -37,7 +37,7 @@ def read_number(value: Any, unit: str = "", degrees: bool = False) -> float:
         value = value.item()
     try:
         if isinstance(value, str):
-            number = _read_text(value, unit, degrees)
+            number = _read_text(value, unit, degrees, decimal_mark())
         elif isinstance(value, Real) and not isinstance(value, bool):
             number = float(value)
         else:
@@ -65,7 +65,7 @@ def split_unit(text: str, own: str = "") -> tuple[str, str]:
 
 
 @lru_cache(maxsize=256)  # defaults and presets are read again for every system
-def _read_text(text: str, unit: str, degrees: bool) -> float:
+def _read_text(text: str, unit: str, degrees: bool, mark: str) -> float:
     body = _THOUSANDS.sub("", text.strip())
     if _PLAIN.fullmatch(body):
         return math.radians(float(body)) if degrees else float(body)
@@ -87,7 +87,8 @@ def _read_text(text: str, unit: str, degrees: bool) -> float:
     factor = ratio(given or unit, unit)
     if factor is None or _UNKNOWN_UNIT.fullmatch(body[:100].lower()):
         raise _wrong_unit(text, shown_unit(unit)[0] if degrees else unit)
-    number = _value_of(parse(_DECIMAL_COMMA.sub(_decimal_point, body.lower())), text)
+    pointed = _DECIMAL_COMMA.sub(r"\1.\2" if mark == "," else _decimal_point, body.lower())
+    number = _value_of(parse(pointed), text)
     is_in_radians = given or re.search("°|deg|pi|π|a(sin|cos|tan)", body.lower())
     return math.radians(number) if degrees and not is_in_radians else scaled(number, factor)
 
@@ -171,6 +172,8 @@ def split_matrix(text: str) -> list[list[str]]:
     if re.fullmatch(r"[\[(]\s*[\[(].*[\])]\s*,?\s*[\])]", body, re.DOTALL):
         rows = re.split(r"[\])]\s*[,;]?\s*[\[(]", body[1:-1].strip().rstrip(", ")[1:-1])
     else:
+        if decimal_mark() == "," and re.search(r"\s;", body):  # as shown: [0,5 ; 1,5] is a column
+            body = _DECIMAL_COMMA.sub(r"\1.\2", body)
         rows = re.split(r"[;\r\n]+", body.removeprefix("[").removesuffix("]"))
     return [split_list(f"[{row}]") for row in rows if row.strip()]
 

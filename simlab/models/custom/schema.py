@@ -6,7 +6,7 @@ from typing import Any
 from simlab.controllers.parameters import bench_parameters
 from simlab.core.mechanics.description import Variable
 from simlab.core.mechanics.twin import twin_offset, twin_switch
-from simlab.core.values.messages import tr
+from simlab.core.values.messages import arranged, tr
 from simlab.core.values.palette import nth_hue
 from simlab.core.values.parameters import LARGEST, Number, Parameter
 from simlab.models.common import GRAVITY, method, tolerance
@@ -68,7 +68,7 @@ def _span(it: Declared, low: float, high: float) -> tuple[float, float]:
 
 def _captioned(it: Declared) -> str:
     """The symbol, and its help too where there is room beside a field."""
-    both = f"{label(it.name)} · {it.help}"
+    both = arranged("{symbol} · {help}", symbol=label(it.name), help=it.help)
     return both if it.help and len(both) <= _LONGEST_LABEL else label(it.name)
 
 
