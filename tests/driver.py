@@ -3,9 +3,11 @@
 import math
 import time
 
+import numpy as np
 import pygame
 
 from simlab.api.running import prepared
+from simlab.app.layout import draw_window
 from simlab.app.shell import FRAME
 from simlab.app.start import start
 from simlab.app.window import Window
@@ -14,6 +16,7 @@ from simlab.core.values.messages import (
     translated,
 )
 from simlab.ui import keys
+from simlab.ui.canvas import Canvas
 
 keys.ON_MAC = False  # so that the texts on screen are the same wherever the tests run
 
@@ -192,8 +195,25 @@ class Driver:
 
     def redraw(self):
         """One frame in which nothing is copied from an earlier one."""
-        self.shell.gui.stills.clear()
         self.post(pygame.WINDOWEXPOSED)
+
+    def stale_part(self):
+        """Where the window, patched from frame to frame, differs from one drawn on a new canvas."""
+        shell, kept = self.shell, self.window.canvas
+
+        def drawn_on(canvas):
+            shell.gui.canvas = canvas
+            draw_window(shell.gui, shell.tabs, shell.services, shell.commands, shell.resting)
+            return pygame.surfarray.array2d(canvas.surface) & 0xFFFFFF
+
+        drawn_on(kept)  # hovering shows one frame late
+        before, fresh, after = map(
+            drawn_on, (kept, Canvas(kept.size, kept.scale, kept.theme), kept)
+        )
+        if (before == fresh).all() or (before != after).any():  # or else a worker got on meanwhile
+            return None
+        places = np.argwhere(before != fresh)
+        return pygame.Rect(places.min(axis=0).tolist(), (np.ptp(places, axis=0) + 1).tolist())
 
     def _writing(self):
         """Every text of one frame, with its place and the number of regions declared before it."""

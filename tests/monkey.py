@@ -120,18 +120,6 @@ class Monkey:
             for kind in (pygame.KEYDOWN, pygame.KEYUP):
                 yield pygame.event.Event(kind, self.driver._key_event(name))
 
-    def _check_stills(self):
-        """What is copied from an earlier frame must be what would have been drawn."""
-        shell = self.driver.shell
-        shell.draw()
-        shell.draw()  # hovering shows one frame late
-        copied, shell.gui.stills = shell.gui.stills, {}
-        shell.draw()
-        for name, drawn in shell.gui.stills.items():
-            if name in copied and copied[name].key == drawn.key:
-                old, new = (pygame.image.tobytes(it.picture, "RGB") for it in (copied[name], drawn))
-                assert old == new, f"event {self.events}: {name} is stale"
-
     def play(self, count):
         """Raises at the first unexpected error, or at a NaN in any text on screen."""
         from simlab.ui import fonts
@@ -155,7 +143,7 @@ class Monkey:
                     assert not [it for it in texts if " " in it and "nan" in it.split()], texts
                     texts.clear()
                     if self.events % 25 == 0:
-                        self._check_stills()
+                        assert not self.driver.stale_part(), f"event {self.events}"
         finally:
             fonts.render = render
             os.chdir(before)

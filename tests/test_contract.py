@@ -224,8 +224,8 @@ def test_drawing_twice_gives_the_same_camera_and_picture(launch, source, preset)
     ui.simulation.seek(2000)
     before = scene.camera, remembered(scene)
     for _ in range(3):
+        canvas.forget()
         canvas.fill(canvas.rect, canvas.theme.stage)
-        ui.shell.gui.stills.clear()
         scene.draw(ui.shell.gui)
         pictures.add(pygame.image.tobytes(canvas.surface, "RGB"))
     assert len(pictures) == 1 and (scene.camera, remembered(scene)) == before

@@ -9,7 +9,8 @@ from simlab.core.mechanics.system import System
 from simlab.core.values.messages import tr
 from simlab.files.typesetting import Coverage, typeset
 from simlab.scenes.scene import Scene
-from simlab.ui.canvas import Canvas, tinted
+from simlab.ui.canvas import Canvas
+from simlab.ui.painter import tinted
 from simlab.ui.gui import Gui
 from simlab.ui.jobs import Latest
 from simlab.ui.keys import shown_key

@@ -153,6 +153,8 @@ class Shell:
                 gui.wheel(min(max(event.y, -20), 20))
         elif event.type == pygame.WINDOWLEAVE and not gui.dragged:
             gui.pointer = None
+        elif event.type in (pygame.WINDOWEXPOSED, pygame.WINDOWSIZECHANGED):
+            gui.canvas.forget()
         elif event.type == pygame.WINDOWFOCUSLOST:
             gui.let_go()
         elif event.type == pygame.DROPFILE:

@@ -8,6 +8,7 @@ import pygame
 from simlab.core.values.errors import SimlabError
 from simlab.core.values.messages import tr
 from simlab.ui.canvas import Canvas, Point
+from simlab.ui.painter import MASKS
 from simlab.ui.theme import THEMES, Theme
 
 _USUAL_SIZE = (1200, 800)
@@ -51,17 +52,21 @@ class Window:
         self.handle.set_icon(_icon())
         pygame.key.set_repeat(350, 40)
         pygame.key.start_text_input()
-        self.full_screen = False
+        self.full_screen = self._direct = False
         self.canvas = Canvas((1, 1), 1, THEMES["dark"])
 
     def fit(self, theme: Theme, text_size: float) -> Canvas:
         """The canvas for the window as it is now."""
-        pixels, density = self.handle.get_surface().get_size(), _density(self.handle)
+        surface = self.handle.get_surface()
+        pixels, density = surface.get_size(), _density(self.handle)
         natural = max(density, min(pixels[0] / _ROOMY[0], pixels[1] / _ROOMY[1]))
         scale = min(natural * text_size, pixels[0] / _LEAST_ROOM[0], pixels[1] / _LEAST_ROOM[1])
         scale = max(scale, 0.4)
-        if (pixels, scale) != (self.canvas.surface.get_size(), self.canvas.scale):
-            self.canvas = Canvas(pixels, scale, theme)
+        # Nearly every screen's pixels are the painter's, so it paints on the window itself.
+        self._direct = surface.get_bytesize() == 4 and surface.get_masks() == MASKS
+        replaced = self._direct and surface is not self.canvas.painter.surface
+        if replaced or (pixels, scale) != (self.canvas.size, self.canvas.scale):
+            self.canvas = Canvas(surface if self._direct else pixels, scale, theme)
         self.canvas.theme = theme
         return self.canvas
 
@@ -71,8 +76,13 @@ class Window:
         return position[0] * factor, position[1] * factor
 
     def present(self) -> None:
-        self.handle.get_surface().blit(self.canvas.surface, (0, 0))
-        self.handle.flip()
+        patches = self.canvas.paint()
+        if not self._direct:
+            self.handle.get_surface().blits(
+                [(self.canvas.painter.surface, it, it) for it in patches]
+            )
+        if patches:
+            self.handle.flip()
 
     def toggle_full_screen(self) -> None:
         self.full_screen = not self.full_screen

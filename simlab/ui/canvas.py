@@ -1,77 +1,103 @@
-"""Drawing in logical units, smooth and safely clipped, at any pixel density."""
+"""Drawing in logical units, smooth and safely clipped, at any pixel density.
 
-import ctypes
+Each call only adds a mark to a list. A `Painter` makes pixels of what has changed.
+"""
+
 import math
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 from math import floor
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 
 import numpy as np
 import pygame
 from pygame import FRect as Rect
 
-from simlab.core.values.messages import translated
+from simlab.core.values.messages import language, translated
 from simlab.core.values.palette import Rgb
 from simlab.ui import fonts, raster
+from simlab.ui.painter import FAR, MASKS, Group, Mark, Painter
 from simlab.ui.theme import Colour, Theme
 
+T = TypeVar("T")
 Point = tuple[float, float]
 Points = Any  # a sequence of points, or an array with a row for each
 Align = Literal["left", "center", "right"]
 
 BODY, SMALL, LARGE = 13, 11, 16  # text sizes
 
-_FAR = 20_000  # pixels; pygame can hang on coordinates much larger
+_KEPT_DRAWINGS = 128
 _SHIFTS = {"left": 0, "center": 0.5, "right": 1}
 _CIRCLE = np.column_stack([f(np.linspace(0, math.tau, 97)) for f in (np.cos, np.sin)])
 
 
 class Canvas:
-    """A surface of `size` pixels, on which one logical unit is `scale` pixels."""
+    """A surface, or a new one of that many pixels, on which one logical unit is `scale` pixels."""
 
-    def __init__(self, size: tuple[int, int], scale: float, theme: Theme) -> None:
-        self.surface = pygame.Surface(size, 0, 32, (0xFF0000, 0xFF00, 0xFF, 0))
-        self.scale, self.theme = scale, theme
-        self.rect = self.clip = Rect(0, 0, size[0] / scale, size[1] / scale)
-        self._clip_pixels = (0, 0, *size)
-        # surfarray's own view would lock the surface against blits for as long as it lived.
-        address = pygame.surfarray.pixels2d(self.surface).ctypes.data
-        shape = (size[1], self.surface.get_pitch() // 4)
-        self._pixels = np.ctypeslib.as_array(
-            ctypes.cast(address, ctypes.POINTER(ctypes.c_uint32)), shape
-        )
-        self._cover = np.zeros(shape, np.uint8)
-        self._touched = np.empty(self._cover.size, np.int32)
+    def __init__(self, on: pygame.Surface | tuple[int, int], scale: float, theme: Theme) -> None:
+        surface = on if isinstance(on, pygame.Surface) else pygame.Surface(on, 0, 32, MASKS)
+        self.painter, self.scale, self.theme = Painter(surface), scale, theme
+        self.size = surface.get_size()
+        self.rect = self.clip = Rect(0, 0, self.size[0] / scale, self.size[1] / scale)
+        self._whole = self._visible = surface.get_rect()
+        self._marks: list[Mark] = []
+        self._kept: dict[object, tuple[object, Group, Any]] = {}
+
+    def begin(self) -> None:
+        """Start the next picture."""
+        self._marks = []
+
+    def paint(self) -> list[pygame.Rect]:
+        """Bring the surface up to date with what has been drawn. Returns where it changed."""
+        return self.painter.paint(self._marks)
+
+    @property
+    def surface(self) -> pygame.Surface:
+        self.paint()
+        return self.painter.surface
+
+    def forget(self) -> None:
+        """Draw and paint all of the next picture anew."""
+        self._kept.clear()
+        self.painter.forget()
+
+    def kept(self, name: object, shows: object, draw: Callable[[], T]) -> T:
+        """`draw()`, or else the marks that it last made, if they still show `shows`.
+
+        That must be all that it depends on, its place included.
+        """
+        key = (shows, self._visible, self.theme, language())
+        old, group, result = self._kept.pop(name, (None, None, None))
+        if group is None or old != key:
+            first = len(self._marks)
+            result = draw()
+            group, self._marks[first:] = Group(self._marks[first:]), []
+        self._kept[name] = key, group, result  # the most recently used is last
+        if len(self._kept) > _KEPT_DRAWINGS:
+            del self._kept[next(iter(self._kept))]
+        if group.marks:
+            self._marks.append((group.box, Group, group))
+        return result  # type: ignore[return-value]
 
     def pixel_rect(self, rect: Rect) -> pygame.Rect:
         x, y, width, height = rect
-        if not abs(x) + abs(y) + abs(width) + abs(height) < _FAR:
+        if not abs(x) + abs(y) + abs(width) + abs(height) < FAR:
             x, y, width, height = rect.clip(self.rect) if rect.colliderect(self.rect) else (0,) * 4
             if math.isnan(x + y + width + height):
                 return pygame.Rect()
         # Not `round`, whose halves go to even numbers and make hairlines differ in weight.
-        left, top = floor(x * self.scale + 0.5), floor(y * self.scale + 0.5)
-        right, bottom = (
-            floor((x + width) * self.scale + 0.5),
-            floor((y + height) * self.scale + 0.5),
-        )
+        scale = self.scale
+        left, top = floor(x * scale + 0.5), floor(y * scale + 0.5)
+        right, bottom = floor((x + width) * scale + 0.5), floor((y + height) * scale + 0.5)
         return pygame.Rect(left, top, right - left, bottom - top)
 
-    @contextmanager
-    def clipped(self, rect: Rect) -> Iterator[None]:
-        outer = self.clip
-        self._set_clip(outer.clip(rect))
-        try:
-            yield
-        finally:
-            self._set_clip(outer)
+    def clipped(self, rect: Rect) -> "_Clipping":
+        """For a `with` block."""
+        return _Clipping(self, rect)
 
-    def _set_clip(self, rect: Rect) -> None:
-        area = self.pixel_rect(rect).clip(self.surface.get_rect())
-        self.clip, self._clip_pixels = rect, (area.left, area.top, area.right, area.bottom)
-        self.surface.set_clip(area)
+    def _add(self, area: Any, *how: Any) -> None:
+        if box := self._visible.clip(area):
+            self._marks.append((tuple(box), *how))
 
     # Shapes.
 
@@ -79,7 +105,8 @@ class Canvas:
         area = self.pixel_rect(rect)
         if not area:  # a hairline must not round away
             area.size = area.width or rect.width > 0, area.height or rect.height > 0
-        self.surface.fill(self.theme.rgb(colour), area.clip(self.surface.get_clip()))
+        if area.width > 0 and area.height > 0:
+            self._add(area, Painter.fill, self.theme.rgb(colour))
 
     def box(
         self, rect: Rect, colour: Colour, radius: float = 6, edge: Colour | None = None
@@ -89,23 +116,15 @@ class Canvas:
             self.box(rect, edge, radius)
             rect, radius = rect.inflate(-2, -2), radius - 1
         area, rgb = self.pixel_rect(rect), self.theme.rgb(colour)
-        r = int(min(radius * self.scale, area.width / 2, area.height / 2))
-        visible = self.surface.get_clip()
-        if area.width <= 0 or area.height <= 0 or not area.colliderect(visible):
-            return
-        self.surface.fill(rgb, area.inflate(0, -2 * r).clip(visible))
-        if r <= 0:
-            return
-        disc = _disc(r, rgb)
-        for y, v in ((area.top, 0), (area.bottom - r, r)):
-            self.surface.fill(rgb, visible.clip(area.left + r, y, area.width - 2 * r, r))
-            self.surface.blit(disc, (area.left, y), (0, v, r, r))
-            self.surface.blit(disc, (area.right - r, y), (r, v, r, r))
+        if area.width > 0 and area.height > 0:
+            r = max(int(min(radius * self.scale, area.width / 2, area.height / 2)), 0)
+            self._add(area, Painter.rounded, tuple(area), r, rgb)
 
     def veil(self, rect: Rect, colour: Colour, alpha: float) -> None:
         """A translucent rectangle."""
-        area = self.pixel_rect(rect).clip(self.surface.get_clip())
-        self.surface.blit(_sheet(area.size, (*self.theme.rgb(colour), round(255 * alpha))), area)
+        area = self.pixel_rect(rect).clip(self._visible)
+        if area.width > 0 and area.height > 0:
+            self._add(area, Painter.veil, area.size, self.theme.rgb(colour), round(255 * alpha))
 
     def shadow(self, rect: Rect) -> None:
         """For a box that floats above the rest, and is drawn next."""
@@ -144,8 +163,9 @@ class Canvas:
 
     def flood(self, corners: Any, colour: Colour) -> None:
         """A polygon with a ragged edge, for a line to cover. Its corners are a finite array."""
-        inside = np.minimum(np.maximum(corners * self.scale - 0.5, -_FAR), _FAR).round()
-        pygame.draw.polygon(self.surface, self.theme.rgb(colour), inside.tolist())
+        points = np.array(corners, float)
+        area = raster.bounds(points, self.scale, 1.0)
+        self._add(area, Painter.flood, points.tobytes(), self.scale, self.theme.rgb(colour))
 
     def arrow(self, start: Points, end: Points, colour: Colour, width: float = 2.5) -> None:
         tail, tip = complex(*start), complex(*end)
@@ -160,31 +180,24 @@ class Canvas:
     def _stroke(
         self, points: Points, colour: Colour, radius: float, alpha: Any, dash: float, joined: bool
     ) -> None:
-        places = np.ascontiguousarray(points, float).reshape(-1, 2)
+        if not 0 < radius < FAR:
+            return
+        places, scale = np.array(points, float, order="C").reshape(-1, 2), self.scale
         red, green, blue = self.theme.rgb(colour)
         first, last = alpha if isinstance(alpha, tuple) else (alpha, alpha)
-        if 0 < radius < _FAR:
-            raster.stroke(
-                self._pixels,
-                self._cover,
-                self._touched,
-                self._clip_pixels,
-                places,
-                self.scale,
-                radius * self.scale,
-                red << 16 | green << 8 | blue,
-                first,
-                last,
-                dash * self.scale,
-                joined,
-            )
+        style = (scale, radius * scale, red << 16 | green << 8 | blue, first, last, dash * scale)
+        area = raster.bounds(places, scale, radius * scale)
+        self._add(area, Painter.stroke, places.tobytes(), *style, joined)
 
     def picture(self, surface: pygame.Surface, at: Point) -> None:
-        """A surface, pixel for pixel, with its top left corner at a point."""
-        self.surface.blit(surface, self.pixel_rect(Rect(at, (0, 0))))
+        """A surface, pixel for pixel, with its top left corner at a point. It must never change."""
+        self._place(surface, *self.pixel_rect(Rect(at, (0, 0))).topleft)
+
+    def _place(self, image: pygame.Surface, left: int, top: int) -> None:
+        self._add((left, top, *image.get_size()), Painter.picture, image, left, top)
 
     def copy(self, rect: Rect) -> pygame.Surface:
-        area = self.pixel_rect(rect).clip(self.surface.get_rect())
+        area = self.pixel_rect(rect).clip(self._whole)
         return self.surface.subsurface(area).copy() if area else pygame.Surface((0, 0))
 
     # Text. It is translated here, so the fonts' caches hold what is shown.
@@ -200,7 +213,7 @@ class Canvas:
         room: float | None = None,
     ) -> float:
         """One line, centred on the height of `at`, and cut to `room`. Returns its width."""
-        if not (text and abs(at[0]) + abs(at[1]) < _FAR):
+        if not (text and abs(at[0]) + abs(at[1]) < FAR):
             return 0.0
         text, pixels = translated(text), round(size * self.scale)
         if room is not None:
@@ -208,15 +221,12 @@ class Canvas:
         image = fonts.render(text, pixels, bold, self.theme.rgb(colour or self.theme.text))
         width, height = image.get_size()
         left = at[0] * self.scale - _SHIFTS[align] * width
-        self.surface.blit(image, (floor(left + 0.5), floor(at[1] * self.scale - height / 2 + 0.5)))
+        self._place(image, floor(left + 0.5), floor(at[1] * self.scale - height / 2 + 0.5))
         return width / self.scale
 
     def upright_text(self, text: str, centre: Point, colour: Colour) -> None:
-        pixels, rgb = round(SMALL * self.scale), self.theme.rgb(colour)
-        # Turning locks a surface, and another thread may be drawing the one in the cache.
-        level = fonts.render(translated(text), pixels, False, rgb).copy()
-        image = pygame.transform.rotate(level, 90)
-        self.surface.blit(image, image.get_rect(center=[it * self.scale for it in centre]))
+        image = _upright(translated(text), round(SMALL * self.scale), self.theme.rgb(colour))
+        self._place(image, *image.get_rect(center=[it * self.scale for it in centre]).topleft)
 
     def shortened(self, text: str, room: float, size: float = BODY) -> str:
         pixels = round(size * self.scale)
@@ -239,25 +249,21 @@ class Canvas:
         return len(lines) * pitch
 
 
-@lru_cache(maxsize=256)
-def _disc(radius: int, colour: Rgb) -> pygame.Surface:
-    offsets = np.arange(2 * radius) + 0.5 - radius
-    return tinted(
-        255 * np.clip(radius + 0.5 - np.hypot(*np.meshgrid(offsets, offsets)), 0, 1), colour
-    )
+class _Clipping:
+    def __init__(self, canvas: Canvas, rect: Rect) -> None:
+        self._canvas, self._rect = canvas, rect
+
+    def __enter__(self) -> None:
+        canvas = self._canvas
+        self._outer = canvas.clip, canvas._visible
+        canvas.clip = canvas.clip.clip(self._rect)
+        canvas._visible = canvas.pixel_rect(canvas.clip).clip(canvas._whole)
+
+    def __exit__(self, *_: object) -> None:
+        self._canvas.clip, self._canvas._visible = self._outer
 
 
-@lru_cache(maxsize=8)
-def _sheet(size: tuple[int, int], colour: tuple[int, int, int, int]) -> pygame.Surface:
-    sheet = pygame.Surface(size, pygame.SRCALPHA)
-    sheet.fill(colour)
-    return sheet
-
-
-def tinted(coverage: Any, colour: Rgb) -> pygame.Surface:
-    """A surface of one colour, as opaque as `coverage[row, column]` says, from 0 to 255."""
-    surface = pygame.Surface(coverage.shape[::-1], pygame.SRCALPHA)
-    surface.fill(colour)
-    if coverage.size:
-        pygame.surfarray.pixels_alpha(surface)[:] = coverage.T
-    return surface
+@lru_cache(maxsize=64)
+def _upright(text: str, pixels: int, colour: Rgb) -> pygame.Surface:
+    # Turning locks a surface, and another thread may be drawing the one in the cache.
+    return pygame.transform.rotate(fonts.render(text, pixels, False, colour).copy(), 90)

@@ -2,13 +2,12 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import pygame
 from pygame import FRect as Rect
 
 from simlab.core.values.errors import SimlabError
-from simlab.core.values.messages import language
 from simlab.ui.canvas import Canvas, Point
 from simlab.ui.editor import Editor
 from simlab.ui.keys import Binding, key_names
@@ -43,14 +42,6 @@ class Region:
     edit: Callable[[], Editor] | None = None  # for a field
 
 
-@dataclass(frozen=True)
-class _Still:
-    key: object
-    picture: pygame.Surface
-    regions: list[Region]
-    result: Any
-
-
 class Gui:
     def __init__(self, canvas: Canvas) -> None:
         self.canvas = canvas
@@ -61,7 +52,7 @@ class Gui:
         self.editor: Editor | None = None
         self.dragged = ""  # the name of the region whose gesture is under way
         self.held: dict[int, Binding | None] = {}  # the keys that are down, and what they hold
-        self.stills: dict[str, _Still] = {}
+        self._stills: dict[str, frozenset[str]] = {}  # the names of each one's regions
         self._gesture: tuple[int, Gesture] | None = None
 
     def add(self, region: Region) -> bool:
@@ -72,27 +63,26 @@ class Gui:
         return self.is_hot(region.name)
 
     def still(self, name: str, rect: Rect, shows: object, draw: Callable[[], T]) -> T:
-        """`draw()`, or a copy of what it last drew in `rect`. `shows` is all that it depends on."""
-        canvas, kept = self.canvas, self.stills.get(name)
-        area = rect.clip(canvas.clip)
+        """`draw()`, or else what it last drew and declared in `rect`, if it still shows `shows`."""
+        first, names, hot = len(self.regions), self._stills.get(name, frozenset()), self._hot
 
-        def key(regions: list[Region]) -> object:
-            hot = [it.name for it in regions if self.is_hot(it.name)]
-            typing = self.editor and any(it.name == self.editor.name for it in regions)
-            place = (tuple(rect), tuple(area), canvas.scale, canvas.theme, language())
-            return object() if typing else (place, hot, shows)  # a field in use is never copied
+        def drawn() -> tuple[T, list[Region]]:
+            result, regions = draw(), self.regions[first:]
+            if (declared := frozenset(it.name for it in regions)) != names:
+                self._stills[name] = declared
+            return result, regions
 
-        if kept and kept.key == key(kept.regions):
-            canvas.picture(kept.picture, area.topleft)
-            self.regions += kept.regions
-            return kept.result
-        first = len(self.regions)
-        result, regions = draw(), self.regions[first:]
-        self.stills[name] = _Still(key(regions), canvas.copy(area), regions, result)
+        typing = object() if self.editor and self.editor.name in names else None  # never kept
+        key = (tuple(rect), names, hot in names and hot, typing, shows)
+        result, self.regions[first:] = self.canvas.kept(name, key, drawn)
         return result
 
+    @property
+    def _hot(self) -> str:
+        return self.dragged or (self.hovered.name if self.hovered else "")
+
     def is_hot(self, name: str) -> bool:
-        return name == (self.dragged or (self.hovered and self.hovered.name))
+        return name == self._hot
 
     def pointer_in(self, name: str) -> Point | None:
         return self.pointer if self.is_hot(name) else None
@@ -100,6 +90,7 @@ class Gui:
     def begin_frame(self) -> None:
         self.hovered = self._under(self.pointer)
         self.regions, self.overlays = [], []
+        self.canvas.begin()
 
     def end_frame(self) -> None:
         if self.editor and not any(it.name == self.editor.name and it.edit for it in self.regions):

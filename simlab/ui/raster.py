@@ -13,6 +13,7 @@ LINEAR, LOGARITHMIC, WRAPPED = range(3)  # how an axis takes its values
 
 _STRIDE = 4.0  # pixels; a chord this short looks like the curve
 _FAR = 1e9  # pixels; beyond it, a point is as good as infinite
+_POINTS = "Array(f8, 2, 'C', readonly=True)"
 
 
 @helper
@@ -34,8 +35,7 @@ def _on_the_way(points: Array, last: int, i: int, stride: float) -> bool:
 
 
 @kernel(
-    "void(u4[:, ::1], u1[:, ::1], i4[::1], UniTuple(i8, 4), f8[:, ::1],"
-    " f8, f8, i8, f8, f8, f8, b1)",
+    f"void(u4[:, ::1], u1[:, ::1], i4[::1], i8, i8, i8, i8, {_POINTS}, f8, f8, i8, f8, f8, f8, b1)",
     nogil=False,
     fastmath={"contract"},
 )
@@ -43,7 +43,10 @@ def stroke(
     pixels: Any,
     cover: Any,
     touched: Any,
-    clip: tuple[int, int, int, int],
+    left: int,
+    top: int,
+    width: int,
+    height: int,
     points: Array,
     scale: float,
     radius: float,
@@ -57,7 +60,7 @@ def stroke(
 
     Coverage is gathered first and blended once, so that overlaps do not show.
     """
-    left, top, right, bottom = clip
+    right, bottom = left + width, top + height
     count, travelled, reach, last = 0, 0.0, radius + 0.5, 0
     for i in range(1 if joined else 0, len(points)):
         if joined and i + 1 < len(points) and _on_the_way(points, last, i, _STRIDE / scale):
@@ -101,6 +104,25 @@ def stroke(
         middle = ((colour & 0xFF00) * weight + (old & 0xFF00) * (256 - weight)) >> 8
         pixels[row, column] = (ends & 0xFF00FF) | (middle & 0xFF00)
         cover[row, column] = 0
+
+
+@kernel("UniTuple(i8, 4)(f8[:, ::1], f8, f8)", nogil=False)
+def bounds(points: Array, scale: float, radius: float) -> tuple[int, int, int, int]:
+    """The left, top, width and height of the pixels that a stroke through these may touch."""
+    left, top, right, bottom = _FAR, _FAR, -_FAR, -_FAR
+    for i in range(len(points)):
+        x, y = points[i, 0] * scale, points[i, 1] * scale
+        if abs(x) + abs(y) < _FAR:
+            left, top, right, bottom = min(left, x), min(top, y), max(right, x), max(bottom, y)
+    if left > right:
+        return 0, 0, 0, 0
+    column, row = int(max(left - radius, 0.0)), int(max(top - radius, 0.0))
+    return (
+        column,
+        row,
+        max(int(right + radius) + 1 - column, 0),
+        max(int(bottom + radius) + 1 - row, 0),
+    )
 
 
 @helper
@@ -169,5 +191,5 @@ def project(
 
 
 def prepare() -> None:
-    for it in (stroke, extent, project):
+    for it in (stroke, bounds, extent, project):
         it.prepare()
