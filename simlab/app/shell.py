@@ -72,6 +72,8 @@ class Shell:
             tab.scene.put_down()
             if tab.player.controller:
                 tab.player.controller.close()
+        if self.services.jobs:
+            self.window.handle.hide()  # a window that waits would look frozen
         for task in self.services.jobs:
             task.job.wait(None)
         self._until_finished.close()

@@ -13,7 +13,7 @@ import numpy as np
 import pygame
 from pygame import FRect as Rect
 
-from simlab.core.values.messages import language, translated
+from simlab.core.values.messages import language, translated, verbatim
 from simlab.core.values.palette import Rgb
 from simlab.ui import fonts, raster
 from simlab.ui.painter import FAR, MASKS, Group, Mark, Painter
@@ -230,14 +230,15 @@ class Canvas:
 
     def shortened(self, text: str, room: float, size: float = BODY) -> str:
         pixels = round(size * self.scale)
-        return fonts.shortened(translated(text), pixels, False, int(room * self.scale))
+        return verbatim(fonts.shortened(translated(text), pixels, False, int(room * self.scale)))
 
     def width_of(self, text: str, size: float = BODY, bold: bool = False) -> float:
         return fonts.measure(translated(text), round(size * self.scale), bold) / self.scale
 
     def wrap(self, text: str, room: float, size: float = BODY) -> Sequence[str]:
         pixels = round(size * self.scale)
-        return fonts.wrapped(translated(text), pixels, max(int(room * self.scale), 30))
+        lines = fonts.wrapped(translated(text), pixels, max(int(room * self.scale), 30))
+        return [verbatim(it) for it in lines]
 
     def paragraph(
         self, text: str, at: Point, room: float, colour: Colour | None = None, size: float = BODY

@@ -1,6 +1,7 @@
 """Text in DejaVu Sans, which has the Greek letters, subscripts and arrows that physics needs."""
 
 import importlib.util
+import re
 import threading
 from functools import cache, lru_cache
 from pathlib import Path
@@ -10,6 +11,7 @@ import pygame
 from simlab.core.values.palette import Rgb
 
 _MOST_LETTERS = 400  # more than a line can show
+_WORD = re.compile(r"[\S\u00a0\u202f]+")  # a no-break space is part of it
 _FREETYPE = threading.Lock()  # it serves one thread at a time, and a GIF is drawn in a second
 
 
@@ -58,7 +60,7 @@ def shortened(text: str, pixels: int, bold: bool, room: int) -> str:
 def wrapped(text: str, pixels: int, room: int) -> tuple[str, ...]:
     """The text in lines. A word that is longer than a line, such as a path, is cut."""
     lines = [""]
-    for word in text[:2000].split():
+    for word in _WORD.findall(text[:2000]):
         if measure(longer := f"{lines[-1]} {word}".lstrip(), pixels, False) <= room:
             lines[-1] = longer
             continue
