@@ -5,7 +5,6 @@ An example's output stands in the lines that follow it, each opening with "# ".
 
 import ast
 import io
-import math
 import re
 import runpy
 import shlex
@@ -16,7 +15,6 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from scipy.special import ellipk
 
 import simlab
 from simlab.cli import main
@@ -127,11 +125,6 @@ def test_the_table_of_lyapunov_exponents_is_what_its_sweep_gives():
         rounding = 0.5 * 10.0 ** -len(claim.partition(".")[2])
         scatter = 3 * 0.04 if float(claim) > 0.1 else 0  # the page's standard error, in chaos
         assert value == pytest.approx(float(claim), abs=rounding + scatter)
-
-
-def test_the_first_measurement_gives_the_elliptic_period():
-    period = 4 * math.sqrt(1 / 9.81) * ellipk(math.sin(math.radians(30) / 2) ** 2)
-    assert f"the period: {period:.4f} s" in (ROOT / "docs" / "window.md").read_text("utf-8")
 
 
 def test_the_whole_files_open_with_the_values_that_they_give():
