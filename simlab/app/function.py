@@ -4,24 +4,21 @@ from functools import partial
 from pathlib import Path
 from typing import cast
 
-from simlab.app.opening import Chooser, files_under_headings
+from simlab.app.browser import Open
+from simlab.app.opening import Chooser
 from simlab.app.services import Services
 from simlab.controllers.bench import Bench
 from simlab.controllers.function_file import ControllerFile
 from simlab.core.engine.external import PYTHON, asking
 from simlab.core.platform.atomic import write_text
 from simlab.core.values.messages import tr
-from simlab.files.controllers import controllers_in, starter_text
+from simlab.files.controllers import is_controller, starter_text
 from simlab.files.places import documents, free_path, made, shown_path, stamp
 from simlab.scenes.player import Player
 from simlab.ui.keys import Binding
 
 _WATCH_INTERVAL = 0.4  # s
 _CAUTION = tr("The file that you choose is run, so choose only one that you trust.")
-
-
-def _heading(folder: str) -> str:
-    return tr("PYTHON FILES in {folder}", folder=folder)
 
 
 class FunctionSlot:
@@ -36,9 +33,9 @@ class FunctionSlot:
 
     def choose(self) -> None:
         self._check_free()
-        new = Binding("new controller", "n", tr("New file for this system"), self._write_starter)
-        files = files_under_headings(self.use, _heading, controllers_in, documents(), Path.cwd())
-        self._services.show(Chooser(tr("Controller in Python"), [new, *files], _CAUTION))
+        new = Binding("new controller", "", tr("New file for this system"), self._write_starter)
+        title = tr("Controller in Python")
+        self._services.show(Open(title, is_controller, self.use, _CAUTION, before=[new]))
 
     def offer(self, path: Path) -> None:
         """For a file that is dropped on the window: opening alone never runs code."""

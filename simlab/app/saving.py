@@ -1,62 +1,44 @@
 """The dialog that saves a setup, or makes an exercise of it."""
 
-from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
 from pygame import FRect as Rect
 
 from simlab.app.authoring import ExerciseForm
+from simlab.app.browser import Row, SaveAs
 from simlab.app.services import Services
 from simlab.app.tab import Tab
 from simlab.core.platform.atomic import write_text
 from simlab.core.values.messages import tr
 from simlab.files.exercises import class_values, names_in_lines
-from simlab.files.places import documents, file_stem, free_path, made, shown_path
+from simlab.files.places import free_path, shown_path
+from simlab.files.recent import last_folder
 from simlab.files.setup_writing import setup_text
 from simlab.files.setups import Setup
 from simlab.files.tables import table_csv, write_csv
-from simlab.ui.canvas import SMALL
-from simlab.ui.editor import Editor
 from simlab.ui.gui import Gui
 from simlab.ui.keys import Binding
-from simlab.ui.popups import Popup
-from simlab.ui.widgets import ROW, Column, binding_row, button, field
+from simlab.ui.widgets import ROW, Column, binding_row
 
 
-class SaveDialog(Popup):
+class SaveDialog(SaveAs):
     def __init__(self, tab: Tab, services: Services, gui: Gui) -> None:
         self._player, self._draft, self._services = tab.player, tab.draft, services
-        self._name = free_path(documents(), tab.player.setup.model.name, (".toml",)).stem
         self._with_changes = True
         self._restricting = self._draft.is_open
-        self._confirmed: Path | None = None
         self._form = ExerciseForm(self._draft, gui)
-        gui.editor = Editor("file name", self._name, self._rename, self.save)
+        suggested = free_path(last_folder(), tab.player.setup.model.name, (".toml",))
+        super().__init__(tr("Save the setup"), suggested, self._write)
 
-    def _rename(self, text: str) -> None:
-        self._name = file_stem(text.strip().removesuffix(".toml"))
-
-    @property
-    def _path(self) -> Path:
-        return documents() / f"{self._name}.toml"
-
-    def press_key(self, names: Sequence[str]) -> None:
-        if "enter" in names:
-            self.save()
-
-    def save(self) -> None:
-        path, player = self._path, self._player
-        if path.exists() and self._confirmed != path:
-            self._confirmed = path
-            return
+    def _write(self, path: Path) -> None:
+        player = self._player
         setup: Setup = player.whole_run() if self._with_changes else player.from_the_start()
         system = player.simulation.system
         if self._restricting:
             setup = self._draft.applied(setup, system)
         students = names_in_lines(self._draft.students) if self._has_class else []
         key = class_values(setup.exercise, system, students) if students else None
-        made(path.parent)
 
         def write() -> str:
             write_text(path, setup_text(setup.restricted(setup.locked, setup.hidden)))
@@ -71,7 +53,6 @@ class SaveDialog(Popup):
             )
 
         self._services.start(tr("Saving {name}…", name=path.name), write, self._services.say)
-        self.close()
 
     @property
     def _has_class(self) -> bool:
@@ -84,22 +65,17 @@ class SaveDialog(Popup):
         self._draft.is_open = self._restricting
 
     def draw(self, gui: Gui) -> None:
-        canvas, muted = gui.canvas, gui.canvas.theme.muted
-        size = (800, 570) if self._restricting else (480, 236)
-        room = self.draw_dialog(gui, tr("Save the setup"), *size)
-        column = Column(room.left, room.top, room.width)
-        row = column.take(28, 2)
-        canvas.text(tr("Name"), row.midleft)
-        name = Rect(row.left + 56, row.top, row.width - 56, row.height)
-        field(gui, name, "file name", self._name, self._rename, enter=self.save, align="left")
-        row = column.take(22, 4)
-        canvas.text(
-            tr("in {folder}", folder=shown_path(documents())),
-            (name.left, row.centery),
-            muted,
-            SMALL,
-            room=name.width,
-        )
+        self.size = (800, 620) if self._restricting else SaveAs.size
+        super().draw(gui)
+
+    def _draw_body(self, gui: Gui, rect: Rect) -> None:
+        """The exercise takes the place of the list."""
+        rest = Rect(rect.topleft, (rect.width, rect.height - 2 * ROW - 4))
+        if self._restricting:
+            self._draw_exercise(rest)
+        else:
+            super()._draw_body(gui, rest)
+        column = Column(rect.left, rest.bottom + 6, rect.width)
         for label, attribute in (
             (tr("With every change and drag on the way"), "_with_changes"),
             (tr("Make an exercise: instructions, locks and hidden values"), "_restricting"),
@@ -112,18 +88,10 @@ class SaveDialog(Popup):
                 getattr(self, attribute),
             )
             binding_row(gui, column.take(ROW).inflate(14, 0), switch)
-        if self._restricting:
-            self._draw_exercise(
-                Rect(room.left, column.top + 4, room.width, room.bottom - column.top - 46)
-            )
-        exists = self._confirmed == self._path
-        if exists:
-            canvas.text(
-                tr("That file exists. Replace it, or rename."), (room.left, room.bottom - 15), "red"
-            )
-        place = Rect(room.right - 100, room.bottom - 30, 100, 30)
-        label = tr("Replace") if exists else tr("Save")
-        button(gui, place, label, self.save, "confirm save", on=True)
+
+    @property
+    def rows(self) -> list[Row]:
+        return [] if self._restricting else super().rows
 
     def _draw_exercise(self, rect: Rect) -> None:
         system, fixed = self._player.simulation.system, self._player.setup.fixed

@@ -10,6 +10,7 @@ from typing import Any
 
 from pygame import FRect as Rect
 
+from simlab.core.engine.cancelling import Cancelled
 from simlab.core.values.errors import SimlabError
 from simlab.core.values.messages import joined, sentence, tr
 from simlab.files.log import log, log_path
@@ -18,7 +19,7 @@ from simlab.files.settings import Settings
 from simlab.ui.gui import Gui, Region
 from simlab.ui.jobs import Job
 from simlab.ui.popups import Menu, Popup
-from simlab.ui.widgets import on_click, progress_bar
+from simlab.ui.widgets import button, on_click, progress_bar
 
 _MOST_JOBS = 4
 
@@ -37,6 +38,7 @@ class Activity:
     label: str
     job: Job
     then: Callable[[Any], None]
+    cancellable: bool
 
 
 class Services:
@@ -84,12 +86,18 @@ class Services:
         dialogs = (it for it in self._popups[::-1] if not (it.closed or isinstance(it, Menu)))
         return next(dialogs, None)
 
-    def start(self, label: str, work: Callable[[], Any], then: Callable[[Any], None]) -> None:
+    def start(
+        self,
+        label: str,
+        work: Callable[[], Any],
+        then: Callable[[Any], None],
+        cancellable: bool = False,
+    ) -> None:
         if len(self.jobs) >= _MOST_JOBS:
             raise SimlabError(
                 tr("{most} things are under way already. Wait for one to end.", most=_MOST_JOBS)
             )
-        self.jobs.append(Activity(label, Job(work), then))
+        self.jobs.append(Activity(label, Job(work), then, cancellable))
 
     @contextmanager
     def guard(self) -> Iterator[None]:
@@ -112,7 +120,10 @@ class Services:
         for task in [it for it in self.jobs if it.job.wait()]:
             self.jobs.remove(task)
             with self.guard():
-                task.then(task.job.outcome())
+                try:
+                    task.then(task.job.outcome())
+                except Cancelled:
+                    self.say(tr("Cancelled."))
         self._popups = [it for it in self._popups if not it.closed]
         if self.message and time.monotonic() > self.message.until:
             self.message, changed = None, True
@@ -161,7 +172,10 @@ class Services:
         for task in self.jobs:
             rect = Rect(stage.left + 12, bottom - 46, 340, 46)
             canvas.box(rect, theme.panel, 8, theme.edge)
-            canvas.text(task.label, (rect.left + 14, rect.top + 16), room=rect.width - 28)
+            canvas.text(task.label, (rect.left + 14, rect.top + 16), room=rect.width - 50)
+            if task.cancellable:
+                corner = Rect(rect.right - 32, rect.top + 4, 24, 24)
+                button(gui, corner, "✕", task.job.cancel, "cancel job", tr("Cancel"), flat=True)
             progress_bar(
                 gui, Rect(rect.left + 14, rect.top + 31, rect.width - 28, 5), task.job.fraction
             )

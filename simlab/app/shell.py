@@ -15,6 +15,7 @@ from simlab.app.services import Services
 from simlab.app.tabs import Tabs
 from simlab.app.window import Window
 from simlab.core.values.notices import listening
+from simlab.files.recent import note_recent
 from simlab.files.settings import Settings
 from simlab.ui.editor import Editor
 from simlab.ui.gui import MIDDLE, Gui
@@ -26,6 +27,7 @@ FRAME = 1 / 60
 _PHYSICS_BUDGET = 0.003  # s of each frame
 _TIP_DELAY = 0.5  # s
 _IDLE_WAIT = 200  # ms
+_LIST_KEYS = {"up", "down", "pgup", "pgdn", "ctrl+up"}  # of no use to a field of one line
 
 
 class Shell:
@@ -162,6 +164,7 @@ class Shell:
         elif event.type == pygame.DROPFILE:
             gui.let_go()
             self.tabs.open_file(Path(event.file))
+            note_recent(Path(event.file))
         elif event.type == pygame.KEYUP:
             if gui.editor:
                 gui.editor.is_new = False  # an input method sends text without a key press
@@ -180,13 +183,16 @@ class Shell:
         if "esc" in names and (editor := self.gui.editor) and not editor.error:
             # The field goes with what holds it. The note on a refused value lies above both.
             self.gui.editor = None if self.services.popup or self._is_in_view(editor) else editor
-        if self.gui.editor:
-            self.gui.editor.is_new = False
-            self.gui.type(event)
-        elif popup := self.services.popup:
+        popup, editor = self.services.popup, self.gui.editor
+        is_for_list = popup and bool(_LIST_KEYS.intersection(names))
+        if editor and (editor.takes_enter or not is_for_list):
+            editor.is_new = False
+            if editor.takes_enter or not (repeated and "enter" in names):
+                self.gui.type(event)
+        elif popup:
             if "esc" in names:
                 popup.close()
-            elif names and (not repeated or names[0] in ("up", "down")):
+            elif names and (is_for_list or not repeated):
                 popup.press_key(names)
         elif binding := self._binding(names):
             if binding.held and not repeated:

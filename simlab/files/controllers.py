@@ -7,20 +7,17 @@ from pathlib import Path
 
 from simlab.controllers.bench import Bench
 from simlab.core.values.messages import tr, translated
-from simlab.files.places import files_in
 
 _DEFINES_CONTROL = re.compile(rb"^(\xef\xbb\xbf)?(def +|from .* )?control\b", re.MULTILINE)
 _SEARCHED_BYTES = 200_000
 
 
-def controllers_in(folder: Path) -> list[Path]:
-    """Those that seem to define `control`, so that no stray click runs some other script."""
-    found = []
-    for path in files_in(folder, (".py",)):
+def is_controller(path: Path) -> bool:
+    """Whether it seems to define `control`, so that no stray click runs some other script."""
+    if path.suffix.lower() == ".py":
         with suppress(OSError), path.open("rb") as file:
-            if _DEFINES_CONTROL.search(file.read(_SEARCHED_BYTES)):
-                found.append(path)
-    return found
+            return bool(_DEFINES_CONTROL.search(file.read(_SEARCHED_BYTES)))
+    return False
 
 
 def starter_text(system: Bench) -> str:

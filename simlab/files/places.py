@@ -9,10 +9,10 @@ from pathlib import Path
 import platformdirs
 
 from simlab.core.values.errors import SimlabError
-from simlab.core.values.messages import tr
+from simlab.core.values.messages import tr, verbatim
 
 _WINDOWS_DEVICES = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?", re.IGNORECASE)
-_LITTER = (".", "~$")  # how hidden files, macOS's ._ twins and Excel's locks begin
+LITTER = (".", "~$")  # how hidden files, macOS's ._ twins and Excel's locks begin
 
 
 def documents() -> Path:
@@ -43,7 +43,7 @@ def files_in(folder: Path, suffixes: Container[str]) -> list[Path]:
     times = {}
     with suppress(OSError):
         for path in folder.iterdir():
-            if path.suffix.lower() in suffixes and not path.name.startswith(_LITTER):
+            if path.suffix.lower() in suffixes and not path.name.startswith(LITTER):
                 with suppress(OSError):
                     if path.is_file():
                         times[path] = path.stat().st_mtime
@@ -70,7 +70,7 @@ def made(folder: Path) -> Path:
     except OSError as error:
         raise SimlabError(
             tr(
-                "cannot make {folder}: {cause}. Set SIMLAB_HOME to a folder you can write to.",
+                "cannot make {folder}: {cause}. Choose another folder, or set SIMLAB_HOME to one.",
                 folder=folder,
                 cause=error.strerror,
             )
@@ -82,6 +82,14 @@ def file_stem(text: str) -> str:
     """Any text as a name that every system takes for one ordinary file."""
     stem = re.sub(r"[^\w .,+=()-]+", "-", text)[:60].strip(" .-") or "untitled"
     return f"_{stem}" if _WINDOWS_DEVICES.fullmatch(stem) else stem
+
+
+def file_name(typed: str, suffix: str) -> str:
+    """A typed name with this ending. Only one that some system would refuse or hide is changed."""
+    has_suffix = typed.lower().endswith(suffix)
+    stem, end = (typed[: -len(suffix)], typed[-len(suffix) :]) if has_suffix else (typed, suffix)
+    is_fit = re.fullmatch(r'[^<>:"/\\|?*]{1,120}', stem) and not stem.startswith(LITTER)
+    return (stem if is_fit and not _WINDOWS_DEVICES.fullmatch(stem) else file_stem(stem)) + end
 
 
 def free_path(
@@ -100,6 +108,6 @@ def free_path(
 def shown_path(path: Path) -> str:
     """A path as short as it can be said."""
     try:
-        return str(Path("~") / path.relative_to(Path.home()))
+        return verbatim(str(Path("~") / path.relative_to(Path.home())))
     except (ValueError, RuntimeError):
-        return str(path)
+        return verbatim(str(path))

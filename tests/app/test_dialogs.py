@@ -46,7 +46,7 @@ def test_each_esc_closes_the_topmost_even_from_a_field(launch):
 
     ui.click("length")  # in the panel, which is no part of the view
     ui.key("7", "esc")
-    assert ui.tab.view and not ui.shell.gui.editor and ui.system.length != 7
+    assert ui.tab.view and not ui.shell.gui.editor and ui.system.length != (7,)
     ui.enter("seed", "many")
     ui.key("esc")  # the refusal
     assert ui.tab.view and not ui.shell.gui.editor
