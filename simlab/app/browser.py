@@ -1,6 +1,6 @@
 """The one dialog in which a file is chosen, to open it or to save it."""
 
-# ruff: noqa: PTH112, PTH113 - Path's own tests raise for a name that is too long or out of reach
+# ruff: noqa: PTH110, PTH112, PTH113 - Path's own tests raise for a name that is too long or out of reach
 
 import re
 import time
@@ -8,7 +8,7 @@ import unicodedata
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
-from os.path import isdir, isfile, lexists
+from os.path import exists, isdir, isfile, lexists
 from pathlib import Path
 
 from pygame import FRect as Rect
@@ -203,7 +203,7 @@ class Browser(Popup):
         place = Rect(row.right - 110, row.top, 110, row.height)
         button(gui, place, label, partial(self._click, gui, self._enter), identifier, on=True)
         note, warns = self._note()
-        colour, size = ("red", 13) if warns else (canvas.theme.muted, SMALL)
+        colour, size = (canvas.theme.rgb("red"), 13) if warns else (canvas.theme.muted, SMALL)
         canvas.text(note, (room.left, room.bottom - 6), colour, size, room=room.width)
 
     def _draw_folder(self, gui: Gui, row: Rect) -> None:
@@ -227,11 +227,11 @@ class Browser(Popup):
         with self._places_scroll.area(
             gui, Rect(rect.topleft, (_PLACES_WIDTH, rect.height))
         ) as side:
-            for it in self._shortcuts():
+            for place in self._shortcuts():
                 row = side.take(ROW)
-                if gui.add(Region(row, it.name, on_click(it.run))) or it.state:
-                    canvas.box(row, theme.control if it.state else theme.hover)
-                canvas.text(it.label, (row.left + 8, row.centery), room=row.width - 16)
+                if gui.add(Region(row, place.name, on_click(place.run))) or place.state:
+                    canvas.box(row, theme.control if place.state else theme.hover)
+                canvas.text(place.label, (row.left + 8, row.centery), room=row.width - 16)
         box = Rect(rect.left + _PLACES_WIDTH + 8, rect.top, 0, rect.height)
         box.width = rect.right - box.left
         canvas.box(box, theme.stage, 6, theme.edge)
@@ -244,7 +244,10 @@ class Browser(Popup):
                 self._draw_row(gui, Rect(whole.left, top, whole.width - 6, ROW), it, index == lit)
         if not rows:
             text = tr("Reading the folder…") if self._reading else self._when_empty()
-            at, colour = (box.left + 14, box.top + 12), "red" if self._failure else theme.muted
+            at, colour = (
+                (box.left + 14, box.top + 12),
+                theme.rgb("red") if self._failure else theme.muted,
+            )
             with canvas.clipped(box):
                 canvas.paragraph(self._failure or text, at, box.width - 28, colour)
 
@@ -283,9 +286,11 @@ class Open(Browser):
         hint: str,
         before: Sequence[Row] = (),
         after: Sequence[Row] = (),
+        places: Sequence[tuple[Path, str]] = (),
     ) -> None:
         super().__init__(title, wanted)
         self._open_file, self._hint = open_file, hint
+        self._places = dict(places) | self._places
         self._filtered: tuple[str, list[Row], list[Row]] = ("", [], [])
         self.folder = self._place = folder = last_folder()
 
@@ -302,9 +307,14 @@ class Open(Browser):
     def _recent(self) -> list[Item]:
         return [it for it in items(recent_files(), self._wanted) if not it.is_folder]
 
+    def _all_recent(self) -> list[Row]:
+        gone = (it for it in recent_files() if not exists(it) and self._wanted(it))
+        heading = tr("MOVED, DELETED OR UNPLUGGED")
+        return [*self._recent(), *_under(heading, [Item(it, False, 0) for it in gone])]
+
     def _show_recent(self) -> None:
         self._place, self.name = None, ""
-        self._read(self._recent)
+        self._read(self._all_recent)
 
     def _shortcuts(self) -> list[Binding]:
         recent = Binding("place recent", "", tr("Recent"), self._show_recent, not self._place)
@@ -439,6 +449,14 @@ class SaveAs(Browser):
     def _note(self) -> tuple[str, bool]:
         if self._is_asking:
             return tr("That file exists. Replace it, or rename."), True
+        with suppress(SimlabError):
+            typed = typed_path(self.name, self.folder)
+            name = file_name(typed.name, self._suffix)
+            if typed.parent == self.folder and name not in (typed.name, typed.name + self._suffix):
+                text = tr(
+                    "Not every computer takes that name. It becomes {name}.", name=verbatim(name)
+                )
+                return text, False
         return tr("Type a name, or a whole path."), False
 
     def _when_empty(self) -> str:

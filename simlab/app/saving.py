@@ -23,6 +23,8 @@ from simlab.ui.widgets import ROW, Column, binding_row
 
 
 class SaveDialog(SaveAs):
+    size = (800, 600)
+
     def __init__(self, tab: Tab, services: Services, gui: Gui) -> None:
         self._player, self._draft, self._services = tab.player, tab.draft, services
         self._with_changes = True
@@ -63,10 +65,6 @@ class SaveDialog(SaveAs):
     def _toggle(self, attribute: str) -> None:
         setattr(self, attribute, not getattr(self, attribute))
         self._draft.is_open = self._restricting
-
-    def draw(self, gui: Gui) -> None:
-        self.size = (800, 620) if self._restricting else SaveAs.size
-        super().draw(gui)
 
     def _draw_body(self, gui: Gui, rect: Rect) -> None:
         """The exercise takes the place of the list."""

@@ -106,7 +106,7 @@ def usual_places() -> dict[Path, str]:
         with suppress(OSError):
             if path.is_dir():
                 places.setdefault(absolute(path), name)
-    return places | {it: it.name or it.drive or str(it) for it in drives()}
+    return places | {it: it.name or it.drive or tr("Computer") for it in drives()}
 
 
 def drives() -> list[Path]:

@@ -105,7 +105,8 @@ def test_open_goes_anywhere_by_mouse_keys_or_path_and_remembers(launch, course):
     ui.key("down", "enter")
     assert "no file" in ui.message
     ui.click("place recent")
-    assert [Path(it).name for it in listed(ui, "recent ")] == ["l'été 1.5.toml"]
+    assert [Path(it).name for it in listed(ui, "recent ")] == ["l'été 1.5.toml", "autre.toml"]
+    assert "MOVED, DELETED OR UNPLUGGED" in ui.texts()
     ui.key("down", "enter")
     ui.wait()
     assert ui.system.length == (0.7,)
@@ -113,7 +114,9 @@ def test_open_goes_anywhere_by_mouse_keys_or_path_and_remembers(launch, course):
 
 def test_save_goes_anywhere_asks_first_and_comes_back_there(launch, course, home):
     ui = launch("pendulum")
-    ui.key("ctrl+s")
+    ui.key("ctrl+s", *"a:b")
+    assert "Not every computer takes that name. It becomes a-b.toml." in ui.texts()
+    ui.key("ctrl+a")
     ui.post(pygame.TEXTINPUT, text=f'"{course / "autre"}"')
     ui.key_down("enter")
     ui.key_down("enter")  # held down, which is no answer
