@@ -204,7 +204,11 @@ class NotebookView(View):
                 "Or sweep, paste a table, or add a column to type in.",
                 key=shown_key("i"),
             )
-            canvas.paragraph(text, grid.topleft, grid.width, muted)
+            height = canvas.paragraph(text, grid.topleft, grid.width, muted)
+            text = tr(
+                "For an earlier notebook, press {key} and click Notebooks.", key=shown_key("ctrl+o")
+            )
+            canvas.paragraph(text, (grid.left, grid.top + height + 10), grid.width, muted)
 
     def _grid_column(self, name: str) -> GridColumn:
         notebook, column = self.book, self.book.named[name]

@@ -10,7 +10,7 @@ from simlab.app.browser import Open
 from simlab.app.gallery import Card
 from simlab.core.values.messages import tr
 from simlab.files.folders import Wanted
-from simlab.files.places import gallery
+from simlab.files.places import gallery, notebooks_folder
 from simlab.files.recordings import SUFFIXES
 from simlab.ui.canvas import SMALL
 from simlab.ui.gui import Gui
@@ -42,7 +42,8 @@ def file_chooser(open_file: Opener, suffixes: Sequence[str]) -> Open:
     models: list[Entry] = [tr("GALLERY OF MODELS")]
     models += [_model_entry(Card(it), open_file) for it in gallery().values()]
     hint = tr("You can also drop a file on the window.")
-    return Open(tr("Open"), _ending_in(suffixes), open_file, hint, after=models)
+    notebooks = [(notebooks_folder(), tr("Notebooks"))]
+    return Open(tr("Open"), _ending_in(suffixes), open_file, hint, after=models, places=notebooks)
 
 
 def table_chooser(open_file: Opener) -> Open:

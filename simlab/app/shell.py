@@ -37,7 +37,7 @@ class Shell:
         self.services = Services(settings)
         self.tabs = Tabs(self.services, remembers)
         self.commands = Commands(self.tabs, self.services, self.gui, window)
-        self._autosave = Autosave() if remembers else None
+        self._autosave = Autosave(self.tabs.opened, self.services) if remembers else None
         self._still = 0.0  # seconds since the last event
         self._stale = 2  # frames to draw though nothing moves; hovering shows one frame late
         self._until_finished = ExitStack()
@@ -80,7 +80,7 @@ class Shell:
             task.job.wait(None)
         self._until_finished.close()
         if self._autosave:
-            self._autosave.flush(self.tabs.opened, self.services.settings)
+            self._autosave.flush()
 
     def frame(
         self, events: Sequence[pygame.event.Event], elapsed: float, budget: float = _PHYSICS_BUDGET
@@ -113,7 +113,8 @@ class Shell:
         if number != self.services.settings.scene:
             self.services.configure(scene=number)
         if self._autosave:
-            self._autosave.update(elapsed, self.tabs.opened, self.services.settings)
+            self._autosave.update(elapsed)
+            self.services.running = self.services.running or not self._autosave.allows_quitting()
         tab = self.tabs.current
         tab.data.update()
         tab.function.update(elapsed)

@@ -48,6 +48,8 @@ class Tab:
         self.instrument: Instrument | None = None
         self.stopwatch = Stopwatch(self.player)
         self.view: View | None = None
+        self.autosaved_notebook = setup.notebook
+        self.notebook_file: Path | None = None  # in which it is autosaved
 
     @property
     def title(self) -> str:

@@ -27,6 +27,11 @@ def state_folder() -> Path:
     return user_path(home) / ".state" if home else platformdirs.user_state_path("simlab", False)
 
 
+def notebooks_folder() -> Path:
+    """Where the window keeps every notebook, as a setup."""
+    return state_folder() / "notebooks"
+
+
 def assets() -> Path:
     """Inside the package in a wheel, and beside it in a checkout."""
     package = Path(__file__).parents[1]
