@@ -71,7 +71,7 @@ class Trace(Mapping[str, Array]):
 
     @property
     def units(self) -> dict[str, str]:
-        return {name: signal.unit for name, signal in self.signals.items()}
+        return {name: signal.unit for name, signal in self.signals.items() if signal.listed}
 
     def pieces(self, most: int) -> Iterator[Segment]:
         """The run in stretches of at most so many samples, which remember nothing."""
@@ -93,10 +93,10 @@ class Trace(Mapping[str, Array]):
         return isinstance(name, str) and name in self.signals
 
     def __iter__(self) -> Iterator[str]:
-        return iter(self.signals)
+        return iter(self.units)
 
     def __len__(self) -> int:
-        return len(self.signals)
+        return len(self.units)
 
     def __repr__(self) -> str:
         return f"<Trace of {len(self['t'])} samples: {', '.join(self)}>"

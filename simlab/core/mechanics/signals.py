@@ -59,6 +59,7 @@ class Signal:
     hue: Hue = "ink"
     wraps: bool = False  # an angle that the window shows within ±180°
     reveals: tuple[str, ...] | None = None
+    listed: bool = True  # otherwise a run has it when asked by name, but its table leaves it out
 
     def shown(self, value: float) -> float:
         return math.remainder(value, math.tau) if self.wraps and math.isfinite(value) else value

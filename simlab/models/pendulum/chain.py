@@ -22,7 +22,7 @@ ORDER, GRAVITY, DRIVE, DRIVE_FREQUENCY, HAND_RATE, HAND_LIMIT, TOTAL_MASS, DAMPE
 LENGTH, LIGHTNESS, DAMPING = range(3)
 _ROWS = 10  # the rest are scratch space for `rates`
 
-_STEADYING = 0.05  # the drag on every bob while one is held, as a share of the hand's rate
+STEADYING = 0.05  # the drag on every bob while one is held, as a share of the hand's rate
 
 
 def constants(
@@ -71,7 +71,7 @@ def apply_hands(
     n, rate = int(p[ORDER]), p[HAND_RATE]
     length, lightness, _ = given(p)
     tail = pointer(state, 2 * n)
-    drag = _STEADYING * rate if tail[_GRIP] else 0.0
+    drag = STEADYING * rate if tail[_GRIP] else 0.0
     x = y = vx = vy = power = 0.0
     for i in range(1, n + 1):
         dx, dy, dvx, dvy = link.motion(length[i], sin[i], cos[i], state[2 * i - 1])

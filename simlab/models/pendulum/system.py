@@ -34,10 +34,11 @@ from simlab.core.values.arrays import Array
 from simlab.core.values.messages import tr, tr_count
 from simlab.core.values.numbers import subscript
 from simlab.core.values.palette import nth_hue
-from simlab.core.values.parameters import LARGEST, Count, Numbers, Values
+from simlab.core.values.parameters import LARGEST, Count, Flag, Numbers, Values
 from simlab.models.common import gravity, method, tolerance
 from simlab.models.pendulum import chain, rough, series
 from simlab.models.pendulum.ensemble import ChainEnsemble
+from simlab.models.pendulum.tensions import tensions
 
 
 def links(default: int) -> Count:
@@ -109,6 +110,11 @@ class Chain(Handled):
         tr("Integration method. Taylor is the fastest; under a hand it gives way to DOP853")
     )
     tol = tolerance()
+    export_tension = Flag(
+        False,
+        label=tr("Export the tension"),
+        help=tr("Add the tension of each rod to the columns of a run's table"),
+    )
 
     @classmethod
     def prepare(cls) -> None:
@@ -178,13 +184,27 @@ class Chain(Handled):
         kinetic, potential = chain.link.energies_of_columns(self.g, np.array(self.mass), *motion)
         return Energies(kinetic.sum(axis=1), potential.sum(axis=1))
 
+    def tensions(self, rows: Rows) -> Array:
+        length, mass = np.array(self.length), np.array(self.mass)
+        return tensions(self.handled_dynamics, self.layout, length, mass, self.g, rows)
+
     def outputs(self) -> dict[str, Signal]:
-        return {
+        places = {
             f"{name}{i + 1}": Signal(
                 name + subscript(i + 1), "m", column_of(self.places, i, axis), nth_hue(i)
             )
             for i in range(self.order)
             for axis, name in enumerate("xy")
+        }
+        return places | {
+            f"tension{i + 1}": Signal(
+                _tension_label(i + 1),
+                "N",
+                column_of(self.tensions, i),
+                nth_hue(i),
+                listed=self.export_tension,
+            )
+            for i in range(self.order)
         }
 
     def equations(self) -> list[Equation]:
@@ -312,6 +332,11 @@ def _variables(links: int) -> tuple[Variable, ...]:
         found.append(Variable(f"theta{number}", f"θ{index}", "rad", hue, wraps=True))
         found.append(Variable(f"omega{number}", f"ω{index}", "rad/s", hue))
     return tuple(found)
+
+
+@cache
+def _tension_label(number: int) -> str:
+    return tr("Tension T{index}", index=subscript(number))
 
 
 @lru_cache(maxsize=8)  # not kept by each pendulum: it is large, and a slider makes thousands
