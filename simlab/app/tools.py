@@ -84,7 +84,8 @@ class Protractor(Instrument):
 
     def reading(self, start: complex, end: complex) -> str:
         span, up = end - start, 1 if self._scene.angles_from_above else -1
-        return f"{math.degrees(math.atan2(span.real, up * span.imag)):.1f}°".replace("-", "−")
+        degrees = round(math.degrees(math.atan2(span.real, up * span.imag)), 1) + 0.0
+        return f"{degrees:.1f}°".replace("-", "−")
 
     def draw_scale(self, canvas: Canvas, a: complex, b: complex) -> None:
         radius, down = (

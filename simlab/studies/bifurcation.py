@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import replace
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -81,14 +80,10 @@ class Bifurcation(Study[System]):
 
     @classmethod
     def options_for(cls, system: System) -> dict[str, Parameter[Any]]:
-        names, coordinates = (
-            tuple(_variable(system)),
-            tuple(it.name for it in system.principal_variables),
-        )
         first = system.periodic_drive and system.periodic_drive.amplitude_parameter
         return {
-            "vary": replace(cls.vary, default=first or names[0], options=names),
-            "coordinate": replace(cls.coordinate, default=coordinates[0], options=coordinates),
+            "vary": cls.vary.among(_variable(system).values(), first or ""),
+            "coordinate": cls.coordinate.among(system.principal_variables),
         }
 
     def _range(self, system: System) -> Limits:

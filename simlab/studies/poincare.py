@@ -69,9 +69,7 @@ class PoincareSection(Study[System]):
             simplified(system, coordinates=2).system.coordinates, key=lambda it: not it.wraps
         )
         return {
-            "plane": replace(
-                cls.plane, default=both[0].name, options=tuple(it.name for it in both)
-            ),
+            "plane": cls.plane.among(both),
             "energy": cls.energy if system.has_equilibrium else replace(cls.energy, default=0),
         }
 

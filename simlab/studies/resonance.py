@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -59,8 +58,7 @@ class Resonance(Study[System]):
 
     @classmethod
     def options_for(cls, system: System) -> dict[str, Parameter[Any]]:
-        names = tuple(it.name for it in system.principal_variables)
-        return {"coordinate": replace(cls.coordinate, default=names[0], options=names)}
+        return {"coordinate": cls.coordinate.among(system.principal_variables)}
 
     def check(self) -> None:
         if self.lowest >= self.highest:

@@ -19,9 +19,9 @@ from simlab.core.values.parameters import (
 )
 from simlab.core.values.reports import heading
 from simlab.ui.camera import round_step
-from simlab.ui.canvas import SMALL
+from simlab.ui.canvas import SMALL, Point
 from simlab.ui.editor import as_pasted
-from simlab.ui.gui import Gui, Region
+from simlab.ui.gui import Gesture, Gui, Region
 from simlab.ui.widgets import Column, button, field, slider
 
 _FIELD_WIDTH = 112
@@ -33,11 +33,25 @@ def locked_label(label: str) -> str:
 
 
 def draw_label(
-    gui: Gui, rect: Rect, parameter: Parameter[Any], label: str, locked: bool, width: float
+    gui: Gui,
+    rect: Rect,
+    parameter: Parameter[Any],
+    label: str,
+    locked: bool,
+    width: float,
+    suffix: str = "",
 ) -> Rect:
-    """Returns the room that is left for the value."""
+    """Returns the room that is left for the value. A click on the label is a click on that."""
+    name = parameter.name + suffix
+
+    def press(point: Point, button: int) -> Gesture | None:
+        value = next(
+            (it for it in gui.regions[::-1] if it.name == name and it.press is not press), None
+        )
+        return value.press(point, button) if value and value.press else None
+
     room = Rect(rect.topleft, (rect.width - width - 4, rect.height))
-    gui.add(Region(room, f"{parameter.name} label", tip=parameter.help))
+    gui.add(Region(room, name, press, tip=parameter.help))
     label = locked_label(label) if locked else label
     gui.canvas.text(label, (rect.left, rect.centery), room=room.width)
     return Rect(rect.right - width, rect.top, width, rect.height)
@@ -95,7 +109,7 @@ class Row:
         text = with_unit(_text(parameter, numbers[:12], 4), shown_unit(parameter.unit)[0])
         spare = rect.width - gui.canvas.width_of(label) - 12  # a list may take this much
         width = max(min(gui.canvas.width_of(text) + 12, spare), _FIELD_WIDTH)
-        box = draw_label(gui, rect, parameter, label, change is None, width)
+        box = draw_label(gui, rect, parameter, label, change is None, width, self.suffix)
         if counts:
             for left, sign, step in ((box.left, "−", -1), (box.right - 24, "+", 1)):
                 count = min(max(self.value + step, parameter.limits[0]), parameter.limits[1])

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 
 from pygame import FRect as Rect
 
+from simlab.core.values.messages import translated, verbatim
 from simlab.ui.canvas import BODY, SMALL, Align, Point
 from simlab.ui.editor import Editor
 from simlab.ui.gui import LEFT, Gesture, Gui, Region
@@ -121,7 +122,7 @@ def field(
 
     def edit() -> Editor:
         assert commit
-        return Editor(name, exact() if exact else text, commit, enter)
+        return Editor(name, translated(exact() if exact else text), commit, enter)
 
     def focus() -> None:
         if gui.editor and gui.editor.name == name:
@@ -143,8 +144,8 @@ def field(
         return
     editor.commit = commit or editor.commit  # the one it opened with knows only older values
     canvas.box(rect, theme.stage, 5, "red" if editor.error else theme.accent)
-    before = editor.text[max(editor.cursor - 150, 0) : editor.cursor]
-    shown = before + editor.text[editor.cursor : editor.cursor + 150]
+    before = verbatim(editor.text[max(editor.cursor - 150, 0) : editor.cursor])
+    shown = verbatim(before + editor.text[editor.cursor : editor.cursor + 150])
     caret = canvas.width_of(before, size)
     left = rect.left + 6 - max(caret - rect.width + 14, 0)
     with canvas.clipped(rect.inflate(-6, -2)):

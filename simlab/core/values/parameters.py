@@ -1,8 +1,8 @@
 """A parameter is declared once. Sliders, fields, `--set`, files and the manual all read it."""
 
 import math
-from collections.abc import Callable, Mapping
-from dataclasses import KW_ONLY, dataclass, field
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import KW_ONLY, dataclass, field, replace
 from typing import Any, ClassVar, Generic, NamedTuple, Self, TypeVar, overload
 
 from simlab.core.values.errors import SimlabError, folded, quoted, unknown
@@ -119,6 +119,12 @@ class Choice(Parameter[str]):
 
     def allowed(self) -> str:
         return ", ".join(self.options)
+
+    def among(self, things: Iterable[Any], default: str = "") -> "Choice":
+        """The same choice, of things that have a `name` and a `label`. The first is the default."""
+        labels = {it.name: it.label for it in things}
+        options = tuple(labels)
+        return replace(self, default=default or options[0], options=options, labels=labels)
 
 
 @dataclass(eq=False)

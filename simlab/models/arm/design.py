@@ -190,6 +190,7 @@ class Design(System):
     timing = Choice(
         "smooth",
         ("smooth", "fastest"),
+        labels={"smooth": tr("Smooth"), "fastest": tr("Fastest cycle")},
         starts=True,
         group=tr("Job"),
         help=tr(

@@ -48,6 +48,7 @@ class BalanceParameters(Controlled):
     plant = Choice(
         "cart",
         ("cart", "linear"),
+        labels={"cart": tr("Cart and pendulum"), "linear": tr("Linear: A and B")},
         starts=True,
         help=tr("The pendulum on its cart, or your own ẋ = Ax + Bu. Giving A or B chooses linear"),
     )
