@@ -1,23 +1,29 @@
 """The equations that run, typeset."""
 
+from collections.abc import Sequence
+
 from pygame import FRect as Rect
 from pygame import Surface, transform
 
 from simlab.app.views import View
 from simlab.core.engine.cancelling import progress
-from simlab.core.mechanics.system import System
+from simlab.core.mechanics.description import Equation
 from simlab.core.values.messages import tr
 from simlab.files.typesetting import Coverage, typeset
 from simlab.scenes.scene import Scene
 from simlab.ui.canvas import Canvas
-from simlab.ui.painter import tinted
 from simlab.ui.gui import Gui
 from simlab.ui.jobs import Latest
 from simlab.ui.keys import shown_key
-from simlab.ui.widgets import Scroll
+from simlab.ui.painter import tinted
+from simlab.ui.widgets import Column, Scroll
 
 _LETTER = 21
 _DENSITY = 2  # typeset finer than needed and then reduced, so that a resize needs no new work
+
+_CAPTION, _GAP = 24, 6  # on a page of a fixed height
+
+Typeset = list[tuple[str, list[Coverage]]]  # each caption, and the lines of its formula
 
 
 class EquationsView(View):
@@ -28,13 +34,13 @@ class EquationsView(View):
     )
 
     def __init__(self, scene: Scene) -> None:
-        super().__init__(Latest(_typeset_all))
+        super().__init__(Latest(lambda system: typeset_all(system.equations())))
         self._scene = scene
         self._scroll = Scroll("equations")
-        self._pictures: dict[int, tuple[Coverage, object, Surface]] = {}
+        self._formulas = Formulas()
 
     @property
-    def typeset(self) -> list[tuple[str, list[Coverage]]]:
+    def typeset(self) -> Typeset:
         return self.work.answer or []
 
     def update(self) -> None:
@@ -52,12 +58,36 @@ class EquationsView(View):
                 factor = canvas.scale * min(1 / _DENSITY, (column.width - 44) / max(widest, 1))
                 for index, line in enumerate(lines):
                     indent = 44 if index else 12
-                    picture = self._picture(canvas, line, factor)
+                    picture = self._formulas.picture(canvas, line, factor)
                     row = column.take(picture.get_height() / canvas.scale, 8)
                     canvas.picture(picture, (row.left + indent, row.top))
             column.take(12)
 
-    def _picture(self, canvas: Canvas, line: Coverage, factor: float) -> Surface:
+
+class Formulas:
+    """Typeset lines as pictures, in the theme's ink."""
+
+    def __init__(self) -> None:
+        self._pictures: dict[int, tuple[Coverage, object, Surface]] = {}
+
+    def draw_within(self, canvas: Canvas, rect: Rect, formulas: Typeset) -> None:
+        """Reduced as far as they must be to fit."""
+        if not (shapes := [it.shape for _, lines in formulas for it in lines]):
+            return
+        spare = rect.height - _CAPTION * sum(bool(it) for it, _ in formulas) - _GAP * len(shapes)
+        height, widest = sum(it[0] for it in shapes), max(it[1] for it in shapes)
+        size = min(1 / _DENSITY, (rect.width - 12) / max(widest, 1), max(spare, 20) / height)
+        column = Column(rect.left, rect.top + max(spare - size * height, 0) / 2, rect.width)
+        for caption, lines in formulas:
+            if caption:
+                at = column.take(_CAPTION).midleft
+                canvas.text(caption, at, canvas.theme.muted, 12, room=rect.width)
+            for line in lines:
+                row = column.take(size * len(line), _GAP)
+                picture = self.picture(canvas, line, size * canvas.scale)
+                canvas.picture(picture, (row.left + 12, row.top))
+
+    def picture(self, canvas: Canvas, line: Coverage, factor: float) -> Surface:
         """The line is kept with its picture, so that no other can come by its id."""
         looks, kept = (factor, canvas.theme), self._pictures.get(id(line))
         if not kept or kept[1] != looks:
@@ -68,8 +98,8 @@ class EquationsView(View):
         return kept[2]
 
 
-def _typeset_all(system: System) -> list[tuple[str, list[Coverage]]]:
-    equations, done = system.equations(), []
+def typeset_all(equations: Sequence[Equation]) -> Typeset:
+    done = []
     for index, equation in enumerate(equations):
         progress((index + 1) / (len(equations) + 1))
         done.append((equation.caption, typeset(equation.latex, _LETTER * _DENSITY)))

@@ -132,3 +132,4 @@ class Equation:
 
     caption: str
     latex: str
+    of_motion: bool = False  # rather than an energy or a constraint behind it

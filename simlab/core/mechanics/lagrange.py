@@ -172,7 +172,8 @@ class Mechanics:
         found = self._lagrange_equations(constraints) if self.coordinates else []
         for index, (state, rate) in enumerate(self.first_order.items()):
             left = rf"\frac{{d{latex(state)}}}{{dt}}"
-            found.append(equation("" if index else tr("Equations of the states"), left, rate))
+            caption = "" if index else tr("Equations of the states")
+            found.append(equation(caption, left, rate, of_motion=True))
         return found
 
     def _lagrange_equations(self, constraints: Sequence[Expr]) -> list[Equation]:
@@ -190,14 +191,15 @@ class Mechanics:
             slope = sympy.Matrix([formula.diff(it.position) for it in self.coordinates])
             forcing += sympy.Symbol(rf"\lambda_{{{number}}}") * slope
         for index, (left, right) in enumerate(zip(inertia, forcing, strict=True)):
-            found.append(equation("" if index else tr("Equations of motion"), left, right))
+            caption = "" if index else tr("Equations of motion")
+            found.append(equation(caption, left, right, of_motion=True))
         return found
 
 
-def equation(caption: str, left: Expr, right: Expr) -> Equation:
+def equation(caption: str, left: Expr, right: Expr, of_motion: bool = False) -> Equation:
     """Each side is an expression, or LaTeX already."""
     sides = (it if isinstance(it, str) else latex(it) for it in (left, right))
-    return Equation(caption, " = ".join(sides))
+    return Equation(caption, " = ".join(sides), of_motion)
 
 
 class _Printer(LatexPrinter):

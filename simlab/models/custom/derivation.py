@@ -102,7 +102,7 @@ def equations(model: Symbolic) -> str:
     """`EQUATIONS`: the template of each caption, and LaTeX with placeholders for the names."""
     plain = Symbolic(model.recipe, switched=False)
     found = plain.mechanics.equations(plain.all(plain.recipe.constraints))
-    return f"\nEQUATIONS = {[(str(it.caption), it.latex) for it in found]!r}\n"
+    return f"\nEQUATIONS = {[(str(it.caption), it.latex, it.of_motion) for it in found]!r}\n"
 
 
 JOBS = {it.__name__: it for it in (motion, slopes, equations)}

@@ -63,7 +63,7 @@ def _latex_word(word: str) -> str:
     return rf"\mathrm{{{escaped}}}" if len(word) > 1 else escaped
 
 
-def named_equations(model: Description, anonymous: list[tuple[str, str]]) -> list[Equation]:
+def named_equations(model: Description, anonymous: list[tuple[str, str, bool]]) -> list[Equation]:
     """The equations that were derived from a recipe, with the names put back."""
 
     def name(match: re.Match[str]) -> str:
@@ -72,7 +72,8 @@ def named_equations(model: Description, anonymous: list[tuple[str, str]]) -> lis
         return latex(declared[index].name, {"v": "dot", "w": "ddot"}.get(kind, ""))
 
     return [
-        Equation(worded(caption), re.sub(r"@(\w)(\d+)@", name, text)) for caption, text in anonymous
+        Equation(worded(caption), re.sub(r"@(\w)(\d+)@", name, text), of_motion)
+        for caption, text, of_motion in anonymous
     ]
 
 
