@@ -2,11 +2,13 @@
 
 from functools import partial
 
+from simlab.app.energy_bars import has_bars
 from simlab.app.equations import EquationsView
 from simlab.app.exports import Exports
 from simlab.app.fitting import FitView
 from simlab.app.gallery import Gallery
 from simlab.app.help import Help
+from simlab.app.language import language_menu
 from simlab.app.notebook import NotebookView
 from simlab.app.opening import file_chooser, table_chooser
 from simlab.app.panel import presets_menu
@@ -18,6 +20,7 @@ from simlab.app.tabs import Tabs
 from simlab.app.timeline import Playback
 from simlab.app.tools import Instrument, Protractor, Ruler
 from simlab.app.window import Window
+from simlab.core.values.hidden import known
 from simlab.core.values.messages import tr
 from simlab.files.recordings import SUFFIXES
 from simlab.scenes.control import ControlledScene
@@ -102,6 +105,10 @@ class Commands:
 
     # Explore.
 
+    @key("shift+w", tr("What is this?"), group="explore", when="on_stage")
+    def about(self) -> None:
+        self.tab.open_about()
+
     @key("x", tr("Studies of this scene…"), group="explore")
     def explore(self) -> None:
         self.open_menu("explore")
@@ -179,6 +186,14 @@ class Commands:
     def stopwatch(self) -> None:
         self.tab.stopwatch.press()
 
+    @property
+    def has_energy(self) -> bool:
+        return self.on_stage and has_bars(self.tab.scene.system)
+
+    @key("shift+e", tr("Energy bars"), "tab.scene.shows_energy", group="tools", when="has_energy")
+    def energy_bars(self) -> None:
+        self.tab.scene.shows_energy = not self.tab.scene.shows_energy
+
     @key("i", tr("Record a row in the notebook"), group="tools")
     def record_row(self) -> None:
         Recorder(self.tab, self._services).record()
@@ -241,6 +256,20 @@ class Commands:
     def forces(self) -> None:
         self.tab.shows_forces = not self.tab.shows_forces
 
+    @property
+    def has_tensions(self) -> bool:
+        return self.on_stage and known(self.tab.scene.weights_and_tensions) is not None
+
+    @key(
+        "shift+f",
+        tr("Weight and tension arrows"),
+        "tab.scene.shows_tensions",
+        group="tools",
+        when="has_tensions",
+    )
+    def tensions(self) -> None:
+        self.tab.scene.shows_tensions = not self.tab.scene.shows_tensions
+
     @key("enter", tr("Type a value"), group="tools")
     def type_value(self) -> None:
         self._gui.focus_next()
@@ -273,6 +302,21 @@ class Commands:
         self.tab.shows_panels = not self.tab.shows_panels
 
     @property
+    def has_expert_readouts(self) -> bool:
+        return self.on_stage and any(known(self.tab.scene.expert_readouts, ()))
+
+    @key(
+        "shift+x",
+        tr("Expert read-outs"),
+        "tab.shows_expert_readouts",
+        group="view",
+        when="has_expert_readouts",
+    )
+    def expert_readouts(self) -> None:
+        self.tab.shows_expert_readouts = not self.tab.shows_expert_readouts
+        self.tab.shows_panels |= self.tab.shows_expert_readouts
+
+    @property
     def has_exercise(self) -> bool:
         return self.on_stage and bool(self.tab.player.setup.exercise)
 
@@ -303,6 +347,10 @@ class Commands:
         self._services.configure(
             text_size=next((it for it in _TEXT_SIZES[::-1] if it < size), size)
         )
+
+    @key("ctrl+shift+l", tr("Language · Langue…"), group="view")
+    def language(self) -> None:
+        self._services.show(language_menu(self._services, self._below("menu view")))
 
     @key("f11 ctrl+f", tr("Full screen"), group="view")
     def full_screen(self) -> None:

@@ -1,5 +1,6 @@
 """The side panel: read-outs, parameters, and the scene's own controls."""
 
+from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
@@ -9,10 +10,11 @@ from simlab.app.services import Services
 from simlab.app.tab import Tab
 from simlab.app.views import View
 from simlab.core.values.hidden import known
-from simlab.core.values.messages import label_of, tr
+from simlab.core.values.messages import tr
 from simlab.core.values.parameters import Parameter
+from simlab.scenes.about import preset_label
 from simlab.scenes.player import Player
-from simlab.scenes.scene import Scene
+from simlab.scenes.scene import Readout
 from simlab.ui.canvas import SMALL, Point
 from simlab.ui.form import Subject
 from simlab.ui.gui import Gui
@@ -24,7 +26,7 @@ WIDTH = 290
 
 
 def presets_menu(player: Player, corner: Point) -> Menu:
-    labels = {None: tr("Defaults")} | {it: label_of(it) for it in player.setup.model.presets}
+    labels = {None: tr("Defaults")} | {it: preset_label(it) for it in player.setup.model.presets}
     entries = [
         Binding(
             f"preset {name}" if name else "defaults", "", label, partial(player.choose_preset, name)
@@ -40,13 +42,16 @@ def draw_panel(gui: Gui, rect: Rect, tab: Tab, services: Services, extras: list[
     canvas.fill(Rect(rect.topleft, (1, rect.height)), canvas.theme.edge)
     unhidden = (it for it in scene.system.schema.values() if it.name not in tab.player.setup.hidden)
     offered = [it for it in unhidden if known(partial(scene.shows, it), True)]
-    controls = [] if tab.view else bindings_of(scene) + extras
+    plain = (it for it in bindings_of(scene) if it.name not in scene.advanced)
+    controls = [] if tab.view else [*plain, *extras]
     with tab.scroll.area(gui, rect, 16) as column:
         top = column.take(8).bottom
         if tab.view:
             _draw_options(gui, column, tab.view)
         else:
-            _draw_readouts(gui, column, scene)
+            _draw_readouts(gui, column, known(scene.readouts, ()))
+            if tab.shows_expert_readouts:
+                _draw_readouts(gui, column, known(scene.expert_readouts, ()))
         if column.top > top:
             _draw_rule(gui, column)
         shows = (tab.player, scene.system, offered, controls, form.state)
@@ -97,9 +102,9 @@ def _draw_heading(gui: Gui, column: Column, text: str) -> Rect:
     return row
 
 
-def _draw_readouts(gui: Gui, column: Column, scene: Scene) -> None:
+def _draw_readouts(gui: Gui, column: Column, readouts: Sequence[Readout | None]) -> None:
     canvas = gui.canvas
-    for readout in filter(None, known(scene.readouts, ())):
+    for readout in filter(None, readouts):
         row = column.take(21)
         if readout.hue:
             canvas.box(Rect(row.left, row.centery - 4, 8, 8), readout.hue, 4)

@@ -48,7 +48,8 @@ def settings_of(setup: Setup) -> Entries:
 
 def shown_by(scene: Scene[Any]) -> dict[str, Readout]:
     """The read-outs in the panel that are numbers."""
-    return {it.name: it for it in known(scene.readouts, ()) if it and it.name}
+    readouts = (*known(scene.readouts, ()), *known(scene.expert_readouts, ()))
+    return {it.name: it for it in readouts if it and it.name}
 
 
 def _read(scene: Scene[Any], names: Sequence[str]) -> Entries:
@@ -93,7 +94,8 @@ class Recorder:
             return chosen
         scene = self._tab.scene
         plotted = (it for plot in scene.plots for it in plot.y if it in scene.system.signals)
-        shown = shown_by(scene) or dict.fromkeys(plotted)
+        plain = (it.name for it in known(scene.readouts, ()) if it and it.name)
+        shown = dict.fromkeys(plain) or dict.fromkeys(plotted)
         return ("period",) if "period" in shown else tuple(shown)[:_USUAL]
 
     def choose(self, name: str) -> None:

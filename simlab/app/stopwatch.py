@@ -6,7 +6,7 @@ from pygame import FRect as Rect
 
 from simlab.core.values.messages import tr
 from simlab.scenes.player import Player
-from simlab.ui.canvas import SMALL
+from simlab.ui.canvas import Point
 from simlab.ui.gui import Gui, Region
 from simlab.ui.keys import shown_key
 from simlab.ui.widgets import button, on_click
@@ -40,20 +40,27 @@ class Stopwatch:
             self.is_shown, self._run = True, simulation
             self._start, self._stop = simulation.t, math.nan
 
+    def reset(self) -> None:
+        self._run = None
+
     def put_down(self) -> None:
         self.is_shown = False
 
-    def draw(self, gui: Gui, stage: Rect) -> None:
+    def draw(self, gui: Gui, corner: Point) -> Rect:
+        """`corner` is its top right."""
         canvas, theme, seconds = gui.canvas, gui.canvas.theme, self.seconds
-        rect = Rect(stage.right - 162, stage.top + 46, 150, 54)
+        rect = Rect(corner[0] - 210, corner[1], 210, 68)
         gui.add(Region(rect, "stopwatch", on_click(self.press)))
         canvas.box(rect, theme.panel, 8, "yellow" if self.is_running else theme.edge)
-        text = f"{0 if math.isnan(seconds) else seconds:.3f} s"
+        text = tr("{seconds:.3f} s", seconds=0 if math.isnan(seconds) else seconds)
         canvas.text(text, (rect.right - 34, rect.top + 19), size=18, align="right", bold=True)
         key = shown_key("z")
-        hint = tr("{key} stops", key=key) if self.is_running else tr("{key} starts anew", key=key)
-        canvas.text(
-            hint, (rect.right - 34, rect.bottom - 13), theme.muted, SMALL, "right", room=110
-        )
-        corner = Rect(rect.right - 26, rect.top + 4, 22, 22)
-        button(gui, corner, "×", self.put_down, "close stopwatch", flat=True)
+        label = tr("Stop ({key})", key=key) if self.is_running else tr("Start ({key})", key=key)
+        tip = tr("It keeps the simulation's time, so slow motion and pauses do not fool it")
+        place = Rect(rect.left + 8, rect.bottom - 31, 102, 24)
+        button(gui, place, label, self.press, "stopwatch start", tip, size=12)
+        place = Rect(place.right + 6, place.top, 86, 24)
+        button(gui, place, tr("To zero"), self.reset, "stopwatch reset", size=12)
+        place = Rect(rect.right - 26, rect.top + 4, 22, 22)
+        button(gui, place, "×", self.put_down, "close stopwatch", flat=True)
+        return rect

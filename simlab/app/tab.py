@@ -5,9 +5,11 @@ from pathlib import Path
 
 from pygame import FRect as Rect
 
+from simlab.app.about import TITLE, AboutPage
 from simlab.app.arrows import draw_arrows
 from simlab.app.authoring import Draft
 from simlab.app.data import DataSlot
+from simlab.app.energy_bars import EnergyBars, has_bars
 from simlab.app.exercise import ExerciseCard
 from simlab.app.fitting import FitView
 from simlab.app.function import FunctionSlot
@@ -21,11 +23,13 @@ from simlab.core.values.hidden import known, optional
 from simlab.core.values.messages import joined, tr
 from simlab.files.setups import Setup
 from simlab.scenes import scene_for
+from simlab.scenes.about import Trial
 from simlab.scenes.player import Player
 from simlab.ui.canvas import Point
 from simlab.ui.form import Form
 from simlab.ui.gui import LEFT, MIDDLE, Gesture, Gui, Region
-from simlab.ui.widgets import Scroll
+from simlab.ui.keys import shown_key
+from simlab.ui.widgets import Scroll, on_click
 
 _ZOOMS = (0.05, 200.0)
 
@@ -44,12 +48,14 @@ class Tab:
         self.card, self.draft = ExerciseCard(self.player, services), Draft.of(setup)
         self.form, self.scroll = Form(services.show), Scroll("panel")
         self.shows_panels = self.scene.opens_with_panels
-        self.shows_velocities = self.shows_forces = False
+        self.shows_velocities = self.shows_forces = self.shows_expert_readouts = False
         self.instrument: Instrument | None = None
         self.stopwatch = Stopwatch(self.player)
+        self.energy_bars = EnergyBars(self.scene)
         self.view: View | None = None
         self.autosaved_notebook = setup.notebook
         self.notebook_file: Path | None = None  # in which it is autosaved
+        self._advice: tuple[object, str] = (None, "")  # of a trial, while its run lasts
 
     @property
     def title(self) -> str:
@@ -63,10 +69,32 @@ class Tab:
             )
         if self.instrument:
             return self.instrument.hint
+        if self._is_in_trial:
+            return self._advice[1]
         hint = known(lambda: self.scene.hint, "")
         if self.shows_panels or self.scene.opens_with_panels:
             return hint
         return joined([hint, tr("Tab opens the panels.")])
+
+    @property
+    def _is_in_trial(self) -> bool:
+        return self._advice[0] is self.player.simulation
+
+    def open_about(self) -> None:
+        self._services.show(AboutPage(self.scene, self.title, self._begin_trial))
+
+    def _begin_trial(self, trial: Trial) -> None:
+        scene, player = self.scene, self.player
+        scene.put_down()
+        player.choose_preset(trial.preset, trial.values)
+        player.playing, scene.zoom, scene.pan = True, 1.0, (0.0, 0.0)
+        for switch in {name for it in scene.about().trials for name in it.shows}:
+            setattr(scene, switch, switch in trial.shows)
+        self.stopwatch.is_shown = trial.is_timed
+        if trial.then:
+            trial.then()
+        back = tr("{key} goes back.", key=shown_key("ctrl+z"))
+        self._advice = player.simulation, joined([trial.text, back])
 
     def open_study(self, name: str) -> None:
         self.player.setup.check_open()
@@ -103,14 +131,29 @@ class Tab:
             self.data.draw_body(canvas)
             if self.instrument:
                 self.instrument.draw(canvas)
+            right, top = scene.plant_area.right - 12, rect.top + 46
             if self.stopwatch.is_shown:
-                self.stopwatch.draw(gui, rect)
-            in_hand = self.instrument or self.plots.cursors.in_hand
-            colour = canvas.theme.rgb("yellow" if in_hand else canvas.theme.muted)
-            lines = canvas.wrap(self.hint, rect.width - 20, 12)
-            for index, line in enumerate(reversed(lines)):
-                at = (rect.centerx, rect.bottom - (9 if lines[1:] else 14) - 14 * index)
-                canvas.text(line, at, colour, 12, "center")
+                top = self.stopwatch.draw(gui, (right, top)).bottom + 8
+            if scene.shows_energy and has_bars(scene.system):
+                with optional():
+                    self.energy_bars.draw(gui, (right, top))
+            self._draw_foot(gui, rect)
+
+    def _draw_foot(self, gui: Gui, stage: Rect) -> None:
+        """The way to the scene's page, and the hint."""
+        canvas, theme = gui.canvas, gui.canvas.theme
+        place = Rect(stage.left + 8, stage.bottom - 26, canvas.width_of(TITLE, 12) + 20, 22)
+        hot = gui.add(Region(place, "about", on_click(self.open_about)))
+        canvas.box(place, theme.hover if hot else theme.panel, 11, theme.accent)
+        canvas.text(TITLE, place.center, theme.accent, 12, "center")
+        in_hand = self.instrument or self.plots.cursors.in_hand
+        plain = theme.accent if self._is_in_trial else theme.muted
+        colour = theme.rgb("yellow" if in_hand else plain)
+        lines = canvas.wrap(self.hint, stage.right - place.right - 16, 12)
+        for index, line in enumerate(reversed(lines)):
+            x = max(stage.centerx, place.right + 8 + canvas.width_of(line, 12) / 2)
+            at = (x, stage.bottom - (9 if lines[1:] else 15) - 14 * index)
+            canvas.text(line, at, colour, 12, "center")
 
     def _press(self, point: Point, button: int) -> Gesture | None:
         scene = self.scene

@@ -1,14 +1,18 @@
 """What both pendulum scenes share: a chain to grab, to throw, and to add links to as it swings."""
 
 import math
-from typing import ClassVar, TypeVar
+from functools import lru_cache
+from typing import Any, ClassVar, TypeVar
 
 import numpy as np
 
+from simlab.core.mechanics.signals import Rows
 from simlab.core.values.arrays import Array
 from simlab.core.values.hidden import known
 from simlab.core.values.messages import tr
 from simlab.core.values.palette import Hue, nth_hue
+from simlab.core.values.parameters import Parameter
+from simlab.models.pendulum.periods import last_swing
 from simlab.models.pendulum.system import Chain
 from simlab.scenes.drawing import (
     draw_bob,
@@ -19,18 +23,27 @@ from simlab.scenes.drawing import (
     draw_trail,
 )
 from simlab.scenes.hand import HandledScene
+from simlab.scenes.scene import Readout, Vectors
+from simlab.studies.turning import Turn
 from simlab.ui.camera import Camera
 from simlab.ui.canvas import Canvas
 from simlab.ui.gui import Gui
 from simlab.ui.keys import key
 
 _COLOURED_LINKS = 12  # a longer chain is drawn as a rope
+_WEIGHT_ARROW = 0.4  # of the radius in view
+_RESTING_TICKS = 20  # between two searches for the last swing, while it plays
+# The share of the radius in view that a chain of each length takes. From 0.5 m to 1 m the scale
+# stays the same. Beyond, it gives way, so that a longer chain still looks longer and any fits.
+_LENGTHS, _SHARES = (0, 0.25, 0.5, 1, 2, 3), (0.18, 0.26, 0.375, 0.75, 0.94, 1)
 
 P = TypeVar("P", bound=Chain)
 
 
 class ChainScene(HandledScene[P]):
     companion_hue: ClassVar[Hue] = "grey"
+    advanced: ClassVar[tuple[str, ...]] = ("add_link", "remove_link")  # as their row does
+    _swing: tuple[object, list[Turn]] = (None, [])  # the last one found, and when
 
     @property
     def hint(self) -> str:
@@ -59,7 +72,7 @@ class ChainScene(HandledScene[P]):
         self.player.act("push", direction)
 
     def fit(self) -> Camera:
-        reach = sum(self.actual.length)
+        reach = _in_view(sum(self.actual.length))
         # The bottom of the circle is where it swings; the hint needs room below it.
         return Camera.fitting(
             self.stage.inflate(-48, -64).move(0, -12), (-reach, reach), (-reach, reach)
@@ -76,8 +89,39 @@ class ChainScene(HandledScene[P]):
         return np.clip(np.minimum(size * (7 + rods / 16), 0.4 * rods), 2, 44)
 
     def arrow_scales(self) -> tuple[float, float]:
-        reach = sum(self.actual.length)
-        return 0.25 * math.sqrt(reach / 9.81), 0.2 * reach / (9.81 * max(self.actual.mass))
+        """The greatest weight has the same length on screen, whatever it is."""
+        chain = self.actual
+        length, weight = sum(chain.length), (chain.g or 9.81) * max(chain.mass)
+        view = _in_view(length)
+        return 0.25 * view / math.sqrt(9.81 * length), _WEIGHT_ARROW * view / weight
+
+    def weights_and_tensions(self) -> tuple[Vectors, Vectors]:
+        """On each bob, the tension is that of the rod above it."""
+        system, rows = self.system, Rows.of(self.t, self.state)
+        pulls, theta = system.tensions(rows)[0], rows.states[0, system.layout.positions]
+        places = [(x, y) for x, y in system.places(rows)[0].tolist()]
+        weights = [(0.0, -system.g * it) for it in system.mass]
+        tensions = zip(-pulls * np.sin(theta), pulls * np.cos(theta), strict=True)
+        return list(zip(places, weights, strict=True)), list(zip(places, tensions, strict=True))
+
+    def shows(self, parameter: Parameter[Any]) -> bool:
+        if parameter.name == "export_tension":
+            return self.shows_tensions or self.system.export_tension
+        return True
+
+    def measured_period(self) -> Readout | None:
+        swing = self.last_swing()
+        period = swing[2].t - swing[0].t if swing else math.nan
+        return Readout.number("period", tr("Measured period"), lambda: period, "s", 5)
+
+    def last_swing(self) -> list[Turn]:
+        """The three turning points of the last whole swing that nothing disturbed, or none."""
+        simulation = self.player.simulation
+        commands = simulation.experiment().commands
+        moment = simulation.tick // _RESTING_TICKS if self.player.playing else -simulation.tick
+        if self._swing[0] != (when := (simulation, commands[-1:], moment)):
+            self._swing = when, last_swing(simulation)
+        return self._swing[1]
 
     def draw(self, gui: Gui) -> None:
         canvas, camera, state, n = gui.canvas, self.camera, self.state, self.system.order
@@ -111,3 +155,9 @@ class ChainScene(HandledScene[P]):
             if not rope or index == lit:
                 hue = nth_hue(0 if rope else index)
                 draw_bob(canvas, joints[index + 1], radius, hue, index == lit)
+
+
+@lru_cache(maxsize=4)
+def _in_view(length: float) -> float:
+    """The radius of the circle that the stage holds."""
+    return length / float(np.interp(length, _LENGTHS, _SHARES))

@@ -1,12 +1,10 @@
 """The damped pendulum beside its undamped ghost, with each swing measured as it goes by."""
 
-import bisect
 import math
 from collections.abc import Sequence
 
 import numpy as np
 
-from simlab.core.engine.commands import TICKS_PER_SECOND, time_of
 from simlab.core.mechanics.description import Effect
 from simlab.core.mechanics.oscillations import quality, ratio_from_decrement, small_oscillations
 from simlab.core.values.hidden import known
@@ -14,16 +12,15 @@ from simlab.core.values.messages import joined, tr
 from simlab.core.values.numbers import format_number
 from simlab.models.pendulum.damped import DampedPendulum
 from simlab.models.pendulum.decay import decrement_between
-from simlab.models.pendulum.periods import elliptic_period, recorded_turns
+from simlab.models.pendulum.periods import elliptic_period
+from simlab.scenes import pages
+from simlab.scenes.about import About
 from simlab.scenes.chain import ChainScene
 from simlab.scenes.scene import Plot, Readout
 from simlab.studies.turning import Turn
 from simlab.ui.canvas import Canvas
 from simlab.ui.gui import Gui
 from simlab.ui.keys import key
-
-_WATCHED = 8  # small-swing periods, which hold a whole swing even from 179°
-_QUICKEST = 10 / TICKS_PER_SECOND  # s: a shorter period is lost between the ticks
 
 
 class DampedScene(ChainScene[DampedPendulum]):
@@ -47,6 +44,9 @@ class DampedScene(ChainScene[DampedPendulum]):
             Plot(tr("Energy"), self._energies, seconds=20),
         )
 
+    def about(self) -> About:
+        return pages.DAMPED
+
     @key("w", tr("Drive"), state="is_driven")
     def toggle_drive(self) -> None:
         self.player.set({"drive": 0 if self.is_driven else self.system.moderate_drive})
@@ -68,8 +68,7 @@ class DampedScene(ChainScene[DampedPendulum]):
         return self.system.order == 1 and not self.is_driven
 
     def readouts(self) -> Sequence[Readout | None]:
-        system, swing = self.system, self._last_swing()
-        period = swing[2].t - swing[0].t if swing else math.nan
+        system, swing = self.system, self.last_swing()
         amplitude = swing[1].amplitude if swing else math.nan
 
         def exact() -> float:
@@ -89,7 +88,7 @@ class DampedScene(ChainScene[DampedPendulum]):
         found = [
             known(regime),
             Readout.number("amplitude", tr("Amplitude"), lambda: amplitude, "rad"),
-            Readout.number("period", tr("Measured period"), lambda: period, "s", 5),
+            self.measured_period(),
             Readout.number("exact_period", tr("Exact, undamped"), exact, "s", 5),
             Readout.number(
                 "small_period",
@@ -101,7 +100,7 @@ class DampedScene(ChainScene[DampedPendulum]):
         ]
         if self.shows_decay:
             found += self._decay_readouts(swing if self._has_theory else [])
-        return [*found, *map(self.readout, self._energies), self.readout("drift", 2)]
+        return [*found, *map(self.readout, self._energies)]
 
     @property
     def _energies(self) -> tuple[str, ...]:
@@ -126,22 +125,6 @@ class DampedScene(ChainScene[DampedPendulum]):
                 for name, label, row in zip(names, labels, rows, strict=True)
             ),
         ]
-
-    def _last_swing(self) -> list[Turn]:
-        """The three turning points of the last whole swing that nothing disturbed, or none."""
-        system, simulation = self.actual, self.player.simulation
-        usual = small_oscillations(system).period
-        if not usual > _QUICKEST or system.hand(simulation.state)[0]:
-            return []
-        commands = simulation.experiment().commands
-        done = bisect.bisect_right(commands, simulation.tick, key=lambda it: it.tick)
-        undisturbed = self.t - time_of(commands[done - 1].tick) if done else self.t
-        seconds = min(_WATCHED * usual, undisturbed)
-        theta, omega = (simulation.recent(it, seconds) for it in ("theta1", "omega1"))
-        t = np.arange(len(theta)) / TICKS_PER_SECOND
-        turns = recorded_turns(t, theta, omega, 3, dry=system.friction[0] > 0)
-        laps = {round(turn.position / math.tau) for turn in turns}  # going over the top is no swing
-        return turns if len(turns) == 3 and len(laps) == 1 else []
 
     # The drawing.
 

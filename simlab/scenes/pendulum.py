@@ -8,6 +8,8 @@ from simlab.core.values.messages import tr
 from simlab.core.values.numbers import format_quantity
 from simlab.core.values.parameters import Parameter
 from simlab.models.pendulum.system import Pendulum
+from simlab.scenes import pages
+from simlab.scenes.about import About
 from simlab.scenes.chain import ChainScene
 from simlab.scenes.hand import TWIN_HINT, TwinnedScene
 from simlab.scenes.scene import Plot, Readout
@@ -17,6 +19,10 @@ from simlab.ui.keys import key
 
 class PendulumScene(TwinnedScene[Pendulum], ChainScene[Pendulum]):
     companion_hue = "red"
+    advanced = (*ChainScene.advanced, "next_mode")
+
+    def about(self) -> About:
+        return pages.PENDULUM
 
     @property
     def invitation(self) -> str:
@@ -37,12 +43,26 @@ class PendulumScene(TwinnedScene[Pendulum], ChainScene[Pendulum]):
         )
 
     def readouts(self) -> Sequence[Readout | None]:
-        found = [*map(self.readout, ("kinetic", "potential", "energy")), self.readout("drift", 2)]
-        return [*found, self.readout("distance", 3)] if self.system.twin else found
+        """A chain's wide swings never repeat, so it has the period of its slowest small one."""
+        period = self.measured_period() if self.system.order == 1 else self._small_period()
+        found = [*map(self.readout, ("kinetic", "potential", "energy")), period]
+        return [*found, self.error_readout("distance", 3)] if self.system.twin else found
+
+    def expert_readouts(self) -> Sequence[Readout | None]:
+        other = self._small_period() if self.system.order == 1 else self.measured_period()
+        return [other, *super().expert_readouts()]
+
+    def _small_period(self) -> Readout | None:
+        def period() -> float:
+            return small_oscillations(self.system).period
+
+        return Readout.number("small_period", tr("Small-swing period"), period, "s", 5)
 
     def shows(self, parameter: Parameter[Any]) -> bool:
         """The twin has its own switch among the controls."""
-        return {"twin": False, "twin_offset": self.system.twin}.get(parameter.name, True)
+        return {"twin": False, "twin_offset": self.system.twin}.get(
+            parameter.name, super().shows(parameter)
+        )
 
     @key("m", tr("Start in the next mode"))
     def next_mode(self) -> None:

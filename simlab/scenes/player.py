@@ -167,10 +167,11 @@ class Player:
         if has_run:
             self._remember(edit)
 
-    def choose_preset(self, name: str | None) -> None:
+    def choose_preset(self, name: str | None, changes: Values | None = None) -> None:
         """Start again from a preset, or from the defaults, but for whatever is locked."""
-        edit = self._way_back(True)
-        self._become(self.setup.with_fixed_of(edit.system, self.setup.model.build(name)), True, [])
+        edit, system = self._way_back(True), self.setup.model.build(name)
+        system = system.replace(changes) if changes else system
+        self._become(self.setup.with_fixed_of(edit.system, system), True, [])
         self._remember(edit)
 
     def undo(self) -> bool:

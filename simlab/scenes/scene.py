@@ -18,6 +18,8 @@ from simlab.core.values.hidden import known, optional
 from simlab.core.values.numbers import format_quantity
 from simlab.core.values.palette import Hue
 from simlab.core.values.parameters import Parameter, Values
+from simlab.scenes.about import About
+from simlab.scenes.noise import noise_in
 from simlab.scenes.player import Player
 from simlab.ui.camera import Camera
 from simlab.ui.canvas import Canvas, Point
@@ -26,6 +28,9 @@ from simlab.ui.gui import Gesture, Gui
 from simlab.ui.popups import Entry, Popup
 
 S = TypeVar("S", bound=System)
+Vectors = Sequence[tuple[Point, Point]]  # where each acts, and its two components
+
+_FINER = 1e-4  # than other read-outs, those of an error are read
 
 
 @dataclass(frozen=True)
@@ -92,9 +97,12 @@ class Scene(Generic[S]):
     angles_from_above: ClassVar[bool] = False  # where the protractor's zero is
     file_suffixes: ClassVar[tuple[str, ...]] = ()  # of the files that `open_file` takes
     looks: ClassVar[tuple[str, ...]] = ()  # the attributes that choose what is drawn, for a film
+    advanced: ClassVar[tuple[str, ...]] = ()  # keys that the Scene menu has, but not the panel
+    shows_energy = shows_tensions = False  # tools of the shell's
 
     def __init__(self, player: Player) -> None:
         self.player = player
+        self._greatest: tuple[object, dict[str, float]] = (None, {})  # of each read-out
         # The shell sets these.
         self.stage = Rect(0, 0, 800, 600)
         self.zoom, self.pan = 1.0, (0.0, 0.0)
@@ -110,6 +118,10 @@ class Scene(Generic[S]):
     def hint(self) -> str:
         """One line of what to try."""
         raise NotImplementedError
+
+    def about(self) -> About:
+        """Its page "What is this?"."""
+        return About(self.hint, ())
 
     @property
     def plots(self) -> Sequence[Plot]:
@@ -143,6 +155,12 @@ class Scene(Generic[S]):
         """With None for each that an exercise withholds."""
         return ()
 
+    def expert_readouts(self) -> Sequence[Readout | None]:
+        """Those that are shown on demand. By default, the error of the energy account."""
+        if not self.system.has_energy:
+            return ()
+        return [self.error_readout(self.system.own_signal("drift"))]
+
     def press(self, point: Point, button: int) -> Gesture | None:
         """A press on the stage. Without a gesture in answer, dragging moves the view."""
         return None
@@ -161,9 +179,18 @@ class Scene(Generic[S]):
         places, velocities, _ = motion_at(self.actual, self.t, self.state)
         return _bodies(places, velocities, 0 * places)  # a motion can be seen, but not a force
 
-    def contact_forces(self) -> Sequence[tuple[Point, Point]]:
+    def contact_forces(self) -> Vectors:
         """Where each push of a floor or pull of a string acts, and its force."""
         return ()
+
+    def weights_and_tensions(self) -> tuple[Vectors, Vectors] | None:
+        """If it can tell them."""
+        return None
+
+    @property
+    def plant_area(self) -> Rect:
+        """The part of the stage that no card takes."""
+        return self.stage
 
     def draw_measured(self, canvas: Canvas, phase: Array, hue: Hue) -> None:
         """A real system in this phase, over the model. By default its points and their links."""
@@ -209,7 +236,7 @@ class Scene(Generic[S]):
 
     def look_like(self, other: "Scene[S]") -> None:
         """Take over its `looks`, and nothing that is tied to its run."""
-        for path in self.looks:
+        for path in (*self.looks, "shows_energy", "shows_tensions"):
             *owners, name = path.split(".")
             setattr(reduce(getattr, owners, self), name, attrgetter(path)(other))
 
@@ -249,10 +276,30 @@ class Scene(Generic[S]):
         if not (signal := self.system.signals.get(name)):
             return None
         value = signal.shown(float(self.player.recent(name)[0]))
+        if abs(value) < self._noise(name, signal.unit, value):
+            value = 0.0
         text = format_quantity(
             value if decimals is None else round(value, decimals), signal.unit, digits
         )
         return Readout(signal.label, text, signal.hue, name, value, signal.unit)
+
+    def error_readout(self, name: str, digits: int = 2) -> Readout | None:
+        """That of a signal which is small by nature, as the drift is."""
+        if not (signal := self.system.signals.get(name)):
+            return None
+        value = float(self.player.recent(name)[0])
+        if abs(value) < _FINER * noise_in(self.system, 0):
+            value = 0.0
+        text = format_quantity(value, signal.unit, digits)
+        return Readout(signal.label, text, signal.hue, name, value, signal.unit)
+
+    def _noise(self, name: str, unit: str, value: float) -> float:
+        """Energies are sums of one another, so they share their noise."""
+        if self._greatest[0] is not self.actual:
+            self._greatest = self.actual, {}
+        greatest, kind = self._greatest[1], unit if unit == "J" else name
+        size = greatest[kind] = max(greatest.get(kind, 0.0), abs(value) if value < math.inf else 0)
+        return noise_in(self.system, size)
 
 
 def _bodies(*vectors: Array) -> list[Body]:

@@ -34,6 +34,7 @@ def test_a_click_shows_the_whole_plan_at_once_and_then_runs_it(launch):
     window.release()
     window.play(6)
     assert arrivals(window) == pytest.approx([5.2023], abs=1e-3)
+    window.key("shift+x")
     assert {"at rest", "Final miss"} <= set(window.texts())
 
 

@@ -1,9 +1,12 @@
 """The period of a pendulum: measured, read from a record, and by the elliptic integral."""
 
+import bisect
 import math
 
 import numpy as np
 
+from simlab.core.engine.commands import TICKS_PER_SECOND, time_of
+from simlab.core.engine.simulation import Simulation
 from simlab.core.mechanics.oscillations import small_oscillations
 from simlab.core.values.arrays import Array
 from simlab.core.values.messages import tr
@@ -13,6 +16,8 @@ from simlab.studies.period import Period
 from simlab.studies.turning import Turn, first_period
 
 _FAINTEST = 1e-7  # rad: recorded swings smaller than this are the integrator's noise
+_WATCHED = 8  # small-swing periods, which hold a whole swing even from 179°
+_QUICKEST = 10 / TICKS_PER_SECOND  # s: a shorter period is lost between the ticks
 
 
 def period(chain: Chain) -> float:
@@ -39,6 +44,24 @@ def recorded_turns(
         angle = float(theta[i] + before[i] * delay / 2)
         turns.append(Turn(float(t[i] + delay), angle, abs(math.remainder(angle, math.tau))))
     return turns if all(turn.amplitude > _FAINTEST for turn in turns) else []
+
+
+def last_swing(simulation: Simulation) -> list[Turn]:
+    """The three turning points of the last whole swing that nothing disturbed, or none."""
+    system, now = simulation.system, simulation.t
+    assert isinstance(system, Chain)
+    usual = small_oscillations(system).period
+    if not usual > _QUICKEST or system.hand(simulation.state)[0]:
+        return []
+    commands = simulation.experiment().commands
+    done = bisect.bisect_right(commands, simulation.tick, key=lambda it: it.tick)
+    undisturbed = now - time_of(commands[done - 1].tick) if done else now
+    seconds = min(_WATCHED * usual, undisturbed)
+    theta, omega = (simulation.recent(it, seconds) for it in ("theta1", "omega1"))
+    t = np.arange(len(theta)) / TICKS_PER_SECOND
+    turns = recorded_turns(t, theta, omega, 3, dry=system.friction[0] > 0)
+    laps = {round(turn.position / math.tau) for turn in turns}  # going over the top is no swing
+    return turns if len(turns) == 3 and len(laps) == 1 else []
 
 
 def elliptic_period(length: float, g: float, angle: float, rate: float = 0.0) -> float:

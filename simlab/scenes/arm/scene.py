@@ -22,6 +22,8 @@ from simlab.models.arm.design import FARTHEST
 from simlab.models.arm.loads import Loads
 from simlab.models.arm.readings import Readings
 from simlab.models.arm.system import Arm
+from simlab.scenes import pages
+from simlab.scenes.about import About
 from simlab.scenes.arm.binding import draw_binding_card, hue_of
 from simlab.scenes.arm.cards import draw_gauge, draw_loads
 from simlab.scenes.arm.figure import Figure
@@ -92,6 +94,12 @@ class ArmScene(Scene[Arm]):
         else:
             target, click = tr("Move the mouse."), _CLICKS
         return joined([target, click[self.system.loaded]])
+
+    def about(self) -> About:
+        return pages.arm(self._begin_trial)
+
+    def _begin_trial(self) -> None:
+        self.tool, self.pinned = None, not self.has_job
 
     @property
     def plots(self) -> Sequence[Plot]:

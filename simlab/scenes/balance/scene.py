@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from typing import Any
 
 from simlab.controllers.course import PLAN
 from simlab.controllers.design import CONTROLLERS
@@ -10,8 +9,10 @@ from simlab.core.values.arrays import Array
 from simlab.core.values.hidden import known
 from simlab.core.values.messages import tr
 from simlab.core.values.palette import Hue
-from simlab.core.values.parameters import Parameter, Values
+from simlab.core.values.parameters import Values
 from simlab.models.balance.system import Balance
+from simlab.scenes import pages
+from simlab.scenes.about import About
 from simlab.scenes.balance.cart import CartView
 from simlab.scenes.balance.phase import PhaseView
 from simlab.scenes.control import FLOOR, ControlledScene
@@ -19,11 +20,9 @@ from simlab.scenes.player import Player
 from simlab.scenes.scene import Body, Plot, Readout
 from simlab.ui.camera import Camera
 from simlab.ui.canvas import Canvas, Point
-from simlab.ui.form import Listing
 from simlab.ui.gui import LEFT, Gesture, Gui
 from simlab.ui.keys import key
 
-_PLANTS = {"cart": tr("Cart and pendulum"), "linear": tr("Linear: A and B")}
 _OUTPUTS = tuple(f"y{i + 1}" for i in range(6))
 _KEY_PUSH = 1.5  # m/s², of the whole cart
 _SET_POINT_STEPS = 20  # along the track
@@ -36,6 +35,10 @@ class BalanceScene(ControlledScene[Balance]):
     least_stage_height = 360
     angles_from_above = True
     looks = ("phase.shows_sets", "phase.chosen_axes")
+    advanced = (
+        *("next_controller", "linearise", "add_link", "remove_link"),
+        *("set_point_left", "set_point_right"),
+    )
 
     def __init__(self, player: Player) -> None:
         super().__init__(player)
@@ -60,6 +63,9 @@ class BalanceScene(ControlledScene[Balance]):
         if self.system.fault(self.state):
             return tr("B swings it up with the motor. U stands it up by hand.")
         return tr("Drag the cart or a bob to push it. Drag the set point, or a pole.")
+
+    def about(self) -> About:
+        return pages.BALANCE
 
     @property
     def is_brief(self) -> bool:
@@ -96,11 +102,6 @@ class BalanceScene(ControlledScene[Balance]):
             return [*(self.readout(it, decimals=5) for it in _OUTPUTS[:3]), self.readout("effort")]
         names = ["x", *(f"theta{i + 1}" for i in range(system.order)), "u"]
         return [self.readout(name, 3, decimals=4) for name in names]
-
-    def as_shown(self, parameter: Parameter[Any]) -> Parameter[Any]:
-        if parameter is Balance.plant:
-            return Listing.of(parameter, _PLANTS, [self.system.plant])
-        return super().as_shown(parameter)
 
     # The keys.
 

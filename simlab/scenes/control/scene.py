@@ -54,6 +54,10 @@ class ControlledScene(LoopScene[C]):
         plant = Rect(stage.topleft, (stage.width - side, stage.height - 28))
         return plant, Rect(plant.topright, (side, plant.height))
 
+    @property
+    def plant_area(self) -> Rect:
+        return Rect(self.stage.topleft, (self.areas[0].width, self.stage.height))
+
     def update(self, held: bool = False) -> None:
         if self.has_inputs:
             self.card.update()

@@ -18,10 +18,12 @@ from simlab.models.custom.names import label
 from simlab.models.custom.poses import Poses
 from simlab.models.custom.schema import limits
 from simlab.models.custom.system import CustomSystem
+from simlab.scenes.about import About
 from simlab.scenes.control import FLOOR, ControlledScene
 from simlab.scenes.custom.figure import Figure, bob_radii, movers_of
 from simlab.scenes.custom.framing import Framing
 from simlab.scenes.custom.grounds import on_screen
+from simlab.scenes.custom.page import page_of
 from simlab.scenes.drawing import draw_grid, draw_pointer, draw_scale_bar, draw_trail
 from simlab.scenes.hand import GRIP, TWIN_HINT, HandledScene, TwinnedScene
 from simlab.scenes.scene import Body, Plot, Readout
@@ -31,14 +33,16 @@ from simlab.ui.gui import Gui
 from simlab.ui.keys import key
 
 _MOST_TRAILS = 6
-_MOST_CURVES = 4  # in a plot
+_MOST_CURVES = 6  # in a plot
 _MOST_READOUTS = 4  # of inputs, quantities and states
+_MOST_EXPERT_READOUTS = 30
 
 
 class CustomScene(
     ControlledScene[CustomSystem], TwinnedScene[CustomSystem], HandledScene[CustomSystem]
 ):
     looks = ("shows_trail", "shows_names")
+    advanced = ("toggle_names",)
     shows_names = False
 
     @cached_property
@@ -80,6 +84,9 @@ class CustomScene(
         regulate = tr("L turns a regulator on and off. B plans a move to the equilibrium.")
         return joined([drag, regulate if self.can_regulate else ""])
 
+    def about(self) -> About:
+        return page_of(self.player.setup.model)
+
     @property
     def plots(self) -> Sequence[Plot]:
         by_unit: dict[str, list[str]] = {}
@@ -106,14 +113,28 @@ class CustomScene(
         return tuple(map(self.system.own_signal, signals))
 
     def readouts(self) -> Sequence[Readout | None]:
+        twin = [self.error_readout(self.system.own_signal("distance"), 4)] if self.has_twin else []
+        energies = self._own("kinetic", "potential", "energy") if self.system.has_energy else ()
+        return [*twin, *map(self.readout, (*self._chief, *energies))]
+
+    def expert_readouts(self) -> Sequence[Readout | None]:
+        chief = self._chief
+        rest = [it.name for it in self.model.quantities + self.model.states if it.name not in chief]
+        return [*map(self.readout, rest[:_MOST_EXPERT_READOUTS]), *super().expert_readouts()]
+
+    @property
+    def _chief(self) -> list[str]:
         inputs = [it.name for it in self.model.inputs] if self.regulates else []
-        inputs += self._own("distance") if self.has_twin else ()
-        others = self.model.quantities + self.model.states
-        named = [*inputs, *(it.name for it in others)][:_MOST_READOUTS]
-        if not self.system.has_energy:
-            return [*map(self.readout, named)]
-        *energies, drift = self._own("kinetic", "potential", "energy", "drift")
-        return [*map(self.readout, (*named, *energies)), self.readout(drift, 2)]
+        return [*inputs, *self._telling][:_MOST_READOUTS]
+
+    @cached_property
+    def _telling(self) -> list[str]:
+        """The quantities and the states. Of too many, those that never change give way."""
+        model, moving = self.model, {"t", *self.model.phase_names}
+        quantities = model.quantities
+        if len(quantities + model.states) > _MOST_READOUTS:
+            quantities = tuple(it for it in quantities if model.depends_on(it.formula) & moving)
+        return [it.name for it in quantities + model.states]
 
     def shows(self, parameter: Parameter[Any]) -> bool:
         overruled = self.actual.has_controller and any(
@@ -232,7 +253,7 @@ class CustomScene(
         return 0.2 * size / speed, 0.15 * size / force
 
     def draw(self, gui: Gui) -> None:
-        area = Rect(self.stage.topleft, (self.areas[0].width, self.stage.height))
+        area = self.plant_area
         with gui.canvas.clipped(area):
             draw_grid(gui.canvas, area, self.camera)
             self._draw_mechanism(gui, area)
@@ -243,7 +264,8 @@ class CustomScene(
         now = self.poses(state)
         grips = on_screen(camera, now.grips[0])
         figure.draw_grounds(canvas, camera, area, now)
-        draw_scale_bar(canvas, area, camera)
+        if self.model.coordinates or any(it.unit == "m" for it in self.model.states):
+            draw_scale_bar(canvas, area, camera)  # a plane of other states has no metres
         if self.system.companion:
             figure.draw_twin(canvas, camera, self.poses(self.system.companion_state(state)))
         if self.shows_trail:

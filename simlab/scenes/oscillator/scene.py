@@ -14,6 +14,8 @@ from simlab.core.values.messages import tr
 from simlab.core.values.palette import Hue
 from simlab.core.values.parameters import Parameter, Values
 from simlab.models.oscillator.system import AT, Oscillator
+from simlab.scenes import pages
+from simlab.scenes.about import About
 from simlab.scenes.oscillator.construction import EXTENT, Construction, Dial, dial_centre
 from simlab.scenes.oscillator.phase import PhasePlane
 from simlab.scenes.oscillator.side import CLOCK_HEIGHT, draw_clock, draw_force, draw_mass
@@ -29,6 +31,7 @@ _TURN = math.radians(5)  # of the adjoint, for each press of a key
 
 class OscillatorScene(Scene[Oscillator]):
     looks = ("shows_curve", "shows_sets", "dial")
+    advanced = ("toggle_construction",)
     shows_curve = True
     shows_sets = False
     dial: Dial | None = None  # while the construction is open
@@ -81,7 +84,6 @@ class OscillatorScene(Scene[Oscillator]):
 
     def readouts(self) -> Sequence[Readout | None]:
         now, system = self.now, self.system
-        ratio = Readout.number("damping_ratio", tr("Damping ratio"), lambda: system.plane.zeta)
         if construction := self.construction:
             angle, arc = construction.dial.angle % math.tau, construction.whole.last_arc
             # At critical damping the plane's very slow swing stands in for none.
@@ -89,14 +91,29 @@ class OscillatorScene(Scene[Oscillator]):
             return [
                 Readout.number("adjoint_angle", tr("Angle of p"), lambda: angle, "rad"),
                 Readout.number("last_arc", tr("Last arc lasts"), lambda: seconds, "s"),
-                ratio,
+                self._damping_ratio(),
             ]
-        last = Readout.number("time_left", tr("Time left"), lambda: now.finish - now.clock, "s")
-        if now.at_rest:
-            last = Readout.number(
-                "final_miss", tr("Final miss"), lambda: self.state[AT.miss], "m", 2
-            )
-        return [*map(self.readout, "xvu"), last, ratio]
+        left = Readout.number(
+            "time_left", tr("Time left"), lambda: 0 if now.at_rest else now.finish - now.clock, "s"
+        )
+        return [*map(self.readout, "xvu"), left]
+
+    def expert_readouts(self) -> Sequence[Readout | None]:
+        def miss() -> float:
+            return round(self.state[AT.miss], 13) if self.now.at_rest else math.nan
+
+        ratio = None if self.construction else self._damping_ratio()
+        return [ratio, Readout.number("final_miss", tr("Final miss"), miss, "m", 2)]
+
+    def _damping_ratio(self) -> Readout | None:
+        return Readout.number("damping_ratio", tr("Damping ratio"), lambda: self.system.plane.zeta)
+
+    def about(self) -> About:
+        return pages.oscillator(self._begin_trial)
+
+    def _begin_trial(self) -> None:
+        self.dial = None
+        self._await_the_hand()
 
     def shows(self, parameter: Parameter[Any]) -> bool:
         return parameter.name != "manual"  # it is among the controls, with its key
