@@ -50,7 +50,8 @@ def _in_data():
         for name, path in sorted(gallery().items())
     }
     for name, model in (MODELS | files).items():
-        words = [*map(label_of, (*model.presets, *model.measures))]
+        words = [*map(label_of, model.presets)]
+        words += (it.label or label_of(key) for key, it in model.measures.items())
         for owner in (model.system, *model.studies, *SHARED_STUDIES):
             words += (word for it in owner.schema.values() for word in _words_of(it))
         if file := getattr(model.system, "description", None):

@@ -8,7 +8,7 @@ from simlab.app.exports import Exports
 from simlab.app.fitting import FitView
 from simlab.app.gallery import Gallery
 from simlab.app.help import Help
-from simlab.app.language import language_menu
+from simlab.app.language import LANGUAGE, language_menu
 from simlab.app.notebook import NotebookView
 from simlab.app.opening import file_chooser, table_chooser
 from simlab.app.panel import presets_menu
@@ -348,9 +348,9 @@ class Commands:
             text_size=next((it for it in _TEXT_SIZES[::-1] if it < size), size)
         )
 
-    @key("ctrl+shift+l", tr("Language · Langue…"), group="view")
+    @key("ctrl+shift+l", LANGUAGE, group="view")
     def language(self) -> None:
-        self._services.show(language_menu(self._services, self._below("menu view")))
+        self._services.show(language_menu(self._services, self._below("language")))
 
     @key("f11 ctrl+f", tr("Full screen"), group="view")
     def full_screen(self) -> None:

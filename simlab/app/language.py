@@ -9,6 +9,8 @@ from simlab.ui.canvas import Point
 from simlab.ui.keys import Binding
 from simlab.ui.popups import Entry, Menu
 
+LANGUAGE = tr("Language · Langue…")  # for whoever cannot read the language in use
+
 
 def language_menu(services: Services, corner: Point) -> Menu:
     def choose(code: str) -> None:

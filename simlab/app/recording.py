@@ -108,7 +108,9 @@ class Recorder:
         """The headings of the choice, each with its names and their labels."""
         scene, setup = self._tab.scene, self._player.from_the_start()
         shown = {name: it.label for name, it in shown_by(scene).items()}
-        measures = {it: label_of(it) for it in setup.measures if it not in shown}
+        measures = {
+            k: it.label or label_of(k) for k, it in setup.measures.items() if k not in shown
+        }
         signals = {"t": tr("Time")} | {name: it.label for name, it in scene.system.signals.items()}
         yield tr("READ-OUTS"), shown
         yield tr("MEASURED ON A RUN FROM THE START"), measures

@@ -5,7 +5,9 @@ from functools import partial
 from pygame import FRect as Rect
 
 from simlab.app.commands import MENUS, Commands
+from simlab.app.language import LANGUAGE
 from simlab.app.tabs import Tabs
+from simlab.core.values.languages import current_language
 from simlab.core.values.messages import joined, tr
 from simlab.ui.canvas import SMALL
 from simlab.ui.gui import Gui, Region
@@ -24,6 +26,8 @@ def draw_top_bar(gui: Gui, rect: Rect, tabs: Tabs, commands: Commands) -> None:
     button(gui, place, "◨", commands.panels, "panels", tip, flat=True, size=17)
     place, tip = place.move(-30, 0), tr("Help ({key})", key=shown_key("f1"))
     button(gui, place, "?", commands.help, "help", tip, flat=True, size=15)
+    place, label = Rect(place.left - 44, 6, 44, 28), f"{current_language().upper()} ▾"
+    button(gui, place, label, commands.language, "language", LANGUAGE, flat=True)
     for menu, title in reversed(MENUS.items()):
         label = joined([title, "▾"])
         width = canvas.width_of(label) + 14

@@ -28,6 +28,7 @@ class Measure:
     help: str
     compute: Callable[[Any], float]
     reveals: tuple[str, ...] | None = None
+    label: str = ""  # where its name would not make one
 
     def of(self, system: System, hidden: Collection[str] = ()) -> float:
         observed = self.reveals is not None and set(hidden).isdisjoint(self.reveals)

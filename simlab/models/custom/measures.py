@@ -26,6 +26,7 @@ def measures_of(model: Description) -> dict[str, Measure]:
             tr("Mean period of {name}, over the duration", name=it),
             partial(period, it),
             reveals=(),
+            label=tr("Period of {name}", name=it),
         )
         for it in names
     }
