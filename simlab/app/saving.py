@@ -47,7 +47,7 @@ class SaveDialog(SaveAs):
             if not key:
                 return tr("Saved {path}", path=shown_path(path))
             listed = free_path(path.parent, f"{path.stem}-answers", (".csv",))
-            write_csv(listed, table_csv(key))
+            write_csv(listed, table_csv(key, self._services.settings.csv_form))
             return tr(
                 "Saved {path}, and the class's values in {name}",
                 path=shown_path(path),
