@@ -1,6 +1,7 @@
 """Reading a live plot: the values under the pointer, and two cursors that give Δt and Δy."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 from pygame import FRect as Rect
@@ -11,6 +12,7 @@ from simlab.core.values.arrays import Array
 from simlab.core.values.messages import arranged, joined
 from simlab.core.values.numbers import format_quantity
 from simlab.core.values.palette import Hue
+from simlab.core.values.reports import Chart, Series
 from simlab.scenes.scene import Plot, Scene
 from simlab.ui.canvas import SMALL, Canvas, Point
 from simlab.ui.charts import Frame, draw_reading
@@ -94,9 +96,21 @@ class Cursors:
         move(point)
         return Gesture(move)
 
+    def _within(self, ticks: range) -> list[float]:
+        return sorted(it for it in self.times if self.in_hand and tick_at(it) in ticks)
+
+    def marked(self, chart: Chart, plot: Plot, ticks: range) -> tuple[Chart, list[str]]:
+        """The plot's chart with the cursors on it, for a figure, and their differences."""
+        if not (times := self._within(ticks)):
+            return chart, []
+        x, y = (np.array([self._value(name, t) for t in times]) for name in (plot.x, plot.y[0]))
+        marks = Series("", x, y, "ink", "marks", names=("A", "B")[: len(times)])
+        rules = tuple(times) if plot.x == "t" else ()
+        chart = replace(chart, series=(*chart.series, marks), cursors=rules)
+        return chart, self.differences(plot, *times) if len(times) == 2 else []
+
     def draw(self, gui: Gui, frame: Frame, plot: Plot, ticks: range, pointer: Point | None) -> None:
-        canvas = gui.canvas
-        times = sorted(it for it in self.times if self.in_hand and tick_at(it) in ticks)
+        canvas, times = gui.canvas, self._within(ticks)
         for t, letter in zip(times, "AB", strict=False):
             x = self._draw_moment(canvas, frame, plot, t, "ink")
             canvas.text(letter, (x + 4, frame.rect.bottom - 9), size=SMALL, bold=True)

@@ -18,9 +18,9 @@ from simlab.core.engine.trace import Trace
 from simlab.core.mechanics.signals import TIME, Signal, signal_axis
 from simlab.core.values.arrays import Array
 from simlab.core.values.hidden import known
-from simlab.core.values.messages import tr
+from simlab.core.values.messages import joined, tr
 from simlab.core.values.palette import nth_hue
-from simlab.core.values.reports import Chart, Series
+from simlab.core.values.reports import Chart, Report, Series
 from simlab.scenes.control.goal import PLAN_HUE
 from simlab.scenes.scene import Plot, Scene
 from simlab.ui.canvas import Point
@@ -38,6 +38,14 @@ def _around(times: Array, now: float, seconds: float) -> tuple[float, float]:
     """A plan fills the plot, which then widens with the run until it is as long as ever."""
     margin = 0.15 * (times[-1] - times[0])
     return max(times[0] - margin, now - seconds, 0), max(times[-1] + margin, now)
+
+
+def _fitted(chart: Chart) -> Chart:
+    ends = [float(end) for it in chart.series if len(it.x) for end in (it.x[0], it.x[-1])]
+    if not chart.x.limits or len(set(ends)) < 2:
+        return chart
+    limits = max(min(ends), chart.x.limits[0]), min(max(ends), chart.x.limits[1])
+    return replace(chart, x=replace(chart.x, limits=limits))
 
 
 class Plots:
@@ -69,16 +77,32 @@ class Plots:
                     break
         return found
 
-    def charts(self) -> list[Chart]:
-        """What is on view, copied, for a figure."""
+    def _chosen(self) -> list[Plot]:
         plots = [plot for _, plot in self._in_view()]
-        chosen = plots if self.enlarged is None else plots[self.enlarged : self.enlarged + 1]
-        charts = [self._chart(plot, self._ticks(plot)) for plot in chosen]
+        return plots if self.enlarged is None else plots[self.enlarged : self.enlarged + 1]
+
+    def look_like(self, other: "Plots") -> None:
+        self._edited, self.enlarged = dict(other._edited), other.enlarged
+        self._kept_run = other._kept_run
+
+    def charts(self) -> list[Chart]:
+        """What is on view, copied, for another thread."""
+        charts = [self._chart(plot, self._ticks(plot)) for plot in self._chosen()]
         charts += filter(None, [self._data_chart()])
         return [
             replace(it, series=tuple(replace(s, x=s.x.copy(), y=s.y.copy()) for s in it.series))
             for it in charts
         ]
+
+    def figure(self, title: str, note: str) -> Report:
+        """With the cursors, and without the room that a live plot keeps for what is to come."""
+        charts, readings = list(map(_fitted, self.charts())), []
+        for index, plot in enumerate(self._chosen()):
+            charts[index], differences = self.cursors.marked(charts[index], plot, self._ticks(plot))
+            readings += differences
+        listed = joined(dict.fromkeys(readings), " · ")
+        notes = (tr("From cursor A to B: {readings}", readings=listed), note) if listed else (note,)
+        return Report(title, tuple(charts), notes=notes)
 
     def _ticks(self, plot: Plot) -> range:
         simulation = self._scene.player.simulation

@@ -4,7 +4,7 @@ import math
 import textwrap
 import threading
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -14,15 +14,15 @@ import numpy as np
 from simlab.core.platform.atomic import atomic_file
 from simlab.core.values.arrays import Array
 from simlab.core.values.messages import translated
+from simlab.core.values.numbers import format_number
 from simlab.core.values.palette import ON_LIGHT, RAMP, Hue, Rgb
-from simlab.core.values.reports import Axis, Chart, Field, Report, Series, Table, shown_table
+from simlab.core.values.reports import Axis, Chart, Field, Report, Series
 from simlab.files.printout import one_page, pages
 
 FIGURE_SUFFIXES = (".png", ".svg", ".pdf")
 
 _WIDTH = 7.0  # inches: the text width of a page
-_LINE = 0.2  # inches for a line of text
-_MOST_ROWS = 24
+_LINE = 0.135  # inches for a line of the caption
 _STYLE = {
     "font.family": "DejaVu Sans",
     "font.size": 9,
@@ -58,59 +58,71 @@ def matplotlib_turn() -> Iterator[None]:
         yield
 
 
-def write_figure(path: Path, report: Report) -> None:
-    """The title, the notes, the table, then the charts. A verdict's PDF is an A4 document."""
+def is_document(report: Report) -> bool:
+    """Whether its PDF is always on A4, with its table: a verdict or a notebook, to hand in."""
+    return bool(report.inputs) or report.one_page
+
+
+def write_figure(path: Path, report: Report, whole: bool = False) -> None:
+    """Its charts, over its notes as a caption. `whole` sets it out on A4, with its table."""
     kind = path.suffix[1:].lower()
+    whole = whole or not report.charts or (kind == "pdf" and is_document(report))
     with matplotlib_turn(), atomic_file(path) as file:
-        if kind == "pdf" and report.passed is not None:
+        if whole and kind == "pdf" and report.inputs:
             from matplotlib.backends.backend_pdf import PdfPages
 
             with PdfPages(file) as document:
                 for page in pages(report, _draw_chart):
                     document.savefig(page, dpi=300)
-        elif kind == "pdf" and report.one_page:
-            one_page(report, _draw_chart).savefig(file, format=kind, dpi=300)
         else:
-            _page(report).savefig(file, format=kind, dpi=300)
+            page = one_page(report, _draw_chart) if whole else _page(report)
+            page.savefig(file, format=kind, dpi=300)
 
 
 def _page(report: Report) -> Any:
     from matplotlib.figure import Figure
 
-    notes = [line for note in report.notes for line in textwrap.wrap(translated(note), 105)]
-    columns = 2 if len(report.charts) > 3 else 1
-    chart_rows = [report.charts[i : i + columns] for i in range(0, len(report.charts), columns)]
-    tall = 4.4 if len(chart_rows) == 1 and not (notes and report.table) else 2.7
-    heights = [_LINE * len(notes)] if notes else []
-    if report.table:
-        heights.append(1.15 * _LINE * (min(len(report.table.rows), _MOST_ROWS + 1) + 1.5))
-    heights += [tall] * len(chart_rows)
-    figure = Figure(figsize=(_WIDTH, sum(heights) + 0.5), layout="constrained")
-    figure.suptitle(translated(report.title), fontsize=12, fontweight="bold", x=0.015, ha="left")
-    strips = iter(
-        figure.subfigures(len(heights) or 1, 1, False, height_ratios=heights or None).flat
+    title = textwrap.wrap(translated(report.title), 66)
+    notes = [line for note in report.notes for line in textwrap.wrap(translated(note), 124)]
+    mosaic, height = _mosaic(report.charts)
+    above, below = 0.1 + 0.22 * len(title), (0.1 + _LINE * len(notes)) * bool(notes)
+    height += above + below
+    figure = Figure(figsize=(_WIDTH, height))
+    room = (0.005, below / height, 0.99, 1 - (above + below) / height)
+    figure.set_layout_engine("constrained", rect=room)
+    figure.text(
+        0.015, 1 - 0.08 / height, "\n".join(title), va="top", fontsize=12, fontweight="bold"
     )
-    if notes:
-        next(strips).text(0.015, 1, "\n".join(notes), va="top", linespacing=1.45)
-    if report.table:
-        _draw_table(next(strips), report.table)
-    for charts, strip in zip(chart_rows, strips, strict=False):
-        for index, chart in enumerate(charts):
-            _draw_chart(strip.add_subplot(1, columns, index + 1), chart)
+    small: dict[str, Any] = {"fontsize": 7, "color": "0.25", "linespacing": 1.35}
+    figure.text(0.015, 0.07 / height, "\n".join(notes), va="bottom", **small)
+    places = figure.subplot_mosaic(mosaic, empty_sentinel=-1)
+    for index, chart in enumerate(report.charts):
+        _draw_chart(places[index], chart)
     return figure
 
 
-def _draw_table(strip: Any, table: Table) -> None:
-    lines = shown_table(table)
-    if len(lines) > _MOST_ROWS + 1:
-        lines[_MOST_ROWS + 1 :] = [["…"] * len(lines[0])]
-    widths = np.array([max(map(len, column)) + 3 for column in zip(*lines, strict=True)])
-    lefts = 0.015 + 0.97 * (np.cumsum(widths) - widths) / widths.sum()
-    size = min(9, 840 / widths.sum())
-    for row, line in enumerate(lines):
-        for left, cell in zip(lefts, line, strict=True):
-            y, weight = 1 - (row + 0.7) / (len(lines) + 0.5), "normal" if row else "bold"
-            strip.text(left, y, cell, va="center", fontsize=size, fontweight=weight)
+def _mosaic(charts: Sequence[Chart]) -> tuple[Any, float]:
+    """The number of the chart in each cell of a grid, and the height that they fill."""
+    count, first = len(charts), charts[0]
+    if count == 1:
+        return [[0]], _height(first, _WIDTH, 4.6)
+    if count == 2 and first.equal:
+        return [[0, 1]], max(_height(first, _WIDTH / 2, 3.6), 3.4)
+    if count == 3 and first.equal:
+        return [[0, 0], [1, 2]], 7.0
+    if count <= 3:
+        return [[it] for it in range(count)], 1.2 + 2.1 * count
+    return [[i, i + 1 if i + 1 < count else -1] for i in range(0, count, 2)], 2.9 * -(-count // 2)
+
+
+def _height(chart: Chart, width: float, usual: float) -> float:
+    """One that is drawn to scale fills its width at one height only."""
+    field = chart.field
+    x, y = chart.x.limits or (field and field.x), chart.y.limits or (field and field.y)
+    if not (chart.equal and x and y):
+        return usual
+    width -= 0.75 + 0.85 * bool(field and not field.classes)  # for the axis and the colour bar
+    return min(max(width * abs((y[1] - y[0]) / (x[1] - x[0])), 2), 1.1 * width) + 1.05
 
 
 def _colour(rgb: Rgb) -> tuple[float, ...]:
@@ -122,40 +134,76 @@ def _hue(hue: Hue) -> tuple[float, ...]:
 
 
 def _draw_chart(axes: Any, chart: Chart, tight: bool = False) -> None:
-    """Where room is `tight`, the type is smaller and the legend goes underneath."""
-    axes.set_title(translated(chart.title))
+    """Where room is `tight`, the type is smaller."""
+    width = axes.get_position().width * axes.figure.get_figwidth()  # about what it will have
+    title = textwrap.fill(translated(chart.title), round(15 * width))
+    axes.set_title(title, **({"fontsize": 8, "fontweight": "bold"} if tight else {}))
     axes.grid(not chart.field)
     if chart.field:
         _draw_field(axes, chart, chart.field)
     for series in chart.series:
         _draw_series(axes, series, *_shown(chart, series))
+    for x in chart.cursors:
+        axes.axvline(x * chart.x.factor, color=_hue("ink"), linewidth=0.7)
     for name, axis in (("x", chart.x), ("y", chart.y)):
-        axes.set(**{f"{name}label": translated(axis.caption)})
-        if axis.log:
-            axes.set(**{f"{name}scale": "log"})
-            getattr(axes, f"{name}axis").set(**_plain_log_labels())
-        if axis.whole:
-            axes.locator_params(name, integer=True)
+        axes.set(**{f"{name}scale": "log" if axis.log else "linear"})
+        low, high = getattr(axes.dataLim, f"interval{name}")
         if axis.limits:
             axes.set(**{f"{name}lim": [it * axis.factor for it in axis.limits]})
+        elif 0 < high - low < 1e-6 * abs(low):  # magnified, its last digits would look like motion
+            axes.set(**{f"{name}lim": sorted((0.9 * low, 1.1 * low))})
+        _label(getattr(axes, f"{name}axis"), axis, tight)
     if chart.equal:
         axes.set_aspect("equal", "box" if chart.x.limits or chart.field else "datalim")
-    if tight:
-        axes.tick_params(labelsize=7)
-        for text in (axes.xaxis.label, axes.yaxis.label):
-            text.set_fontsize(7)
-        axes.set_title(translated(chart.title), fontsize=8, fontweight="bold")
-    named = [it for it in (*axes.lines, *axes.patches) if not it.get_label().startswith("_")]
-    if named:
-        place = {"loc": "upper left", "bbox_to_anchor": (1.01, 1), "borderaxespad": 0}
-        if chart.field and not chart.field.classes:
-            place = {"loc": "upper center", "bbox_to_anchor": (0.5, -0.14), "ncols": 3}
-        if tight and not chart.equal:
-            from matplotlib.transforms import offset_copy
+    _draw_legend(axes, chart, width, tight)
 
-            place = {"loc": "upper left", "bbox_to_anchor": (0, 0), "ncols": 2}
-            place["bbox_transform"] = offset_copy(axes.transAxes, axes.figure, y=-0.3)
-        axes.legend(handles=named[:14], frameon=False, fontsize=7 if tight else 8, **place)
+
+def _label(drawn: Any, axis: Axis, tight: bool = False) -> None:
+    """Its caption, and its ticks with numbers as the window writes them."""
+    from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter
+
+    caption = translated(axis.caption)
+    upright = drawn.axis_name == "y" and drawn.axes.get_position().height < 0.4
+    drawn.set_label_text(textwrap.fill(caption, 26 if upright else 44), fontsize=7 if tight else 9)
+    drawn.set_tick_params(labelsize=7 if tight else 9)
+    low, high = sorted(drawn.get_view_interval())
+    least = 0 if axis.log else 1e-9 * (high - low)  # below this, a tick is at 0
+    drawn.set_major_formatter(lambda it, _: translated(format_number(it * (abs(it) > least), 9)))
+    drawn.set_minor_formatter(NullFormatter())
+    if axis.log and high < 300 * low:
+        drawn.set_major_locator(LogLocator(subs=(1, 2, 5)) if high > 5 * low else MaxNLocator(5))
+    elif axis.whole:
+        drawn.set_major_locator(MaxNLocator("auto", integer=True))
+    elif axis.shown[0] == "°" and 100 < high - low < 800 and not axis.log:
+        drawn.set_major_locator(MaxNLocator("auto", steps=(1, 1.8, 3, 4.5, 9, 10)))
+
+
+def _draw_legend(axes: Any, chart: Chart, width: float, tight: bool) -> None:
+    """Underneath, so that it neither hides the curves nor narrows them."""
+    from matplotlib.transforms import offset_copy
+
+    named = {it.get_label(): it for it in (*axes.lines, *axes.patches)}
+    labels = [it for it in named if it and not it.startswith("_")][:14]
+    if not labels or labels == [translated(chart.y.label)]:
+        return
+    size = 7 if tight else 8
+    letters = 1.15 * width * 72 / (0.56 * size)  # in a row
+    lengths = [len(it) + 6 for it in labels]
+
+    def fits(columns: int) -> bool:
+        return sum(it.max() for it in np.array_split(lengths, columns)) <= letters
+
+    axes.legend(
+        [named[it] for it in labels],
+        [textwrap.fill(it, max(round(letters) - 6, 12)) for it in labels],
+        ncols=max(filter(fits, range(1, len(labels) + 1)), default=1),
+        loc="upper center",
+        bbox_to_anchor=(0.5, 0),
+        bbox_transform=offset_copy(axes.transAxes, axes.figure, y=-0.3 if tight else -0.37),
+        frameon=False,
+        fontsize=size,
+        columnspacing=1.2,
+    )
 
 
 def _draw_series(axes: Any, series: Series, x: Array, y: Array) -> None:
@@ -166,14 +214,9 @@ def _draw_series(axes: Any, series: Series, x: Array, y: Array) -> None:
         dense = series.style == "dots" and len(series.x) > 5000
         axes.plot(x, y, color=colour, label=label, rasterized=dense, **_SERIES_STYLES[series.style])
     for name, *place in zip(series.names, x, y, strict=False):
-        axes.annotate(name, place, (4, 4), textcoords="offset points", fontsize=8, weight="bold")
-
-
-def _plain_log_labels() -> dict[str, Any]:
-    """matplotlib's own are mathtext, which is switched off."""
-    from matplotlib.ticker import LogFormatter
-
-    return {"major_formatter": lambda value, _: f"{value:g}", "minor_formatter": LogFormatter()}
+        axes.annotate(
+            translated(name), place, (4, 4), textcoords="offset points", fontsize=8, weight="bold"
+        )
 
 
 def _shown(chart: Chart, series: Series) -> tuple[Array, Array]:
@@ -207,6 +250,5 @@ def _draw_field(axes: Any, chart: Chart, field: Field) -> None:
     norm = "log" if scale.log else "linear"
     values = np.clip(field.values * scale.factor, low, high)
     image = axes.imshow(values, cmap=ramp, norm=norm, vmin=low, vmax=high, **place)
-    bar = axes.figure.colorbar(image, ax=axes, label=translated(scale.caption))
-    if scale.log:
-        bar.ax.yaxis.set(**_plain_log_labels())
+    bar = axes.figure.colorbar(image, cax=axes.inset_axes((1.03, 0, 0.035, 1)))
+    _label(bar.ax.yaxis, scale)

@@ -5,7 +5,7 @@ import numpy as np
 
 from simlab.core.mechanics.system import Equation
 from simlab.core.values.reports import Axis, Chart, Field, Report, Series, Table
-from simlab.files.figures import write_figure
+from simlab.files.figures import _page, write_figure
 from simlab.files.tables import points_csv, table_csv, write_csv
 from simlab.files.typesetting import broken, latex_document
 
@@ -50,3 +50,19 @@ def test_long_formulas_break_only_between_terms():
     assert r"\section*{50\% \textbackslash{}input}" in latex_document(
         r"50% \input", [Equation("", latex)]
     )
+
+
+def test_the_french_form_has_semicolons_and_commas_in_numbers_only(tmp_path):
+    table = Table(("θ [rad]", "note"), ((-1.5e-7, "a.b; c"), (2, "=1,5")))
+    write_csv(tmp_path / "a.csv", table_csv(table, "fr"))
+    expected = 'θ [rad];note\n-1,5e-07;"a.b; c"\n2;\'=1,5\n'
+    assert (tmp_path / "a.csv").read_bytes() == expected.encode("utf-8-sig")
+
+
+def test_a_map_fills_its_figure_whatever_its_table():
+    field = Field(np.ones((4, 4)), (-1, 1), (-1, 1), Axis("Time", "s"))
+    chart = Chart("Map", Axis("a"), Axis("b"), field=field, equal=True)
+    page = _page(Report("Flips", (chart,), Table(("a",), ((1.0,),) * 30), ("A note.",)))
+    page.draw_without_rendering()
+    box = page.axes[0].get_position()
+    assert box.width > 0.72 and box.height > 0.72

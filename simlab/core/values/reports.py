@@ -91,6 +91,7 @@ class Chart:
     series: tuple[Series, ...] = ()
     field: Field | None = None
     equal: bool = False  # the same scale on both axes, so that circles are round
+    cursors: tuple[float, ...] = ()  # the values of x that a figure rules off
 
 
 @dataclass(frozen=True)
@@ -131,3 +132,4 @@ class Report:
     passed: bool | None = None  # for a verdict, which the first note gives in words
     inputs: tuple[Table, ...] = ()  # narrow lists of what was judged, for a verdict's printed page
     one_page: bool = False  # its PDF is one A4 sheet, to hand in
+    length: float = 0.0  # of the film that it is a `moment` of, in seconds
