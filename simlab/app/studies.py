@@ -1,7 +1,8 @@
 """A study in the window: its report as it improves, its options, and clicks on its charts."""
 
 import math
-import time
+from collections.abc import Callable, Generator, Iterable
+from contextlib import closing
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -13,7 +14,6 @@ from simlab.app.services import Services
 from simlab.app.views import View
 from simlab.controllers.function import for_study
 from simlab.controllers.function_file import ControllerFile
-from simlab.core.engine.cancelling import checkpoint
 from simlab.core.engine.external import asking, controlled_by
 from simlab.core.mechanics.system import System
 from simlab.core.values.errors import SimlabError
@@ -21,7 +21,7 @@ from simlab.core.values.messages import joined, sentence, tr
 from simlab.core.values.numbers import format_number, with_unit
 from simlab.core.values.palette import Hue
 from simlab.core.values.parameters import Values
-from simlab.core.values.reports import Chart, Limits
+from simlab.core.values.reports import Chart, Limits, Report
 from simlab.files.places import stamp
 from simlab.scenes.scene import Scene
 from simlab.studies.study import Study
@@ -33,8 +33,26 @@ from simlab.ui.jobs import Latest
 from simlab.ui.tables import draw_table, height_of
 from simlab.ui.widgets import Scroll
 
+Zooms = dict[int, tuple[Limits, Limits]]  # the part on view, by the number of the chart
+
 _VERDICTS: dict[bool | None, Hue] = {True: "green", False: "red"}  # for the first note
 _CLICK = 4  # a press that moves less than this is a click
+
+
+def reports_of(
+    study: Study[Any], system: System, file: Path | None, saved: object = None
+) -> Generator[Report, None, None]:
+    """A controller in Python gets a process of its own, so that the run's keeps its state."""
+    controller = ControllerFile(file) if file and asking(system) else None
+    try:
+        with controlled_by(for_study(study.name, controller)):
+            for report in study.reports(system):
+                for chart in report.charts:
+                    prepare_chart(chart)
+                yield report
+    finally:
+        if controller:
+            controller.close()
 
 
 class StudyView(View):
@@ -45,47 +63,42 @@ class StudyView(View):
         self.hint = study.hint or tr("The wheel zooms a chart, and a drag moves it.")
         self.error = ""
         self._form, self._scrolls = Form(services.show), (Scroll("notes"), Scroll("table"))
-        self._zoomed: dict[int, tuple[Limits, Limits]] = {}
+        self.zooms: Zooms = {}
 
     # The work.
 
+    @property
+    def question(self) -> tuple[Study[Any], System, Path | None, object]:
+        """All that its reports depend on."""
+        controller = self._scene.player.controller
+        file = controller.path if controller else None
+        return self.study, self._scene.system, file, stamp(file)
+
     def update(self) -> None:
+        self._ask(self._show_each)
+
+    def _ask(self, take: Callable[[Iterable[Report]], None]) -> None:
         try:
-            controller = self._scene.player.controller
-            file = controller.path if controller else None
-            self.work.ask(self.study, self._scene.system, file, stamp(file))
+            self.work.ask(take, *self.question)
         except SimlabError as error:
             self.report, self.error = None, error.message
 
-    def _run(self, study: Study[Any], system: System, file: Path | None, saved: object) -> None:
-        """A controller in Python gets a process of its own, so that the run's keeps its state."""
-        controller = ControllerFile(file) if file and asking(system) else None
-        try:
-            with controlled_by(for_study(study.name, controller)):
-                self._follow(study, system)
-        finally:
-            if controller:
-                controller.close()
+    def _run(self, take: Callable[[Iterable[Report]], None], *question: Any) -> None:
+        self.error = ""
+        with closing(reports_of(*question)) as reports:
+            take(reports)
 
-    def _follow(self, study: Study[Any], system: System) -> None:
-        begun, self.error = None, ""
-        for report in study.reports(system):
-            for chart in report.charts:
-                prepare_chart(chart)
-            if report.moment is not None:
-                begun = begun or time.perf_counter() - report.moment
-                while (early := begun + report.moment - time.perf_counter()) > 0:
-                    time.sleep(min(early, 0.05))
-                    checkpoint()
+    def _show_each(self, reports: Iterable[Report]) -> None:
+        for report in reports:
             self.report = report
 
     def restart(self) -> None:
-        self._zoomed.clear()
+        self.zooms.clear()
         super().restart()
 
     def set_options(self, values: Values, sliding: bool = False) -> None:
         self.study = self.study.replace(values)
-        self._zoomed.clear()
+        self.zooms.clear()
 
     # The hand.
 
@@ -124,9 +137,14 @@ class StudyView(View):
         if all(1e-11 * max(abs(low), abs(high), 1e-90) < high - low < 1e90 for low, high in limits):
             if options := self.study.zoom(index, *limits):
                 self.study = self.study.replace(options)
-            self._zoomed[index] = limits
+            self.zooms[index] = limits
 
     # The drawing.
+
+    @property
+    def charts(self) -> tuple[Chart, ...]:
+        """As they are zoomed."""
+        return zoomed(self.report, self.zooms) if self.report else ()
 
     @property
     def options(self) -> tuple[Form, Subject] | None:
@@ -157,16 +175,18 @@ class StudyView(View):
             draw_table(
                 gui, Rect(rect.left, top, rect.width, height), report.table, self._scrolls[1]
             )
-        for index, cell in enumerate(_cells(rest.inflate(-12, 0).move(2, 0), len(report.charts))):
+        for index, cell in enumerate(
+            chart_cells(rest.inflate(-12, 0).move(2, 0), len(report.charts))
+        ):
             self._draw_chart(gui, cell, index, report.charts[index])
 
     def _draw_chart(self, gui: Gui, rect: Rect, index: int, chart: Chart) -> None:
-        name, zoomed = f"chart {index + 1}", self._zoomed.get(index)
+        name, zoom = f"chart {index + 1}", self.zooms.get(index)
         # A chart may have a million points, so it is drawn only when something changed.
-        draw = partial(draw_chart, gui.canvas, rect, _within(chart, zoomed), large=True)
-        frame = gui.still(name, rect, (chart, zoomed), draw)
-        press, zoom = partial(self._press, index, frame), partial(self._zoom, index, frame)
-        if gui.add(Region(frame.rect, name, press, zoom)) and gui.pointer and not gui.dragged:
+        draw = partial(draw_chart, gui.canvas, rect, _within(chart, zoom), large=True)
+        frame = gui.still(name, rect, (chart, zoom), draw)
+        press, wheel = partial(self._press, index, frame), partial(self._zoom, index, frame)
+        if gui.add(Region(frame.rect, name, press, wheel)) and gui.pointer and not gui.dragged:
             readings = [
                 joined(
                     [axis.label, with_unit(format_number(value * axis.factor), axis.shown[0])],
@@ -177,7 +197,7 @@ class StudyView(View):
             draw_reading(gui.canvas, frame.rect, gui.pointer, readings)
 
 
-def _cells(rect: Rect, count: int) -> list[Rect]:
+def chart_cells(rect: Rect, count: int) -> list[Rect]:
     """A place for each chart. Of three, the first is the largest if there is the height for it."""
     if count == 3 and rect.height > 330:
         first = Rect(rect.topleft, (rect.width / 2, rect.height))
@@ -187,6 +207,10 @@ def _cells(rect: Rect, count: int) -> list[Rect]:
     size = (rect.width / columns, rect.height / max(math.ceil(count / columns), 1))
     first = Rect(rect.topleft, size)
     return [first.move(i % columns * size[0], i // columns * size[1]) for i in range(count)]
+
+
+def zoomed(report: Report, zooms: Zooms) -> tuple[Chart, ...]:
+    return tuple(_within(it, zooms.get(i)) for i, it in enumerate(report.charts))
 
 
 def _within(chart: Chart, limits: tuple[Limits, Limits] | None) -> Chart:

@@ -13,6 +13,7 @@ from simlab.app.energy_bars import EnergyBars, has_bars
 from simlab.app.exercise import ExerciseCard
 from simlab.app.fitting import FitView
 from simlab.app.function import FunctionSlot
+from simlab.app.playing import PlayingView
 from simlab.app.plots import Plots
 from simlab.app.services import Services
 from simlab.app.stopwatch import Stopwatch
@@ -99,7 +100,8 @@ class Tab:
     def open_study(self, name: str) -> None:
         self.player.setup.check_open()
         study = self.player.setup.model.study(name, self.scene.system)
-        self.open_view(StudyView(study, self.scene, self._services))
+        view = PlayingView if study.plays else StudyView
+        self.open_view(view(study, self.scene, self._services))
 
     def open_table(self, path: Path) -> None:
         def show() -> None:

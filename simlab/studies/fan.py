@@ -29,6 +29,7 @@ class Fan(Study[System]):
     name = "fan"
     title = tr("Fan")
     help = tr("Many copies that start almost together, and how fast chaos spreads them")
+    plays = True
 
     count = Count(
         10_000,
@@ -132,7 +133,8 @@ class Fan(Study[System]):
             coordinate=first.label,
             spread=format_quantity(self.spread, first.unit),
         )
-        return Report(self.title, (stage, growth), notes=(note,), progress=t / self.until, moment=t)
+        charts = stage, growth
+        return Report(self.title, charts, None, (note,), t / self.until, t, length=self.until)
 
 
 def _axes(system: System) -> tuple[Axis, Axis]:
@@ -180,10 +182,9 @@ def _copies(system: System, places: Array, tip: int) -> tuple[Series, ...]:
     for hue, band in zip(_BANDS, np.array_split(places, len(_BANDS)), strict=True):
         x, y = skeleton(system, band[::every]).T
         rods.append(Series("", x, y, hue, "faint"))
-        tips.append(
-            Series("", band[:, tip, 0], band[:, tip, 1], hue, "dots" if count > 200 else "marks")
-        )
-    middle = places[count // 2]
+        x, y = band[:, tip].T.copy()  # a view would keep every point alive with the frame
+        tips.append(Series("", x, y, hue, "dots" if count > 200 else "marks"))
+    middle = places[count // 2].copy()
     x, y = skeleton(system, middle[np.newaxis]).T
     bobs = Series("", middle[:, 0], middle[:, 1], "ink", "marks" if points <= 20 else "dots")
     return (*rods, *tips, Series("", x, y, "ink"), bobs)

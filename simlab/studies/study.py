@@ -61,6 +61,7 @@ class Study(Configurable, Generic[S]):
     title: ClassVar[str]
     help: ClassVar[str]
     hint: ClassVar[str] = ""  # what a click or the wheel does
+    plays: ClassVar[bool] = False  # its reports are a film's frames, with a `moment` and a `length`
 
     @staticmethod
     def applies_to(system: System) -> bool:

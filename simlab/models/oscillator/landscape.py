@@ -32,6 +32,7 @@ class Sets(PlaneStudy):
     name = "sets"
     title = tr("Sets that reach rest within T")
     help = tr("The starts that can be brought to rest within T, growing with T")
+    plays = True
 
     time = Number(
         0,
@@ -63,7 +64,7 @@ class Sets(PlaneStudy):
             ]
             title = f"T = {format_quantity(done * longest, 's')}"
             chart = figures.plane_chart(title, series + setting, radius)
-            yield Report(self.title, (chart,), None, (note,), done, done * _FILM)
+            yield Report(self.title, (chart,), None, (note,), done, done * _FILM, length=_FILM)
 
 
 class TimeMap(PlaneStudy):

@@ -45,6 +45,7 @@ _FAILURES = {
 
 class Shooting(PlaneStudy):
     name = "shooting"
+    plays = True
     title = tr("Shooting from a guess")
     help = tr(
         "Newton's iterates from your guess of the adjoint and the time: they converge or fail"
@@ -95,14 +96,12 @@ class Shooting(PlaneStudy):
         for count in range(1, len(iterates) + 1):
             charts = _paths_chart(paths[:count], radius), _map_chart(np.array(rows[:count]), field)
             table = Table(_HEADER, tuple(rows[:count]), 8)
-            if count < len(iterates):
-                notes = (tr("Step {step}", step=count - 1), method)
-                yield Report(
-                    self.title, charts, table, notes, count / len(iterates), pace * (count - 1)
-                )
-        notes = (_verdict(system, iterates, outcome), method)
-        passed = outcome is Outcome.CONVERGED
-        yield Report(self.title, charts, table, notes, 1, pace * (count - 1), passed)
+            notes, passed = (tr("Step {step}", step=count - 1), method), None
+            if count == len(iterates):
+                notes = (_verdict(system, iterates, outcome), method)
+                passed = outcome is Outcome.CONVERGED
+            done, moment, length = count / len(iterates), pace * (count - 1), pace * len(iterates)
+            yield Report(self.title, charts, table, notes, done, moment, passed, length=length)
 
     def pick(self, system: Oscillator, chart: int, x: float, y: float) -> Pick | None:
         if chart != _MAP:
