@@ -298,7 +298,7 @@ def test_figures_are_translated_and_csv_is_not():
         latex = latex_document(tr("Title"), [Equation(tr("Energy"), "E")])
         assert "".join(table_csv(table)) == "angle [rad],state\n1.0,resting\n"
     texts = {it.get_text() for it in page.findobj(Text)}
-    assert english(*texts) == set() and {"англе [°]", "57.2958", "Тхеоры", "Сафе"} <= texts
+    assert english(*texts) == set() and {"Англе [°]", "Тхеоры", "Сафе"} <= texts
     assert "Титле" in latex and "Енергы" in latex
 
 
@@ -309,7 +309,7 @@ def test_figures_are_translated_and_csv_is_not():
         ("run pendulum --set qq", "argument set run"),  # the first is argparse's word
         ("run pendulum --zz", "run"),
         ("sweep damped --vary g=1:2 --measure period", ""),
-        ("run pendulum --out a.zz", "csv png svg pdf gif"),
+        ("run pendulum --out a.zz", "csv png svg pdf mp4 gif"),
         ("list", " ".join([*MODELS, *gallery()])),
     ],
 )
@@ -325,5 +325,5 @@ def test_the_help_shows_no_english(capsys, command):
     with abroad(), pytest.raises(SystemExit):
         main([*command.split(), "--help"])
     usage, _, rest = capsys.readouterr().out.partition("\n\n")
-    typed = english(usage, *MODELS, "help run sweep study fit answers list csv png svg pdf gif")
+    typed = english(usage, *MODELS, "help run sweep study fit answers list csv png svg pdf mp4 gif")
     assert english(rest) - typed <= {"positional", "arguments", "options"}  # argparse's headings

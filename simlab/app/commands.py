@@ -45,7 +45,7 @@ _TEXT_SIZES = (0.85, 1.0, 1.15, 1.3, 1.5, 1.75, 2.0)
 class Commands:
     def __init__(self, tabs: Tabs, services: Services, gui: Gui, window: Window) -> None:
         self._tabs, self._services, self._gui, self._window = tabs, services, gui, window
-        self._exports = Exports(services)
+        self._exports = Exports(services, gui)
 
     @property
     def tab(self) -> Tab:
@@ -374,8 +374,7 @@ class Commands:
 
     @key("ctrl+e", tr("Export…"), group="file")
     def export(self) -> None:
-        entries: list[Entry] = [tr("EXPORT"), *self._exports.entries(self.tab, self._gui.canvas)]
-        self._services.show(Menu(self._below("menu file"), lambda: entries))
+        self._services.show(self._exports.menu(self.tab, self._below("menu file")))
 
     @property
     def has_matrices(self) -> bool:
@@ -388,7 +387,7 @@ class Commands:
 
     @key("ctrl+p", tr("Screenshot"), group="file")
     def screenshot(self) -> None:
-        self._exports.screenshot(self.tab, self._gui.canvas)
+        self._exports.screenshot(self.tab)
 
     @property
     def can_copy_model(self) -> bool:

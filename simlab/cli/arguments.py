@@ -3,12 +3,14 @@
 import argparse
 import re
 from collections.abc import Sequence
+from functools import partial
 from importlib import import_module
 from typing import Any, NoReturn
 
 from simlab.core.values.errors import SimlabError, quoted, unknown
 from simlab.core.values.languages import LANGUAGES
 from simlab.core.values.messages import tr, translated
+from simlab.core.values.numbers import read_number
 from simlab.files.places import user_path
 from simlab.models.catalogue import MODELS
 
@@ -55,6 +57,13 @@ def _frames(text: str) -> int:
     return int(text)
 
 
+def _number(text: str, unit: str = "") -> float:
+    try:
+        return read_number(text, unit)
+    except SimlabError as error:
+        raise _mistyped(error.message) from None
+
+
 def parser_for(command: str) -> argparse.ArgumentParser:
     """The parser of `simlab COMMAND`; that of the window has no name."""
     about = _SUMMARIES.get(command, tr("Open the laboratory for mechanics and control."))
@@ -75,6 +84,9 @@ def parser_for(command: str) -> argparse.ArgumentParser:
     add("source", metavar="SCENE|FILE", nargs="?" if command in ("", "list") else None, help=scenes)
     if command == "list":
         return parser
+    if command:
+        form = tr("fr has the semicolons and decimal commas of a French spreadsheet")
+        add("--csv", choices=("en", "fr"), default="en", help=form)
     if command == "answers":
         add("students", metavar="NAME", nargs="*", help=tr("in quotes, if it has spaces"))
         add("--names", metavar="FILE", type=user_path, help=tr("a text file, a name to a line"))
@@ -106,7 +118,7 @@ def parser_for(command: str) -> argparse.ArgumentParser:
     if command == "run":
         add("--every", metavar="DT", help=tr("time between samples in s (0.005)"))
     if command:
-        kinds = "csv, png, svg, pdf, gif" if command == "run" else "csv, png, svg, pdf"
+        kinds = "csv, png, svg, pdf" + ", mp4, gif" * (command in ("run", "study"))
         ending = tr("ending in one of {kinds}; without it, CSV is printed", kinds=kinds)
         add("--out", metavar="FILE", type=user_path, help=ending)
     else:
@@ -115,6 +127,18 @@ def parser_for(command: str) -> argparse.ArgumentParser:
         add("--screenshot", metavar="FILE", type=user_path, help=tr("save the last frame as a PNG"))
         version = f"simlab {import_module('simlab').__version__}"
         add("--version", action="version", version=version, help=tr("show the version and exit"))
+    if command in ("study", "fit"):
+        page = tr("the notes and the table too, on an A4 page")
+        add("--report", action="store_true", help=page)
+    if command in ("run", "study"):
+        seconds = partial(_number, unit="s")
+        add("--from", dest="start", metavar="T", type=seconds, help=tr("start of a film, in s"))
+        if command == "study":
+            add("--until", metavar="T", type=seconds, help=tr("end of a film, in s"))
+        add("--plots", action="store_true", help=tr("a film has the plots too"))
+        add("--speed", metavar="X", type=_number, help=tr("of a film; below 1 is slow motion"))
+        add("--size", metavar="WxH", type=_size, help=tr("of a film"))
+        add("--theme", choices=("dark", "light"), help=tr("of a film"))
     return parser
 
 

@@ -1,21 +1,24 @@
 """What each command does."""
 
+import math
 import sys
 from argparse import Namespace
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from pathlib import Path
+from typing import TYPE_CHECKING
 
 from simlab.api import running, sweeping
 from simlab.cli.listing import describe, overview
+from simlab.controllers.function import for_study
 from simlab.controllers.function_file import ControllerFile
 from simlab.core.engine.cancelling import Task
+from simlab.core.engine.external import controlled_by
 from simlab.core.platform.atomic import check_writable, keeping_inputs
 from simlab.core.values.errors import SimlabError
 from simlab.core.values.messages import tr, translated
 from simlab.core.values.ranges import read_values
-from simlab.core.values.reports import Report, Table, heading
+from simlab.core.values.reports import Limits, Report, Table, heading
 from simlab.files.beside import write_table
 from simlab.files.exercises import class_values, names_in_lines
 from simlab.files.figures import FIGURE_SUFFIXES, write_figure
@@ -27,6 +30,12 @@ from simlab.files.setup_reading import open_setup
 from simlab.files.setups import Setup
 from simlab.files.tables import report_csv, table_csv, trace_csv
 from simlab.files.text import read_text
+from simlab.files.videos import FILM_SUFFIXES
+
+if TYPE_CHECKING:
+    from simlab.app.film import Film
+
+_FILM_FLAGS = ("start", "plots", "speed", "size", "theme")
 
 
 @contextmanager
@@ -57,12 +66,11 @@ def _setup(options: Namespace) -> Setup:
     return running.prepared(source, options.preset, values, student=student)
 
 
-def _kind(out: Path | None, others: Sequence[str] = ()) -> str:
+def _kind(options: Namespace) -> str:
     """The kind of output asked for, checked before any work is done."""
-    if out is None:
-        return ""
-    suffixes = (".csv", *FIGURE_SUFFIXES, *others)
-    if out.suffix.lower() not in suffixes:
+    out, films = options.out, FILM_SUFFIXES if "plots" in options else ()
+    kind, suffixes = out.suffix.lower() if out else "", (".csv", *FIGURE_SUFFIXES, *films)
+    if out and kind not in suffixes:
         raise SimlabError(
             tr(
                 "cannot tell how to write {out}. End its name in {names}.",
@@ -70,17 +78,36 @@ def _kind(out: Path | None, others: Sequence[str] = ()) -> str:
                 names=", ".join(suffixes),
             )
         )
-    check_writable(out)
-    return out.suffix.lower()
+    is_study = "name" in options  # whose --until is only the end of its film
+    for name in ("report", *_FILM_FLAGS, *(["until"] if is_study else [])):
+        value = getattr(options, name, None)
+        kinds = FIGURE_SUFFIXES if name == "report" else FILM_SUFFIXES
+        if value is not None and value is not False and kind not in kinds:
+            flag = "--from" if name == "start" else f"--{name}"
+            raise SimlabError(
+                tr("{flag} needs an --out that ends in {names}.", flag=flag, names=", ".join(kinds))
+            )
+    if out:
+        check_writable(out)
+    return kind
 
 
-def _write(out: Path | None, csv: Iterable[str], report: Callable[[], Report]) -> None:
-    if out is None:
+def _write(options: Namespace, csv: Iterable[str], report: Callable[[], Report]) -> None:
+    if options.out is None:
         sys.stdout.writelines(csv)
-    elif _kind(out) == ".csv":
-        write_table(out, csv)
+    elif _kind(options) == ".csv":
+        write_table(options.out, csv)
     else:
-        write_figure(out, report())
+        write_figure(options.out, report(), getattr(options, "report", False))
+
+
+def _film(options: Namespace, whole: Limits) -> "Film":
+    from simlab.app.film import Film
+    from simlab.ui.theme import THEMES
+
+    span = whole[0] if options.start is None else options.start, whole[1]
+    speed, theme = 1 if options.speed is None else options.speed, THEMES[options.theme or "dark"]
+    return Film(_kind(options), span, options.plots, speed, options.size, theme)
 
 
 def _print_notes(report: Report) -> None:
@@ -106,13 +133,15 @@ def window(options: Namespace) -> None:
 
 @keeping_inputs()
 def run(options: Namespace) -> None:
-    setup, kind = _setup(options), _kind(options.out, [".gif"])
+    setup, kind = _setup(options), _kind(options)
     times = running.run_times(setup, options.until, options.every)
-    if kind == ".gif":
-        from simlab.app.film import write_film
+    if kind in FILM_SUFFIXES:
+        from simlab.app.film import film_run
 
+        film = _film(options, whole := (float(times[0]), float(times[-1])))
+        film.check(whole)
         with _progress(tr("Filming")):
-            write_film(options.out, setup, (times[0], times[-1]))
+            film_run(options.out, film, setup)
         return
     with _progress(tr("Simulating")):
         trace, setup = running.record_run(setup, times)
@@ -125,15 +154,19 @@ def run(options: Namespace) -> None:
             ran = replace(
                 setup, until=float(times[-1]), every=running.spacing(setup, options.every)
             )
-            write_table(options.out, trace_csv(trace), ran)
+            write_table(options.out, trace_csv(trace, options.csv), ran)
         else:
-            _write(options.out, trace_csv(trace), lambda: summary or trace_report(trace, setup))
+            _write(
+                options,
+                trace_csv(trace, options.csv),
+                lambda: summary or trace_report(trace, setup),
+            )
 
 
 @keeping_inputs()
 def sweep(options: Namespace) -> None:
     setup = _setup(options)
-    _kind(options.out)
+    _kind(options)
     schema, vary = setup.model.system, {}
     for name, text in options.vary:
         if (name := schema.parameter(name).name) in vary:
@@ -146,17 +179,36 @@ def sweep(options: Namespace) -> None:
     units |= {name: sweeping.measure_unit(setup, ends, name) for name in options.measure}
     header = tuple(heading(name, units[name]) for name in columns)
     table = Table(header, tuple(zip(*(it.tolist() for it in columns.values()), strict=True)))
-    _write(options.out, table_csv(table), lambda: sweep_report(setup, vary, columns, units))
+    _write(
+        options, table_csv(table, options.csv), lambda: sweep_report(setup, vary, columns, units)
+    )
 
 
 @keeping_inputs()
 def study(options: Namespace) -> None:
     setup = _setup(options)
-    _kind(options.out)
+    if _kind(options) in FILM_SUFFIXES:
+        _film_study(options, setup)
+        return
     with _progress(tr("Studying")):
         report = running.study_setup(setup, options.name, dict(options.option))
     _print_notes(report)
-    _write(options.out, report_csv(report), lambda: report)
+    _write(options, report_csv(report, options.csv), lambda: report)
+
+
+def _film_study(options: Namespace, setup: Setup) -> None:
+    from simlab.app.film import film_study
+
+    setup.check_open()
+    system = setup.experiment.system
+    chosen = setup.model.study(options.name, system, dict(options.option))
+    if not chosen.plays:
+        raise SimlabError(
+            tr("{name} does not play, so it makes no film. Ask for a figure.", name=chosen.name)
+        )
+    film = _film(options, (0, math.inf if options.until is None else options.until))
+    with _progress(tr("Filming")), controlled_by(for_study(chosen.name, setup.controller)):
+        film_study(options.out, film, chosen.reports(system), {})
 
 
 @keeping_inputs()
@@ -164,20 +216,20 @@ def fit(options: Namespace) -> None:
     from simlab.api.fitting import fit_setup
 
     setup = _setup(options)
-    _kind(options.out)
+    _kind(options)
     with _progress(tr("Fitting")):
         report = fit_setup(setup, options.data, options.free, dict(options.column)).report()
     _print_notes(report)
-    _write(options.out, report_csv(report), lambda: report)
+    _write(options, report_csv(report, options.csv), lambda: report)
 
 
 @keeping_inputs()
 def answers(options: Namespace) -> None:
     setup = open_setup(options.source)
     listed = names_in_lines(read_text(options.names)) if options.names else []
-    _kind(options.out)
+    _kind(options)
     table = class_values(setup.exercise, setup.experiment.system, [*options.students, *listed])
-    _write(options.out, table_csv(table), lambda: Report(setup.exercise.title, (), table))
+    _write(options, table_csv(table, options.csv), lambda: Report(setup.exercise.title, (), table))
 
 
 def list_names(options: Namespace) -> None:

@@ -125,6 +125,41 @@ def test_the_csv_is_what_its_setup_gives_without_a_window(launch, home):
     assert column == simlab.run(home / "damped.toml")["theta1"].tolist()
 
 
+def test_the_french_window_writes_the_french_csv_until_told_otherwise(launch, home, french):
+    ui = launch("damped")
+    ui.play(0.4)
+    export(ui, "c")
+    ui.key("ctrl+e", "f", "c")
+    ui.wait()
+    first, second = ((home / it).read_text("utf-8-sig") for it in ("damped.csv", "damped-2.csv"))
+    assert "\n0,005;" in first and first.replace(",", ".").replace(";", ",") == second
+    ui.drop(home / "damped.csv")
+    assert ui.tab.data.data.span == (0, 0.4)
+
+
+def test_a_runs_figure_fits_its_data_and_keeps_the_cursors(launch):
+    ui = launch("damped")
+    ui.play(3)
+    ui.tab.plots.cursors.in_hand, ui.tab.plots.cursors.times = True, [2.25, 0.5]
+    report = ui.tab.plots.figure("", "")
+    chart = report.charts[0]
+    assert chart.x.limits == pytest.approx((0, 3)) and chart.cursors == (0.5, 2.25)
+    angles = simlab.run("damped", until=3)["theta1"][[100, 450]]
+    assert chart.series[-1].names == ("A", "B") and chart.series[-1].y == pytest.approx(angles)
+    assert "Δt = 1.7500 s" in report.notes[0]
+
+
+def test_an_export_goes_where_the_user_says(launch, home, tmp_path):
+    ui = launch("damped")
+    ui.key("ctrl+e", "w", "c")
+    ui.post(pygame.TEXTINPUT, text=str(tmp_path / "swing"))
+    ui.key("enter")
+    ui.wait()
+    ui.key("ctrl+e", "l", "enter")
+    ui.wait()
+    assert {it.name for it in tmp_path.glob("*.*")} == {"swing.csv", "swing.toml", "damped.tex"}
+
+
 def test_every_export_makes_a_new_file(launch, home):
     ui = launch("pendulum", order=1)
     ui.play(0.2)

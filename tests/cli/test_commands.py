@@ -97,6 +97,17 @@ def test_a_gif_lasts_as_long_as_the_run(simlab):
         assert (film.n_frames, film.info["duration"]) == (11, 40)
 
 
+def test_the_french_csv_is_asked_for_and_is_read_back(simlab, tmp_path):
+    line = "run damped --set length=0.7 --until 2 --every 0.02"
+    english = simlab(f"{line} --language fr")[1]
+    simlab(f"{line} --csv fr --out a.csv")
+    french = (tmp_path / "a.csv").read_text("utf-8-sig")
+    assert "." not in french and french.replace(",", ".").replace(";", ",") == english
+    _, out, _ = simlab("fit damped a.csv --free length --csv fr")
+    fitted = next(it for it in csv.reader(io.StringIO(out), delimiter=";") if "length" in it[0])
+    assert float(fitted[1].replace(",", ".")) == pytest.approx(0.7)
+
+
 def test_list(simlab):
     gallery_model = simlab("list spring-pendulum")[1]
     assert " any " in gallery_model and "e+50" not in gallery_model
@@ -123,6 +134,12 @@ def test_list(simlab):
         ("run pendulum --out a.xlsx", "End its name in .csv"),
         ("run pendulum --out no/a.csv", "no folder"),
         ("run pendulum --until 100 --out a.gif", "a GIF may last"),
+        ("run pendulum --until 1 --from 2 --out a.mp4", "from 0 to 1 s"),
+        ("run pendulum --speed 0 --out a.mp4", "the speed must be"),
+        ("run pendulum --size 4000x4000 --out a.mp4", "3840×2160"),
+        ("run pendulum --plots --out a.png", "--plots needs an --out that ends in .mp4"),
+        ("study pendulum modes --report", "--report needs"),
+        ("study pendulum modes --out a.mp4", "does not play"),
         ("sweep damped --vary g=1:2 --measure period", "cannot read the range"),
         ("sweep damped --vary g=1:2:0 --measure period", "COUNT"),
         ("sweep damped --vary g=1:2:3 --measure perod", 'Did you mean "period"?'),
