@@ -127,18 +127,18 @@ class Driver:
         """
         for notches in (0, 20, 20, *[-3] * 20):
             if notches:
-                self.wheel(self._drawn("choices") or self._drawn("panel"), notches)
-            if (rect := self._drawn(name) or self._showing(name)) and rect.height > 10:
+                self.wheel(self.drawn("choices") or self.drawn("panel"), notches)
+            if (rect := self.drawn(name) or self._showing(name)) and rect.height > 10:
                 return rect
         raise AssertionError(f"no {name!r} among {[it.name for it in self.shell.gui.regions]}")
 
-    def _drawn(self, name):
+    def drawn(self, name):
         return next((it.rect for it in self.shell.gui.regions[::-1] if it.name == name), None)
 
     def _showing(self, wanted):
         """The topmost widget that can be pressed and has this text on it."""
         gui = self.shell.gui
-        for text, at, declared in reversed(self._writing()):
+        for text, at, declared in reversed(self.writing()):
             if text.strip("▾▸ ") == wanted:
                 under = (it for it in gui.regions[:declared][::-1] if it.rect.collidepoint(at))
                 if (region := next(under, None)) and region.press:
@@ -215,7 +215,7 @@ class Driver:
         places = np.argwhere(before != fresh)
         return pygame.Rect(places.min(axis=0).tolist(), (np.ptp(places, axis=0) + 1).tolist())
 
-    def _writing(self):
+    def writing(self):
         """Every text of one frame, with its place and the number of regions declared before it."""
         canvas, gui, drawn = self.window.canvas, self.shell.gui, []
         draw = canvas.text
@@ -231,7 +231,7 @@ class Driver:
 
     def texts(self):
         """Every text of one frame, as it is shown."""
-        return [text for text, _, _ in self._writing()]
+        return [text for text, _, _ in self.writing()]
 
     def screenshot(self, path):
         self.post(pygame.WINDOWEXPOSED)
