@@ -148,10 +148,17 @@ def test_the_reference_is_up_to_date(monkeypatch):
     assert kept == written, "run: python docs/make_reference.py"
 
 
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text(encoding="utf-8"), re.MULTILINE)
+    return [re.sub(r"[^\w -]", "", it.lower()).replace(" ", "-") for it in headings]
+
+
 def test_links_lead_somewhere_and_the_readme_lists_every_page():
     for page in PAGES:
         prose = re.sub(r"```.*?```|`.*?`", "", page.read_text(encoding="utf-8"), flags=re.DOTALL)
-        for target in re.findall(r"\]\(([^)#:]+)[)#]", prose):
-            assert (page.parent / target).exists(), f"{page.name}: {target}"
+        for name, anchor in re.findall(r"\]\(([^)#:]*)#?([^):]*)\)", prose):
+            target = page.parent / name if name else page
+            assert target.exists(), f"{page.name}: {name}"
+            assert not anchor or anchor in anchors(target), f"{page.name}: {name}#{anchor}"
     readme = PAGES[0].read_text(encoding="utf-8")
     assert [it.name for it in PAGES[1:] if f"docs/{it.name}" not in readme] == []
