@@ -15,6 +15,7 @@ from simlab.core.values.messages import (
     sentence,
     translated,
 )
+from simlab.models.catalogue import MODELS
 from simlab.ui import keys
 from simlab.ui.canvas import Canvas
 
@@ -28,6 +29,8 @@ class Driver:
     def __init__(self, source=None, size=(1200, 800), remembers=False, preset=None, **parameters):
         self.window = Window(size)
         setup = prepared(source, preset, parameters) if source else None
+        for model in MODELS.values():  # so that a switch is never waited for
+            model.prepare()
         self.shell = start(self.window, setup, remembers)
         pygame.event.clear()
         self.frames(1, elapsed=0)

@@ -52,8 +52,16 @@ class Commands:
         return self._tabs.current
 
     def switch(self, slot: str) -> None:
-        self._gui.let_go()
-        self._tabs.switch(slot)
+        """As soon as that scene is compiled. Until then, the open one runs on."""
+
+        def go() -> None:
+            self._gui.let_go()
+            self._tabs.switch(slot)
+
+        if slot in self._tabs.opened:
+            go()
+        else:
+            self._tabs.preparation.when_ready(slot, go)
 
     def groups(self) -> dict[str, list[Binding]]:
         """Every binding that applies just now, by the name of its group."""

@@ -13,11 +13,9 @@ from pygame import FRect as Rect
 from simlab.core.values.errors import SimlabError, folded
 from simlab.core.values.messages import sentence, tr, translated, worded
 from simlab.files.document import Document
-from simlab.files.models import MAX_CHARACTERS, is_model, read_model
+from simlab.files.formats import is_model
 from simlab.files.places import documents, files_in, gallery, stamp
 from simlab.files.text import read_text
-from simlab.models.custom.system import CustomSystem
-from simlab.scenes.custom.picture import draw_picture
 from simlab.ui.canvas import SMALL, Canvas
 from simlab.ui.gui import Gui, Region
 from simlab.ui.keys import shown_key
@@ -66,6 +64,8 @@ class Card:
 
 
 def _own_cards() -> list[Card]:
+    from simlab.files.models import MAX_CHARACTERS
+
     paths = files_in(documents(), [".toml"])[:_MOST_OWN]
     short = (it for it in paths if (found := stamp(it)) and found[1] <= 2 * MAX_CHARACTERS)
     return [card for it in short if is_model((card := Card(it, is_own=True)).data)]
@@ -80,6 +80,10 @@ def _by_topic() -> list[tuple[str, list[Card]]]:
 
 def _picture(card: Card, size: tuple[int, int], like: Canvas) -> pygame.Surface:
     """The model at its start or, if it has none, the reason."""
+    from simlab.files.models import read_model  # a start does not wait for these
+    from simlab.models.custom.system import CustomSystem
+    from simlab.scenes.custom.picture import draw_picture
+
     canvas = Canvas(size, like.scale, like.theme)
     canvas.fill(canvas.rect, canvas.theme.stage)
     try:

@@ -117,7 +117,7 @@ class Services:
     def update(self) -> bool:
         """Collect what has ended. Returns whether there is anything new to draw."""
         changed = bool(self.jobs)
-        for task in [it for it in self.jobs if it.job.wait()]:
+        while task := next((it for it in self.jobs if it.job.wait()), None):
             self.jobs.remove(task)
             with self.guard():
                 try:

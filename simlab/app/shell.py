@@ -69,6 +69,7 @@ class Shell:
 
     def finish(self) -> None:
         """Let files that are being written be finished, and remember where everything stands."""
+        self.tabs.preparation.close()
         for tab in self.tabs.opened.values():
             tab.open_view(None)
             tab.scene.put_down()

@@ -1,4 +1,4 @@
-"""Starting up: a window at once, a progress bar while the equations compile, then the shell."""
+"""Starting up: a window at once, a progress bar while the first scene compiles, then the shell."""
 
 import gc
 import math
@@ -15,6 +15,7 @@ from simlab.app.exports import write_screenshot
 from simlab.app.shell import FRAME, Shell
 from simlab.app.tabs import CUSTOM, slot_of
 from simlab.app.window import Window
+from simlab.core.engine import integrator
 from simlab.core.engine.cancelling import progress
 from simlab.core.platform.loading import few_collections
 from simlab.core.values.errors import SimlabError
@@ -22,8 +23,9 @@ from simlab.core.values.messages import tr
 from simlab.files.settings import Settings
 from simlab.files.setups import Setup
 from simlab.models.catalogue import MODELS
-from simlab.models.model import Model
-from simlab.models.precompile import precompiling
+from simlab.models.pendulum import PENDULUM
+from simlab.models.pendulum.system import prepare_smooth
+from simlab.models.precompile import Step, precompiling
 from simlab.ui import raster
 from simlab.ui.gui import Gui
 from simlab.ui.jobs import Job
@@ -56,6 +58,8 @@ def open_window(
             if frames is not None:
                 shell.services.jobs[-1].job.wait(None)
         if shell and frames is None:
+            shell.frame([], 0)
+            shell.tabs.preparation.begin()
             shell.run()
         elif shell:
             for _ in range(frames or 0):
@@ -72,8 +76,7 @@ def open_window(
 def start(window: Window, setup: Setup | None, remembers: bool) -> Shell | None:
     """The shell, ready for its first frame; None if the window was closed before that."""
     settings = Settings.load()
-    models = [*MODELS.values(), *([setup.model] if setup and setup.model.source else [])]
-    job = Job(partial(_prepare, models, remembers))
+    job = Job(partial(_prepare, setup, settings.scene if remembers else 1, remembers))
     while True:
         _draw_progress(Gui(window.fit(THEMES[settings.theme], settings.text_size)), job.fraction)
         window.present()
@@ -82,29 +85,48 @@ def start(window: Window, setup: Setup | None, remembers: bool) -> Shell | None:
         if pygame.event.peek((pygame.QUIT, pygame.WINDOWCLOSE)):
             job.cancel()
             return None
-    shell, last_model = Shell(window, settings, remembers), job.outcome()
+        if pygame.event.get(pygame.WINDOWEXPOSED):
+            window.canvas.forget()
+    shell, (slot, last_model) = Shell(window, settings, remembers), job.outcome()
     with suppress(SimlabError):
         if last_model:
             shell.tabs.put(last_model, switch=False)
-    slots = list(shell.tabs.titles)
     if setup:
         shell.tabs.put(setup)
     else:
-        shell.tabs.switch(
-            slots[settings.scene - 1 if remembers and settings.scene <= len(slots) else 0]
-        )
+        shell.tabs.switch(slot if slot in shell.tabs.titles else PENDULUM.name)
     return shell
 
 
-def _prepare(models: list[Model], recalls: bool) -> Setup | None:
-    """Returns the model from a file that was open last time, if it is wanted and still works."""
-    steps = [raster.prepare, *(it.prepare for it in models)]
-    with precompiling():
-        for index, step in enumerate(steps):
-            progress((index + 0.5) / len(steps))
-            step()
+def _prepare(setup: Setup | None, scene: int, recalls: bool) -> tuple[str, Setup | None]:
+    """Only what the first frame needs. Returns its slot, and the last model from a file."""
+    slots = dict(enumerate([*MODELS, CUSTOM], 1))
+    slot = slot_of(setup) if setup else slots.get(scene, PENDULUM.name)
+    # The pendulum also stands in for a remembered model that no longer opens.
+    model = setup.model if setup else MODELS.get(slot, PENDULUM)
+    if model.source:
+        model.prepare()
+    elif model is PENDULUM:  # a first start's scene, which can move before all its code is there
+        _side_by_side(prepare_smooth, integrator.advance.prepare)
+    else:
+        _side_by_side(model.system.prepare, integrator.prepare)
+        model.prepare()
+    raster.prepare()
+    return slot, _last_model() if recalls else None
+
+
+def _side_by_side(of_system: Step, of_integrator: Step) -> None:
+    with precompiling(of_system):
+        progress(0.1)
+        raster.prepare()
+        progress(0.4)
+        of_integrator()
+        progress(0.9)
+
+
+def _last_model() -> Setup | None:
     with suppress(SimlabError):
-        if recalls and (last := recall(CUSTOM)) and slot_of(last) == CUSTOM:
+        if (last := recall(CUSTOM)) and slot_of(last) == CUSTOM:
             last.model.prepare()
             return last
     return None
@@ -112,6 +134,7 @@ def _prepare(models: list[Model], recalls: bool) -> Setup | None:
 
 def _draw_progress(gui: Gui, fraction: float) -> None:
     canvas, theme, (x, y) = gui.canvas, gui.canvas.theme, gui.canvas.rect.center
+    canvas.begin()
     canvas.fill(canvas.rect, theme.stage)
     canvas.text("Simlab", (x, y - 50), size=34, align="center", bold=True)
     progress_bar(gui, Rect(x - 170, y, 340, 6), fraction)

@@ -7,6 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from simlab.app.autosave import recall
+from simlab.app.preparing import Preparation
 from simlab.app.services import Services
 from simlab.app.tab import Tab
 from simlab.core.engine.cancelling import progress
@@ -19,7 +20,7 @@ from simlab.files.recordings import is_table
 from simlab.files.setup_reading import open_setup
 from simlab.files.setups import Setup
 from simlab.models.catalogue import MODELS
-from simlab.models.custom.system import CustomSystem
+from simlab.models.precompile import precompile
 from simlab.ui.keys import shown_key
 
 CUSTOM = "model"  # the one slot for a model from a file
@@ -35,6 +36,7 @@ def slot_of(setup: Setup) -> str:
 class Tabs:
     def __init__(self, services: Services, remembers: bool) -> None:
         self._services, self._remembers = services, remembers
+        self.preparation = Preparation(services)
         self.opened: dict[str, Tab] = {}
         self.slot = next(iter(MODELS))
         self._earlier: dict[str, list[Tab]] = defaultdict(list)
@@ -60,6 +62,7 @@ class Tabs:
         return self.opened.get(slot)
 
     def switch(self, slot: str) -> None:
+        self.preparation.forget()
         self.opened[slot] = self._left_at(slot) or Tab(Setup.of(MODELS[slot]), self._services)
         if slot != self.slot and self.slot in self.opened and self.current.view:
             self.current.view.work.cancel()
@@ -115,6 +118,8 @@ class Tabs:
             )
 
     def _opened(self, path: Path, setup: Setup) -> None:
+        from simlab.models.custom.system import CustomSystem  # a start does not wait for it
+
         self.put(setup)
         undo = tr("{key} brings back what was here.", key=shown_key("ctrl+z"))
         back = undo if self._earlier[self.slot] else ""
@@ -173,7 +178,7 @@ class Tabs:
 def _load(path: Path) -> Setup:
     setup = open_setup(path)
     progress(0.3)
-    setup.model.prepare()
+    precompile(setup.model)
     return setup
 
 

@@ -7,7 +7,7 @@ import os
 import sys
 from collections.abc import Callable, Mapping, Sequence
 
-from simlab.core.platform.loading import few_collections
+from simlab.core.platform.loading import importing
 from simlab.core.values.errors import SimlabError
 from simlab.core.values.languages import LANGUAGES, speaking
 from simlab.core.values.messages import tr, translated
@@ -22,7 +22,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
             stream.reconfigure(encoding="utf-8", errors="replace")
     arguments = sys.argv[1:] if arguments is None else arguments
     try:
-        with few_collections():  # in here, Ctrl+C during the slow imports leaves no traceback
+        with importing():  # in here, Ctrl+C during the slow imports leaves no traceback
             from simlab.cli.commands import COMMANDS
             from simlab.files.settings import Settings
         with speaking(_language_in(arguments) or Settings.load().spoken):

@@ -15,6 +15,7 @@ from simlab.controllers.function_file import ControllerFile
 from simlab.core.engine.cancelling import Task
 from simlab.core.engine.external import controlled_by
 from simlab.core.platform.atomic import check_writable, keeping_inputs
+from simlab.core.platform.loading import importing
 from simlab.core.values.errors import SimlabError
 from simlab.core.values.messages import tr, translated
 from simlab.core.values.ranges import read_values
@@ -126,7 +127,8 @@ def window(options: Namespace) -> None:
     setup = _setup(options) if any(given) else None
     if options.screenshot:
         check_writable(options.screenshot)
-    from simlab.app.start import open_window
+    with importing():
+        from simlab.app.start import open_window
 
     open_window(setup, options.size, options.frames, options.screenshot, table=table)
 

@@ -11,7 +11,6 @@ from pathlib import Path
 from stat import S_ISDIR, S_ISREG
 from typing import NamedTuple
 from urllib.parse import urlsplit
-from urllib.request import url2pathname
 
 import platformdirs
 
@@ -38,6 +37,8 @@ def typed_path(text: str, folder: Path) -> Path:
     if quoted := re.fullmatch(r"""(["'])(.*)\1""", text):
         text = quoted[2]
     if text.startswith("file://"):
+        from urllib.request import url2pathname  # slow to import
+
         with suppress(ValueError, OSError):
             link = urlsplit(text)
             server = "" if link.netloc in ("", "localhost") else f"//{link.netloc}"

@@ -1,4 +1,4 @@
-"""The versions of Simlab's files.
+"""The kinds and versions of Simlab's files.
 
 Format 1 saved a snapshot as one list, in the order that each state then had. Format 2 names each
 entry, so that a layout is free to change. A file of format 1 also keeps the defaults of its day.
@@ -61,3 +61,11 @@ def named_states(system: System, numbers: Sequence[float], from_file: bool) -> l
             table["phase"] = np.reshape(table["phase"], (2, -1)).T.ravel().tolist()
         tables.append(table)
     return [] if rest else tables
+
+
+def is_model(document: dict[str, Any]) -> bool:
+    """Whether a parsed TOML file is a model, even a faulty one, rather than a setup."""
+    keys = {key.strip().lower() for key in document}
+    return "scene" not in keys and not keys.isdisjoint(
+        {"coordinates", "states", "points", "energy"}
+    )

@@ -52,14 +52,6 @@ _ENERGIES = ("kinetic", "potential", "dissipation")
 _MOST_LINKS = 8
 
 
-def is_model(document: dict[str, Any]) -> bool:
-    """Whether a parsed TOML file is a model, even a faulty one, rather than a setup."""
-    keys = {key.strip().lower() for key in document}
-    return "scene" not in keys and not keys.isdisjoint(
-        {"coordinates", "states", "points", "energy"}
-    )
-
-
 @lru_cache(maxsize=16)  # a loop of runs opens the same file each time
 def read_model(text: str, origin: str, name: str = "") -> Model:
     """The model in `text`. `origin` is what messages call it: the file's name, as a rule.

@@ -31,7 +31,7 @@ from simlab.core.values.numbers import read_number
 from simlab.core.values.parameters import LARGEST, Number, Values
 from simlab.files.document import Document, spelt
 from simlab.files.exercises import read_exercise
-from simlab.files.formats import as_of_format, named_states
+from simlab.files.formats import as_of_format, is_model, named_states
 from simlab.files.notebooks import read_notebook
 from simlab.files.places import gallery, user_path
 from simlab.files.recordings import is_table
@@ -88,16 +88,20 @@ def _meant_by(name: str, path: Path) -> Path:
     return models[folded(name)]
 
 
-def read_setup(text: str, origin: str, path: Path | None = None) -> Setup:
-    from simlab.files.models import is_model, read_model
+def _read_model(text: str, origin: str, name: str = "") -> Model:
+    from simlab.files.models import read_model  # most starts need none of what that loads
 
+    return read_model(text, origin, name)
+
+
+def read_setup(text: str, origin: str, path: Path | None = None) -> Setup:
     document = Document(text, origin)
     if is_model(document.data):
-        return replace(Setup.of(read_model(text, origin)), model_file=path)
+        return replace(Setup.of(_read_model(text, origin)), model_file=path)
     top = document.table(document.data, _KEYS + _TABLES)
     _check_nothing_withheld(document, top)
     if "model" in top:
-        model = read_model(
+        model = _read_model(
             str(top["model"]), tr("the model in {origin}", origin=origin), str(top.get("scene", ""))
         )
     elif "scene" in top:

@@ -216,6 +216,14 @@ def test_the_window_opens_before_any_slow_library_is_loaded():
     assert python("-c", code).communicate(timeout=200)[0].endswith("set()\n")
 
 
+def test_a_later_start_loads_neither_a_compiler_nor_the_code_for_model_files(launch):
+    launch()
+    slow = {"sympy", "scipy.linalg", "numba.np.linalg", "simlab.models.custom"}
+    start = "from simlab.cli import main; main(['--frames', '2'])"
+    code = f"import sys; {start}; print({slow} & set(sys.modules))"
+    assert python("-c", code).communicate(timeout=200)[0].endswith("set()\n")
+
+
 @pytest.mark.skipif(os.name == "nt", reason="signals work differently")
 @pytest.mark.parametrize("how", ["SIGINT", "SIGKILL"])
 def test_stopping_in_the_middle_of_a_write_leaves_the_old_file(tmp_path, how):

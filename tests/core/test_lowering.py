@@ -30,7 +30,7 @@ def test_a_callback_gives_the_bits_that_numba_does():
     linear = [a, b], sympy.Matrix([[k, x], [x, 2]]), [y, t]
     source = codegen.callback("f", t, [x, y], [k], results, linear)
     plain = "@callback\ndef f(t, state, constants, out):" + indent(source.split('"""')[1], "    ")
-    compiled = [namespace_of(it)["f"].build(cache=False) for it in (source, plain)]
+    compiled = [namespace_of(it)["f"].build() for it in (source, plain)]
     edges = [(1, 0), (1, -0.0), (np.nan, 1), (1, np.nan), (np.inf, -1)]
     for state in [*np.random.default_rng(0).normal(size=(200, 2)), *np.array(edges)]:
         outs = np.full((2, len(results)), 7.0)
@@ -42,7 +42,7 @@ def test_a_callback_gives_the_bits_that_numba_does():
 def test_a_pole_is_infinite_and_every_zero_is_written():
     t, x = sympy.symbols("t x")
     source = codegen.callback("f", t, [x], [], [x**-2, *[sympy.S.Zero] * 99, t])
-    compiled, out = namespace_of(source)["f"].build(cache=False), np.full(102, 7.0)
+    compiled, out = namespace_of(source)["f"].build(), np.full(102, 7.0)
     run_callback(compiled.address, 3.0, np.zeros(1), np.zeros(1), out)
     assert out.tolist() == [np.inf, *[0] * 99, 3, 7]
 

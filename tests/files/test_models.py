@@ -10,7 +10,8 @@ from pytest import approx
 
 from simlab.core.values.errors import SimlabError
 from simlab.core.values.formulas import FUNCTIONS
-from simlab.files.models import is_model, read_model
+from simlab.files.formats import is_model
+from simlab.files.models import read_model
 from simlab.models.custom.description import Link
 from simlab.models.custom.scope import Scope
 

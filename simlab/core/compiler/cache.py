@@ -7,7 +7,9 @@ import re
 import shutil
 import tempfile
 import time
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from functools import cache
 from pathlib import Path
 
@@ -15,6 +17,27 @@ import platformdirs
 
 _ENTRY = re.compile(r"simlab_\w+_[0-9a-f]{20}(\.py)?")  # the folder may hold other things too
 _KEPT_UNUSED = 180 * 86400  # s: longer than the break between two terms
+
+_may_compile = ContextVar("may_compile", default=True)
+
+
+class Miss(Exception):
+    """Under `loading_only`, something is not in the cache."""
+
+
+@contextmanager
+def loading_only() -> Iterator[None]:
+    token = _may_compile.set(False)
+    try:
+        yield
+    finally:
+        _may_compile.reset(token)
+
+
+def note_miss() -> None:
+    """Call it before deriving or compiling anything."""
+    if not _may_compile.get():
+        raise Miss
 
 
 @cache

@@ -9,7 +9,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from simlab.core.compiler.cache import cache_entry, digest, file_digest
+from simlab.core.compiler.cache import cache_entry, digest, file_digest, note_miss
 from simlab.core.platform.atomic import write_text
 from simlab.core.values.errors import SimlabError
 
@@ -50,6 +50,7 @@ class Generated(ModuleType):
         path = cache_entry(f"{self.__name__}.py")
         source = _read_whole(path)
         if source is None:
+            note_miss()
             body = self._write()
             source = _read_whole(path)  # another start may have written it meanwhile
             if source is None:

@@ -2,25 +2,26 @@
 
 A `helper` is compiled into its callers. A `kernel` is called from Python. A `callback` is called
 by the integrator through its address, which lets one cached integrator serve every system.
-None of them holds the GIL and, unless asked with `allocates`, none can allocate.
+None of them can allocate, and none holds the GIL unless it asks to.
 """
 
 import shutil
 import sys
-import threading
 from collections.abc import Callable, Iterator
 from functools import cached_property
-from pathlib import Path
 from types import CodeType
 from typing import Any
 
 import numba
 import numpy as np
 from llvmlite import ir
+from numba.core.ccallback import CFunc
+from numba.core.compiler_lock import global_compiler_lock
 from numba.extending import intrinsic, is_jitted
 
-from simlab.core.compiler.cache import cache_entry, digest, file_digest
+from simlab.core.compiler.cache import Miss, cache_entry, digest, file_digest
 from simlab.core.compiler.generated import Generated
+from simlab.core.compiler.storage import Storage
 from simlab.core.platform.loading import few_collections
 
 Function = Callable[..., Any]
@@ -28,16 +29,15 @@ Pointer = Any  # float64*, which compiled code indexes like an array
 
 _POINTER = numba.types.CPointer(numba.float64)
 _CALLBACK = numba.void(numba.float64, _POINTER, _POINTER, _POINTER)
-_CACHE_SETTING = threading.RLock()
 
 
-def _options(allocates: bool = False, **others: Any) -> dict[str, Any]:
+def _options(**others: Any) -> dict[str, Any]:
     # Without numba's runtime there is no reference counting in the inner loops.
-    return {"error_model": "numpy", "_nrt": allocates, **others}
+    return {"error_model": "numpy", "_nrt": False, **others}
 
 
 def helper(function: Any = None, **options: Any) -> Any:
-    """Compile a function into each kernel that calls it. Options are numba's, and `allocates`."""
+    """Compile a function into each kernel that calls it. Options are numba's."""
     decorate = numba.njit(**_options(no_cpython_wrapper=True, no_cfunc_wrapper=True, **options))
     return decorate(function) if function else decorate
 
@@ -47,29 +47,22 @@ class _Compiled:
         self.function = function
         self.options = _options(**options)
 
-    def build(self, cache: bool) -> Any:
+    def build(self, storage: Storage | None = None) -> Any:
         raise NotImplementedError
 
     @cached_property
     def machine_code(self) -> Any:
         # numba watches only the caller's own file, so the folder's name answers for the rest.
         folder = cache_entry(f"simlab_{self.function.__name__}_{fingerprint(self.function)}")
-        with _CACHE_SETTING, few_collections():
-            users_own, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
-            try:
-                return self._build_through(folder)
-            finally:
-                numba.config.CACHE_DIR = users_own
-
-    def _build_through(self, folder: Path) -> Any:
-        for _ in range(2):
-            try:
-                return self.build(cache=True)
-            except numba.core.errors.NumbaError:
-                raise
-            except Exception:  # a damaged pickle can raise anything at all
-                shutil.rmtree(folder, ignore_errors=True)
-        return self.build(cache=False)
+        with global_compiler_lock, few_collections():
+            for _ in range(2):
+                try:
+                    return self.build(Storage(self.function, folder))
+                except (Miss, numba.core.errors.NumbaError):
+                    raise
+                except Exception:  # a damaged pickle can raise anything at all
+                    shutil.rmtree(folder, ignore_errors=True)
+            return self.build()
 
     def prepare(self) -> None:
         """Compile now, or load from the cache, rather than at the first call."""
@@ -81,9 +74,13 @@ class Kernel(_Compiled):
         super().__init__(function, options)
         self.signature = signature
 
-    def build(self, cache: bool) -> Any:
+    def build(self, storage: Storage | None = None) -> Any:
         options = {"nogil": True, "no_cfunc_wrapper": True, **self.options}
-        return numba.njit(self.signature, cache=cache, **options)(self.function)
+        compiled = numba.njit(**options)(self.function)
+        compiled._cache = storage or compiled._cache
+        compiled.compile(self.signature)
+        compiled.disable_compile()
+        return compiled
 
     def __call__(self, *arguments: Any) -> Any:
         return self.machine_code(*arguments)
@@ -92,8 +89,12 @@ class Kernel(_Compiled):
 class Callback(_Compiled):
     """A function `(t, state, constants, out)` of a time and three pointers."""
 
-    def build(self, cache: bool) -> Any:
-        return numba.cfunc(_CALLBACK, cache=cache, **self.options)(self.function)
+    def build(self, storage: Storage | None = None) -> Any:
+        signature = _CALLBACK.args, _CALLBACK.return_type
+        compiled: Any = CFunc(self.function, signature, {}, self.options)
+        compiled._cache = storage or compiled._cache
+        compiled.compile()
+        return compiled
 
     @property
     def address(self) -> int:

@@ -324,5 +324,5 @@ def prepare() -> None:
     """Compile the implicit method too, so that a live run need never wait for it."""
     from simlab.core.engine import radau
 
-    advance.prepare()
-    radau.step.prepare()
+    for it in (advance, tableaux, radau.step):
+        it.prepare()

@@ -16,3 +16,12 @@ def few_collections() -> Iterator[None]:
         yield
     finally:
         gc.set_threshold(*usual)
+
+
+@contextmanager
+def importing() -> Iterator[None]:
+    """What a program imports is there to stay, so it skips the collections of young objects."""
+    with few_collections():
+        yield
+        gc.freeze()
+        gc.unfreeze()  # into the oldest generation

@@ -2,6 +2,7 @@
 
 import math
 
+from simlab.core.engine import integrator
 from simlab.core.engine.commands import Experiment
 from simlab.core.engine.motion import sample_times, simulate
 from simlab.core.values.messages import tr
@@ -18,6 +19,7 @@ class _BalanceModel(Model):
     def prepare(self) -> None:
         """Only compile: designing the default controller needs scipy, and waits until it runs."""
         self.system.prepare()
+        integrator.prepare()
 
 
 def _fall_time(system: Balance) -> float:

@@ -63,6 +63,12 @@ def start_angles(default: str) -> Numbers:
     )
 
 
+def prepare_smooth() -> None:
+    """All that a pendulum needs until it is given drag or dry friction."""
+    chain.rates.prepare()
+    series.series.prepare()
+
+
 class Chain(Handled):
     """What the two pendulums share."""
 
@@ -118,8 +124,7 @@ class Chain(Handled):
 
     @classmethod
     def prepare(cls) -> None:
-        chain.rates.prepare()
-        series.series.prepare()
+        prepare_smooth()
         rough.prepare()
 
     # The description.
