@@ -113,6 +113,7 @@ def test_a_late_disturbance_is_waited_for():
     ("options", "values", "words"),
     [
         ({}, {"controller": "pid"}, "No steady input holds θ₁"),
+        ({}, {"controller": "pid"}, "free to drift"),
         ({"size": 3}, {}, "Hit the end of the track"),
         ({}, {"delay": 0.2}, "not stable"),
         ({"duration": 1}, {}, "has not settled after 1 s"),

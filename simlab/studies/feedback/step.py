@@ -20,6 +20,7 @@ from simlab.studies.study import Study
 
 _SWINGS_SHOWN = 24  # turning points, of an output that never settles
 _FARTHEST_SHOWN = 10.0  # steps
+_AT_ZERO = 1e-6  # 1/s: rounding splits a double pole about this far
 
 
 class _Figure(NamedTuple):
@@ -133,7 +134,13 @@ def _what_happens(response: Response) -> Iterator[str]:
     yield _why_unsettled(response)
     if has_poles(system) and not system.design.stabilises:
         worst = max(system.design.poles, key=lambda it: (it.real, it.imag))
-        yield tr("The loop is not stable: it has a pole at {pole}.", pole=spell([worst]))
+        if abs(worst) < _AT_ZERO:
+            yield tr(
+                "The loop has a pole at 0: part of the state is free to drift, as a cart is when "
+                "only its pendulum's angle is fed back."
+            )
+        else:
+            yield tr("The loop is not stable: it has a pole at {pole}.", pole=spell([worst]))
     firsts = {it.kind: it for it in reversed(response.marks)}
     for mark in sorted(firsts.values(), key=lambda it: it.t):
         yield tr("At {time:.3g} s: {event}.", time=mark.t, event=mark.label)
