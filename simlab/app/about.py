@@ -5,7 +5,7 @@ from functools import partial
 
 from pygame import FRect as Rect
 
-from simlab.app.equations import Formulas, Typeset, typeset_all
+from simlab.app.equations import Formulas, Typeset, is_legible, typeset_all
 from simlab.core.mechanics.description import Equation
 from simlab.core.mechanics.system import System
 from simlab.core.values.hidden import known
@@ -24,13 +24,18 @@ _WIDTH, _FRAME = 760, 66
 _MOST_EQUATIONS = 2
 _FORMULAS = 150  # their height is the same before they are typeset, so no button moves
 _GAP, _PAD = 10, 12
+_LAGRANGE = Equation(
+    tr("Lagrange's equation: L is kinetic less potential energy, and Q the other forces on q"),
+    r"\frac{d}{dt}\frac{\partial L}{\partial \dot{q}} - \frac{\partial L}{\partial q} = Q",
+)
+_FIRST_ORDER = Equation(tr("Equations of the states"), r"\frac{dx}{dt} = f(x, t)")
 
 
 class AboutPage(Popup):
     def __init__(self, scene: Scene, title: str, begin: Callable[[Trial], None]) -> None:
         self._scene, self._title, self._about, self._begin = scene, title, scene.about(), begin
         self._scroll, self._formulas = Scroll("about"), Formulas()
-        self._work: Latest[tuple[Typeset, bool]] = Latest(_typeset_chief)
+        self._work: Latest[list[tuple[Typeset, bool]]] = Latest(_versions)
 
     @property
     def is_ready(self) -> bool:
@@ -87,12 +92,14 @@ class AboutPage(Popup):
             if self._work.progress is not None:
                 canvas.text(tr("Typesetting…"), rect.center, muted, align="center")
             return
-        formulas, is_cut = self._work.answer
-        inside = rect.inflate(-2 * _PAD, -6)
+        for formulas, is_cut in self._work.answer:
+            inside = rect.inflate(-2 * _PAD, -6)
+            inside.height -= 18 * is_cut
+            if is_legible(inside, formulas):
+                break
         if is_cut:
             more = tr("{key} in the scene shows them all.", key=shown_key("e"))
-            canvas.text(more, (inside.right, inside.bottom - 10), muted, 12, "right")
-            inside.height -= 18
+            canvas.text(more, (inside.right, inside.bottom + 8), muted, 12, "right")
         self._formulas.draw_within(canvas, inside, formulas)
 
 
@@ -108,7 +115,12 @@ def _draw_trial(gui: Gui, trial: Trial, rect: Rect | None, width: float) -> floa
     return 22 + 19 * len(titles) + 17 * len(canvas.wrap(trial.text, room, 12))
 
 
-def _typeset_chief(given: Sequence[Equation], system: System) -> tuple[Typeset, bool]:
-    """The first few, and whether there are more."""
-    chief = given or [it for it in known(system.equations, []) if it.of_motion]
-    return typeset_all(chief[:_MOST_EQUATIONS]), len(chief) > _MOST_EQUATIONS
+def _versions(given: Sequence[Equation], system: System) -> list[tuple[Typeset, bool]]:
+    """Ever shorter ones, down to the general law. With each, whether the system has more."""
+    if given:
+        return [(typeset_all(given), False)]
+    own = [it for it in known(system.equations, []) if it.of_motion]
+    chief = typeset_all(own[:_MOST_EQUATIONS])
+    general = typeset_all([_LAGRANGE if system.coordinates else _FIRST_ORDER])
+    versions = [(chief[:count], count < len(own)) for count in range(len(chief), 0, -1)]
+    return [*versions, (general, bool(own))]

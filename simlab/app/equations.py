@@ -18,7 +18,7 @@ from simlab.ui.keys import shown_key
 from simlab.ui.painter import tinted
 from simlab.ui.widgets import Column, Scroll
 
-_LETTER = 21
+_LETTER, _LEAST_LETTER = 21, 14
 _DENSITY = 2  # typeset finer than needed and then reduced, so that a resize needs no new work
 
 _CAPTION, _GAP = 24, 6  # on a page of a fixed height
@@ -72,12 +72,8 @@ class Formulas:
 
     def draw_within(self, canvas: Canvas, rect: Rect, formulas: Typeset) -> None:
         """Reduced as far as they must be to fit."""
-        if not (shapes := [it.shape for _, lines in formulas for it in lines]):
-            return
-        spare = rect.height - _CAPTION * sum(bool(it) for it, _ in formulas) - _GAP * len(shapes)
-        height, widest = sum(it[0] for it in shapes), max(it[1] for it in shapes)
-        size = min(1 / _DENSITY, (rect.width - 12) / max(widest, 1), max(spare, 20) / height)
-        column = Column(rect.left, rect.top + max(spare - size * height, 0) / 2, rect.width)
+        size, spare = _fitted(rect, formulas)
+        column = Column(rect.left, rect.top + spare / 2, rect.width)
         for caption, lines in formulas:
             if caption:
                 at = column.take(_CAPTION).midleft
@@ -96,6 +92,19 @@ class Formulas:
             picture = transform.smoothscale_by(tinted(line, canvas.theme.text), factor)
             kept = self._pictures[id(line)] = line, looks, picture
         return kept[2]
+
+
+def _fitted(rect: Rect, formulas: Typeset) -> tuple[float, float]:
+    """The factor at which they fit, and the height that is then left over."""
+    shapes = [it.shape for _, lines in formulas for it in lines]
+    room = rect.height - _CAPTION * sum(bool(it) for it, _ in formulas) - _GAP * len(shapes)
+    height, widest = sum(it[0] for it in shapes), max(it[1] for it in shapes)
+    size = min(1 / _DENSITY, (rect.width - 12) / max(widest, 1), max(room, 20) / height)
+    return size, max(room - size * height, 0)
+
+
+def is_legible(rect: Rect, formulas: Typeset) -> bool:
+    return _fitted(rect, formulas)[0] * _DENSITY * _LETTER >= _LEAST_LETTER
 
 
 def typeset_all(equations: Sequence[Equation]) -> Typeset:

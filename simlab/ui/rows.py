@@ -8,7 +8,7 @@ from typing import Any
 
 from pygame import FRect as Rect
 
-from simlab.core.values.messages import joined, tr, tr_count, translated, worded
+from simlab.core.values.messages import Message, joined, tr, tr_count, translated, worded
 from simlab.core.values.numbers import format_number, shown_unit, with_unit
 from simlab.core.values.parameters import (
     Count,
@@ -181,7 +181,8 @@ def draw_matrix(gui: Gui, column: Column, parameter: Matrix, rows: Any, change: 
         line = column.take(16)
         for left, name in zip(lefts, parameter.columns, strict=True):
             at = (left + width - 5, line.centery)
-            gui.canvas.text(worded(name), at, muted, SMALL, "right", room=width - 6)
+            title = name if isinstance(name, Message) else worded(name)
+            gui.canvas.text(title, at, muted, SMALL, "right", room=width - 6)
     for i, row in enumerate(shown[:_MOST_ROWS]):
         if not (line := column.take(20, 2)).colliderect(gui.canvas.clip):
             continue

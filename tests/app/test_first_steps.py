@@ -138,3 +138,11 @@ def test_a_motion_that_has_died_reads_zero(launch):
     ui.play(1.5)
     assert 0 < ui.player.recent("kinetic")[0] < 1e-12
     assert shown(ui, "Kinetic") == "0 J"
+
+
+def test_equations_too_long_to_read_give_way_to_the_general_law(launch):
+    ui = launch("kepler-orbit", size=(1024, 600))
+    ui.key("shift+w")
+    ui.wait(lambda: ui.shell.services.popup.is_ready)
+    assert "E in the scene shows them all." in ui.texts()
+    assert any(it.startswith("Lagrange's equation") for it in ui.texts())

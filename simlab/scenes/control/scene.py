@@ -19,7 +19,7 @@ from simlab.core.values.arrays import Array
 from simlab.core.values.hidden import known, optional
 from simlab.core.values.messages import tr
 from simlab.core.values.numbers import format_quantity
-from simlab.core.values.parameters import Number, Numbers, Parameter, Values
+from simlab.core.values.parameters import Matrix, Number, Numbers, Parameter, Values
 from simlab.scenes.control.card import Card
 from simlab.scenes.control.goal import GoalView
 from simlab.scenes.control.loop import C, LoopScene
@@ -148,6 +148,10 @@ class ControlledScene(LoopScene[C]):
             parts = () if parameter.per else tuple(it.label for it in system.variables)
             label = tr("Weight of") if parts else parameter.label
             return replace(parameter, label=label, parts=parts).named(name)
+        if name == system.own("gain") and isinstance(parameter, Matrix) and parameter.columns:
+            return replace(parameter, columns=tuple(it.label for it in system.variables)).named(
+                name
+            )
         for plain, gain in _pid_gains(system.linear).items() if system.uses("kp") else ():
             if name == system.own(plain) and isinstance(parameter, Number):
                 low, high = sorted((0, _PID_REACH * gain))

@@ -9,6 +9,7 @@ from simlab.core.values.errors import SimlabError
 from simlab.core.values.messages import arranged, joined, tr
 from simlab.core.values.numbers import format_quantity
 from simlab.core.values.parameters import Number
+from simlab.models.custom.names import label
 from simlab.models.custom.system import CustomSystem
 from simlab.models.model import Model
 from simlab.scenes.about import About, Trial, preset_label
@@ -40,7 +41,7 @@ def _trials(model: Model) -> Iterator[Trial]:
         if not (isinstance(parameter, Number) and value):
             continue
         low, high = parameter.span or parameter.limits
-        doubles, name = low <= 2 * value <= high and not parameter.starts, parameter.label
+        doubles, name = low <= 2 * value <= high and not parameter.starts, label(declared.name)
         title = tr("Double {name}", name=name) if doubles else tr("Halve {name}", name=name)
         values = {declared.name: value * (2 if doubles else 0.5)}
         with suppress(SimlabError):
@@ -59,8 +60,8 @@ def _changes(usual: System, changed: System) -> str:
                 shown = format_quantity(value, parameter.unit)
                 parts.append(arranged("{name} = {value}", name=parameter.label, value=shown))
             else:
-                parts.append(tr("its own {name}", name=arranged("“{it}”", it=parameter.label)))
+                parts.append(tr("“{name}” changed", name=parameter.label))
     if not parts:
-        return tr("Starts again with the file's own values.")
+        return tr("A new run with the file's own values.")
     listed = [*parts[:_MOST_CHANGES], *["…"] * (len(parts) > _MOST_CHANGES)]
-    return tr("Starts again with {changes}.", changes=joined(listed, "; "))
+    return tr("A new run with {changes}.", changes=joined(listed, "; "))

@@ -10,7 +10,7 @@ from pygame import FRect as Rect
 from simlab.controllers.design import bryson_gain
 from simlab.core.values.arrays import Array
 from simlab.core.values.hidden import known
-from simlab.core.values.messages import joined, tr
+from simlab.core.values.messages import arranged, joined, tr
 from simlab.core.values.parameters import Number, Parameter
 from simlab.models.custom.description import Description
 from simlab.models.custom.geometry import poses_at, scenery_of
@@ -94,7 +94,7 @@ class CustomScene(
             by_unit.setdefault(it.unit, []).append(it.name)
         groups = [tuple(names[:_MOST_CURVES]) for names in by_unit.values()][:2]
         floor = FLOOR if self.regulates else 0.0
-        plots = [Plot(joined(map(label, names), ", "), names, floor=floor) for names in groups]
+        plots = [Plot(_title(names), names, floor=floor) for names in groups]
         if len(self.model.phase_names) == 2 and (self.model.coordinates or self.model.points):
             position, rate = self.model.phase_names
             plots.append(Plot(tr("Phase plane"), (rate,), position, seconds=30))
@@ -297,3 +297,10 @@ class CustomScene(
             if point.shape != "none" and (self.shows_names or index == lit):
                 (x, y), gap = points[index], max(self.figure.skins[index], 8)
                 canvas.text(label(point.name), (x + gap + 10, y - gap), canvas.theme.muted)
+
+
+def _title(names: Sequence[str]) -> str:
+    """The legend has each of them, so a long list need not."""
+    if len(names) > 3:
+        return arranged("{first} … {last}", first=label(names[0]), last=label(names[-1]))
+    return joined(map(label, names), ", ")
