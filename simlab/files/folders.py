@@ -16,7 +16,7 @@ import platformdirs
 
 from simlab.core.engine.cancelling import checkpoint
 from simlab.core.values.errors import SimlabError
-from simlab.core.values.messages import tr
+from simlab.core.values.messages import tr, verbatim
 from simlab.files.places import LITTER, documents, shown_path, user_path
 
 _HIDDEN = 2  # among a file's attributes on Windows
@@ -95,7 +95,7 @@ def contents(folder: Path, wanted: Wanted) -> list[Item]:
 
 def usual_places() -> dict[Path, str]:
     """With their names. Drives come last."""
-    places = {documents(): "Simlab"}
+    places = {documents(): verbatim("Simlab")}
     usual = [
         (user_path("~"), tr("Home folder")),
         (platformdirs.user_desktop_path(), tr("Desktop")),
@@ -107,7 +107,7 @@ def usual_places() -> dict[Path, str]:
         with suppress(OSError):
             if path.is_dir():
                 places.setdefault(absolute(path), name)
-    return places | {it: it.name or it.drive or tr("Computer") for it in drives()}
+    return places | {it: verbatim(it.name or it.drive) or tr("Computer") for it in drives()}
 
 
 def drives() -> list[Path]:
