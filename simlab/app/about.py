@@ -1,8 +1,11 @@
 """The page "What is this?" of any scene."""
 
+import re
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 
+import numpy as np
 from pygame import FRect as Rect
 
 from simlab.app.equations import Formulas, Typeset, is_legible, typeset_all
@@ -120,7 +123,16 @@ def _versions(given: Sequence[Equation], system: System) -> list[tuple[Typeset, 
     if given:
         return [(typeset_all(given), False)]
     own = [it for it in known(system.equations, []) if it.of_motion]
-    chief = typeset_all(own[:_MOST_EQUATIONS])
+    chief = typeset_all([_rounded(it) for it in own[:_MOST_EQUATIONS]])
     general = typeset_all([_LAGRANGE if system.coordinates else _FIRST_ORDER])
     versions = [(chief[:count], count < len(own)) for count in range(len(chief), 0, -1)]
     return [*versions, (general, bool(own))]
+
+
+def _rounded(equation: Equation) -> Equation:
+    """Numbers that the derivation multiplied together come with 15 digits."""
+
+    def short(number: re.Match[str]) -> str:
+        return np.format_float_positional(float(number[0]), 4, fractional=False, trim="-")
+
+    return replace(equation, latex=re.sub(r"\d+\.\d{8,}", short, equation.latex))

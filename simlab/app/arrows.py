@@ -32,10 +32,8 @@ def draw_arrows(canvas: Canvas, scene: Scene, velocities: bool, forces: bool) ->
         labels += _draw_vectors(canvas, scene, {"violet": vectors}, scales[0], "m/s")
     if scene.shows_tensions and (found := known(scene.weights_and_tensions)):
         weights, tensions = (it[:: len(it) // _MOST_ARROWS + 1] for it in found)
-        named = len(weights) == 1
-        weight, tension = (_WEIGHT, _TENSION) if named else ("", "")
-        labels += _draw_vectors(canvas, scene, {"green": weights}, scales[1], "N", weight)
-        labels += _draw_vectors(canvas, scene, {"pink": tensions}, scales[1], "N", tension)
+        labels += _draw_vectors(canvas, scene, {"green": weights}, scales[1], "N", _WEIGHT)
+        labels += _draw_vectors(canvas, scene, {"pink": tensions}, scales[1], "N", _TENSION)
     if forces:
         vectors = [(it.position, it.force) for it in bodies]
         kinds: _Vectors = {"yellow": vectors, "red": scene.contact_forces()}
@@ -51,9 +49,9 @@ def _draw_labels(canvas: Canvas, room: Rect, labels: list[_Label]) -> None:
         place = Rect(0, 0, canvas.width_of(text, SMALL) + 4, 14)
         place.center = at
         place.clamp_ip(room)
-        for other in sorted(taken, key=lambda it: it.top):
-            if place.colliderect(other):
-                place.top = other.bottom
+        step = place.height * (1 if place.centery < room.centery else -1)  # to the middle
+        while place.collidelist(taken) >= 0:
+            place.y += step
         taken.append(place)
         canvas.veil(place, canvas.theme.stage, 0.85)
         canvas.text(text, place.center, hue, SMALL, "center")
@@ -65,16 +63,14 @@ def _draw_vectors(
     """They shrink together when the longest would leave the stage, and so keep their ratios.
 
     Beside the weight, whose length is the measure of the rest, one that is too long is cut.
+    The last is labelled with the `name`, which speaks for all of its colour.
     """
-    camera, labels, most = (
-        scene.camera,
-        [],
-        _LONGEST_ARROW * scene.stage.height / scene.camera.scale,
-    )
+    camera, labels = scene.camera, []
+    most = _LONGEST_ARROW * scene.stage.height / camera.scale
     vectors = [(hue, *it) for hue, kind in kinds.items() for it in kind]
     if not (scene.shows_tensions and unit == "N"):
         scale /= max(max(math.hypot(*it) for *_, it in vectors) * scale / most, 1)
-    for hue, (x, y), (dx, dy) in vectors:
+    for number, (hue, (x, y), (dx, dy)) in enumerate(vectors, 1):
         if (size := math.hypot(dx, dy)) * scale * camera.scale > 3:
             shown = min(scale, _CUT * most / size)
             tail, tip = camera.at(x, y), camera.at(x + shown * dx, y + shown * dy)
@@ -83,9 +79,9 @@ def _draw_vectors(
                 canvas.line([tail, neck], hue, 2.5, dash=9)
                 tail = neck
             canvas.arrow(tail, tip, hue)
-            text = joined([name, format_quantity(size, unit, 3)])
+            text = joined([name if number == len(vectors) else "", format_quantity(size, unit, 3)])
             aside = canvas.width_of(text, SMALL) / 2 + 12
-            # A tension lies along its rod, so a named label goes to the side.
+            # A tension lies along its rod, so its label goes to the side.
             across = (1 if dx >= 0 else -1) if name else dx / size
             labels.append((text, (tip[0] + aside * across, tip[1] - 12 * dy / size), hue))
     return labels

@@ -56,6 +56,8 @@ class EnergyBars:
         found["energy"] = found["kinetic"] + found["potential"]
         if system.own_signal("heat") in system.signals and (heat := self._recent("heat")[-1]):
             found["heat"] = heat
+            if not np.ptp(self._recent("work")):  # under a drive, the heat would dwarf the rest
+                full = max(full, found["energy"] + heat)
         noise = max(noise_in(system, full), 1e-12 * abs(zero))
         return {name: float(it) * (it > noise) for name, it in found.items()}, full, at_rest
 

@@ -2,6 +2,7 @@
 
 import math
 from pathlib import Path
+from typing import NamedTuple
 
 from pygame import FRect as Rect
 
@@ -33,6 +34,15 @@ from simlab.ui.keys import shown_key
 from simlab.ui.widgets import Scroll, on_click
 
 _ZOOMS = (0.05, 200.0)
+_READING = 8.0  # s
+
+
+class _Advice(NamedTuple):
+    """What to look for in a trial."""
+
+    text: str
+    run: object
+    replaces: str  # the scene's hint when it began
 
 
 class Tab:
@@ -56,7 +66,7 @@ class Tab:
         self.view: View | None = None
         self.autosaved_notebook = setup.notebook
         self.notebook_file: Path | None = None  # in which it is autosaved
-        self._advice: tuple[object, str] = (None, "")  # of a trial, while its run lasts
+        self._advice = _Advice("", None, "")
 
     @property
     def title(self) -> str:
@@ -71,15 +81,23 @@ class Tab:
         if self.instrument:
             return self.instrument.hint
         if self._is_in_trial:
-            return self._advice[1]
-        hint = known(lambda: self.scene.hint, "")
+            return self._advice.text
+        hint = self._own_hint
         if self.shows_panels or self.scene.opens_with_panels:
             return hint
         return joined([hint, tr("Tab opens the panels.")])
 
     @property
     def _is_in_trial(self) -> bool:
-        return self._advice[0] is self.player.simulation
+        """Its advice gives way to a new run or, once there was time to read it, to a new hint."""
+        player, advice = self.player, self._advice
+        if advice.run is not player.simulation:
+            return False
+        return (player.playing and self.scene.t < _READING) or advice.replaces == self._own_hint
+
+    @property
+    def _own_hint(self) -> str:
+        return known(lambda: self.scene.hint, "")
 
     def open_about(self) -> None:
         self._services.show(AboutPage(self.scene, self.title, self._begin_trial))
@@ -95,7 +113,7 @@ class Tab:
         if trial.then:
             trial.then()
         back = tr("{key} goes back.", key=shown_key("ctrl+z"))
-        self._advice = player.simulation, joined([trial.text, back])
+        self._advice = _Advice(joined([trial.text, back]), player.simulation, self._own_hint)
 
     def open_study(self, name: str) -> None:
         self.player.setup.check_open()

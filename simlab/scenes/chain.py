@@ -35,7 +35,8 @@ _WEIGHT_ARROW = 0.4  # of the radius in view
 _RESTING_TICKS = 20  # between two searches for the last swing, while it plays
 # The share of the radius in view that a chain of each length takes. From 0.5 m to 1 m the scale
 # stays the same. Beyond, it gives way, so that a longer chain still looks longer and any fits.
-_LENGTHS, _SHARES = (0, 0.25, 0.5, 1, 2, 3), (0.18, 0.26, 0.375, 0.75, 0.94, 1)
+_METRE = 0.75
+_LENGTHS, _SHARES = (0, 0.25, 0.5, 1, 2, 3), (0.18, 0.26, _METRE / 2, _METRE, 0.94, 1)
 
 P = TypeVar("P", bound=Chain)
 
@@ -72,10 +73,12 @@ class ChainScene(HandledScene[P]):
         self.player.act("push", direction)
 
     def fit(self) -> Camera:
-        reach = _in_view(sum(self.actual.length))
+        below = reach = _in_view(length := sum(self.actual.length))
+        if self.shows_tensions:  # the weight's arrow hangs below the lowest bob
+            below = max(length, _METRE * reach) + _WEIGHT_ARROW * reach
         # The bottom of the circle is where it swings; the hint needs room below it.
         return Camera.fitting(
-            self.stage.inflate(-48, -64).move(0, -12), (-reach, reach), (-reach, reach)
+            self.stage.inflate(-48, -64).move(0, -12), (-reach, reach), (-below, reach)
         )
 
     def joints(self, state: Array) -> Array:

@@ -58,6 +58,25 @@ def test_the_trials_do_what_they_say(launch):
         assert (ui.player.recent("margin")[0] > 0) == stands
 
 
+def test_a_trials_advice_gives_way_to_a_new_hint(launch):
+    ui = launch("balance", size=(1024, 600))
+    attempt(ui, 1, 2)
+    assert ui.tab.hint.startswith("One pole lies to the right")
+    ui.key("space")
+    assert ui.tab.hint.startswith("B swings it up")
+
+
+def test_a_hidden_mass_is_told_by_no_tension_and_no_bar(launch, tmp_path):
+    path = tmp_path / "weigh.toml"
+    path.write_text('scene = "pendulum"\nhidden = ["mass"]\n[parameters]\norder = 1\nmass = 3')
+    ui = launch(str(path), size=(1024, 600))
+    ui.scene.shows_energy = ui.scene.shows_tensions = True
+    assert "tension1" not in ui.scene.system.signals
+    assert not [it for it in ui.texts() if it.endswith((" N", " J"))]
+    ui.key("shift+w")
+    assert "They are off, because this setup locks or hides some values." in ui.texts()
+
+
 def test_expert_readouts_and_commands_leave_the_first_view_but_can_be_reached(launch):
     ui = launch("pendulum")
     assert not {"Drift", "Start in the next mode"} & set(ui.texts())
@@ -113,6 +132,8 @@ def test_the_energy_bars_count_from_rest(launch):
     levels = ui.tab.energy_bars.levels()[0]
     assert levels["heat"] > 0.5
     assert levels["energy"] + levels["heat"] == pytest.approx(9.81)
+    ui.enter("damping", "1")
+    assert ui.tab.energy_bars.levels()[1] == pytest.approx(9.81)  # the heat keeps to the scale
 
 
 @pytest.mark.parametrize(("mass", "weight"), [(0.01, "0.0981 N"), (50, "490 N")])

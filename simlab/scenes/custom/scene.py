@@ -140,7 +140,8 @@ class CustomScene(
         overruled = self.actual.has_controller and any(
             it.name == parameter.name for it in self.model.inputs
         )
-        unused = ["duration"] if self.has_twin else ["duration", "twin_offset"]
+        unused = ["duration", "twin"]  # the twin has its own switch among the controls
+        unused += [] if self.has_twin else ["twin_offset"]
         is_unused = overruled or parameter.name in map(self.system.own, unused)
         return not is_unused and super().shows(parameter)
 
