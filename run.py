@@ -13,6 +13,8 @@ import re
 import shutil
 import subprocess
 import sys
+import tempfile
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib import metadata
@@ -84,6 +86,46 @@ def in_venv() -> set[str]:
     return set(RECEIPT.read_text(encoding="utf-8").splitlines()) if whole else set()
 
 
+def stage(said: str) -> str:
+    """How far pip has come, from what it has `said` and from what it has put in place."""
+    if listed := re.search(r"^Installing collected packages: (.+)\n", said, re.MULTILINE):
+        names = listed[1].split(", ")
+        folders = [*VENV.glob("[Ll]ib/site-packages"), *VENV.glob("lib/*/site-packages")]
+        there = {plain(it.name.split("-")[0]) for top in folders for it in top.glob("*.dist-info")}
+        done = max(sum(plain(it) in there for it in names), 1)  # pip takes them in this order
+        return f"installing {done} of {len(names)}: {names[done - 1]}"
+    fetched = re.findall(r"Downloading (?:\S*/)?(\w+)-\S+\.whl (\(.+\))", said)
+    return f"downloading {' '.join(fetched[-1])}" if fetched else "finding the packages"
+
+
+def plain(name: str) -> str:
+    return re.sub(r"[-_.]+", "_", name).lower()
+
+
+def install(needed: list[str]) -> None:
+    """pip itself is silent for the longest part. A terminal gets one line, with a clock."""
+    pip = [str(PYTHON), "-m", "pip", "install", "--disable-pip-version-check", "--prefer-binary"]
+    begun, shown = time.monotonic(), ""
+    with tempfile.TemporaryDirectory() as folder:
+        log = Path(folder, "pip.txt")
+        with log.open("wb") as file:
+            child = subprocess.Popen([*pip, "--no-input", *needed], stdout=file, stderr=file)
+        with child:
+            while child.poll() is None:
+                now = stage(log.read_text(errors="replace"))
+                if sys.stderr.isatty():
+                    line = f"simlab: {time.monotonic() - begun:3.0f} s, {now}"
+                    print(f"\r{line:<70.70}", end="", file=sys.stderr, flush=True)
+                elif now != shown:
+                    say(shown := now)
+                time.sleep(0.2)
+        print(end="\n" if sys.stderr.isatty() else "", file=sys.stderr)
+        if child.returncode:
+            print(log.read_text(errors="replace"), file=sys.stderr)
+            raise SetupError("the install failed. Check the network, and run this command again.")
+    say(f"installed in {time.monotonic() - begun:.0f} s")
+
+
 def set_up(needed: list[str]) -> None:
     present = in_venv()
     if present.issuperset(needed):
@@ -96,11 +138,8 @@ def set_up(needed: list[str]) -> None:
         if subprocess.call([sys.executable, "-m", "venv", str(VENV)], stdout=sys.stderr):
             raise SetupError("cannot make the environment. On Debian, install python3-venv.")
     RECEIPT.unlink(missing_ok=True)
-    names = ", ".join(it.partition(">=")[0] for it in needed if it not in present)
-    say(f"installing {names}. This happens once, and takes a minute or two")
-    pip = [str(PYTHON), "-m", "pip", "install", "--disable-pip-version-check", "--prefer-binary"]
-    if subprocess.call([*pip, *needed], stdout=sys.stderr):
-        raise SetupError("the install failed. Check the network, and run the same command again.")
+    say("installing what Simlab needs. This happens once, and takes a minute or two")
+    install(needed)
     RECEIPT.write_text("\n".join(sorted(present.union(needed))), encoding="utf-8")
 
 

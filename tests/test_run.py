@@ -3,6 +3,7 @@
 import importlib.util
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -24,9 +25,16 @@ def launcher(tmp_path, monkeypatch):
         if command[2] == "venv":
             module.PYTHON.parent.mkdir(parents=True)
             module.PYTHON.touch()
-        return int(command[2] == "pip" and not module.network)
+        return 0
 
+    def pip(command, **options):
+        module.calls.append(command[2])
+        code = "pass" if module.network else "raise SystemExit('no route to the index')"
+        return popen([sys.executable, "-c", code], **options)
+
+    popen = subprocess.Popen
     monkeypatch.setattr(subprocess, "call", call)
+    monkeypatch.setattr(subprocess, "Popen", pip)
     return module
 
 
@@ -53,7 +61,22 @@ def test_an_interrupted_install_starts_again(launcher, capsys):
     launcher.main(["--test"])
     assert launcher.calls == ["venv", "pip", "venv", "pip", "pytest"]
     assert not (launcher.VENV / "half-installed").exists()
-    assert "did not finish" in capsys.readouterr().err
+    said = capsys.readouterr().err
+    assert "no route to the index" in said
+    assert "did not finish" in said
+
+
+def test_the_progress_names_what_pip_is_busy_with(launcher):
+    said = "Collecting numpy>=1.26\n"
+    assert launcher.stage(said) == "finding the packages"
+    said += "  Downloading numpy-2.1.0-cp311-none-any.whl.metadata (60 kB)\n"
+    said += "Downloading https://example.org/a-b/pygame_ce-2.5.2-cp311-none-any.whl (12.1 MB)\n"
+    assert launcher.stage(said) == "downloading pygame_ce (12.1 MB)"
+    said += "Installing collected packages: numpy, pygame-ce, scipy\n"
+    assert launcher.stage(said) == "installing 1 of 3: numpy"
+    for name in ("pip-23.2", "numpy-2.1.0", "pygame_ce-2.5.2"):
+        (launcher.VENV / f"lib/python3.11/site-packages/{name}.dist-info").mkdir(parents=True)
+    assert launcher.stage(said) == "installing 2 of 3: pygame-ce"
 
 
 def test_a_package_that_some_platforms_lack_is_not_waited_for(launcher):
