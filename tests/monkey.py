@@ -32,7 +32,7 @@ KEYS = [
     *(f"ctrl+{it}" for it in "szzyeotnldgcbbimuv+-"),
     *(f"shift+{it}" for it in "efwx"),
 ]
-TEXTS = ["0", "-1", "1e-9", "1e9", "1e308", "nan", "2", "7", "200", "0,5", "90deg", "pi", "1/0"]
+TEXTS = ["0", "-1", "1e-9", "1e9", "1e308", "NaN", "2", "7", "200", "0,5", "90deg", "pi", "1/0"]
 TEXTS += ["", " ", "[1, 2]", "[]", "[0 1; -1 0]", "[1; 2; 3]", "[[1,2],[3]]", "θ😀\0", "9" * 500]
 TEXTS += ["auto", "-1±2i, -3, -4", "x, theta", "sin(t)", "0.02", "0.5:1.5:3", "a*x+b", "L [cm]"]
 TEXTS += ["../x", "new/", "con", "a:b?", "{x}", "setup.toml"]
@@ -117,11 +117,11 @@ class Monkey:
         shell.frame(pygame.event.get(), 1 / 30)
         self.slowest = max(self.slowest, time.thread_time() - begun)
         self._check(not shell.services.faults, "".join(shell.services.faults[:1]))
-        # A lone "nan" is the monkey's own typing.
-        wrong = [it for it in self._texts if " " in it and "nan" in it.split()]
+        # What the monkey types itself is "NaN".
+        wrong = [it for it in self._texts if "nan" in it.split()]
         self._check(not wrong, wrong)
         self._texts.clear()
-        dialog, message = self.ui._drawn("popup"), self.ui._drawn("message")
+        dialog, message = self.ui.drawn("popup"), self.ui.drawn("message")
         if dialog and message and not isinstance(shell.services.popup, Menu):
             self._check(not dialog.colliderect(message), f"{self.ui.message} covers a dialog")
         self.tally.look(shell)
@@ -186,7 +186,7 @@ class Monkey:
 
     def _click(self, *names):
         for name in names:
-            if rect := self.ui._drawn(name):
+            if rect := self.ui.drawn(name):
                 self.ui.press(rect)
                 self._release()
 
@@ -235,8 +235,8 @@ class Monkey:
 
     def _choose(self, name):
         """From a menu, which a small window makes scroll."""
-        if not self.ui._drawn(name):
-            self.ui.wheel(self.ui._drawn("choices"), -20)
+        if not self.ui.drawn(name):
+            self.ui.wheel(self.ui.drawn("choices"), -20)
         self._click(name)
 
     def _new_among(self, names):
