@@ -10,9 +10,10 @@ LONG = "A message of several lines, which is no reason to hide a button. " * 4
 @pytest.mark.parametrize("size", [(1024, 600), (640, 400)])
 def test_a_message_never_covers_a_dialog(launch, size):
     ui = launch("damped", size=size)
-    for key in ("ctrl+o", "ctrl+s", "ctrl+g", "ctrl+m", "f1"):
+    ui.play(0.2)
+    for keys in ("ctrl+o", "ctrl+s", "ctrl+g", "ctrl+m", "f1", "shift+w", "ctrl+e m"):
         ui.shell.services.say("Said before.")
-        ui.key(key)
+        ui.key(*keys.split())
         assert "Said before." in ui.texts()
         assert not ui.region("message").colliderect(ui.region("popup"))
         ui.shell.services.warn(LONG)
@@ -22,6 +23,7 @@ def test_a_message_never_covers_a_dialog(launch, size):
         ui.click("message")
         assert not ui.message and ui.region("popup") == dialog  # it stays, and stays put
         ui.key("esc")
+        assert not ui.shell.services.popup
 
 
 def test_a_message_stays_behind_with_its_scene_or_view(launch):

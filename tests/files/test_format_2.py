@@ -1,5 +1,6 @@
 """Files as format 2 saves them. They must always open: add fixtures, and change none."""
 
+import shutil
 import tomllib
 from dataclasses import replace
 from pathlib import Path
@@ -52,3 +53,14 @@ def test_a_student_keeps_the_value_that_was_drawn():
 def test_saved_pushes_take_a_unit_mass_where_newton_says(name, until, x):
     trace = simlab.run(SAVED / f"{name}.toml", until)
     assert (trace["x1"][-1], trace["x2"][-1]) == approx((x, 0), abs=1e-6)
+
+
+def test_the_settings_the_model_and_the_notebook_come_back(home, launch):
+    shutil.copytree(SAVED / "state", home / ".state")
+    ui = launch(remembers=True)
+    assert ui.system.name == "damped"
+    ui.shell._autosave.flush()
+    for path in (SAVED / "state").iterdir():
+        again = home / ".state" / path.name
+        assert again.stat().st_mtime > path.stat().st_mtime
+        assert holds(*(tomllib.loads(it.read_text(encoding="utf-8")) for it in (again, path)))
