@@ -74,7 +74,7 @@ class Autosave:
         self._settings: Settings | None = None  # as they were last saved
         self._notebooks: dict[Path, Setup] = {}  # those that are not yet on disk
         self._failure = ""  # why not
-        self._quit_refused = False
+        self._is_told = self._quit_refused = False  # since the last edit
         self._waited = 0.0
         self._job: Job | None = None
 
@@ -108,7 +108,7 @@ class Autosave:
                 self._states[slot] = _LastState(slot, tab)
             if (notebook := tab.player.setup.notebook) is tab.autosaved_notebook:
                 continue
-            tab.autosaved_notebook, self._quit_refused = notebook, False
+            tab.autosaved_notebook, self._is_told, self._quit_refused = notebook, False, False
             self._waited = math.inf  # a measurement does not wait
             if notebook.rows:
                 tab.notebook_file = tab.notebook_file or _new_notebook_file(tab)
@@ -145,8 +145,8 @@ class Autosave:
             return
         job, self._job = self._job, None
         if isinstance(outcome := job.outcome(), SimlabError):
-            if not self._failure:
-                self._failure = _unsaved(outcome)
+            if not self._is_told:
+                self._failure, self._is_told = _unsaved(outcome), True
                 self._services.warn(self._failure)
             return
         self._notebooks = {k: it for k, it in self._notebooks.items() if outcome.get(k) is not it}

@@ -383,20 +383,11 @@ class Open(Browser):
 
 
 class SaveAs(Browser):
-    """`save` gets a path that ends as `suggested` does, and that the user agrees to replace.
+    """`save` gets a path that ends as `suggested` does, and that the user agrees to replace."""
 
-    `beside` are the endings of any other files that it writes under the same name.
-    """
-
-    def __init__(
-        self,
-        title: str,
-        suggested: Path,
-        save: Callable[[Path], None],
-        beside: Sequence[str] = (),
-    ) -> None:
+    def __init__(self, title: str, suggested: Path, save: Callable[[Path], None]) -> None:
         super().__init__(title, lambda it: it.suffix.lower() == suggested.suffix)
-        self._save, self._suffix, self._beside = save, suggested.suffix, beside
+        self._save, self._suffix = save, suggested.suffix
         self._asked: tuple[Path, str] | None = None  # about replacing, in a folder and for a name
         self.name = self._suggested = suggested.name
         self.go(suggested.parent)
@@ -410,11 +401,10 @@ class SaveAs(Browser):
             self.go(typed)
             return
         path = typed.with_name(file_name(typed.name, self._suffix))
-        is_taken = any(map(lexists, (path, *map(path.with_suffix, self._beside))))
         if path.parent != self.folder and not isdir(path.parent):  # shown before it is made
             self.name = path.name
             self.go(path.parent)
-        elif is_taken and not self._is_asking:
+        elif lexists(path) and not self._is_asking:
             self._asked = self.folder, self.name
             self._focus()
         else:

@@ -20,6 +20,7 @@ from simlab.ui.popups import Menu
 from simlab.ui.widgets import bubble
 
 _TOP, _BOTTOM, _DATA_BAR = 40, 44, 32
+_NOTICES = 420  # the width that messages need
 
 
 def draw_window(
@@ -68,7 +69,9 @@ def draw_window(
         with services.guard():
             services.after_drawing.pop()()
     with services.guard():
-        services.draw_notices(gui, middle if tab.view or tab.plots.enlarged is not None else stage)
+        if tab.view:  # its controls are at the left
+            stage = middle.clip(middle.move(max(middle.width - _NOTICES, 0), 0))
+        services.draw_notices(gui, stage if tab.view or tab.plots.enlarged is None else middle)
         services.draw_popups(gui)
         if isinstance(services.popup, Menu):  # one click leads from one menu to the next
             buttons = [f"menu {it}" for it in MENUS]

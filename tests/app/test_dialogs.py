@@ -26,6 +26,14 @@ def test_a_message_never_covers_a_dialog(launch, size):
         assert not ui.shell.services.popup
 
 
+def test_nor_the_controls_of_a_view(launch):
+    ui = launch("damped", size=(1024, 600))
+    ui.key("y")
+    ui.shell.services.warn(LONG)
+    ui.redraw()
+    assert ui.region("message").left > ui.region("sweep").right
+
+
 def test_a_message_stays_behind_with_its_scene_or_view(launch):
     ui = launch("damped")
     for key, is_kept in (("r", True), ("y", False), ("y", False), ("1", False)):
