@@ -72,8 +72,9 @@ class EnergyBars:
         column = Column(rect.left + 10, rect.top + 4, rect.width - 20)
         title = tr("Counted from rest") if at_rest else tr("From the lowest point")
         canvas.text(title, column.take(22, 2).midleft, size=12, bold=True, room=column.width - 18)
-        place = Rect(rect.right - 26, rect.top + 4, 22, 22)
-        button(gui, place, "×", self.close, "close energy bars", flat=True)
+        if not self._scene.is_filmed:
+            place = Rect(rect.right - 26, rect.top + 4, 22, 22)
+            button(gui, place, "×", self.close, "close energy bars", flat=True)
         signals = {name: system.signals[system.own_signal(name)] for name in levels}
         for name, level in levels.items():
             row, track = column.take(17), column.take(9, _ROW - 26)

@@ -8,7 +8,6 @@ from pathlib import Path
 import pygame
 from pygame import FRect as Rect
 
-from simlab.app.arrows import draw_arrows
 from simlab.app.reel import moment_of
 from simlab.app.services import Services
 from simlab.app.studies import Zooms, chart_cells, zoomed
@@ -16,7 +15,6 @@ from simlab.app.tab import Tab
 from simlab.core.engine.cancelling import Task, checkpoint, progress
 from simlab.core.engine.commands import tick_at
 from simlab.core.values.errors import SimlabError
-from simlab.core.values.hidden import optional
 from simlab.core.values.messages import tr
 from simlab.core.values.reports import Chart, Limits, Report
 from simlab.files.settings import Settings
@@ -126,15 +124,19 @@ def _draw_charts(canvas: Canvas, cells: list[Rect], charts: Iterable[Chart], lar
         draw_chart(canvas, cell, chart, large=large)
 
 
+def _until(chart: Chart, end: float) -> Chart:
+    """A plot against time keeps no room for what comes after the film."""
+    if not (limits := chart.x.limits) or not limits[0] < end < limits[1]:
+        return chart
+    return replace(chart, x=replace(chart.x, limits=(limits[0], end)))
+
+
 def film_run(path: Path, film: Film, setup: Setup, like: Tab | None = None) -> None:
-    """`like` lends its switches: what is shown, and how."""
     tab = Tab(setup, Services(Settings()))
     player, scene = tab.player, tab.scene
-    scene.patience, player.playing = _PATIENCE, False
+    scene.patience, scene.is_filmed, player.playing = _PATIENCE, True, False
     if like:
-        scene.look_like(like.scene)
-        tab.plots.look_like(like.plots)
-        tab.data.data = like.data.data
+        tab.look_like(like)
     below = _PLOTS * film.plots
 
     def draw(gui: Gui, t: float) -> None:
@@ -147,19 +149,14 @@ def film_run(path: Path, film: Film, setup: Setup, like: Tab | None = None) -> N
         stage = scene.stage = Rect(0, 0, canvas.rect.width, canvas.rect.height - below)
         scene.update()
         with canvas.clipped(stage):
-            with optional():
-                scene.draw(gui)
-            if like:
-                with optional():
-                    draw_arrows(canvas, scene, like.shows_velocities, like.shows_forces)
-            tab.data.draw_body(canvas)
+            tab.draw_scene(gui, stage)
         clock = f"t = {scene.t:.2f} s"
         canvas.text(clock, (14, stage.bottom - 16), film.theme.muted)
         if film.plots and (charts := tab.plots.charts()):
             canvas.fill(Rect(stage.bottomleft, (stage.width, below)), film.theme.panel)
             cell = Rect(0, stage.bottom + 2, stage.width / len(charts), below - 2)
             cells = [cell.move(i * cell.width, 0) for i in range(len(charts))]
-            _draw_charts(canvas, cells, charts, False)
+            _draw_charts(canvas, cells, [_until(it, film.span[1]) for it in charts], False)
 
     # At 50 frames a second, each is the same number of ticks after the last.
     _write(path, film, 50, (_STAGE[0], _STAGE[1] + below), draw)

@@ -140,24 +140,35 @@ class Tab:
             view.close = lambda: self.open_view(None)
             view.update()
 
+    def look_like(self, other: "Tab") -> None:
+        """Take over its switches: what is shown, and how."""
+        self.scene.look_like(other.scene)
+        self.plots.look_like(other.plots)
+        self.shows_velocities, self.shows_forces = other.shows_velocities, other.shows_forces
+        self.data.data = other.data.data
+
     def draw_stage(self, gui: Gui, rect: Rect) -> None:
-        canvas, scene = gui.canvas, self.scene
-        with canvas.clipped(rect):
+        with gui.canvas.clipped(rect):
             gui.add(Region(rect, "stage", self._press, self._zoom, self._hover))
-            with optional():
-                scene.draw(gui)
-            with optional():
-                draw_arrows(canvas, scene, self.shows_velocities, self.shows_forces)
-            self.data.draw_body(canvas)
-            if self.instrument:
-                self.instrument.draw(canvas)
-            right, top = scene.plant_area.right - 12, rect.top + 46
-            if self.stopwatch.is_shown:
-                top = self.stopwatch.draw(gui, (right, top)).bottom + 8
-            if scene.shows_energy and has_bars(scene.system):
-                with optional():
-                    self.energy_bars.draw(gui, (right, top))
+            self.draw_scene(gui, rect)
             self._draw_foot(gui, rect)
+
+    def draw_scene(self, gui: Gui, rect: Rect) -> None:
+        """All of the stage that a film shows."""
+        canvas, scene = gui.canvas, self.scene
+        with optional():
+            scene.draw(gui)
+        with optional():
+            draw_arrows(canvas, scene, self.shows_velocities, self.shows_forces)
+        self.data.draw_body(canvas)
+        if self.instrument:
+            self.instrument.draw(canvas)
+        right, top = scene.plant_area.right - 12, rect.top + 46
+        if self.stopwatch.is_shown:
+            top = self.stopwatch.draw(gui, (right, top)).bottom + 8
+        if scene.shows_energy and has_bars(scene.system):
+            with optional():
+                self.energy_bars.draw(gui, (right, top))
 
     def _draw_foot(self, gui: Gui, stage: Rect) -> None:
         """The way to the scene's page, and the hint."""

@@ -81,7 +81,7 @@ def _draw_track(gui: Gui, rect: Rect, reel: Reel) -> None:
     hot = gui.add(Region(rect.inflate(16, 0), "timeline", press))
     length, latest, y = reel.length or 1, reel.latest, rect.centery + 3
     for t, colour in (
-        (length, theme.grid),
+        (length, theme.control),
         (latest, theme.hover),
         (min(reel.t, latest), theme.accent),
     ):

@@ -107,6 +107,7 @@ class Scene(Generic[S]):
         self.stage = Rect(0, 0, 800, 600)
         self.zoom, self.pan = 1.0, (0.0, 0.0)
         self.patience = 0.002  # s that a frame waits for slow work: a quick answer shows at once
+        self.is_filmed = False  # so that it leaves out buttons, which nobody could press
         self.say: Callable[[str], None] = lambda message: None
         self.explore: Callable[[str], None] = lambda study: None  # opens the study of that name
         self.show: Callable[[Popup], None] = lambda popup: None

@@ -474,7 +474,7 @@ class ArmScene(Scene[Arm]):
         with alone if self._field == self.stage else self._cards.area(gui, room, 12) as column:
             column.take(12)
             if self.knows_loads and (self.has_job or self.tool):
-                draw_job_card(gui, column, arm, self._job_buttons())
+                draw_job_card(gui, column, arm, () if self.is_filmed else self._job_buttons())
                 if self.has_job and self.is_fastest:
                     t = self.t if self.in_job else None
                     draw_binding_card(gui, column, arm.trial, t, self._show_moment)

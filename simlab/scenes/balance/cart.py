@@ -276,6 +276,8 @@ class CartView:
             return
         if fault := scene.actual.fault(scene.state):
             draw_banner(gui.canvas, area, fault.label)
+            if scene.is_filmed:
+                return
             place = Rect(area.centerx - 144, area.top + 54, 140, 28)
             button(gui, place, tr("Swing it up (B)"), scene.go_home, "swing")
             place = place.move(148, 0)
