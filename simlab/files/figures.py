@@ -83,7 +83,9 @@ def _page(report: Report) -> Any:
     from matplotlib.figure import Figure
 
     title = textwrap.wrap(translated(report.title), 66)
-    notes = [line for note in report.notes for line in textwrap.wrap(translated(note), 124)]
+    legend = report.table.legend if report.table else ""
+    kept = [translated(it) for it in report.notes if it != legend]
+    notes = [line for note in kept for line in textwrap.wrap(note, 120)]
     mosaic, height = _mosaic(report.charts)
     above, below = 0.1 + 0.22 * len(title), (0.1 + _LINE * len(notes)) * bool(notes)
     height += above + below
@@ -98,6 +100,8 @@ def _page(report: Report) -> Any:
     places = figure.subplot_mosaic(mosaic, empty_sentinel=-1)
     for index, chart in enumerate(report.charts):
         _draw_chart(places[index], chart)
+    if report.charts[0].equal:  # such axes shrink in the first pass, and their legend moves
+        figure.draw_without_rendering()
     return figure
 
 
@@ -107,6 +111,8 @@ def _mosaic(charts: Sequence[Chart]) -> tuple[Any, float]:
     if count == 1:
         return [[0]], _height(first, _WIDTH, 4.6)
     if count == 2 and first.equal:
+        if (height := _height(first, _WIDTH, 5)) < 5:  # too wide to share a row
+            return [[0]] * 3 + [[1]] * 2, height * 5 / 3 + 0.5
         return [[0, 1]], max(_height(first, _WIDTH / 2, 3.6), 3.4)
     if count == 3 and first.equal:
         return [[0, 0], [1, 2]], 7.0
@@ -122,7 +128,7 @@ def _height(chart: Chart, width: float, usual: float) -> float:
     if not (chart.equal and x and y):
         return usual
     width -= 0.75 + 0.85 * bool(field and not field.classes)  # for the axis and the colour bar
-    return min(max(width * abs((y[1] - y[0]) / (x[1] - x[0])), 2), 1.1 * width) + 1.05
+    return min(max(width * abs((y[1] - y[0]) / (x[1] - x[0])), 2), 1.1 * width) + 1.2
 
 
 def _colour(rgb: Rgb) -> tuple[float, ...]:
@@ -175,7 +181,8 @@ def _label(drawn: Any, axis: Axis, tight: bool = False) -> None:
     elif axis.whole:
         drawn.set_major_locator(MaxNLocator("auto", integer=True))
     elif axis.shown[0] == "°" and 100 < high - low < 800 and not axis.log:
-        drawn.set_major_locator(MaxNLocator("auto", steps=(1, 1.8, 3, 4.5, 9, 10)))
+        steps = (1, 1.8 if high - low > 300 else 1.5, 3, 4.5, 9, 10)  # 15°, 30°, 45°, 90°, 180°
+        drawn.set_major_locator(MaxNLocator("auto", steps=steps))
 
 
 def _draw_legend(axes: Any, chart: Chart, width: float, tight: bool) -> None:

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from simlab.core.values.messages import tr, translated
+from simlab.core.values.messages import tr, translated, verbatim
 from simlab.core.values.palette import ON_LIGHT
 from simlab.core.values.reports import Chart, Report, Table, shown_table
 
@@ -17,7 +17,7 @@ _WIDTH, _HEIGHT, _MARGIN = 210 / 25.4, 297 / 25.4, 20 / 25.4
 _ROOM = _WIDTH - 2 * _MARGIN
 _LINE, _GAP = 0.16, 0.16
 _LEAST_CHARTS = 4.0  # the height below which the inputs leave the first page to them
-_LETTERS = 112  # in a line of the notes
+_LETTERS, _BOLD_LETTERS = 112, 98  # in a line of the notes
 _SHEET_ROWS = 20  # in a block of a table that must leave room for charts
 _ACROSS, _BLOCK_ROWS = 3, 10  # blocks of a long table side by side, and rows in a block
 
@@ -42,7 +42,7 @@ class _Page:
 
     def text(self, text: str, left: float, middle: float, **style: Any) -> None:
         place = (_MARGIN + left) / _WIDTH, 1 - middle / _HEIGHT
-        self.figure.text(*place, text, va="center_baseline", **style)
+        self.figure.text(*place, translated(text), va="center_baseline", **style)
 
     def rule(self, left: float, right: float, level: float, weight: float) -> None:
         from matplotlib.lines import Line2D
@@ -51,8 +51,9 @@ class _Page:
         self.figure.add_artist(Line2D(xs, ys, color="0.3", linewidth=weight))
 
     def paragraph(self, text: str, **style: Any) -> None:
-        for line in textwrap.wrap(translated(text), _LETTERS):
-            self.text(line, 0, self.top + _LINE / 2, fontsize=8, **style)
+        letters = _BOLD_LETTERS if style.get("fontweight") == "bold" else _LETTERS
+        for line in textwrap.wrap(translated(text), letters):
+            self.text(verbatim(line), 0, self.top + _LINE / 2, fontsize=8, **style)
             self.top += _LINE
 
     def tables(self, tables: Sequence[Lines], width: float) -> None:

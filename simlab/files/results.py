@@ -1,11 +1,15 @@
 """Runs and sweeps as reports, for figures."""
 
 from collections.abc import Collection, Mapping, Sized
+from dataclasses import replace
+from functools import partial
 
+from simlab.controllers.settings import Settings
 from simlab.core.engine.trace import Trace
 from simlab.core.mechanics.signals import signal_axis
 from simlab.core.values.arrays import Array
 from simlab.core.values.errors import SimlabError
+from simlab.core.values.hidden import known
 from simlab.core.values.messages import tr
 from simlab.core.values.numbers import format_number, shown_unit, with_unit
 from simlab.core.values.palette import nth_hue
@@ -18,10 +22,17 @@ _MOST_SERIES = 6
 
 def parameter_note(setup: Setup, varied: Collection[str] = ()) -> str:
     """The main parameters in a line, so that a figure says what it shows."""
-    parts = []
+    parts, system = [], setup.system
     for name, value in setup.values.items():
-        parameter = setup.system.schema[name]
-        if isinstance(parameter, Number | Numbers) and not parameter.group and name not in varied:
+        parameter = system.schema[name]
+        if parameter.group or name in varied:
+            continue
+        if isinstance(system, Settings):
+            if name == "controller":
+                parts.append(f"{name}\u00a0=\u00a0{value}")
+            if known(partial(system.why_unused, name), ""):
+                continue
+        if isinstance(parameter, Number | Numbers):
             unit, factor = shown_unit(parameter.unit)
             numbers = value if isinstance(value, tuple) else (value,)
             alike = len(set(numbers)) == 1 and bool(getattr(parameter, "per", None))
@@ -39,7 +50,8 @@ def trace_report(trace: Trace, setup: Setup) -> Report:
     for name, unit in trace.units.items():
         if name not in ("t", "drift"):
             by_unit.setdefault(unit, []).append(name)
-    charts = []
+    charts, span = [], (float(trace["t"][0]), float(trace["t"][-1]))
+    time = replace(signal_axis([trace.signals["t"]]), limits=span if span[0] < span[1] else None)
     for unit in dict.fromkeys(
         [*list(by_unit)[:2], "J" if "J" in by_unit else list(by_unit)[:3][-1]]
     ):
@@ -52,8 +64,9 @@ def trace_report(trace: Trace, setup: Setup) -> Report:
             )
             for index, (name, signal) in enumerate(zip(names, signals, strict=True))
         )
+        series = tuple(sorted(series, key=lambda it: it.hue != "grey"))  # a comparison lies beneath
         y = signal_axis(signals)
-        charts.append(Chart(y.label, signal_axis([trace.signals["t"]]), y, series))
+        charts.append(Chart(y.label, time, y, series))
     return Report(setup.system.title, tuple(charts), notes=(parameter_note(setup),))
 
 

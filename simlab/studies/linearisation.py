@@ -56,6 +56,7 @@ class Linearisation(Study[System]):
         if (closed := _closed_poles(system)).size:
             series.append(Series(tr("Closed loop"), closed.real, closed.imag, "blue", "marks"))
         rows = zip(linear.states, np.hstack([linear.A, linear.B]).tolist(), strict=True)
+        header = (tr("rate of"), *linear.states, *linear.inputs)
         yield Report(
             tr("{title} at its equilibrium", title=system.title),
             (
@@ -67,6 +68,6 @@ class Linearisation(Study[System]):
                     equal=True,
                 ),
             ),
-            Table((tr("rate of"), *linear.states, *linear.inputs), tuple((a, *b) for a, b in rows)),
+            Table(header, tuple((a, *b) for a, b in rows), legend=notes[0]),
             tuple(notes),
         )

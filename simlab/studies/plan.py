@@ -93,9 +93,10 @@ def _report(system: System, plan: Plan) -> Report:
         charts.append(Chart(kind, time, Axis(name, unit), tuple(series)))
     header = [heading(it.name, it.unit) for some in (inputs, system.variables) for it in some]
     rows = np.column_stack([plan.times, np.vstack([plan.inputs, plan.inputs[-1]]), plan.phases])
+    legend = tr("Each row's input is held until the next row.")
     return Report(
         tr("Plan for {title}", title=system.title),
         tuple(charts),
-        Table(("t [s]", *header), tuple(map(tuple, rows.tolist()))),
-        (plan.summary, tr("Each row's input is held until the next row.")),
+        Table(("t [s]", *header), tuple(map(tuple, rows.tolist())), legend=legend),
+        (plan.summary, legend),
     )

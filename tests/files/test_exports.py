@@ -3,9 +3,12 @@ from xml.etree import ElementTree
 
 import numpy as np
 
+from simlab.api.running import prepared
 from simlab.core.mechanics.system import Equation
 from simlab.core.values.reports import Axis, Chart, Field, Report, Series, Table
-from simlab.files.figures import _page, write_figure
+from simlab.files.figures import _draw_chart, _page, write_figure
+from simlab.files.printout import one_page
+from simlab.files.results import parameter_note
 from simlab.files.tables import points_csv, table_csv, write_csv
 from simlab.files.typesetting import broken, latex_document
 
@@ -57,6 +60,16 @@ def test_the_french_form_has_semicolons_and_commas_in_numbers_only(tmp_path):
     write_csv(tmp_path / "a.csv", table_csv(table, "fr"))
     expected = 'θ [rad];note\n-1,5e-07;"a.b; c"\n2;\'=1,5\n'
     assert (tmp_path / "a.csv").read_bytes() == expected.encode("utf-8-sig")
+
+
+def test_a_french_report_has_commas_in_its_table(french):
+    page = one_page(Report("", (), Table(("T [s]",), ((2.5,),))), _draw_chart)
+    assert "2,5" in [it.get_text() for it in page.texts]
+
+
+def test_a_caption_names_the_controller_and_only_the_settings_that_it_uses():
+    note = parameter_note(prepared("balance", None, {"controller": "pid"})).replace("\u00a0", " ")
+    assert "controller = pid" in note and "kp = " in note and "weight" not in note
 
 
 def test_a_map_fills_its_figure_whatever_its_table():

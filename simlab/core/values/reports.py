@@ -101,6 +101,7 @@ class Table:
     header: tuple[str, ...]
     rows: tuple[tuple[float | str, ...], ...]
     digits: int = 6  # that are shown
+    legend: str = ""  # the note of its report that makes no sense without it
 
 
 def shown_table(table: Table) -> list[list[str]]:
