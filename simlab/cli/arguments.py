@@ -9,7 +9,7 @@ from typing import Any, NoReturn
 
 from simlab.core.values.errors import SimlabError, quoted, unknown
 from simlab.core.values.languages import LANGUAGES
-from simlab.core.values.messages import tr, translated
+from simlab.core.values.messages import tr, translated, verbatim
 from simlab.core.values.numbers import read_number
 from simlab.files.places import user_path
 from simlab.models.catalogue import MODELS
@@ -61,7 +61,7 @@ def _number(text: str, unit: str = "") -> float:
     try:
         return read_number(text, unit)
     except SimlabError as error:
-        raise _mistyped(error.message) from None
+        raise _mistyped(verbatim(translated(error).rstrip("."))) from None
 
 
 def parser_for(command: str) -> argparse.ArgumentParser:

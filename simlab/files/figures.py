@@ -194,7 +194,7 @@ def _draw_legend(axes: Any, chart: Chart, width: float, tight: bool) -> None:
     if not labels or labels == [translated(chart.y.label)]:
         return
     size = 7 if tight else 8
-    letters = 1.15 * width * 72 / (0.56 * size)  # in a row
+    letters = min(1.15 * width, 6.4) * 72 / (0.56 * size)  # in a row
     lengths = [len(it) + 6 for it in labels]
 
     def fits(columns: int) -> bool:
