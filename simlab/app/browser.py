@@ -467,7 +467,7 @@ def _label(row: Item | Binding) -> str:
 
 def _plain(text: str) -> str:
     """As names are matched: in any letter case, with or without accents."""
-    return re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFD", text.casefold()))
+    return re.sub(r"[\u0300-\u036f]", "", unicodedata.normalize("NFD", text.casefold()))
 
 
 def _date(item: Item) -> str:

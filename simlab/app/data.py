@@ -180,8 +180,10 @@ class DataSlot:
 
     def draw_body(self, canvas: Canvas) -> None:
         scene, system = self._scene, self._scene.system
+        if not self.data:
+            return
         model = scene.state[system.layout.phase]
-        if self.data and (phase := self.data.phase_at(system, scene.t, model)) is not None:
+        if (phase := self.data.phase_at(system, scene.t, model)) is not None:
             scene.draw_measured(canvas, phase, HUE)
 
     def draw_bar(self, gui: Gui, rect: Rect, open_view: Callable[[], None]) -> None:

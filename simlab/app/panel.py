@@ -17,7 +17,7 @@ from simlab.scenes.player import Player
 from simlab.scenes.scene import Readout
 from simlab.ui.canvas import SMALL, Point
 from simlab.ui.form import Subject
-from simlab.ui.gui import Gui
+from simlab.ui.gui import TURNS, Gui
 from simlab.ui.keys import Binding, bindings_of
 from simlab.ui.popups import Menu
 from simlab.ui.widgets import ROW, Column, binding_row, button
@@ -37,6 +37,13 @@ def presets_menu(player: Player, corner: Point) -> Menu:
 
 
 def draw_panel(gui: Gui, rect: Rect, tab: Tab, services: Services, extras: list[Binding]) -> None:
+    """While the run plays, its read-outs change ten times a second: more could not be read."""
+    shows = (tab, tab.scene.system, tab.form.state, tab.scroll.offset)
+    draw = partial(_draw_panel, gui, rect, tab, services, extras)
+    gui.in_turn("whole panel", rect, -1, 2 * TURNS, shows, draw)
+
+
+def _draw_panel(gui: Gui, rect: Rect, tab: Tab, services: Services, extras: list[Binding]) -> None:
     canvas, scene, form = gui.canvas, tab.scene, tab.form
     canvas.fill(rect, canvas.theme.panel)
     canvas.fill(Rect(rect.topleft, (1, rect.height)), canvas.theme.edge)

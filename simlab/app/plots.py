@@ -24,8 +24,8 @@ from simlab.core.values.reports import Chart, Report, Series
 from simlab.scenes.control.goal import PLAN_HUE
 from simlab.scenes.scene import Plot, Scene
 from simlab.ui.canvas import Point
-from simlab.ui.charts import draw_chart
-from simlab.ui.gui import Gui, Region
+from simlab.ui.charts import Frame, draw_chart
+from simlab.ui.gui import TURNS, Gui, Region
 from simlab.ui.keys import Binding
 from simlab.ui.popups import Entry, Menu
 from simlab.ui.widgets import button
@@ -73,7 +73,7 @@ class Plots:
         for original in known(lambda: self._scene.plots, ()):
             for plot in (self._edited.get(original, original), original):
                 if plot.x in signals and (names := tuple(it for it in plot.y if it in signals)):
-                    found.append((original, replace(plot, y=names)))
+                    found.append((original, plot if names == plot.y else replace(plot, y=names)))
                     break
         return found
 
@@ -175,13 +175,19 @@ class Plots:
             plots = plots[:2]  # four would be too narrow to read
             rect = Rect(rect.topleft, (rect.width * len(plots) / (len(plots) + 1), rect.height))
             area = Rect(rect.right, rect.top + 2, whole - rect.width, rect.height - 2)
-            draw_chart(gui.canvas, area, extra)
+            draw = partial(draw_chart, gui.canvas, area, extra)
+            gui.in_turn("data chart", area, len(plots), TURNS, None, draw)
         for place, (index, (original, plot)) in enumerate(plots):
             width = rect.width / len(plots)
             area = Rect(rect.left + place * width, rect.top + 2, width, rect.height - 2)
-            self._draw_plot(gui, area, index, original, plot)
+            name, every = f"plot {index + 1}", TURNS if self.enlarged is None else 1
+            draw_plot = partial(self._draw_plot, gui, area, index, original, plot)
+            frame, ticks = gui.in_turn(name, area, place, every, (self, plot), draw_plot)
+            self.cursors.draw(gui, frame, plot, ticks, gui.pointer_in(name))
 
-    def _draw_plot(self, gui: Gui, rect: Rect, index: int, original: Plot, plot: Plot) -> None:
+    def _draw_plot(
+        self, gui: Gui, rect: Rect, index: int, original: Plot, plot: Plot
+    ) -> tuple[Frame, range]:
         ticks, large, name = self._ticks(plot), self.enlarged is not None, f"plot {index + 1}"
         above = Rect(rect.topleft, (rect.width, rect.height - READING_ROOM * self.cursors.in_hand))
         frame = draw_chart(gui.canvas, above, self._chart(plot, ticks), 58, large)
@@ -193,7 +199,12 @@ class Plots:
 
         press = partial(self.cursors.press, frame, plot, ticks)
         gui.add(Region(frame.rect, name, press, zoom))
-        self.cursors.draw(gui, frame, plot, ticks, gui.pointer_in(name))
+        buttons = partial(self._draw_buttons, gui, rect, index, original)
+        gui.still(f"{name} buttons", rect, (self, original, large), buttons)
+        return frame, ticks
+
+    def _draw_buttons(self, gui: Gui, rect: Rect, index: int, original: Plot) -> None:
+        large, name = self.enlarged is not None, f"plot {index + 1}"
         corner = Rect(rect.right - 38, rect.top + 2, 24, 20)
         tip = tr("Back to the scene (Esc)") if large else tr("Fill the stage")
         enlarge = partial(self.enlarge, None if large else index)

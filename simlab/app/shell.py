@@ -3,6 +3,7 @@
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from itertools import count
 from pathlib import Path
 
 import pygame
@@ -40,6 +41,7 @@ class Shell:
         self._autosave = Autosave(self.tabs.opened, self.services) if remembers else None
         self._still = 0.0  # seconds since the last event
         self._stale = 2  # frames to draw though nothing moves; hovering shows one frame late
+        self._beats = count()
         self._until_finished = ExitStack()
         self._until_finished.enter_context(listening(self.services.warn))
 
@@ -96,8 +98,12 @@ class Shell:
         self._still = 0.0 if events else self._still + elapsed
         with self.services.guard():
             self._update(elapsed, budget)
-        if self.services.update() or events or was_resting != self.resting:
+        has_news = self.services.update()
+        if has_news or events or was_resting != self.resting:
             self._stale = 2
+        tab, acted = self.tabs.current, any(it.type != pygame.MOUSEMOTION for it in events)
+        if tab.player.playing and not (tab.view or acted or has_news):
+            self.gui.beat = next(self._beats)
         if was_busy or self._busy:
             self._stale = max(self._stale - 1, 0)
             self.draw()

@@ -1,6 +1,7 @@
 """Everything that belongs to one scene's tab, and stays as it is while another is open."""
 
 import math
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -29,7 +30,7 @@ from simlab.scenes.about import Trial
 from simlab.scenes.player import Player
 from simlab.ui.canvas import Point
 from simlab.ui.form import Form
-from simlab.ui.gui import LEFT, MIDDLE, Gesture, Gui, Region
+from simlab.ui.gui import LEFT, MIDDLE, TURNS, Gesture, Gui, Region
 from simlab.ui.keys import shown_key
 from simlab.ui.widgets import Scroll, on_click
 
@@ -148,10 +149,10 @@ class Tab:
         self.data.data = other.data.data
 
     def draw_stage(self, gui: Gui, rect: Rect) -> None:
-        with gui.canvas.clipped(rect):
+        with gui.canvas.clipped(rect), self.scene.drawing():
             gui.add(Region(rect, "stage", self._press, self._zoom, self._hover))
             self.draw_scene(gui, rect)
-            self._draw_foot(gui, rect)
+            gui.in_turn("foot", rect, 2, 2 * TURNS, self, partial(self._draw_foot, gui, rect))
 
     def draw_scene(self, gui: Gui, rect: Rect) -> None:
         """All of the stage that a film shows."""

@@ -15,7 +15,7 @@ from simlab.core.values.numbers import format_number, read_number
 from simlab.scenes.player import SPEEDS, Player
 from simlab.ui.canvas import SMALL, Point
 from simlab.ui.editor import Editor
-from simlab.ui.gui import Gesture, Gui, Region
+from simlab.ui.gui import TURNS, Gesture, Gui, Region
 from simlab.ui.keys import declared_keys, key, shown_key
 from simlab.ui.widgets import bubble, button, field
 
@@ -92,6 +92,13 @@ class Playback:
         self.player.go_to(tick_at(t))
 
     def draw(self, rect: Rect) -> None:
+        gui, player = self.gui, self.player
+        shows = (player, player.simulation, player.playing, player.speed)
+        left = gui.still("playback", rect, shows, partial(self._draw_buttons, rect))
+        gui.in_turn("clock", rect, 2, TURNS, shows, partial(self._draw_time, rect, left))
+
+    def _draw_buttons(self, rect: Rect) -> float:
+        """Returns where they end."""
         gui, canvas, player = self.gui, self.gui.canvas, self.player
         left = rect.left + 8
         for sign, name, width in (
@@ -122,9 +129,12 @@ class Playback:
             else:
                 canvas.text(sign, place.center, align="center")
             left = place.right + 2
+        return left
+
+    def _draw_time(self, rect: Rect, left: float) -> None:
         clock = Rect(rect.right - 108, rect.centery - 12, 96, 24)
         exact = f"{self.simulation.t:.3f}"
-        field(gui, clock, "time", f"{exact} s", self._go_to, _TIPS["type_time"], lambda: exact)
+        field(self.gui, clock, "time", f"{exact} s", self._go_to, _TIPS["type_time"], lambda: exact)
         self._draw_track(Rect(left + 14, rect.top + 4, clock.left - left - 30, rect.height - 8))
 
     def _draw_track(self, rect: Rect) -> None:

@@ -81,15 +81,13 @@ class ChainScene(HandledScene[P]):
             self.stage.inflate(-48, -64).move(0, -12), (-reach, reach), (-below, reach)
         )
 
-    def joints(self, state: Array) -> Array:
-        """The pivot and then each bob, on screen."""
-        return np.vstack([self.camera.origin, self.points(state)])
+    def joints(self, state: Array | None = None) -> Array:
+        """The pivot and then each bob, on screen: just now, or in that state."""
+        bobs = self.camera.points(self.places) if state is None else self.points(state)
+        return np.concatenate([[self.camera.origin], bobs])
 
     def radii(self) -> Array:
-        """Larger for the heavier bobs, but never so large that they hide the rods."""
-        rods = np.array(self.actual.length) * self.camera.scale
-        size = known(lambda: np.clip(np.cbrt(self.system.mass), 0.45, 2), 1)
-        return np.clip(np.minimum(size * (7 + rods / 16), 0.4 * rods), 2, 44)
+        return _radii(self.actual.length, known(lambda: self.system.mass, (1,)), self.camera.scale)
 
     def arrow_scales(self) -> tuple[float, float]:
         """The greatest weight has the same length on screen, whatever it is."""
@@ -128,7 +126,7 @@ class ChainScene(HandledScene[P]):
 
     def draw(self, gui: Gui) -> None:
         canvas, camera, state, n = gui.canvas, self.camera, self.state, self.system.order
-        joints = self.joints(state)
+        joints = self.joints()
         draw_grid(canvas, self.stage, camera)
         draw_scale_bar(canvas, self.stage, camera)
         plumb = [camera.origin, camera.at(0, -sum(self.actual.length))]
@@ -158,6 +156,13 @@ class ChainScene(HandledScene[P]):
             if not rope or index == lit:
                 hue = nth_hue(0 if rope else index)
                 draw_bob(canvas, joints[index + 1], radius, hue, index == lit)
+
+
+@lru_cache(maxsize=1)
+def _radii(lengths: tuple[float, ...], masses: tuple[float, ...], scale: float) -> Array:
+    """Larger for the heavier bobs, but never so large that they hide the rods."""
+    rods, size = np.array(lengths) * scale, np.clip(np.cbrt(masses), 0.45, 2)
+    return np.clip(np.minimum(size * (7 + rods / 16), 0.4 * rods), 2, 44)
 
 
 @lru_cache(maxsize=4)

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from functools import cache
 
 import numpy as np
 from pygame import FRect as Rect
@@ -20,22 +21,28 @@ def _grid_step(camera: Camera) -> float:
 
 def draw_grid(canvas: Canvas, stage: Rect, camera: Camera) -> None:
     """Dots at round distances."""
-    pitch = _grid_step(camera) * camera.scale
-    xs = np.arange(stage.left + (camera.origin[0] - stage.left) % pitch, stage.right, pitch)
-    ys = np.arange(stage.top + (camera.origin[1] - stage.top) % pitch, stage.bottom, pitch)
-    canvas.dots(np.stack(np.meshgrid(xs, ys), -1), canvas.theme.edge, 1.1)
+
+    def draw() -> None:
+        pitch = _grid_step(camera) * camera.scale
+        xs = np.arange(stage.left + (camera.origin[0] - stage.left) % pitch, stage.right, pitch)
+        ys = np.arange(stage.top + (camera.origin[1] - stage.top) % pitch, stage.bottom, pitch)
+        canvas.dots(np.stack(np.meshgrid(xs, ys), -1), canvas.theme.edge, 1.1)
+
+    canvas.kept("grid", (*stage, camera), draw)
 
 
 def draw_scale_bar(canvas: Canvas, stage: Rect, camera: Camera) -> None:
     """How far apart the grid's dots are. It clears its place, since a wall may pass there."""
-    step, theme = _grid_step(camera), canvas.theme
-    pitch, right, y = step * camera.scale, stage.right - 16, stage.top + 18
-    left = right - pitch
-    canvas.fill(Rect(left - 4, y - 8, pitch + 8, 28), theme.stage)
-    canvas.line([(left, y - 4), (left, y), (right, y), (right, y - 4)], theme.muted, 1.2)
-    canvas.text(
-        format_quantity(step, "m"), (right - pitch / 2, y + 11), theme.muted, SMALL, "center"
-    )
+
+    def draw() -> None:
+        step, theme = _grid_step(camera), canvas.theme
+        pitch, right, y = step * camera.scale, stage.right - 16, stage.top + 18
+        left, text = right - pitch, format_quantity(step, "m")
+        canvas.fill(Rect(left - 4, y - 8, pitch + 8, 28), theme.stage)
+        canvas.line([(left, y - 4), (left, y), (right, y), (right, y - 4)], theme.muted, 1.2)
+        canvas.text(text, (right - pitch / 2, y + 11), theme.muted, SMALL, "center")
+
+    canvas.kept("scale bar", (*stage, camera.scale), draw)
 
 
 def draw_pivot(canvas: Canvas, centre: Points, radius: float = 7) -> None:
@@ -64,10 +71,15 @@ def draw_spring(
 ) -> None:
     a, b = complex(*start), complex(*end)
     across = 1j * (b - a) / (abs(b - a) or 1)
-    wave = np.linspace(0, 1, 12 * coils + 1)
-    coil = a + (b - a) * (0.1 + 0.8 * wave) + across * width * np.sin(math.tau * coils * wave)
-    path = np.concatenate([[a], coil, [b]])
-    canvas.line(np.column_stack([path.real, path.imag]), colour, 2)
+    along, wave = _coil(coils)
+    canvas.line((a + (b - a) * along + across * width * wave).view(float), colour, 2)
+
+
+@cache
+def _coil(turns: int) -> tuple[Array, Array]:
+    """The shares of a spring's length and of its width, with its two straight ends."""
+    wound = np.linspace(0, 1, 12 * turns + 1)
+    return np.r_[0, 0.1 + 0.8 * wound, 1], np.r_[0, np.sin(math.tau * turns * wound), 0]
 
 
 def draw_hatching(canvas: Canvas, start: Point, end: Point) -> None:
@@ -108,8 +120,11 @@ def draw_trail(
     seconds: float = 4.0,
 ) -> None:
     """The fading path of the point with these x and y signals, which is now drawn at `head`."""
-    past = np.column_stack([simulation.recent(it, seconds)[:-1] for it in signals])
-    canvas.line(np.vstack([camera.points(past), head]), colour, 2, (0.0, 0.85))
+    x, y = (simulation.recent(it, seconds) for it in signals)
+    path = np.empty((len(x), 2))
+    path[:, 0], path[:, 1] = camera.at(x, y)  # type: ignore[arg-type]
+    path[-1] = head
+    canvas.line(path, colour, 2, (0.0, 0.85))
 
 
 def draw_pointer(canvas: Canvas, stage: Rect, place: Array, colour: Colour) -> None:
@@ -132,6 +147,7 @@ def draw_banner(
 
 def nearest(points: Array, point: Point, within: float | Sequence[float] | Array) -> int | None:
     """The index of the nearest of these points on screen, if it is near enough to be meant."""
-    distances = np.hypot(*(np.reshape(points, (-1, 2)) - point).T)
-    distances[~(distances <= within)] = np.inf
-    return int(distances.argmin()) if np.isfinite(distances).any() else None
+    offsets = np.asarray(points).reshape(-1, 2) - point
+    distances = np.hypot(offsets[:, 0], offsets[:, 1])
+    (near,) = (distances <= within).nonzero()
+    return int(near[distances[near].argmin()]) if len(near) else None

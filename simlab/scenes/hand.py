@@ -78,8 +78,8 @@ class HandledScene(Scene[H]):
         return Gesture(move, let_go)
 
     def grip_at(self, point: Point) -> int | None:
-        movers = list(self.movers)
-        found = nearest(self.points(self.state)[movers], point, self.radii()[movers] + GRIP)
+        movers, points = list(self.movers), self.camera.points(self.places)
+        found = nearest(points[movers], point, self.radii()[movers] + GRIP)
         return None if found is None else movers[found]
 
     def draw_hand(self, gui: Gui, state: Array, points: Array) -> int | None:

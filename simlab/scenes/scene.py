@@ -1,9 +1,10 @@
 """What a scene provides. Playback, panels, plots, help, saving and export come from the shell."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import reduce
+from functools import reduce, wraps
 from operator import attrgetter
 from pathlib import Path
 from typing import Any, ClassVar, Generic, Self, TypeVar
@@ -28,6 +29,7 @@ from simlab.ui.gui import Gesture, Gui
 from simlab.ui.popups import Entry, Popup
 
 S = TypeVar("S", bound=System)
+T = TypeVar("T")
 Vectors = Sequence[tuple[Point, Point]]  # where each acts, and its two components
 
 _FINER = 1e-4  # than other read-outs, those of an error are read
@@ -82,6 +84,21 @@ class Body:
     force: Point = (0.0, 0.0)
 
 
+def once_a_frame(method: Callable[[Any], T]) -> Callable[[Any], T]:
+    """For what a scene's parts all ask for. Within `drawing`, it is worked out only once."""
+
+    @wraps(method)
+    def remembered(scene: "Scene[Any]") -> T:
+        found = scene._in_this_frame
+        if found is None:
+            return method(scene)
+        if method not in found:
+            found[method] = method(scene)
+        return found[method]
+
+    return remembered
+
+
 class Scene(Generic[S]):
     """Draws a system, and turns gestures into commands on `player`. Drawing changes nothing.
 
@@ -102,6 +119,7 @@ class Scene(Generic[S]):
 
     def __init__(self, player: Player) -> None:
         self.player = player
+        self._in_this_frame: dict[object, Any] | None = None
         self._greatest: tuple[object, dict[str, float]] = (None, {})  # of each read-out
         # The shell sets these.
         self.stage = Rect(0, 0, 800, 600)
@@ -241,14 +259,24 @@ class Scene(Generic[S]):
             *owners, name = path.split(".")
             setattr(reduce(getattr, owners, self), name, attrgetter(path)(other))
 
+    @contextmanager
+    def drawing(self) -> Iterator[None]:
+        self._in_this_frame = {}
+        try:
+            yield
+        finally:
+            self._in_this_frame = None
+
     # What it may use.
 
     @property
+    @once_a_frame
     def system(self) -> S:
         """Whatever uses one of its hidden values raises `Hidden`."""
         return self.player.system  # type: ignore[return-value]
 
     @property
+    @once_a_frame
     def actual(self) -> S:
         """The true system, only for what anyone can see: where things are, and what they do.
 
@@ -258,13 +286,24 @@ class Scene(Generic[S]):
 
     @property
     def state(self) -> Array:
+        return self._shown_state().copy()
+
+    @once_a_frame
+    def _shown_state(self) -> Array:
         return self.player.shown_state
+
+    @property
+    @once_a_frame
+    def places(self) -> Array:
+        """Those of its points just now, in metres."""
+        return places_at(self.actual, self.t, self.state)[0]
 
     @property
     def t(self) -> float:
         return self.player.simulation.t
 
     @property
+    @once_a_frame
     def camera(self) -> Camera:
         """`fit`, zoomed about the middle of the stage and then moved."""
         fitted, (x, y) = self.fit(), self.stage.center

@@ -7,6 +7,7 @@ import math
 from collections.abc import Callable, Sequence
 from functools import lru_cache
 from math import floor
+from struct import Struct
 from typing import Any, Literal, TypeVar
 
 import numpy as np
@@ -27,6 +28,7 @@ Align = Literal["left", "center", "right"]
 BODY, SMALL, LARGE = 13, 11, 16  # text sizes
 
 _KEPT_DRAWINGS = 128
+_POINT = Struct("2d")
 _SHIFTS = {"left": 0, "center": 0.5, "right": 1}
 _CIRCLE = np.column_stack([f(np.linspace(0, math.tau, 97)) for f in (np.cos, np.sin)])
 
@@ -148,7 +150,14 @@ class Canvas:
         self._stroke(points, colour, radius, alpha, 0.0, False)
 
     def disc(self, centre: Points, radius: float, colour: Colour, alpha: float = 1.0) -> None:
-        self.dots([centre], colour, radius, alpha)
+        """As one of `dots`, without the arrays: a scene has dozens."""
+        x, y, scale = float(centre[0]), float(centre[1]), self.scale
+        if abs(x) + abs(y) < FAR and 0 < radius < FAR:
+            left, top = floor((x - radius) * scale), floor((y - radius) * scale)
+            right, bottom = floor((x + radius) * scale), floor((y + radius) * scale)
+            area = (left, top, right + 1 - left, bottom + 1 - top)
+            style = (scale, radius * scale, self.theme.rgb(colour), alpha, alpha, 0.0, False)
+            self._add(area, Painter.stroke, _POINT.pack(x, y), *style)
 
     def ring(
         self, centre: Points, radius: float, colour: Colour, width: float = 1.5, **style: Any
@@ -183,9 +192,8 @@ class Canvas:
         if not 0 < radius < FAR:
             return
         places, scale = np.array(points, float, order="C").reshape(-1, 2), self.scale
-        red, green, blue = self.theme.rgb(colour)
         first, last = alpha if isinstance(alpha, tuple) else (alpha, alpha)
-        style = (scale, radius * scale, red << 16 | green << 8 | blue, first, last, dash * scale)
+        style = (scale, radius * scale, self.theme.rgb(colour), first, last, dash * scale)
         area = raster.bounds(places, scale, radius * scale)
         self._add(area, Painter.stroke, places.tobytes(), *style, joined)
 

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import lru_cache, partial
 
 import numpy as np
 import pygame
@@ -16,6 +16,8 @@ from simlab.ui import raster
 from simlab.ui.axes import Scale, fitted_range, mode_of
 from simlab.ui.canvas import SMALL, Canvas, Point
 from simlab.ui.theme import Theme
+
+Legend = list[tuple[str, tuple[Hue, str]]]  # each label, with its hue and style
 
 TITLE_HEIGHT = 24
 
@@ -52,7 +54,8 @@ class Frame:
 
 
 def _plain(values: Array) -> Array:
-    return np.require(values, float, ("C", "W"))
+    values = np.ascontiguousarray(values, float)
+    return values if values.flags.writeable else values.copy()
 
 
 def draw_chart(
@@ -60,7 +63,8 @@ def draw_chart(
 ) -> Frame:
     """`title_room` is left free at the right of the title, for buttons."""
     with canvas.clipped(rect):
-        top = _draw_heading(canvas, rect, chart, title_room)
+        heading = (rect.copy(), chart.title, _legend(chart), title_room)
+        top = canvas.kept(("heading", *rect), heading, partial(_draw_heading, canvas, *heading))
         frame = _frame(canvas, Rect(rect.left, top, rect.width, rect.bottom - top), chart)
         draw_axes(canvas, frame, grid=not chart.field)
         with canvas.clipped(frame.rect):
@@ -75,23 +79,25 @@ def draw_chart(
     return frame
 
 
-def _draw_heading(canvas: Canvas, rect: Rect, chart: Chart, title_room: float) -> float:
-    """The title, then the legend beside it or in rows below. Returns where they end."""
-    y, right = rect.top + TITLE_HEIGHT / 2 + 1, rect.right - title_room - 6
-    title = canvas.text(
-        chart.title, (rect.left + 10, y), size=12, bold=True, room=right - rect.left - 10
-    )
+def _legend(chart: Chart) -> Legend:
     entries: dict[str, tuple[Hue, str]] = {}
     if chart.field:
         entries |= {label: (hue, "marks") for label, hue in chart.field.classes}
     entries |= {it.label: (it.hue, it.style) for it in chart.series if it.label}
-    if list(entries) == [chart.y.label]:
-        entries.clear()
-    widths = [canvas.width_of(label, SMALL) + 26 for label in entries]
-    x, rows = rect.left + title + 22, 0
+    return [] if list(entries) == [chart.y.label] else list(entries.items())
+
+
+def _draw_heading(
+    canvas: Canvas, rect: Rect, title: str, legend: Legend, title_room: float
+) -> float:
+    """The title, then the legend beside it or in rows below. Returns where they end."""
+    y, right = rect.top + TITLE_HEIGHT / 2 + 1, rect.right - title_room - 6
+    taken = canvas.text(title, (rect.left + 10, y), size=12, bold=True, room=right - rect.left - 10)
+    widths = [canvas.width_of(label, SMALL) + 26 for label, _ in legend]
+    x, rows = rect.left + taken + 22, 0
     if x + sum(widths) > right + 14:
         x = math.inf
-    for (label, (hue, style)), width in zip(entries.items(), widths, strict=True):
+    for (label, (hue, style)), width in zip(legend, widths, strict=True):
         if x + width > rect.right + 6:
             if rows * _LEGEND_ROW > rect.height / 6:
                 break
@@ -116,9 +122,8 @@ def _frame(canvas: Canvas, rect: Rect, chart: Chart) -> Frame:
     x_range = fitted_range(x_axis, (_plain(it.x) for it in chart.series))
     y_range = fitted_range(y_axis, (_plain(it.y) for it in chart.series))
     height = max(rect.height - 36, 10)
-    labels = Scale(y_axis, *y_range, height, 0).ticks(_tick_spacing(height))
-    left = max([26, *(canvas.width_of(label, SMALL) for _, label in labels)]) + 15
-    left += _CAPTION_LINE * len(_caption(canvas, y_axis, height))
+    upright = Scale(y_axis, *y_range, height, 0)
+    left = canvas.kept(("margin", *rect), upright, partial(_margin, canvas, upright))
     right = _BAR_ROOM if field and not field.classes else 16
     area = Rect(rect.left + left, rect.top, max(rect.width - left - right, 10), height)
     if chart.equal:
@@ -133,6 +138,12 @@ def _frame(canvas: Canvas, rect: Rect, chart: Chart) -> Frame:
             )
     x = Scale(x_axis, *x_range, area.left, area.right)
     return Frame(area, x, Scale(y_axis, *y_range, area.bottom, area.top))
+
+
+def _margin(canvas: Canvas, y: Scale) -> float:
+    """The room for the labels and the caption of an upright scale that ends at 0."""
+    widths = (canvas.width_of(label, SMALL) for _, label in y.ticks(_tick_spacing(y.start)))
+    return max([26, *widths]) + 15 + _CAPTION_LINE * len(_caption(canvas, y.axis, y.start))
 
 
 def _tick_spacing(height: float) -> float:
@@ -151,20 +162,16 @@ def _caption(canvas: Canvas, axis: Axis, height: float) -> Sequence[str]:
 
 
 def draw_axes(canvas: Canvas, frame: Frame, grid: bool) -> None:
-    theme, area = canvas.theme, frame.rect
+    area, x, y = frame.rect, frame.x, frame.y
+    still = (y, x.axis.label, x.axis.unit, grid)  # while time scrolls by
+    canvas.kept(("axes", *area), still, partial(_draw_still_axes, canvas, frame, grid))
+    canvas.kept(("ticks", *area), (x, grid), partial(_draw_x_ticks, canvas, frame, grid))
+
+
+def _draw_still_axes(canvas: Canvas, frame: Frame, grid: bool) -> None:
+    theme, area, widest = canvas.theme, frame.rect, 26.0
     canvas.fill(area.inflate(2, 2), theme.edge)
     canvas.fill(area, theme.stage)
-    ticks = frame.x.ticks(44)
-    widest = max((canvas.width_of(label, SMALL) for _, label in ticks), default=0)
-    for x, label in frame.x.ticks(widest + 14) if widest > 30 else ticks:
-        if grid:
-            canvas.fill(
-                Rect(x - 0.5, area.top, 1, area.height), theme.edge if label == "0" else theme.grid
-            )
-        half = canvas.width_of(label, SMALL) / 2
-        at = (min(x, canvas.clip.right - half - 1), area.bottom + 10)
-        canvas.text(label, at, theme.muted, SMALL, "center")
-    widest = 26.0
     for y, label in frame.y.ticks(_tick_spacing(area.height)):
         if grid:
             canvas.fill(
@@ -177,6 +184,18 @@ def draw_axes(canvas: Canvas, frame: Frame, grid: bool) -> None:
     for index, line in enumerate(reversed(_caption(canvas, frame.y.axis, area.height))):
         at = (area.left - widest - 16 - _CAPTION_LINE * index, area.centery)
         canvas.upright_text(line, at, theme.muted)
+
+
+def _draw_x_ticks(canvas: Canvas, frame: Frame, grid: bool) -> None:
+    theme, area, ticks = canvas.theme, frame.rect, frame.x.ticks(44)
+    widest = max((canvas.width_of(label, SMALL) for _, label in ticks), default=0)
+    for x, label in frame.x.ticks(widest + 14) if widest > 30 else ticks:
+        if grid:
+            canvas.fill(
+                Rect(x - 0.5, area.top, 1, area.height), theme.edge if label == "0" else theme.grid
+            )
+        at = (min(x, canvas.clip.right - widest / 2 - 1), area.bottom + 10)
+        canvas.text(label, at, theme.muted, SMALL, "center")
 
 
 def _draw_halo(canvas: Canvas, frame: Frame, series: Series) -> None:

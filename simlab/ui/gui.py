@@ -14,6 +14,7 @@ from simlab.ui.keys import Binding, key_names
 
 T = TypeVar("T")
 
+TURNS = 3  # frames in which each live plot is drawn once
 LEFT, MIDDLE, RIGHT = pygame.BUTTON_LEFT, pygame.BUTTON_MIDDLE, pygame.BUTTON_RIGHT
 
 
@@ -52,6 +53,8 @@ class Gui:
         self.editor: Editor | None = None
         self.dragged = ""  # the name of the region whose gesture is under way
         self.held: dict[int, Binding | None] = {}  # the keys that are down, and what they hold
+        self.beat: int | None = None  # the number of a frame in which only the run moves on
+        self._rounds: dict[str, object] = {}  # a new token whenever a part has had its turn
         self._stills: dict[str, frozenset[str]] = {}  # the names of each one's regions
         self._gesture: tuple[int, Gesture] | None = None
 
@@ -77,6 +80,18 @@ class Gui:
         result, self.regions[first:] = self.canvas.kept(name, key, drawn)
         return result
 
+    def in_turn(
+        self, name: str, rect: Rect, turn: int, every: int, shows: object, draw: Callable[[], T]
+    ) -> T:
+        """`still`, for what follows the run too finely to be worth drawing in every frame.
+
+        Under the pointer, or after any other input, it does not wait for its turn.
+        """
+        is_used = self._hot in self._stills.get(name, ())
+        if self.beat is None or is_used or (self.beat - turn) % every == 0:
+            self._rounds[name] = object()
+        return self.still(name, rect, (self._rounds.get(name), shows), draw)
+
     @property
     def _hot(self) -> str:
         return self.dragged or (self.hovered.name if self.hovered else "")
@@ -93,6 +108,7 @@ class Gui:
         self.canvas.begin()
 
     def end_frame(self) -> None:
+        self.beat = None
         if self.editor and not any(it.name == self.editor.name and it.edit for it in self.regions):
             self.editor = None  # its field has gone from view
 

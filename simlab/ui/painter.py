@@ -73,7 +73,7 @@ class Painter:
         self._find_pixels()
         old, self._painted = self._painted, None  # in case a mark fails
         whole = self.surface.get_rect()
-        changes = [tuple(whole)] if old is None else _differences(old, marks)
+        changes = [(0, 0, *whole.size)] if old is None else _differences(old, marks)
         patches = [whole] if len(changes) > _MOST_CHANGES else _merged(changes)
         picture = Group(marks)
         for patch in patches:
@@ -114,7 +114,7 @@ class Painter:
         surface.set_clip(None)
 
     def flood(self, area: pygame.Rect, points: bytes, scale: float, colour: Rgb) -> None:
-        corners = (np.frombuffer(points) * scale - 0.5).clip(-FAR, FAR).round()
+        corners = np.maximum(np.minimum(np.rint(np.frombuffer(points) * scale - 0.5), FAR), -FAR)
         self.surface.set_clip(area)
         pygame.draw.polygon(self.surface, colour, corners.reshape(-1, 2).tolist())
         self.surface.set_clip(None)

@@ -13,6 +13,7 @@ LINEAR, LOGARITHMIC, WRAPPED = range(3)  # how an axis takes its values
 
 _STRIDE = 4.0  # pixels; a chord this short looks like the curve
 _FAR = 1e9  # pixels; beyond it, a point is as good as infinite
+_SHEETS = "u4[:, ::1], u1[:, ::1], i4[::1]"
 _POINTS = "Array(f8, 2, 'C', readonly=True)"
 
 
@@ -35,7 +36,7 @@ def _on_the_way(points: Array, last: int, i: int, stride: float) -> bool:
 
 
 @kernel(
-    f"void(u4[:, ::1], u1[:, ::1], i4[::1], i8, i8, i8, i8, {_POINTS}, f8, f8, i8, f8, f8, f8, b1)",
+    f"void({_SHEETS}, i8, i8, i8, i8, {_POINTS}, f8, f8, UniTuple(i8, 3), f8, f8, f8, b1)",
     nogil=False,
     fastmath={"contract"},
 )
@@ -50,7 +51,7 @@ def stroke(
     points: Array,
     scale: float,
     radius: float,
-    colour: int,
+    rgb: tuple[int, int, int],
     first_alpha: float,
     last_alpha: float,
     dash: float,
@@ -97,6 +98,7 @@ def stroke(
                         count += 1
                     cover[row, column] = value
         travelled += length
+    colour = rgb[0] << 16 | rgb[1] << 8 | rgb[2]
     for k in range(count):
         row, column = touched[k] >> 16, touched[k] & 0xFFFF
         weight, old = cover[row, column] + (cover[row, column] >> 7), pixels[row, column]

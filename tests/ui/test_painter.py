@@ -1,5 +1,7 @@
 """A picture that is patched from frame to frame equals one that is painted whole."""
 
+from itertools import pairwise
+
 import pygame
 import pytest
 from hypothesis import given
@@ -87,6 +89,24 @@ def test_a_patched_frame_equals_a_full_repaint(launch, number, size):
         step()
         ui.frames(2)
         assert not ui.stale_part(), index
+
+
+def test_plots_and_read_outs_take_turns_but_are_exact_once_paused(launch):
+    ui = launch("damped")
+
+    def looks():
+        regions = (ui.region(it) for it in ("plot 1", "plot 2", "panel"))
+        return [pygame.image.tobytes(ui.window.canvas.copy(it), "RGB") for it in regions]
+
+    ui.play(0.5)
+    seen = [ui.frames(1) or looks() for _ in range(13)]
+    changes = [sum(a != b for a, b in pairwise(part)) for part in zip(*seen, strict=True)]
+    assert changes == [4, 4, 2]  # 20 and 10 times a second
+    ui.key("space")
+    paused = looks()
+    ui.window.canvas.forget()
+    ui.shell.draw()
+    assert looks() == paused
 
 
 def test_the_canvas_is_the_window_itself(launch):

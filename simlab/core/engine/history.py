@@ -49,6 +49,7 @@ class History:
         self.first = self.end = first
         self._blocks: list[_Block] = []
         self._columns: dict[tuple[str, ...], _Column] = {}
+        self._last_asked: tuple[tuple[int, int] | None, list[Segment]] = None, []
 
     def append(self, system: System, states: Array) -> None:
         while len(states):
@@ -72,7 +73,7 @@ class History:
             self._blocks.pop()
         if self._blocks:
             self._blocks[-1].count = min(self._blocks[-1].count, end - self._blocks[-1].first)
-        self.end = end
+        self.end, self._last_asked = end, (None, [])
         for column in self._columns.values():
             column.low, column.high = min(column.low, end), min(column.high, end)
 
@@ -107,10 +108,21 @@ class History:
             column.low = column.high = first
         for low, high in ((first, column.low), (column.high, end)):
             if low < high:
-                parts = [it.hiding(hidden).column(name) for it in self.segments(low, high)]
-                column.values[low - column.base : high - column.base] = np.concatenate(parts)
+                at = low - column.base
+                for segment in self._shared_segments(low, high):
+                    values = segment.hiding(hidden).column(name)
+                    column.values[at : at + len(values)] = values
+                    at += len(values)
         column.low, column.high = min(column.low, first), max(column.high, end)
         return column.values[first - column.base : end - column.base]
+
+    def _shared_segments(self, first: int, end: int) -> list[Segment]:
+        """The signals of one plot ask in a row for the same few ticks, and share their work."""
+        if end - first > _BLOCK_TICKS:
+            return self.segments(first, end)
+        if self._last_asked[0] != (first, end):
+            self._last_asked = (first, end), self.segments(first, end)
+        return self._last_asked[1]
 
     def _index(self, tick: int) -> int:
         if self._blocks and tick >= self._blocks[-1].first:  # the present, asked for all the time

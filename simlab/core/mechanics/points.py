@@ -15,7 +15,7 @@ _WEIGHTS = np.array([[-3, 27, -135, 0, 135, -27, 3], [2, -27, 270, -490, 270, -2
 def places_at(system: System, t: float | Array, states: Array) -> Array:
     """`[state, point]` is an (x, y). A phase will do for a state."""
     states = np.atleast_2d(states)
-    return system.places(Rows(np.broadcast_to(t, len(states)), states))
+    return system.places(Rows(np.full(len(states), t, float), states))
 
 
 def motion_at(system: System, t: float, state: Array) -> tuple[Array, Array, Array]:

@@ -209,7 +209,8 @@ def format_number(value: float, digits: int = 4) -> str:
         return "∞" if value > 0 else "−∞"
     whole = 10 ** (digits - 1) <= abs(value) < 1e7
     text = f"{value:.0f}" if whole else f"{value + 0.0:.{digits}g}"
-    return re.sub(r"e\+?(-?)0*", r"e\1", text).replace("-", "−")
+    lead, e, exponent = text.partition("e")
+    return f"{lead}{e}{exponent and int(exponent)}".replace("-", "−")
 
 
 def format_quantity(value: float, unit: str, digits: int = 4) -> str:

@@ -48,7 +48,7 @@ def _falling(*constants: float) -> Dynamics:
 
 def pivot_of(design: Design, side: Array | float) -> Array:
     """The edge of the base on that side (±1), or its middle for 0."""
-    return np.stack(np.broadcast_arrays(side * design.base_width / 2, design.footing), -1)
+    return np.multiply.outer(side, (design.base_width / 2, 0)) + np.array((0, design.footing))
 
 
 def tilted(points: Array, tilt: Array | float, pivot: Array) -> Array:

@@ -1,6 +1,7 @@
 """The arm on its floor, with its blocks, and the marks that an engineer would add."""
 
 import math
+from functools import partial
 
 import numpy as np
 from pygame import FRect as Rect
@@ -17,6 +18,10 @@ from simlab.ui.canvas import SMALL, Canvas, Point
 from simlab.ui.theme import Colour
 
 _ALONG_ARC = np.linspace(0, 1, 40)
+_SIGHT = np.append(
+    5 * np.exp(1j * math.tau * _ALONG_ARC), np.outer([1, 1j, -1, -1j], [np.nan, 5, 10])
+)
+_QUARTER = np.append(0, -1j * np.exp(1j * math.pi / 2 * _ALONG_ARC[::3]))
 
 
 def arc(centre: Point | Array, radius: float, first: float, last: float) -> Array:
@@ -80,8 +85,8 @@ class Figure:
             joint, radius = self.joints[i], self.machine.radii[i] + 7
             if high - low < math.tau or pressed:
                 sweep = arc(joint, radius, before[i] + low, before[i] + high)
-                stops = joint + (1 - 5 / radius) * (sweep[[0, -1]] - joint)
-                path = np.vstack([stops[0], sweep, stops[1]])
+                stops = joint + (1 - 5 / radius) * (sweep[:: len(sweep) - 1] - joint)
+                path = np.concatenate([stops[:1], sweep, stops[1:]])
                 self.canvas.line(path, nth_hue(i), *((2.5, 1.0) if pressed else (1.3, 0.5)))
 
     def links(self, grip: float, held: Array | None) -> None:
@@ -103,7 +108,11 @@ class Figure:
         return x, y - lift
 
     def blocks(self, places: Array) -> None:
-        """Those that share a place are stacked."""
+        shows = (places.tolist(), self.camera, self.actual, self.arm)
+        self.canvas.kept("blocks", shows, partial(self._stack, places))
+
+    def _stack(self, places: Array) -> None:
+        """Those that share a place stand on one another."""
         for index, place in enumerate(places.tolist()):
             x, y = self.centre_of_block(place)
             below = sum(math.dist(it, place) * self.camera.scale < 2 for it in places[:index])
@@ -168,9 +177,7 @@ class Figure:
     def target(self, place: Point, pinned: bool) -> None:
         x, y = self.camera.at(*place)
         colour: Colour = "blue" if pinned else self.canvas.theme.muted
-        self.canvas.ring((x, y), 5, colour)
-        for dx, dy in ((1, 0), (-1, 0), (0, 1), (0, -1)):
-            self.canvas.line([(x + 5 * dx, y + 5 * dy), (x + 10 * dx, y + 10 * dy)], colour)
+        self.canvas.line((complex(x, y) + _SIGHT).view(float), colour)
         if pinned:
             self.canvas.text(tr("pinned"), (x, y - self.side - 12), colour, SMALL, "center")
 
@@ -185,11 +192,8 @@ class Figure:
             self._pointer(foot, hue, -1)
         canvas.disc(centre, radius + 3, canvas.theme.stage)
         canvas.disc(centre, radius + 1.5, hue)
-        for first in (0, math.pi):
-            quarter = np.vstack(
-                [centre, arc(centre, radius - 1.5, first, first + math.pi / 2)[::3]]
-            )
-            canvas.polygon(quarter, canvas.theme.stage)
+        quarters = complex(x, y) + (radius - 1.5) * np.append(_QUARTER, -_QUARTER)
+        canvas.polygon(quarters.view(float).reshape(-1, 2), canvas.theme.stage)
 
     def zero_moment_point(self, x: float, stage: Rect) -> None:
         if math.isfinite(x):

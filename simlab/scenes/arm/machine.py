@@ -27,6 +27,7 @@ _STEEL: Rgb = (172, 182, 199)
 _BASE_HEIGHT = 34  # units, from the soles of the feet to the shoulder
 _PLATE = 9, 22  # units above the soles, of its bottom and its top
 
+_STUDS = np.exp(1j * np.pi / 4 * np.arange(8))
 _ALONG = np.linspace(0, 1, 13)
 _WAIST = 1 - 0.2 * np.sin(np.pi * _ALONG**1.3)  # a casting is slimmest beyond its middle
 
@@ -60,14 +61,15 @@ class Machine:
         self.turn = cmath.exp(-1j * tilt[0])
         pivot = complex(*tilt[1]) * camera.scale
         self._shoulder = complex(*camera.origin) + (pivot * (1 - self.turn)).conjugate()
-        lengths = np.array(arm.lengths) * camera.scale
-        shortest = np.minimum(lengths, np.append(lengths[0], lengths[:-1]))
-        wanted = self.unit * np.linspace(24, 12, arm.links + 1)[:-1]
-        self.radii: list[float] = np.maximum(np.minimum(wanted, 0.3 * shortest), 3).tolist()
+        shortest = map(min, pairwise((arm.lengths[0], *arm.lengths)))  # of the links at each joint
+        self.radii = [
+            max(min(self.unit * (24 - 12 * i / arm.links), 0.3 * it * camera.scale), 3)
+            for i, it in enumerate(shortest)
+        ]
 
     def on_screen(self, places: Any) -> Array:
         turned = self._shoulder + (np.asarray(places, complex) * self.turn).conjugate()
-        return np.atleast_1d(turned).view(float).reshape(-1, 2)
+        return turned.reshape(-1).view(float).reshape(-1, 2)
 
     def place_of(self, point: Point) -> complex:
         return (complex(*point) - self._shoulder).conjugate() / self.turn
@@ -190,7 +192,7 @@ class Machine:
         canvas.disc(centre, radius - 0.8, self.paint)
         canvas.disc(centre, 0.68 * radius, _IRON)
         if radius > 12:
-            studs = complex(*centre) + 0.5 * radius * np.exp(1j * np.pi / 4 * np.arange(8))
+            studs = complex(*centre) + 0.5 * radius * _STUDS
             canvas.dots(studs.view(float), _STEEL, 0.06 * radius)
         canvas.disc(centre, 0.3 * radius, hue)
 

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from contextlib import nullcontext
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -34,10 +34,10 @@ from simlab.scenes.arm.waypoints import Button, WaypointTool, draw_job_card
 from simlab.scenes.arm.zones import Zones
 from simlab.scenes.drawing import draw_banner, draw_grid, draw_scale_bar
 from simlab.scenes.player import Player
-from simlab.scenes.scene import Body, Plot, Readout, Scene
+from simlab.scenes.scene import Body, Plot, Readout, Scene, once_a_frame
 from simlab.ui.camera import Camera
 from simlab.ui.canvas import Point
-from simlab.ui.gui import LEFT, Gesture, Gui
+from simlab.ui.gui import LEFT, TURNS, Gesture, Gui
 from simlab.ui.keys import key, shown_key
 from simlab.ui.widgets import Column, Scroll
 
@@ -182,7 +182,8 @@ class ArmScene(Scene[Arm]):
 
     def _aim(self, point: Point) -> None:
         self.player.setup.check_free({"target": None})
-        self.player.act("aim", *np.clip(self.camera.world(point), -FARTHEST, FARTHEST))
+        x, y = (min(max(it, -FARTHEST), FARTHEST) for it in self.camera.world(point))
+        self.player.act("aim", x, y)
 
     def press(self, point: Point, button: int) -> Gesture | None:
         if self.tool:
@@ -384,6 +385,7 @@ class ArmScene(Scene[Arm]):
         below = max(_GROUND, pit_depth(arm, scale) + _UNDER_PIT) + arm.pedestal * scale
         return Camera((stage.centerx, stage.bottom - below), scale)
 
+    @once_a_frame
     def _now(self) -> Rows:
         return _rows(self.actual, self.t, self.state.tobytes())
 
@@ -439,7 +441,8 @@ class ArmScene(Scene[Arm]):
         for row, text in enumerate(alerts):
             draw_banner(canvas, headline, text, row)
         with optional():
-            self._draw_cards(gui, self._readings(self.system), zones)
+            draw_cards = partial(self._draw_cards, gui, self._readings(self.system), zones)
+            gui.in_turn("cards", stage, 2, TURNS, (self, self.system, alerts), draw_cards)
 
     def _struck(self) -> list[int]:
         """The obstacles that a link is in. A toppled arm only leans on them."""
@@ -493,7 +496,8 @@ class ArmScene(Scene[Arm]):
         """How far the jaws have closed: the share of the last moments with the block in hand."""
         if not self.player.playing:
             return float(holding)
-        return float(np.nan_to_num(self.player.recent("holding", _CLOSING)).mean())
+        held = self.player.recent("holding", _CLOSING)
+        return np.count_nonzero(held > 0) / len(held)
 
     def _draw_arm(self, figure: Figure, now: Readings, alarmed: bool) -> None:
         with optional():

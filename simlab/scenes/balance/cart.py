@@ -49,7 +49,8 @@ class CartView:
     def update(self) -> None:
         """The view makes room for links that hang, or that may be about to."""
         scene, system, state = self._scene, self._scene.actual, self._scene.state
-        is_down = system.fault(state) or self.joints(state)[:, 1].min() < 0
+        leans = max(map(abs, state[system.layout.positions][1:].tolist())) > math.pi / 2
+        is_down = system.fault(state) or (leans and self.joints(state)[:, 1].min() < 0)
         wanted = bool(is_down or system.is_following(state) or scene.planner.is_active)
         moves = scene.player.playing or scene.is_animated
         self._depth += (wanted - self._depth) * (_EASING if moves else 1)
@@ -72,18 +73,18 @@ class CartView:
     def handles(self) -> Array:
         """What can be dragged, on screen: the cart, each link's end, and last the set point."""
         scene = self._scene
-        points = scene.camera.points([*self.joints(scene.state), (scene.actual.goal, 0)])
+        points = scene.camera.points([*scene.places.tolist(), (scene.actual.goal, 0)])
         points[0, 1] += _HEIGHT / 2
         points[-1, 1] += _RAIL + 34
         return points
 
-    def _handle_at(self, point: Point | None) -> int | None:
-        reach = [_HALF_WIDTH + 6, *self._radii() + GRIP, 22]
-        return nearest(self.handles(), point, reach) if point else None
+    def _handle_at(self, point: Point | None, handles: Array) -> int | None:
+        reach = [_HALF_WIDTH + 6, *(it + GRIP for it in self._radii()), 22]
+        return nearest(handles, point, reach) if point else None
 
-    def _radii(self) -> Array:
-        masses = [self.felt_mass(bob + 1) for bob in range(self._scene.system.order)]
-        return np.clip(22 * np.cbrt(masses), 6, 24)
+    def _radii(self) -> list[float]:
+        masses = (self.felt_mass(bob + 1) for bob in range(self._scene.system.order))
+        return [min(max(22 * math.cbrt(it), 6), 24) for it in masses]
 
     def felt_mass(self, body: int) -> float:
         """That by which a push is dosed and a bob is sized. The cart carries its bobs."""
@@ -95,7 +96,7 @@ class CartView:
     # The hand.
 
     def press(self, point: Point) -> Gesture | None:
-        scene, body = self._scene, self._handle_at(point)
+        scene, body = self._scene, self._handle_at(point, self.handles())
         player, system = scene.player, scene.actual
         if body is None:
             return None
@@ -143,12 +144,25 @@ class CartView:
         scene, canvas = self._scene, gui.canvas
         system, state, handles = scene.actual, scene.state, self.handles()
         body, force = state[[system.layout.body, system.layout.push]]
-        lit = int(body) if force else self._handle_at(gui.pointer_in("stage"))
-        self._draw_track(canvas, area, system.value("x", scene.t, state))
-        self._draw_set_point(canvas, handles[-1], lit == system.order + 1)
+        lit = int(body) if force else self._handle_at(gui.pointer_in("stage"), handles)
+        x, is_aimed = float(state[system.layout.positions][0]), lit == system.order + 1
+
+        def draw_scenery() -> None:
+            self._draw_track(canvas, area, x)
+            self._draw_set_point(canvas, handles[-1], is_aimed)
+
+        shows = (
+            system,
+            scene.camera,
+            area,
+            abs(x) > system.edge and x,
+            is_aimed,
+            self._depth < 0.5,
+        )
+        canvas.kept("track", shows, draw_scenery)
         if system.companion and not force:
             self._draw_prediction(canvas, system.companion_state(state))
-        self._draw_cart(canvas, scene.camera.points(self.joints(state)), lit)
+        self._draw_cart(canvas, scene.camera.points(scene.places), lit)
         with optional():
             self._draw_gauge(canvas, (area.centerx, area.bottom - 26), handles[0])
         with optional():
@@ -198,7 +212,7 @@ class CartView:
         for index, (share, is_bar) in enumerate(self._builds()):
             centre = joints[index] + share * (joints[index + 1] - joints[index])
             draw_hollow_bob(canvas, centre, 6 if is_bar else self._radii()[index], faint)
-        top = self._scene.camera.points(self.joints(self._scene.state))[-1]
+        top = self._scene.camera.at(*self._scene.places[-1])
         if math.dist(top, joints[-1]) > 45:
             at = joints[-1] - (0, self._radii()[-1] + 10)
             canvas.text(tr("linear"), tuple(at), "grey", SMALL, "center")
@@ -210,7 +224,7 @@ class CartView:
         canvas.box(body, "green", 5)
         for x in (body.left + 13, body.right - 13):
             draw_bob(canvas, (x, body.bottom + 1), _WHEEL + 0.1, theme.muted)
-        for index, radius in reversed(list(enumerate(self._radii().tolist()))):  # bobs over rods
+        for index, radius in reversed(list(enumerate(self._radii()))):  # bobs over rods
             self._draw_link(canvas, joints[index : index + 2], index, radius, lit == index + 1)
         for pivot, (_, is_bar) in zip(joints, self._builds(), strict=False):
             if is_bar:

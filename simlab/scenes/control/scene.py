@@ -29,7 +29,7 @@ from simlab.scenes.control.pole_map import OBSERVER_HUE
 from simlab.scenes.scene import Plot
 from simlab.ui.canvas import SMALL, Canvas, Point
 from simlab.ui.form import Listing, Section
-from simlab.ui.gui import LEFT, Gesture, Gui, Region
+from simlab.ui.gui import LEFT, TURNS, Gesture, Gui, Region
 
 FLOOR = 1e-5  # in SI units: no plot magnifies what is left of a settled motion beyond this
 
@@ -217,7 +217,11 @@ class ControlledScene(LoopScene[C]):
                 self._draw_disturbance(canvas, plant)
             if self.planner.is_active:
                 self.draw_goal(gui)
-        (self._plan_card if self.planner.is_active else self.card).draw(gui, side)
+        if self.planner.is_active:
+            self._plan_card.draw(gui, side)
+        else:
+            shows = (self, self.system)
+            gui.in_turn("card", side, 2, 2 * TURNS, shows, partial(self.card.draw, gui, side))
 
     def draw_goal(self, gui: Gui) -> None:
         self.goal_view.draw(gui)

@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import dataclass
-from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -36,7 +35,7 @@ class PhasePlane:
     now: Standing
 
     def _on_screen(self, points: Any) -> Array:
-        return self.camera.points(np.column_stack([np.real(points), np.imag(points)]))
+        return self.camera.points(np.ascontiguousarray(points, complex).view(float))
 
     def draw_axes(self) -> None:
         rect, world = self.rect, self.camera.world
@@ -79,21 +78,30 @@ class PhasePlane:
     def draw_motion(self) -> None:
         """The optimal path, paler where it is still to come; or, if a hand pushes, its race."""
         canvas, now, manual = self.canvas, self.now, self.now.system.manual
-        optimum, arcs = now.optimum, now.optimum.arcs(now.elapsed)
-        for sign in SIGN_LABELS:
-            whole = self._on_screen(arcs.line(sign))
-            if manual:
-                canvas.line(whole, SIGN_HUES[sign], 1.5, 0.8, dash=7)
-            else:
-                canvas.line(whole, SIGN_HUES[sign], 2.2, 0.65 if now.elapsed else 1.0)
-                done = arcs.line(sign, now.elapsed, now.here)
-                canvas.line(self._on_screen(done), SIGN_HUES[sign], 3.5)
-        corners = self._on_screen(arcs.points[:, 0])
-        canvas.dots(corners[int(arcs.edges[0] == 0) :], "ink", 3.5)
-        canvas.ring(self._on_screen(optimum.start)[0], 5.5, "ink")
+        optimum, elapsed, here = now.optimum, now.elapsed, now.here
+        arcs = optimum.arcs(elapsed)
+
+        def draw_whole() -> None:
+            style = (1.5, 0.8, 7) if manual else (2.2, 0.65 if elapsed else 1.0, 0)
+            for sign in SIGN_LABELS:
+                canvas.line(self._on_screen(arcs.line(sign)), SIGN_HUES[sign], *style)
+
+        def draw_done() -> None:
+            for sign in () if manual else SIGN_LABELS:
+                canvas.line(self._on_screen(arcs.line(sign, elapsed, here)), SIGN_HUES[sign], 3.5)
+
+        def draw_corners() -> None:
+            corners = self._on_screen(arcs.points[:, 0])
+            canvas.dots(corners[int(arcs.edges[0] == 0) :], "ink", 3.5)
+            canvas.ring(self._on_screen(optimum.start)[0], 5.5, "ink")
+
+        shows = (optimum, arcs.edges[0], self.camera, manual, bool(elapsed))
+        canvas.kept("optimal path", shows, draw_whole)
+        canvas.kept("path so far", (shows, min(elapsed, optimum.plan.time), here), draw_done)
+        canvas.kept("switches", shows, draw_corners)
         if manual:
             self._draw_race()
-        draw_bob(canvas, self._on_screen(now.here)[0], 8, now.system.signals["x"].hue)
+        draw_bob(canvas, self.camera.at(here.real, here.imag), 8, now.system.signals["x"].hue)
 
     def draw_plain_motion(self) -> None:
         now, hue = self.now, self.now.system.signals["x"].hue
@@ -118,7 +126,6 @@ class PhasePlane:
             canvas.text(tr("optimum"), (x + 11, y - 11), canvas.theme.muted, SMALL)
 
 
-@lru_cache(maxsize=1)
 def _switching_curve(system: Oscillator, camera: Camera, *corners: Point) -> Array:
     """On screen, as much of W as may lie between these two corners."""
     (left, top), (right, bottom) = np.array([camera.world(it) for it in corners]) / system.reach

@@ -20,7 +20,7 @@ from simlab.scenes.oscillator.construction import EXTENT, Construction, Dial, di
 from simlab.scenes.oscillator.phase import PhasePlane
 from simlab.scenes.oscillator.side import CLOCK_HEIGHT, draw_clock, draw_force, draw_mass
 from simlab.scenes.oscillator.standing import LONGEST_TRAIL, Standing
-from simlab.scenes.scene import Body, Plot, Readout, Scene
+from simlab.scenes.scene import Body, Plot, Readout, Scene, once_a_frame
 from simlab.ui.camera import Camera, round_step
 from simlab.ui.canvas import Canvas, Point
 from simlab.ui.gui import LEFT, Gesture, Gui
@@ -41,6 +41,7 @@ class OscillatorScene(Scene[Oscillator]):
     _pushes: tuple[int, ...] = ()  # of the keys that are down, the latest last
 
     @property
+    @once_a_frame
     def now(self) -> Standing:
         return Standing(self.system, self.state, self.player.simulation)
 
@@ -273,6 +274,7 @@ class OscillatorScene(Scene[Oscillator]):
         return Rect(left, stage.top + 12, max(width, 20), max(height, 20))
 
     @property
+    @once_a_frame
     def _extent(self) -> float:
         """Half the side of the square in view, in metres.
 
@@ -310,7 +312,8 @@ class OscillatorScene(Scene[Oscillator]):
                 if self.shows_sets:
                     plane.draw_sets()
                 if self.shows_curve:
-                    plane.draw_switching_curve()
+                    shows = (now.system, plane.camera, plane.rect, bool(now.ring))
+                    canvas.kept("switching curve", shows, plane.draw_switching_curve)
                 plane.draw_motion()
             else:
                 plane.draw_plain_motion()

@@ -18,6 +18,11 @@ _HALF = 20  # of the side of the mass
 
 
 def draw_clock(canvas: Canvas, rect: Rect, now: Standing) -> None:
+    shows = (rect, now.optimum, now.system.manual and object())  # a race's clock runs
+    canvas.kept("least time", shows, lambda: _draw_clock(canvas, rect, now))
+
+
+def _draw_clock(canvas: Canvas, rect: Rect, now: Standing) -> None:
     plan, muted, left = now.optimum.plan, canvas.theme.muted, rect.left + 4
     clocks = [(tr("Least time"), format_quantity(plan.time, "s", 5))]
     count = plan.switch_count
@@ -46,10 +51,14 @@ def draw_mass(canvas: Canvas, rect: Rect, now: Standing, extent: float) -> None:
     floor, rest = rect.centery + _HALF + 4, rect.centerx + 18
     x = rest + min(max(now.here.real / extent, -1), 1) * max(rect.width / 2 - 48, 10)
     y, face = floor - _HALF - 1, x - _HALF
-    canvas.line([(rest, floor - 2.4 * _HALF), (rest, floor + 12)], theme.edge, 1, dash=6)
-    canvas.text("x = l", (rest, floor + 22), theme.muted, SMALL, "center")
-    draw_hatching(canvas, (wall, floor), (rect.right, floor))
-    draw_hatching(canvas, (wall, floor - 3 * _HALF), (wall, floor))
+
+    def draw_track() -> None:
+        canvas.line([(rest, floor - 2.4 * _HALF), (rest, floor + 12)], theme.edge, 1, dash=6)
+        canvas.text("x = l", (rest, floor + 22), theme.muted, SMALL, "center")
+        draw_hatching(canvas, (wall, floor), (rect.right, floor))
+        draw_hatching(canvas, (wall, floor - 3 * _HALF), (wall, floor))
+
+    canvas.kept("track", rect, draw_track)
     if system.damping:
         draw_spring(canvas, (wall, y - 9), (face, y - 9), theme.muted, 7, 7)
         _draw_dashpot(canvas, wall, face, y + 10)
@@ -75,6 +84,14 @@ def _draw_dashpot(canvas: Canvas, wall: float, face: float, y: float) -> None:
 
 def draw_force(canvas: Canvas, rect: Rect, now: Standing) -> None:
     """The optimal u(t), with a line at the present; and the hand's, if it pushes."""
+    optimum, elapsed, system = now.optimum, now.elapsed, now.system
+    shows = (rect, system, optimum, optimum.arcs(elapsed).edges[0], system.manual and object())
+    frame = canvas.kept("force", shows, lambda: draw_chart(canvas, rect, _force(now), large=True))
+    if 0 < elapsed < frame.x.high and not now.at_rest:
+        canvas.fill(Rect(frame.x.place(elapsed), frame.rect.top, 1, frame.rect.height), "ink")
+
+
+def _force(now: Standing) -> Chart:
     arcs, force, manual = now.optimum.arcs(now.elapsed), now.system.max_force, now.system.manual
     times, levels = np.repeat(arcs.edges, 2), np.r_[0, np.repeat(force * arcs.signs, 2), 0]
     series = [Series("", times, levels, "grey", "faint")]
@@ -88,6 +105,4 @@ def draw_force(canvas: Canvas, rect: Rect, now: Standing) -> None:
         end = max(end, now.clock)
     end += 0.06 * (end - begin)
     axes = Axis(tr("Time"), "s", (begin, end)), Axis("u", "N", (-1.3 * force, 1.3 * force))
-    frame = draw_chart(canvas, rect, Chart(tr("Optimal force"), *axes, tuple(series)), large=True)
-    if 0 < now.elapsed < end and not now.at_rest:
-        canvas.fill(Rect(frame.x.place(now.elapsed), frame.rect.top, 1, frame.rect.height), "ink")
+    return Chart(tr("Optimal force"), *axes, tuple(series))
