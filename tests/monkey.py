@@ -269,6 +269,11 @@ class Monkey:
         if isinstance(self.ui.shell.services.popup, Menu):
             self._click_any()
 
+    def switch_language(self):
+        self._clear()
+        self.ui.key("ctrl+shift+l")
+        self._click("do language fr" if current_language() == "en" else "do language en")
+
     def study(self):
         name = self._new_among(f"study {it}" for it in homes_of_studies()).split()[1]
         scene, preset = self.random.choice(homes_of_studies()[name])
@@ -349,7 +354,8 @@ class Monkey:
 
 # Each with the beginnings of the names of the tools that it may reach.
 ERRANDS = {
-    Monkey.use_a_menu: ("command", "language"),
+    Monkey.use_a_menu: ("command",),
+    Monkey.switch_language: ("language",),
     Monkey.study: ("study", "view"),
     Monkey.export: ("file", "dialog SaveAs", "dialog Film"),
     Monkey.save_and_open: ("file .toml",),
