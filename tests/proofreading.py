@@ -13,19 +13,20 @@ from simlab.core.values.messages import language, translated
 from simlab.ui.canvas import BODY, SMALL
 
 _SHIFTS = {"left": 0, "center": 0.5, "right": 1}
-_PATH = re.compile(r"(?<!\S)(?:~|…|[A-Z]:)?[/\\][^\s/\\]+[/\\]?\S*")  # its length is the user's
+_PATH = re.compile(r"(?<!\S)(?:~|…|[A-Z]:)?[/\\][^\s/\\]\S*|\S+\.(?:toml|csv|py)\b")
+_WORD = re.compile(r"[A-Za-zÀ-ÖØ-öø-œ]{4,}+(?![…_])")
 
 
 def words(*texts):
     """Shorter runs of letters are symbols and units, and a word with an ellipsis is a stump."""
-    return {it.lower() for text in texts for it in re.findall(r"\b[^\W\d_]{4,}\b(?!…)", text)}
+    return {it.lower() for text in texts for it in _WORD.findall(text)}
 
 
 @cache
 def french_words():
     with speaking("fr"):
         said = [it for key, it in language()._catalog.items() if key]
-    return words(*(re.sub(r"\{\w+|…", " ", it) for it in said), "English Français")
+    return words(*(re.sub(r"\{\w+|…", " ", it) for it in said), "English Français Simlab")
 
 
 @dataclass
@@ -82,7 +83,8 @@ def faults(ui, names=()):
     lines, known, found = lines_of(ui), french_words() | words(*names), set()
     for line in lines:
         text = _PATH.sub("", line.text)
-        if line.is_cut and text == line.text:
+        # A path is as long as the user made it, and a matrix has its cells below its one line.
+        if line.is_cut and text == line.text and not text.startswith("["):
             found.add(f"cut: {text}")
         if re.search(r"\d\.\d", text):
             found.add(f"decimal point: {text}")

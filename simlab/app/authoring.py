@@ -114,9 +114,9 @@ class ExerciseForm:
         with self._scroll.area(gui, rect, 14) as column:
             for name in names:
                 row, parameter = column.take(22), system.schema[name]
-                gui.canvas.text(parameter.label, row.midleft, room=row.width - 140)
+                gui.canvas.text(parameter.label, row.midleft, room=row.width - 148)
                 for index, (kind, marked) in enumerate(draft.marked.items()):
-                    box = Rect(row.right - 134 + 68 * index, row.top, 66, row.height)
+                    box = Rect(row.right - 142 + 72 * index, row.top, 70, row.height)
                     toggle = partial(marked.symmetric_difference_update, {name})
                     gui.add(Region(box, f"{kind} {name}", on_click(toggle)))
                     check_box(gui, (box.left + 8, box.centery), name in marked)
