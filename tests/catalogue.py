@@ -6,6 +6,8 @@ to be translated. Fill those in, with any editor, and run it again.
 
 import ast
 from collections import defaultdict
+from functools import cache
+from operator import attrgetter
 from pathlib import Path
 
 from babel.messages import mofile, pofile
@@ -30,17 +32,22 @@ def sentences():
     return found
 
 
-def _in_code():
+@cache
+def calls():
+    """Every call in the source, in order, with the path of its file."""
+    found = []
     for path in sorted(ROOT.rglob("*.py"), key=Path.as_posix):
-        place = path.relative_to(ROOT).as_posix()
         nodes = ast.walk(ast.parse(path.read_text(encoding="utf-8")))
-        calls = [it for it in nodes if getattr(getattr(it, "func", None), "id", "") in _CALLS]
-        for call in sorted(calls, key=lambda it: (it.lineno, it.col_offset)):
+        place, own = path.relative_to(ROOT).as_posix(), (it for it in nodes if type(it) is ast.Call)
+        found += ((place, it) for it in sorted(own, key=attrgetter("lineno", "col_offset")))
+    return found
+
+
+def _in_code():
+    for place, call in calls():
+        if (name := getattr(call.func, "id", "")) in ("tr", "tr_count"):
             first = call.args[0].value
-            yield (first if call.func.id == "tr" else (first, call.args[1].value)), place
-
-
-_CALLS = ("tr", "tr_count")
+            yield (first if name == "tr" else (first, call.args[1].value)), place
 
 
 def _in_data():
@@ -49,6 +56,7 @@ def _in_data():
         name: read_model(path.read_text(encoding="utf-8"), path.name)
         for name, path in sorted(gallery().items())
     }
+    yield label_of("stopwatch").id, "app/recording.py"  # a column of the notebook
     for name, model in (MODELS | files).items():
         words = [*map(label_of, model.presets)]
         words += (it.label or label_of(key) for key, it in model.measures.items())

@@ -26,7 +26,7 @@ def words(*texts):
 def french_words():
     with speaking("fr"):
         said = [it for key, it in language()._catalog.items() if key]
-    return words(*(re.sub(r"\{\w+|…", " ", it) for it in said), "English Français Simlab")
+    return words(*(re.sub(r"\{\w+|…", " ", it) for it in said), "English Français Simlab MATLAB")
 
 
 @dataclass
@@ -78,8 +78,14 @@ def lines_of(ui):
     return lines
 
 
+def typed_names(ui):
+    """Formulas, files and the command line have these, so they are the same in every language."""
+    model, system = ui.player.setup.model, ui.system
+    drawn = [it.name for it in getattr(getattr(system, "description", None), "drawn", ())]
+    return [*system.schema, *system.signals, *model.measures, *drawn, "stopwatch"]
+
+
 def faults(ui, names=()):
-    """`names` are words that are the same in every language, as those that are typed."""
     lines, known, found = lines_of(ui), french_words() | words(*names), set()
     for line in lines:
         text = _PATH.sub("", line.text)

@@ -5,17 +5,20 @@ import pickle
 import re
 from contextlib import suppress
 from dataclasses import replace
+from unittest.mock import patch
 
 import numpy as np
 import pygame
 import pytest
 
 from simlab import SimlabError
+from simlab.app.studies import StudyView
 from simlab.cli import main
 from simlab.core.engine.cancelling import Cancelled
 from simlab.core.engine.commands import Act, Experiment, Snapshot
 from simlab.core.engine.simulation import Simulation
 from simlab.core.mechanics.hybrid import actions_of
+from simlab.core.values.languages import speaking
 from simlab.core.values.parameters import Choice, Flag, Matrix, Number, Numeric
 from simlab.core.values.reports import Report
 from simlab.files.places import gallery
@@ -26,6 +29,7 @@ from simlab.files.typesetting import typeset
 from simlab.models.catalogue import MODELS
 from simlab.scenes.player import Player
 from simlab.ui.keys import declared_keys
+from tests.proofreading import faults, typed_names
 
 SOURCES = [*MODELS, *gallery()]
 UPSIDE_DOWN = ("acrobot", "weak-motor-pendulum")
@@ -240,7 +244,7 @@ def studies():
 
 @pytest.mark.filterwarnings("error::RuntimeWarning")
 @pytest.mark.parametrize(("source", "name"), list(studies()))
-def test_each_study_runs_to_its_end_wherever_it_applies(source, name):
+def test_each_study_runs_to_its_end_wherever_it_applies(launch, source, name):
     setup = Setup.of(open_setup(source).model, NEEDS.get((source, name)))
     system, options = setup.experiment.system, BRIEFLY.get((source, name), BRIEFLY.get(name, {}))
     known = setup.model.study(name, system).schema
@@ -258,6 +262,17 @@ def test_each_study_runs_to_its_end_wherever_it_applies(source, name):
         with suppress(SimlabError):  # a click may ask for a value beyond its limits
             if points and (pick := study.pick(system, index, *np.nanmedian(points, axis=0))):
                 system.replace(pick.parameters).start(), study.replace(pick.options)
+    if source in SHOWN:
+        assert faults_in_french(launch, source, name, report) == set()
+
+
+def faults_in_french(launch, source, name, report):
+    """Those of a study's view with this report in it, on a small screen."""
+    with speaking("fr"), patch.object(StudyView, "update"):
+        ui = launch(source, size=(1024, 600), preset=NEEDS.get((source, name)))
+        ui.tab.open_study(name)
+        ui.tab.view.report = report
+        return faults(ui, typed_names(ui))
 
 
 @pytest.mark.parametrize(("source", "name"), [it for it in studies() if it.values[0] in SHOWN])

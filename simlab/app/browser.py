@@ -39,7 +39,7 @@ Row = Item | Binding | str  # a string is a heading
 class Browser(Popup):
     """The folder on top, places at the left, files at the right, and a name below."""
 
-    size = (760, 520)
+    size = (960, 520)
 
     def __init__(self, title: str, wanted: Wanted) -> None:
         self._title, self._wanted = title, wanted

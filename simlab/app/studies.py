@@ -30,7 +30,7 @@ from simlab.ui.charts import Frame, draw_chart, draw_reading, prepare_chart
 from simlab.ui.form import Form, Subject
 from simlab.ui.gui import LEFT, Gesture, Gui, Region
 from simlab.ui.jobs import Latest
-from simlab.ui.tables import draw_table, height_of
+from simlab.ui.tables import TableLayout
 from simlab.ui.widgets import Scroll
 
 Zooms = dict[int, tuple[Limits, Limits]]  # the part on view, by the number of the chart
@@ -169,12 +169,11 @@ class StudyView(View):
         rest = Rect(rect.left, notes.bottom + 4, rect.width, rect.height - notes.height - 4)
         if report.table:
             most = 0.33 * rect.height if report.charts else rest.height
-            height = min(height_of(report.table), most)
+            table = TableLayout(canvas, report.table, rect.width)
+            height = min(table.height, most)
             rest.height -= height
             top = rest.bottom if report.charts else rest.top
-            draw_table(
-                gui, Rect(rect.left, top, rect.width, height), report.table, self._scrolls[1]
-            )
+            table.draw(gui, Rect(rect.left, top, rect.width, height), self._scrolls[1])
         for index, cell in enumerate(
             chart_cells(rest.inflate(-12, 0).move(2, 0), len(report.charts))
         ):

@@ -19,7 +19,7 @@ from simlab.core.values.parameters import (
 )
 from simlab.core.values.reports import heading
 from simlab.ui.camera import round_step
-from simlab.ui.canvas import SMALL, Point
+from simlab.ui.canvas import BODY, SMALL, Point
 from simlab.ui.editor import as_pasted
 from simlab.ui.gui import Gesture, Gui, Region
 from simlab.ui.widgets import Column, button, field, slider
@@ -116,7 +116,9 @@ class Row:
                 place = Rect(left, box.top, 24, box.height)
                 button(gui, place, sign, partial(change, count), f"{name} {sign}")
             box = box.inflate(-54, 0)
-        field(gui, box, name, text, change and commit, exact=partial(_text, parameter, numbers, 12))
+        size = BODY if gui.canvas.width_of(text) <= box.width - 10 else SMALL
+        exact = partial(_text, parameter, numbers, 12)
+        field(gui, box, name, text, change and commit, exact=exact, size=size)
         if slides:
             notches = [parameter.fraction_of(it) for it in parameter.landmarks.values()]
             fraction = parameter.fraction_of(sum(numbers) / max(len(numbers), 1))

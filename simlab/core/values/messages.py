@@ -68,6 +68,13 @@ class _Arrangement(Message):
         return punctuated(self.id, _filled(self.id, self.blanks))
 
 
+class _Glossed(Message):
+    def template(self) -> str:
+        label = label_of(self.id)
+        said = translated(label)
+        return self.id if said == label else f"{self.id} ({said[0].lower()}{said[1:]})"
+
+
 def tr(template: str, /, **blanks: Any) -> str:
     """A sentence or a label. The template is a literal, so that the catalogue can collect it."""
     return Message(template, blanks)
@@ -97,6 +104,11 @@ def worded(text: str) -> str:
 def label_of(name: str) -> str:
     """The label of something that has only a name: "Max force" for `max_force`."""
     return worded(name.replace("_", " ").replace("-", " ").capitalize())
+
+
+def glossed(name: str) -> str:
+    """A name that is typed, and so stays. Its meaning is added in a language that has one."""
+    return _Glossed(name, {}) if name.isidentifier() else name
 
 
 def verbatim(text: str) -> str:
@@ -150,9 +162,7 @@ def use_catalogue(catalogue: gettext.NullTranslations, decimal_mark: str = ".") 
 class _Commas(Formatter):
     def format_field(self, value: Any, format_spec: str) -> str:
         text = format(value, format_spec)
-        if isinstance(value, int):  # its commas part the thousands
-            return text.replace(",", "\u00a0")
-        if isinstance(value, Number):
+        if isinstance(value, Number):  # its commas part the thousands
             return text.replace(",", "\u00a0").replace(".", ",").replace("%", "\u00a0%")
         return with_commas(text) if isinstance(value, list | tuple) else text
 

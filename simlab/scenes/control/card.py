@@ -30,7 +30,10 @@ Part = tuple[float, Callable[[Rect], object]]  # its height, and what draws it
 
 _LINE = 15
 _LEAST_MAP = 150  # the card scrolls rather than squeeze the poles below this
-_SHORTCUTS = {"step": tr("Step response"), "bode": tr("Bode plot")}
+_SHORTCUTS = {  # each with a label for a narrow button
+    "step": (tr("Step response"), tr("Step")),
+    "bode": (tr("Bode plot"), tr("Bode")),
+}
 _STUDIES = (*_SHORTCUTS, "riccati", "compare")
 
 
@@ -229,9 +232,10 @@ class Card:
     def _draw_shortcuts(self, gui: Gui, rect: Rect) -> None:
         system, width = self._scene.system, (rect.width + 6) / len(_SHORTCUTS)
         is_linear = not (system.linear.unknown or system.setting("controller") in ("python", PLAN))
-        for index, (name, label) in enumerate(_SHORTCUTS.items()):
+        for index, (name, (full, short)) in enumerate(_SHORTCUTS.items()):
             if name == "step" or is_linear:
                 place = Rect(rect.left + index * width, rect.top, width - 6, rect.height)
+                label = full if gui.canvas.width_of(full, 12) <= place.width - 4 else short
                 button(
                     gui, place, label, partial(self._scene.explore, name), f"open {name}", size=12
                 )

@@ -7,7 +7,7 @@ import numpy as np
 
 from simlab.core.values.arrays import Array
 from simlab.core.values.errors import SimlabError
-from simlab.core.values.messages import sentence, tr, tr_count
+from simlab.core.values.messages import glossed, sentence, tr, tr_count
 from simlab.core.values.reports import Axis, Chart, Report, Series, Table, heading
 from simlab.core.values.rounding import with_uncertainty
 from simlab.studies.notebook.book import Cell, Notebook
@@ -87,11 +87,13 @@ def table_of(book: Notebook) -> Table:
 def _charts(book: Notebook, curve: Curve | None) -> tuple[Chart, ...]:
     if not book.axes:
         return ()
-    x, y = (Axis(it.name, book.units[it.name]) for it in book.axes)
+    x, y = (Axis(glossed(it.name), book.units[it.name]) for it in book.axes)
     xs, ys = book.numbers[x.label], book.numbers[y.label]
     points = _points(xs, ys, book.errors[x.label], book.errors[y.label])
     if not curve:
-        return (Chart(tr("{y} against {x}", y=y.label, x=x.label), x, y, points),)
+        return (
+            Chart(tr("{y} against {x}", y=book.axes[1].name, x=book.axes[0].name), x, y, points),
+        )
     low = 0 if book.fit == "proportional" else np.inf
     places = np.linspace(min(np.nanmin(xs), low), max(np.nanmax(xs), -low), 300)
     line = Series("", xs, curve.fitted, "orange", "crosses")
