@@ -5,6 +5,7 @@ to be translated. Fill those in, with any editor, and run it again.
 """
 
 import ast
+import re
 from collections import defaultdict
 from functools import cache
 from operator import attrgetter
@@ -18,6 +19,7 @@ from simlab.core.values.messages import Message, label_of, worded
 from simlab.files.models import read_model
 from simlab.files.places import gallery
 from simlab.models.catalogue import MODELS
+from simlab.models.custom.names import label
 from simlab.studies.catalogue import SHARED_STUDIES
 
 ROOT = Path(simlab.__file__).parent
@@ -64,6 +66,8 @@ def _in_data():
             words += (word for it in owner.schema.values() for word in _words_of(it))
         if file := getattr(model.system, "description", None):
             words += [file.title, file.help, file.topic, file.suggestion]
+            named = (*file.principals, *file.quantities, *file.drawn, *file.contacts)
+            words += map(label, (it.name for it in (*named, *file.constraints) if it.name))
         yield from ((it, name) for word in words for it in _templates(word))
 
 
@@ -96,7 +100,15 @@ def update(catalogue):
         entry.flags.clear()  # Babel takes "5 % of" for a format of Python's
 
 
+def typeset(text):
+    """With French's apostrophe and no-break spaces, which few keyboards have."""
+    return re.sub(r" (?=[:;?!»%])|(?<=«) ", "\u00a0", text.replace("'", "’"))
+
+
 def write(catalogue):
+    for it in catalogue:
+        if it.id:
+            it.string = tuple(map(typeset, it.string)) if it.pluralizable else typeset(it.string)
     with SOURCE.open("wb") as file:
         pofile.write_po(file, catalogue, width=100)
     with COMPILED.open("wb") as file:

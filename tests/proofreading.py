@@ -3,7 +3,6 @@
 import re
 from dataclasses import dataclass
 from functools import cache
-from itertools import combinations
 from unittest.mock import patch
 
 from pygame import FRect as Rect
@@ -22,11 +21,15 @@ def words(*texts):
     return {it.lower() for text in texts for it in _WORD.findall(text)}
 
 
+def french_sentences():
+    with speaking("fr"):
+        return [it for key, it in language()._catalog.items() if key]
+
+
 @cache
 def french_words():
-    with speaking("fr"):
-        said = [it for key, it in language()._catalog.items() if key]
-    return words(*(re.sub(r"\{\w+|…", " ", it) for it in said), "English Français Simlab MATLAB")
+    said = (re.sub(r"\{\w+|…", " ", it) for it in french_sentences())
+    return words(*said, "English Français Simlab MATLAB")
 
 
 @dataclass
@@ -81,8 +84,7 @@ def lines_of(ui):
 def typed_names(ui):
     """Formulas, files and the command line have these, so they are the same in every language."""
     model, system = ui.player.setup.model, ui.system
-    drawn = [it.name for it in getattr(getattr(system, "description", None), "drawn", ())]
-    return [*system.schema, *system.signals, *model.measures, *drawn, "stopwatch"]
+    return [*system.schema, *system.signals, *model.measures, "stopwatch"]
 
 
 def faults(ui, names=()):
@@ -95,7 +97,8 @@ def faults(ui, names=()):
         if re.search(r"\d\.\d", text):
             found.add(f"decimal point: {text}")
         found |= {f"not French: {it}, in {text}" for it in words(text) - known}
-    for first, second in combinations(lines, 2):
-        if first.ink.inflate(-1, 0).colliderect(second.ink):
-            found.add(f"overlaid: {first.text} | {second.text}")
+    inks = [it.ink for it in lines]
+    for index, line in enumerate(lines):
+        under = line.ink.inflate(-1, 0).collidelistall(inks[:index])
+        found |= {f"overlaid: {lines[it].text} | {line.text}" for it in under}
     return found

@@ -268,7 +268,7 @@ def test_each_study_runs_to_its_end_wherever_it_applies(launch, source, name):
 
 def faults_in_french(launch, source, name, report):
     """Those of a study's view with this report in it, on a small screen."""
-    with speaking("fr"), patch.object(StudyView, "update"):
+    with speaking("fr"), patch.object(StudyView, "update", lambda self: None):
         ui = launch(source, size=(1024, 600), preset=NEEDS.get((source, name)))
         ui.tab.open_study(name)
         ui.tab.view.report = report

@@ -123,16 +123,17 @@ class Sweep:
             plain = [name for name, it in free.items() if not isinstance(it, Count)]
             self._choose(next(it for it in (*varied, *plain, *free) if it in free))
         row, parameter = column.take(24, 4), free[self._name]
-        place = Rect(row.topleft, (108, row.height))
+        label = joined([parameter.label, "▾"])
+        is_long = canvas.width_of(label, 12) > 104  # it then has a line of its own
+        place = Rect(row.topleft, (row.width if is_long else 108, row.height))
         entries = [
             Binding(f"vary {name}", "", it.label, partial(self._choose, name))
             for name, it in free.items()
         ]
         menu = partial(self._show, Menu(place.bottomleft, lambda: entries))
-        button(
-            gui, place, joined([parameter.label, "▾"]), menu, "vary", tr("What to vary"), size=12
-        )
-        place = Rect(place.right + 4, row.top, row.width - 112, row.height)
+        button(gui, place, label, menu, "vary", tr("What to vary"), size=12)
+        beside = Rect(place.right + 4, row.top, row.width - 112, row.height)
+        place = column.take(24, 4) if is_long else beside
         tip = tr("A list of values, or first:last:count")
         field(gui, place, "sweep values", self._text, self._type, tip, None, 12, self.start, "left")
         row = column.take(24, 8)

@@ -25,7 +25,7 @@ from simlab.ui.gui import Gesture, Gui, Region
 from simlab.ui.widgets import Column, button, field, slider
 
 _FIELD_WIDTH = 112
-_MOST_ROWS = 12
+_MOST_ROWS, _SHORT_LIST = 12, 4
 
 
 def locked_label(label: str) -> str:
@@ -92,7 +92,8 @@ class Row:
     def draw(self, gui: Gui, column: Column, change: Any, settle: Callable[[], None]) -> None:
         parameter, numbers, name = self.parameter, self.numbers, self.parameter.name + self.suffix
         slides = not isinstance(parameter, Numbers) or bool(parameter.per or parameter.parts)
-        rect, track = column.take(22), column.take(16 if slides else 2, 4)
+        is_long = not slides and len(numbers) > _SHORT_LIST  # it has the line below its label
+        rect, track = column.take(22), column.take(16 if slides else 22 if is_long else 2, 4)
         if not rect.union(track).colliderect(gui.canvas.clip):
             return
 
@@ -110,6 +111,8 @@ class Row:
         spare = rect.width - gui.canvas.width_of(label) - 12  # a list may take this much
         width = max(min(gui.canvas.width_of(text) + 12, spare), _FIELD_WIDTH)
         box = draw_label(gui, rect, parameter, label, change is None, width, self.suffix)
+        if is_long:
+            box = track
         if counts:
             for left, sign, step in ((box.left, "−", -1), (box.right - 24, "+", 1)):
                 count = min(max(self.value + step, parameter.limits[0]), parameter.limits[1])

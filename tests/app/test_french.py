@@ -1,5 +1,6 @@
 """The window in French: how it is chosen, and that every view of it fits a small screen."""
 
+import re
 from pathlib import Path
 
 import pytest
@@ -10,7 +11,7 @@ from simlab.core.values.languages import current_language, speaking
 from simlab.core.values.messages import tr, translated, verbatim
 from simlab.files.settings import Settings
 from simlab.models.catalogue import MODELS
-from tests.proofreading import faults, typed_names
+from tests.proofreading import faults, french_sentences, typed_names
 
 SMALL = (1024, 600)
 
@@ -144,6 +145,31 @@ def test_the_top_bar_switches_the_language_at_once_and_for_good(launch):
         ui.key("ctrl+shift+l")
         ui.click("English")
         assert {"File ▾", "1.625 m/s²"} <= set(ui.texts())
+
+
+def test_the_first_steps_in_french_go_as_their_page_says(launch, french):
+    page = (Path(__file__).parents[2] / "docs" / "demarrage.md").read_text(encoding="utf-8")
+    labels = {it.rstrip("… ▾") for it in french_sentences()}
+    assert set(re.findall(r"\*\*(.+?)\*\*", page)) <= labels
+
+    ui = launch("pendulum", size=SMALL)
+    ui.click("Exemples")
+    ui.click("Simple")
+    ui.enter("Angle initial", "5")
+    ui.play(4)
+    assert {"Période mesurée", "2,007 s"} <= set(ui.texts()) and "2,007 s" in page
+    ui.key("i")
+    for length in ("0,5", "0,25"):
+        ui.enter("Longueur", length)
+        ui.key("backspace")
+        ui.play(4)
+        ui.key("i")
+    ui.key("y")
+    ui.enter("fit formula", "2*pi*sqrt(length/g)")
+    ui.wait()
+    assert any("g = 9,80" in it for it in ui.texts()) and "g = 9,80 m/s²" in page
+    assert "length (longueur) [m]" in ui.texts()
+    assert faults(ui, [*typed_names(ui), "sqrt"]) == set()
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Iterable
 
 from simlab.core.mechanics.description import Equation
-from simlab.core.values.messages import tr, worded
+from simlab.core.values.messages import arranged, tr, worded
 from simlab.core.values.numbers import subscript
 from simlab.models.custom.description import Description
 
@@ -27,11 +27,23 @@ def _parts(name: str) -> tuple[str, str]:
 
 
 def label(name: str) -> str:
-    """`theta1` as θ₁, and `rope_length` as rope length."""
+    """`theta1` as θ₁, and `rope_length` as rope length. The gallery's words are translated."""
+    place, _, last = name.rpartition("_")
+    if place and last == "force":
+        return tr("{name} force", name=label(place))
+    if place and last == "friction":
+        return tr("{name} friction", name=label(place))
+    if place and last in ("x", "y"):
+        return arranged("{name} {axis}", name=label(place), axis=last)
     head, tail = _parts(name)
     if re.fullmatch("[0-9]+", tail):
-        return head + "".join(subscript(int(it)) for it in tail)
-    return f"{head} {tail}".replace("_", " ").strip() or name
+        digits = "".join(subscript(int(it)) for it in tail)
+        return arranged("{head}{digits}", head=_words(head), digits=digits)
+    return _words(f"{head} {tail}".replace("_", " ").strip() or name)
+
+
+def _words(text: str) -> str:
+    return worded(text) if re.search("[a-z]{3}", text) else text
 
 
 def families(names: Iterable[str]) -> dict[str, tuple[str, str]]:
