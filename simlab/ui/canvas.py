@@ -7,7 +7,6 @@ import math
 from collections.abc import Callable, Sequence
 from functools import lru_cache
 from math import floor
-from struct import Struct
 from typing import Any, Literal, TypeVar
 
 import numpy as np
@@ -28,7 +27,6 @@ Align = Literal["left", "center", "right"]
 BODY, SMALL, LARGE = 13, 11, 16  # text sizes
 
 _KEPT_DRAWINGS = 128
-_POINT = Struct("2d")
 _SHIFTS = {"left": 0, "center": 0.5, "right": 1}
 _CIRCLE = np.column_stack([f(np.linspace(0, math.tau, 97)) for f in (np.cos, np.sin)])
 
@@ -150,14 +148,11 @@ class Canvas:
         self._stroke(points, colour, radius, alpha, 0.0, False)
 
     def disc(self, centre: Points, radius: float, colour: Colour, alpha: float = 1.0) -> None:
-        """As one of `dots`, without the arrays: a scene has dozens."""
-        x, y, scale = float(centre[0]), float(centre[1]), self.scale
-        if abs(x) + abs(y) < FAR and 0 < radius < FAR:
-            left, top = floor((x - radius) * scale), floor((y - radius) * scale)
-            right, bottom = floor((x + radius) * scale), floor((y + radius) * scale)
-            area = (left, top, right + 1 - left, bottom + 1 - top)
-            style = (scale, radius * scale, self.theme.rgb(colour), alpha, alpha, 0.0, False)
-            self._add(area, Painter.stroke, _POINT.pack(x, y), *style)
+        x, y, r = float(centre[0]) * self.scale, float(centre[1]) * self.scale, radius * self.scale
+        if abs(x) + abs(y) < 1e9 and 0 < radius < FAR:
+            left, top = max(floor(x - r), 0), max(floor(y - r), 0)
+            area = (left, top, max(floor(x + r) + 1 - left, 0), max(floor(y + r) + 1 - top, 0))
+            self._add(area, Painter.disc, x, y, r, self.theme.rgb(colour), alpha)
 
     def ring(
         self, centre: Points, radius: float, colour: Colour, width: float = 1.5, **style: Any

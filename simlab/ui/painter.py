@@ -61,8 +61,9 @@ class Painter:
             # surfarray's own view would lock the surface against blits for as long as it lived.
             pointer = ctypes.cast(address, ctypes.POINTER(ctypes.c_uint32))
             self._pixels = np.ctypeslib.as_array(pointer, shape)
-            self._cover = np.zeros(shape, np.uint8)
-            self._touched = np.empty(self._cover.size, np.int32)
+            size = self._pixels.size
+            scratch = np.zeros(size, np.uint8), np.empty(size + 1, np.uint32)
+            self._sheets = self._pixels.ravel(), *scratch, shape[1]
 
     def forget(self) -> None:
         """The surface no longer holds the last picture."""
@@ -119,9 +120,12 @@ class Painter:
         pygame.draw.polygon(self.surface, colour, corners.reshape(-1, 2).tolist())
         self.surface.set_clip(None)
 
+    def disc(self, area: pygame.Rect, *shape: Any) -> None:
+        raster.disc(self._pixels, *area, *shape)
+
     def stroke(self, area: pygame.Rect, points: bytes, *style: Any) -> None:
         places = np.frombuffer(points).reshape(-1, 2)
-        raster.stroke(self._pixels, self._cover, self._touched, *area, places, *style)
+        raster.stroke(*self._sheets, *area, places, *style)
 
 
 def _differences(old: list[Mark], new: list[Mark]) -> list[Box]:

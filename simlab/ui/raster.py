@@ -6,14 +6,17 @@ These kernels keep the GIL. They are brief, and taking it back from a busy worke
 import math
 from typing import Any
 
+from numpy import uint64  # an index that cannot be negative needs no check
+
 from simlab.core.compiler.kernels import helper, kernel
 from simlab.core.values.arrays import Array
 
 LINEAR, LOGARITHMIC, WRAPPED = range(3)  # how an axis takes its values
 
 _STRIDE = 4.0  # pixels; a chord this short looks like the curve
+_FLAT_STRIDE, _BULGE = 32.0, 0.08  # pixels; so does a longer one, that strays so little
 _FAR = 1e9  # pixels; beyond it, a point is as good as infinite
-_SHEETS = "u4[:, ::1], u1[:, ::1], i4[::1]"
+_SHEETS = "u4[::1], u1[::1], u4[::1], i8"
 _POINTS = "Array(f8, 2, 'C', readonly=True)"
 
 
@@ -27,23 +30,70 @@ def _visible(start: float, step: float, low: float, high: float, a: float, b: fl
 
 
 @helper
-def _on_the_way(points: Array, last: int, i: int, stride: float) -> bool:
-    """Whether point `i` can be passed over: near the last one drawn, and no turning point."""
+def _on_the_way(points: Array, last: int, i: int, scale: float) -> bool:
+    """Whether point `i` can be passed over: no turning point, and near the chord that does so."""
     dx, dy = points[i, 0] - points[last, 0], points[i, 1] - points[last, 1]
     ahead_x, ahead_y = points[i + 1, 0] - points[i, 0], points[i + 1, 1] - points[i, 1]
-    near = abs(dx + ahead_x) + abs(dy + ahead_y) < stride
+    length = (abs(dx + ahead_x) + abs(dy + ahead_y)) * scale
+    # An arc bulges by a quarter of the distance from its start to the tangent at its end.
+    bulge = ((dx * ahead_y - dy * ahead_x) * scale / 4) ** 2
+    is_flat = bulge < _BULGE**2 * (ahead_x**2 + ahead_y**2)
+    near = length < (_FLAT_STRIDE if is_flat else _STRIDE)
     return near and dx * ahead_x >= 0 and dy * ahead_y >= 0
+
+
+@helper
+def _blended(old: int, colour: int, value: int) -> int:
+    weight = value + (value >> 7)  # out of 256
+    ends = ((colour & 0xFF00FF) * weight + (old & 0xFF00FF) * (256 - weight)) >> 8
+    middle = ((colour & 0xFF00) * weight + (old & 0xFF00) * (256 - weight)) >> 8
+    return (ends & 0xFF00FF) | (middle & 0xFF00)
+
+
+@kernel(
+    "void(u4[:, ::1], i8, i8, i8, i8, f8, f8, f8, UniTuple(i8, 3), f8)",
+    nogil=False,
+)
+def disc(
+    pixels: Any,
+    left: int,
+    top: int,
+    width: int,
+    height: int,
+    x: float,
+    y: float,
+    radius: float,
+    rgb: tuple[int, int, int],
+    alpha: float,
+) -> None:
+    """Only the rim needs a distance for each pixel."""
+    colour, x, y, reach = rgb[0] << 16 | rgb[1] << 8 | rgb[2], x - 0.5, y - 0.5, radius + 0.5
+    for row in range(top, top + height):
+        line, squared = pixels[row], (row - y) ** 2
+        outer = math.sqrt(max(reach * reach - squared, 0.0))
+        inner = math.sqrt(max(max(reach - 1, 0.0) ** 2 - squared, 0.0))
+        column, end = max(math.ceil(x - outer), left), min(math.ceil(x + outer), left + width)
+        while column < end:
+            if abs(column - x) < inner and alpha >= 1:
+                first, column = column, min(max(math.ceil(x + inner), column + 1), end)
+                for inside in range(uint64(first), uint64(column)):
+                    line[inside] = colour
+            else:
+                ink = min(max(reach - math.sqrt((column - x) ** 2 + squared), 0.0), 1.0)
+                line[column] = _blended(line[column], colour, int(ink * alpha * 255))
+                column += 1
 
 
 @kernel(
     f"void({_SHEETS}, i8, i8, i8, i8, {_POINTS}, f8, f8, UniTuple(i8, 3), f8, f8, f8, b1)",
     nogil=False,
-    fastmath={"contract"},
+    fastmath={"contract", "arcp"},
 )
 def stroke(
-    pixels: Any,
-    cover: Any,
+    colours: Any,
+    covers: Any,
     touched: Any,
+    pitch: int,
     left: int,
     top: int,
     width: int,
@@ -64,7 +114,7 @@ def stroke(
     right, bottom = left + width, top + height
     count, travelled, reach, last = 0, 0.0, radius + 0.5, 0
     for i in range(1 if joined else 0, len(points)):
-        if joined and i + 1 < len(points) and _on_the_way(points, last, i, _STRIDE / scale):
+        if joined and i + 1 < len(points) and _on_the_way(points, last, i, scale):
             continue
         j, last = last if joined else i, i
         x, y = points[j, 0] * scale - 0.5, points[j, 1] * scale - 0.5
@@ -74,7 +124,7 @@ def stroke(
         length = math.sqrt(dx * dx + dy * dy)
         inverse = 1 / (length * length) if length > 1e-9 else 0.0
         alpha = 255 * (first_alpha + (last_alpha - first_alpha) * (i + 1) / len(points))
-        a, b, is_long = 0.0, 1.0, length > 2 * _STRIDE  # a short one's whole box is soon searched
+        a, b, is_long = 0.0, 1.0, length > _STRIDE  # a short one's whole box is soon searched
         if is_long:
             a, b = _visible(x, dx, left - reach, right + reach, a, b)
             a, b = _visible(y, dy, top - reach, bottom + reach, a, b)
@@ -84,28 +134,21 @@ def stroke(
             start, end = x + min(c * dx, d * dx) - reach, x + max(c * dx, d * dx) + reach
             for column in range(max(math.ceil(start), left), min(int(end) + 1, right)):
                 along = min(max(((column - x) * dx + (row - y) * dy) * inverse, 0.0), 1.0)
-                squared = (column - x - along * dx) ** 2 + (row - y - along * dy) ** 2
-                if squared >= reach * reach:
-                    continue
-                ink = reach - math.sqrt(squared)
+                ink = reach - math.sqrt(
+                    (column - x - along * dx) ** 2 + (row - y - along * dy) ** 2
+                )
                 if dash > 0:
                     phase = (travelled + along * length) / dash
                     ink = min(ink, 1.0, 0.5 + dash * (0.3 - abs(phase - math.floor(phase) - 0.5)))
-                value = int(min(ink, 1.0) * alpha)
-                if value > cover[row, column]:
-                    if cover[row, column] == 0:
-                        touched[count] = row << 16 | column
-                        count += 1
-                    cover[row, column] = value
+                # No branches here: along a line's edge they would be guessed wrong.
+                value, at = int(min(ink, 1.0) * alpha), uint64(row * pitch + column)
+                before, touched[uint64(count)] = covers[at], at
+                count += (before == 0) & (value > 0)
+                covers[at] = max(before, value)
         travelled += length
     colour = rgb[0] << 16 | rgb[1] << 8 | rgb[2]
-    for k in range(count):
-        row, column = touched[k] >> 16, touched[k] & 0xFFFF
-        weight, old = cover[row, column] + (cover[row, column] >> 7), pixels[row, column]
-        ends = ((colour & 0xFF00FF) * weight + (old & 0xFF00FF) * (256 - weight)) >> 8
-        middle = ((colour & 0xFF00) * weight + (old & 0xFF00) * (256 - weight)) >> 8
-        pixels[row, column] = (ends & 0xFF00FF) | (middle & 0xFF00)
-        cover[row, column] = 0
+    for at in touched[:count]:
+        colours[at], covers[at] = _blended(colours[at], colour, covers[at]), 0
 
 
 @kernel("UniTuple(i8, 4)(f8[:, ::1], f8, f8)", nogil=False)
@@ -193,5 +236,5 @@ def project(
 
 
 def prepare() -> None:
-    for it in (stroke, bounds, extent, project):
+    for it in (disc, stroke, bounds, extent, project):
         it.prepare()

@@ -16,6 +16,7 @@ KEPT_TICKS = 600 * TICKS_PER_SECOND
 _BLOCK_TICKS = 2048
 _COLUMN_TICKS = KEPT_TICKS + 8 * _BLOCK_TICKS
 _KEPT_COLUMNS = 48
+_GAP = 1024  # ticks
 
 
 @dataclass(eq=False)
@@ -104,7 +105,8 @@ class History:
             del self._columns[next(iter(self._columns))]
         if end - column.base > _COLUMN_TICKS:
             column.rebase(self.first)
-        if first > column.high or end < column.low:
+        # A short gap is filled: a read-out must not cost a plot, a few ticks behind, its past.
+        if first > column.high + _GAP or end < column.low - _GAP or column.high <= self.first:
             column.low = column.high = first
         for low, high in ((first, column.low), (column.high, end)):
             if low < high:
