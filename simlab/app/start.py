@@ -24,7 +24,7 @@ from simlab.files.settings import Settings
 from simlab.files.setups import Setup
 from simlab.models.catalogue import MODELS
 from simlab.models.pendulum import PENDULUM
-from simlab.models.pendulum.system import prepare_smooth
+from simlab.models.pendulum.system import prepare_plain
 from simlab.models.precompile import Step, precompiling
 from simlab.ui import raster
 from simlab.ui.gui import Gui
@@ -107,7 +107,7 @@ def _prepare(setup: Setup | None, scene: int, recalls: bool) -> tuple[str, Setup
     if model.source:
         model.prepare()
     elif model is PENDULUM:  # a first start's scene, which can move before all its code is there
-        _side_by_side(prepare_smooth, integrator.advance.prepare)
+        _side_by_side(prepare_plain, integrator.advance.prepare)
     else:
         _side_by_side(model.system.prepare, integrator.prepare)
         model.prepare()

@@ -29,6 +29,7 @@ Real = Any  # a float, or lanes of them
 FUSED = {"fastmath": {"contract"}, "forceinline": True}  # options for a helper in an inner loop
 
 _VECTOR = ir.VectorType(ir.DoubleType(), WIDTH)
+_PICKS = ir.VectorType(cgutils.int32_t, WIDTH)
 
 
 class _Lanes(numba.types.Type):
@@ -49,7 +50,7 @@ register_model(_Lanes)(lambda manager, kind: models.PrimitiveModel(manager, kind
 def _broadcast(context: Any, builder: Any, source: Any, target: Any, value: Any) -> Any:
     number = context.cast(builder, value, source, numba.float64)
     first = builder.insert_element(_VECTOR(None), number, cgutils.int32_t(0))
-    return builder.shuffle_vector(first, first, ir.VectorType(cgutils.int32_t, WIDTH)(None))
+    return builder.shuffle_vector(first, first, _PICKS(None))
 
 
 def _define(function: Any, count: int, emit: Callable[..., Any]) -> None:
@@ -101,6 +102,10 @@ def _place(builder: Any, start: Any, index: Any) -> Any:
     return builder.bitcast(builder.gep(start, [index]), _VECTOR.as_pointer())
 
 
+def _joined(builder: Any, low: Any, high: Any, first: int) -> Any:
+    return builder.shuffle_vector(low, high, _PICKS(list(range(first, first + WIDTH))))
+
+
 @intrinsic
 def _load(_: Any, start: Any, index: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
@@ -116,17 +121,24 @@ def _neighbours(_: Any, start: Any, index: Any) -> Any:
             place = builder.add(arguments[1], arguments[1].type(offset))
             return builder.load(_place(builder, arguments[0], place), align=8)
 
-        def joined(low: Any, high: Any, first: int) -> Any:
-            picks = ir.VectorType(cgutils.int32_t, WIDTH)(list(range(first, first + WIDTH)))
-            return builder.shuffle_vector(low, high, picks)
-
         if start.dtype == _LANES:
             pair = loaded(-1), loaded(1)
         else:  # a load that straddles two recent stores has to wait until both reach the cache
-            pair = joined(loaded(-WIDTH), loaded(0), WIDTH - 1), joined(loaded(0), loaded(WIDTH), 1)
+            low, own, high = loaded(-WIDTH), loaded(0), loaded(WIDTH)
+            pair = _joined(builder, low, own, WIDTH - 1), _joined(builder, own, high, 1)
         return context.make_tuple(builder, signature.return_type, pair)
 
     return numba.types.UniTuple(_LANES, 2)(start, numba.int64), emit
+
+
+@intrinsic
+def _shifted(_: Any, value: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        lanes, zero = arguments[0], _VECTOR(None)
+        pair = _joined(builder, zero, lanes, WIDTH - 1), _joined(builder, lanes, zero, 1)
+        return context.make_tuple(builder, signature.return_type, pair)
+
+    return numba.types.UniTuple(_LANES, 2)(_LANES), emit
 
 
 @intrinsic
@@ -200,6 +212,7 @@ as_lanes: Any = _as_lanes  # (pointer): the same memory, as lanes
 beyond: Any = _beyond  # (pointer, count): a pointer to numbers or to lanes, moved on
 load: Any = _load  # (pointer, index): the numbers from that index on, as lanes
 neighbours: Any = _neighbours  # (pointer, index): `load` at index − 1 and at index + 1
+shifted: Any = _shifted  # (lanes): each one's neighbour before, and after; 0 beyond the ends
 put: Any = _put  # (pointer, index, lanes): the reverse
 put_before: Any = _put_before  # (pointer, index, end, lanes): the same, but nothing from `end` on
 lanes_sum: Any = _lanes_sum  # (lanes)

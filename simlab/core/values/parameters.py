@@ -316,6 +316,9 @@ class Numbers(Listed[tuple[float, ...]]):
                     parts=joined(map(worded, self.parts), ", "),
                 )
             )
+        low, high = self.limits
+        if not degrees and all(type(it) is float and low < it < high for it in items):
+            return tuple(items)  # as programs give them, in loops of thousands of runs
         return tuple(
             self.read_one(item, degrees, self.place(index) if len(items) > 1 else "")
             for index, item in enumerate(items)

@@ -46,13 +46,13 @@ from simlab.models.pendulum.chain import (
 )
 
 # The table's rows. These never change: wᵢ₋₁ (1 for the first link), wᵢ₋₁ + wᵢ, l, 1/l and c/l.
-_WEIGHT, _DIAGONAL, _LENGTH, _SHORTNESS, _DRAG = range(5)
+_WEIGHT, DIAGONAL, LENGTH, SHORTNESS, DRAG = range(5)
 # These last for a step: θ, wᵢ₋₁·exp(iφᵢ), and the factors of the tridiagonal matrix.
-ANGLE, _BEND_COS, _BEND_SIN, _INVERSE, _RATIO = range(5, 10)
+ANGLE, BEND_COS, BEND_SIN, INVERSE, RATIO = range(5, 10)
 # These last for an order: the two parts of p.
-_ALONG, _ACROSS, TERMS = range(10, 13)
+ALONG, ACROSS, TERMS = range(10, 13)
 # Then comes a term for each order k: cₖ₊₁, sₖ₊₁, ωₖ, Tₖ₋₁ and the drive's τₖ.
-_COS, _SIN, RATE, _TENSION, _TORQUE, TERM = range(6)
+COS, SIN, RATE, TENSION, _TORQUE, TERM = range(6)
 
 OVER = np.reciprocal(np.arange(1.0, TAYLOR_ORDER + 3))  # 1/(k + 1)
 
@@ -63,9 +63,9 @@ def table(constants: Array, span: int) -> Array:
     length, w, damping = constants[chain.HEADER :].reshape(-1, n + 2)[:3]
     rows = np.zeros((TERMS + TERM * (TAYLOR_ORDER + 1) + 1, row_size.py_func(n, span)))
     fixed = rows[:ANGLE, span : span + n]
-    fixed[_WEIGHT], fixed[_DIAGONAL] = (1, *w[1:n]), w[:n] + w[1:-1]
-    fixed[_LENGTH], fixed[_SHORTNESS] = length[1:-1], 1 / length[1:-1]
-    fixed[_DRAG] = damping[1:-1] / length[1:-1]
+    fixed[_WEIGHT], fixed[DIAGONAL] = (1, *w[1:n]), w[:n] + w[1:-1]
+    fixed[LENGTH], fixed[SHORTNESS] = length[1:-1], 1 / length[1:-1]
+    fixed[DRAG] = damping[1:-1] / length[1:-1]
     flat = simd.zeros(rows.size, WIDTH // span)
     flat[:] = rows.reshape(-1, 1)
     return flat
@@ -84,21 +84,21 @@ def row_size(n: int, span: int) -> int:
 
 
 @helper(**FUSED)
-def _begin(n: int, span: int, size: int, cells: Pointer) -> None:
+def begin(n: int, span: int, size: int, cells: Pointer) -> None:
     """Find the bends, and factor the tridiagonal matrix, which serves every order."""
     keep_loops()
     for i in range(0, n, span):
         at = beyond(cells, i)
         sin, cos = sincos(load(at, ANGLE * size) - load(at, ANGLE * size - 1))
-        put(at, _BEND_COS * size, load(at, _WEIGHT * size) * cos)
-        put(at, _BEND_SIN * size, load(at, _WEIGHT * size) * sin)
-        put(at, (TERMS + _SIN) * size, load(at, (TERMS + RATE) * size))
+        put(at, BEND_COS * size, load(at, _WEIGHT * size) * cos)
+        put(at, BEND_SIN * size, load(at, _WEIGHT * size) * sin)
+        put(at, (TERMS + SIN) * size, load(at, (TERMS + RATE) * size))
     inverse = 0.0
     for i in range(n):
         at = beyond(cells, i)
-        coupling = at[_BEND_COS * size]
-        at[_RATIO * size] = ratio = coupling * inverse
-        at[_INVERSE * size] = inverse = 1.0 / (at[_DIAGONAL * size] - coupling * ratio)
+        coupling = at[BEND_COS * size]
+        at[RATIO * size] = ratio = coupling * inverse
+        at[INVERSE * size] = inverse = 1.0 / (at[DIAGONAL * size] - coupling * ratio)
 
 
 @helper(**FUSED)
@@ -112,55 +112,63 @@ def _product(a: Pointer, b: Pointer, stride: int, k: int) -> Real:
 
 
 @helper(**FUSED)
+def inner_sums(terms: Pointer, size: int, k: int) -> tuple[Real, Real, Real, Real]:
+    """What the terms between the first and the newest give to ω·c, ω·s, T·c and T·s."""
+    keep_loops()
+    rate_cos = rate_sin = along = across = 0.0
+    for j in range(1, k):
+        early, late = beyond(terms, j * TERM * size), beyond(terms, (k - j) * TERM * size)
+        cos, sin = load(early, COS * size), load(early, SIN * size)
+        rate, pull = load(late, RATE * size), load(late, TENSION * size)
+        rate_cos, rate_sin = rate_cos + rate * cos, rate_sin + rate * sin
+        along, across = along + pull * cos, across + pull * sin
+    return rate_cos, rate_sin, along, across
+
+
+@helper(**FUSED)
 def _next_term(n: int, span: int, size: int, cells: Pointer, k: int, p: Pointer) -> None:
     """From the terms up to k, write term k + 1."""
     keep_loops()
     stride, count = TERM * size, k + 1.0
-    c, s, omega, tension = _COS * size, _SIN * size, RATE * size, _TENSION * size
+    c, s, omega, tension = COS * size, SIN * size, RATE * size, TENSION * size
     first = TERMS * size
     last, new = first + k * stride, first + (k + 1) * stride
 
     # What the lower orders contribute to ω·z and to p. The new term holds it for now.
     for i in range(0, n, span):
         at = beyond(cells, i)
-        rate_cos = rate_sin = along = across = 0.0
-        for j in range(1, k):
-            early, late = beyond(at, first + j * stride), beyond(at, last - j * stride)
-            cos, sin = load(early, c), load(early, s)
-            rate, pull = load(late, omega), load(late, tension)
-            rate_cos, rate_sin = rate_cos + rate * cos, rate_sin + rate * sin
-            along, across = along + pull * cos, across + pull * sin
+        rate_cos, rate_sin, along, across = inner_sums(beyond(at, first), size, k)
         if p[DRIVE] and i == 0:
-            torque, shortness = beyond(at, first + _TORQUE * size), load(at, _SHORTNESS * size)
+            torque, shortness = beyond(at, first + _TORQUE * size), load(at, SHORTNESS * size)
             turned = _product(torque, beyond(at, first + c), stride, k - 1)
             across -= shortness * (turned + load(torque, k * stride))
             along += shortness * _product(torque, beyond(at, first + s), stride, k - 1)
         # The newest term comes last, so that the loop need not wait for it. c₁ = 0 and s₁ = ω₀.
         cos, sin, start = load(at, last + c), load(at, last + s), load(at, first + omega)
-        drag = count * load(at, _DRAG * size)
-        put(at, _ACROSS * size, across + drag * sin + start * load(at, last + tension))
+        drag = count * load(at, DRAG * size)
+        put(at, ACROSS * size, across + drag * sin + start * load(at, last + tension))
         put(at, new + tension, along + drag * cos)
         put(at, new + omega, rate_cos + start * cos)
         put(at, new + c, rate_sin + start * sin + min(k, 1) * start * load(at, last + omega))
 
     # The real part: the Thomas algorithm gives the pull along each rod.
-    bend_cos, bend_sin = _BEND_COS * size, _BEND_SIN * size
-    real, imaginary = _ALONG * size, _ACROSS * size
+    bend_cos, bend_sin = BEND_COS * size, BEND_SIN * size
+    real, imaginary = ALONG * size, ACROSS * size
     for i in range(0, n, span):
         at = beyond(cells, i)
         above, below = neighbours(at, imaginary)
-        slack = count * load(at, _LENGTH * size) * load(at, new + c)
+        slack = count * load(at, LENGTH * size) * load(at, new + c)
         slack += load(at, bend_sin) * above
         put(at, real, slack - load(at, bend_sin + 1) * below)
     cells[real - 1] = weight = p[GRAVITY] if k == 0 else 0.0
     carried = cells[real] + weight * cells[bend_cos]
     for i in range(1, n):
         cells[real + i - 1] = carried
-        carried = cells[real + i] + cells[_RATIO * size + i] * carried
-    cells[real + n - 1] = carried = carried * cells[_INVERSE * size + n - 1]
+        carried = cells[real + i] + cells[RATIO * size + i] * carried
+    cells[real + n - 1] = carried = carried * cells[INVERSE * size + n - 1]
     for i in range(n - 2, -1, -1):
-        own = cells[real + i] * cells[_INVERSE * size + i]
-        cells[real + i] = carried = own + cells[_RATIO * size + i + 1] * carried
+        own = cells[real + i] * cells[INVERSE * size + i]
+        cells[real + i] = carried = own + cells[RATIO * size + i + 1] * carried
 
     # The imaginary part.
     for i in range(0, n, span):
@@ -168,10 +176,10 @@ def _next_term(n: int, span: int, size: int, cells: Pointer, k: int, p: Pointer)
         above, below = neighbours(at, imaginary)
         swing = load(at, bend_cos) * above
         swing += load(at, bend_cos + 1) * below
-        swing -= load(at, _DIAGONAL * size) * load(at, imaginary)
+        swing -= load(at, DIAGONAL * size) * load(at, imaginary)
         swing += load(at, bend_sin + 1) * load(at, real + 1)
         swing -= load(at, bend_sin) * load(at, real - 1)
-        factor = load(at, _SHORTNESS * size) * OVER[k]
+        factor = load(at, SHORTNESS * size) * OVER[k]
         put(at, new + c, load(at, new + c) * -OVER[k + 1])
         put(at, new + s, swing * (factor * OVER[k + 1]))
         put(at, new + omega, swing * factor - load(at, new + omega))
@@ -185,7 +193,7 @@ def expand(n: int, span: int, size: int, cells: Pointer, degree: int, t: Real, p
     `cells` points to the first link's cell in the table's first row.
     """
     keep_loops()
-    _begin(n, span, size, cells)
+    begin(n, span, size, cells)
     if p[DRIVE]:
         sin, cos = sincos(p[DRIVE_FREQUENCY] * t)
         for k in range(degree):
@@ -196,21 +204,23 @@ def expand(n: int, span: int, size: int, cells: Pointer, degree: int, t: Real, p
         _next_term(n, span, size, cells, k, p)
 
 
-@callback(fastmath={"contract"})
-def series(t: float, state: Pointer, p: Pointer, out: Pointer) -> None:
+@helper(**FUSED)
+def read_state(state: Pointer, p: Pointer, size: int) -> Pointer:
+    """Put the angles and the rates in the table. Returns the `cells` of `expand`."""
+    keep_loops()
+    n = int(p[ORDER])
+    cells = pointer(p, row_size(constant_count(n), np.int64(WIDTH)))
+    for i in range(n):
+        cells[ANGLE * size + i], cells[(TERMS + RATE) * size + i] = state[2 * i], state[2 * i + 1]
+    return cells
+
+
+@helper(**FUSED)
+def write_series(state: Pointer, p: Pointer, size: int, cells: Pointer, out: Pointer) -> None:
+    """From the table's rates: the series of the angles, the rates, the heat and the work."""
     keep_loops()
     n, span = int(p[ORDER]), np.int64(WIDTH)
-    size, width = row_size(n, span), 2 * n + 2
-    cells = pointer(p, row_size(constant_count(n), span))
-    rates, stride = pointer(cells, (TERMS + RATE) * size), TERM * size
-    for i in range(n):
-        cells[ANGLE * size + i], rates[i] = state[2 * i], state[2 * i + 1]
-    degree, two = np.int64(TAYLOR_ORDER), np.int64(2)
-    if n == two:  # the commonest count, as a constant: the loops over the links vanish
-        expand(two, span, row_size(two, span), cells, degree, t, p)
-    else:
-        expand(n, span, size, cells, degree, t, p)
-
+    rates, stride, width = pointer(cells, (TERMS + RATE) * size), TERM * size, 2 * n + 2
     for i in range(width):
         out[i] = state[i]
     for k in range(TAYLOR_ORDER):
@@ -225,10 +235,20 @@ def series(t: float, state: Pointer, p: Pointer, out: Pointer) -> None:
             loss = 0.0
             for i in range(0, n, span):
                 rate, at = pointer(rates, i), pointer(cells, i)
-                damping = load(at, _DRAG * size) * load(at, _LENGTH * size)
+                damping = load(at, DRAG * size) * load(at, LENGTH * size)
                 loss += damping * _product(rate, rate, stride, k)
             heat[k * width] = lanes_sum(loss) * OVER[k]
     if p[DRIVE]:
         torque = pointer(cells, (TERMS + _TORQUE) * size)
         for k in range(TAYLOR_ORDER):
             work[k * width] = lanes_sum(_product(torque, rates, stride, k)) * OVER[k]
+
+
+@callback(fastmath={"contract"})
+def series(t: float, state: Pointer, p: Pointer, out: Pointer) -> None:
+    keep_loops()
+    n, span = int(p[ORDER]), np.int64(WIDTH)
+    size = row_size(n, span)
+    cells = read_state(state, p, size)
+    expand(n, span, size, cells, np.int64(TAYLOR_ORDER), t, p)
+    write_series(state, p, size, cells, out)

@@ -36,7 +36,7 @@ from simlab.core.values.numbers import subscript
 from simlab.core.values.palette import nth_hue
 from simlab.core.values.parameters import LARGEST, Count, Flag, Numbers, Values
 from simlab.models.common import gravity, method, tolerance
-from simlab.models.pendulum import chain, rough, series
+from simlab.models.pendulum import chain, rough, series, short
 from simlab.models.pendulum.ensemble import ChainEnsemble
 from simlab.models.pendulum.tensions import tensions
 
@@ -63,10 +63,10 @@ def start_angles(default: str) -> Numbers:
     )
 
 
-def prepare_smooth() -> None:
-    """All that a pendulum needs until it is given drag or dry friction."""
+def prepare_plain() -> None:
+    """All that a short chain needs, with no drive, drag or dry friction."""
     chain.rates.prepare()
-    series.series.prepare()
+    short.series.prepare()
 
 
 class Chain(Handled):
@@ -124,7 +124,8 @@ class Chain(Handled):
 
     @classmethod
     def prepare(cls) -> None:
-        prepare_smooth()
+        prepare_plain()
+        series.series.prepare()
         rough.prepare()
 
     # The description.
@@ -346,10 +347,10 @@ def _tension_label(number: int) -> str:
 
 @lru_cache(maxsize=8)  # not kept by each pendulum: it is large, and a slider makes thousands
 def _with_series(plain: Dynamics, method: str) -> Dynamics:
-    constants = series.with_table(plain.constants)
-    return replace(
-        plain, constants=constants, method=method, series=series.series, order=TAYLOR_ORDER
-    )
+    is_short = plain.constants[chain.ORDER] <= short.MOST_LINKS and not plain.constants[chain.DRIVE]
+    way = short if is_short else series
+    constants = way.with_table(plain.constants)
+    return replace(plain, constants=constants, method=method, series=way.series, order=TAYLOR_ORDER)
 
 
 def _at_distance(anchor: complex, toward: complex, distance: float) -> complex:

@@ -15,7 +15,7 @@ from simlab.core.engine.motion import simulate
 from simlab.core.mechanics.dynamics import Dynamics, run_callback
 from simlab.core.mechanics.hand import handled_layout
 from simlab.core.values.errors import SimlabError
-from simlab.models.pendulum import chain, series
+from simlab.models.pendulum import chain, series, short
 from simlab.models.pendulum.system import Pendulum
 
 
@@ -23,21 +23,24 @@ def run(times, commands=(), **values):
     return simulate(Experiment(Pendulum(values), commands), np.asarray(times, float))
 
 
+@pytest.mark.parametrize("way", [series, short])
 @given(
     n=st.sampled_from([1, 2, 3, 7, 8, 9, 16, 17, 40]),  # on each side of a full load of lanes
     damped=st.booleans(),
     driven=st.booleans(),
     seed=st.integers(0, 1000),
 )
-def test_the_series_solves_the_derived_equations(n, damped, driven, seed):
+def test_the_series_solves_the_derived_equations(way, n, damped, driven, seed):
+    if way is short:
+        n, driven = (n - 1) % short.MOST_LINKS + 1, False
     random = np.random.default_rng(seed)
     lengths, masses, dampings = random.uniform(0.5, 2, (3, n))
     constants = chain.constants(lengths, masses, damped * dampings, 9.81, 3.0 * driven, 1.7)
     dynamics = Dynamics(chain.rates, constants, 2 * n + 2)
     state = np.r_[random.uniform(-4, 4, 2 * n + 2), np.zeros(handled_layout(0).size - 2)]
-    terms, table = np.zeros((TAYLOR_ORDER + 1, 2 * n + 2)), series.with_table(constants)
+    terms, table = np.zeros((TAYLOR_ORDER + 1, 2 * n + 2)), way.with_table(constants)
     for t, start in ((9.0, -2 * state), (0.3, state)):  # the first leaves its traces in the table
-        run_callback(series.series.address, t, start, table, terms.ravel())
+        run_callback(way.series.address, t, start, table, terms.ravel())
     assert (terms[0] == state[: 2 * n + 2]).all()
 
     # So far out that the last term is 1e-9: a wrong one of any order would show.
