@@ -1,6 +1,7 @@
 """The parameters of the control bench, which every system with inputs has."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -34,9 +35,9 @@ class Names(Parameter[str]):
 
     def read(self, value: Any, degrees: bool = False) -> str:
         text = ", ".join(map(str, value)) if isinstance(value, list | tuple) else str(value)
-        names = re.findall(r"""[^\s,;\[\]()'"]+""", text[:1000])
-        for name in names:
-            if names.count(name) > 1:
+        names = re.findall(r"""[^\s,;\[\]()'"]+""", text)
+        for name, count in Counter(names).items():
+            if count > 1:
                 raise self.error(
                     tr("{name} has {word} twice. Give it once.", name=self.name, word=quoted(name))
                 )

@@ -10,6 +10,7 @@ import numpy as np
 from simlab.core.values.arrays import Array
 from simlab.core.values.errors import SimlabError, quoted
 from simlab.core.values.messages import tr
+from simlab.core.values.numbers import split_list
 from simlab.core.values.parameters import Parameter
 
 AUTO = "auto"
@@ -17,11 +18,12 @@ FARTHEST = 1e12  # 1/s
 
 Poles = tuple[complex, ...]
 
-_NUMBER = r"(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?"
+_NUMBER = r"(?:\d+(?:\.\d*|,\d+)?|\.\d+)(?:e[-+]?\d+)?"
 _POLE = re.compile(rf"(?:([-+]?{_NUMBER})(?=[-+±]|$))?(?:([-+±]?)({_NUMBER})?([ij]))?")
+_GAP = re.compile(r"[ \[\]()]|,(?!\d)|(?<!\d),")
 _SAME = 1e-3  # rounding scatters a repeated pole about this far
 _ROUNDING = 1e-12
-_LONGEST = 1000  # letters
+_MOST = 1000
 
 
 @dataclass(eq=False)
@@ -32,28 +34,37 @@ class PoleList(Parameter[str]):
         if isinstance(value, list | tuple | np.ndarray):
             value = ", ".join(map(str, np.ravel(np.array(value, object))))
         text = str(value).strip().lower()
-        return AUTO if text in (AUTO, "") else written(parsed(text)) or AUTO
+        return AUTO if text in (AUTO, "") else written(parsed(text, self.name)) or AUTO
 
     def allowed(self) -> str:
         return tr("{auto}, or a list such as -1±2i, -3", auto=AUTO)
 
 
-def parsed(text: str) -> Poles:
+def _words(text: str) -> list[str]:
+    """One for each pole. They are parted as in any list, so `-1,5 ; -2` has a decimal comma."""
+    body = " ".join(text.split()).replace("−", "-").replace("+-", "±")
+    body = re.sub(r" ?± ?", "±", re.sub(r" ?([-+]) ", r"\1", body))
+    items = [body] if _POLE.fullmatch(body) else split_list(body)
+    return [word for it in items for word in _GAP.split(it) if word]
+
+
+def parsed(text: str, name: str = "poles") -> Poles:
     """A complex pole brings its conjugate, whether or not that is listed too."""
-    body = re.sub(r"[\[\]()]", " ", text[:_LONGEST].replace("−", "-")).replace("+-", "±")
-    body = re.sub(r"\s*±\s*", "±", re.sub(r"\s*([-+])\s+", r"\1", body))
     poles: list[complex] = []
     unlisted: list[complex] = []  # conjugates that were brought along
-    for word in filter(None, re.split(r"[\s,;]+", body)):
-        if not (match := _POLE.fullmatch(word)):
-            raise SimlabError(
-                tr(
-                    "{name}: {word} is not a pole. Write them as -1±2i, -3.",
-                    word=quoted(word),
-                    name="poles",
-                ),
-                "poles",
+    if len(words := _words(text)) > _MOST:
+        message = tr(
+            "{name} may have {most} entries, not {given}.", name=name, most=_MOST, given=len(words)
+        )
+        raise SimlabError(message, name)
+    for word in words:
+        if not (match := _POLE.fullmatch(word.replace(",", "."))):
+            message = tr(
+                "{name}: {word} is not a pole. Write them as -1±2i, -3.",
+                word=quoted(word),
+                name=name,
             )
+            raise SimlabError(message, name)
         real, sign, swing, unit = match.groups()
         pole = complex(float(real or 0), float(swing or 1) if unit else 0)
         pole = pole.conjugate() if sign == "-" else pole
@@ -63,9 +74,9 @@ def parsed(text: str) -> Poles:
                     "{name} must lie within ±{farthest:g}, but one is {word}.",
                     farthest=FARTHEST,
                     word=quoted(word),
-                    name="poles",
+                    name=name,
                 ),
-                "poles",
+                name,
             )
         if sign != "±" and pole in unlisted:
             unlisted.remove(pole)

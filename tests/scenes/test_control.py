@@ -119,6 +119,15 @@ def test_ticking_sensors_brings_an_observer_whose_poles_can_be_dragged(launch):
     assert "must stay ticked" in ui.message
 
 
+def test_poles_are_edited_in_french_as_they_are_shown(launch, french):
+    ui = launch("gantry-crane", controller="poles", poles="-1.5±2.5i, -3.25, -4")
+    ui.click("poles")
+    ui.key("end")
+    ui.post(pygame.TEXTINPUT, text=",5")
+    ui.key("enter")
+    assert ui.system.setting("poles") == "-1.5±2.5i, -3.25, -4.5"
+
+
 def test_a_delay_leaves_the_scale_and_the_handles_where_they_were(launch):
     ui = launch("gantry-crane", controller="poles", poles="-1±1i, -2±3i")
     width = np.ptp(ui.scene.card.map.frame.x.limits)

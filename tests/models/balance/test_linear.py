@@ -59,6 +59,31 @@ def test_poles_are_read_as_people_write_them(given):
     np.testing.assert_allclose(system.design.gains[0], [[15, 11, 5]])  # (s² + 2s + 5)(s + 3)
 
 
+@pytest.mark.parametrize(
+    ("text", "poles"),
+    [
+        ("-1,5; -2,5", [-1.5, -2.5]),
+        ("-1,5 -2,5", [-1.5, -2.5]),
+        ("-1,5", [-1.5]),
+        ("−1,5 ± 2,5i", [-1.5 + 2.5j, -1.5 - 2.5j]),
+        ("-1,-2", [-1, -2]),
+        ("[-1,5]", [-1, 5]),
+        ("p = [-1 -2];", [-1, -2]),
+        ("-1, " * 249 + "-1234567", [-1] * 249 + [-1234567]),
+    ],
+)
+def test_poles_are_parted_as_any_list_is(text, poles):
+    assert list(parsed(text)) == poles
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"), [("-1,5, -2", "one number or two"), ("-1, x", '^observer_poles: "x"')]
+)
+def test_doubtful_poles_are_refused(text, cause):
+    with pytest.raises(simlab.SimlabError, match=cause):
+        Balance({"observer_poles": text})
+
+
 @given(st.lists(st.tuples(st.integers(0, 7), st.integers(-9, 9), st.integers(-2, 2)), max_size=8))
 def test_dragged_poles_stay_in_conjugate_pairs(drags):
     poles = parsed("-1±2i, -3, -3, -4")
