@@ -9,7 +9,7 @@ from pygame import FRect as Rect
 
 from simlab.core.mechanics.system import System
 from simlab.core.values.errors import located
-from simlab.core.values.messages import tr
+from simlab.core.values.messages import tr, verbatim
 from simlab.core.values.numbers import format_quantity, shown_unit
 from simlab.core.values.parameters import Numeric
 from simlab.files.exercises import (
@@ -96,7 +96,9 @@ class ExerciseForm:
             draft.title = read_words("title", as_pasted(text))
 
         label(tr("Title"))
-        widgets.field(gui, column.take(26, 4), "title", draft.title, retitle, align="left")
+        widgets.field(
+            gui, column.take(26, 4), "title", verbatim(draft.title), retitle, align="left"
+        )
         label(tr("Instructions"))
         names = min(100, (rect.bottom - column.top) / 2) if has_class else 0
         box = column.take(max(rect.bottom - column.top - names, 26))

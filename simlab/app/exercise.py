@@ -6,7 +6,7 @@ from functools import partial
 from pygame import FRect as Rect
 
 from simlab.app.services import Services
-from simlab.core.values.messages import joined, tr
+from simlab.core.values.messages import joined, tr, verbatim
 from simlab.core.values.numbers import format_quantity, shown_unit
 from simlab.core.values.reports import heading
 from simlab.scenes.player import Player
@@ -82,9 +82,8 @@ class ExerciseCard:
             colour = canvas.theme.rgb("yellow" if exercise.lacks_name else canvas.theme.muted)
             canvas.text(label, column.take(20).midleft, colour, 12, room=column.width)
             tip = tr("Each name gets hidden values of its own")
-            field(
-                gui, column.take(26, 6), "student", exercise.student, self._name, tip, align="left"
-            )
+            student = verbatim(exercise.student)
+            field(gui, column.take(26, 6), "student", student, self._name, tip, align="left")
         for name in exercise.tolerances:
             self._draw_question(gui, column, name)
 

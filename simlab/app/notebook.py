@@ -15,7 +15,7 @@ from simlab.app.services import Services
 from simlab.app.tab import Tab
 from simlab.app.views import View
 from simlab.core.values.errors import SimlabError
-from simlab.core.values.messages import joined, language, tr
+from simlab.core.values.messages import joined, language, tr, verbatim
 from simlab.core.values.numbers import format_number, format_quantity, shown_unit
 from simlab.core.values.parameters import Numeric
 from simlab.files.notebooks import NOISE, SEED
@@ -216,7 +216,7 @@ class NotebookView(View):
 
         def text(row: int, digits: int) -> str:
             cell = notebook.cell(row, name) if row < len(notebook.rows) else ""
-            return cell if isinstance(cell, str) else format_number(cell * factor, digits)
+            return verbatim(cell) if isinstance(cell, str) else format_number(cell * factor, digits)
 
         return GridColumn(
             name,
@@ -298,7 +298,7 @@ def _prompting_field(
     gui: Gui, rect: Rect, name: str, text: str, commit: Callable[[str], None], tip: str, prompt: str
 ) -> None:
     """While it is empty, it shows what might be typed."""
-    field(gui, rect, name, text, commit, tip, align="left")
+    field(gui, rect, name, verbatim(text), commit, tip, align="left")
     if not text and not (gui.editor and gui.editor.name == name):
         at = (rect.left + 6, rect.centery)
         gui.canvas.text(prompt, at, gui.canvas.theme.muted, 12, room=rect.width - 12)

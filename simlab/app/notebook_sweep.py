@@ -10,7 +10,7 @@ from pygame import FRect as Rect
 from simlab.app.recording import Entries, Recorder, swept
 from simlab.core.engine.cancelling import checkpoint
 from simlab.core.values.errors import SimlabError
-from simlab.core.values.messages import joined, tr
+from simlab.core.values.messages import joined, tr, verbatim
 from simlab.core.values.numbers import format_number, shown_unit
 from simlab.core.values.parameters import Count, Number, Numbers, Numeric
 from simlab.core.values.ranges import read_values
@@ -76,7 +76,7 @@ class Sweep:
 
     def _type(self, text: str) -> None:
         self._values(text)
-        self._text = text
+        self._text = verbatim(text)
 
     def _type_seconds(self, text: str) -> None:
         self._seconds = _SECONDS.read(text)

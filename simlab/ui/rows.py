@@ -8,7 +8,7 @@ from typing import Any
 
 from pygame import FRect as Rect
 
-from simlab.core.values.messages import Message, joined, tr, tr_count, translated, worded
+from simlab.core.values.messages import Message, joined, tr, tr_count, translated, verbatim, worded
 from simlab.core.values.numbers import format_number, shown_unit, with_unit
 from simlab.core.values.parameters import (
     Count,
@@ -151,11 +151,13 @@ def draw_matrix(gui: Gui, column: Column, parameter: Matrix, rows: Any, change: 
     words = {translated(worded(it)).lower(): it for it in parameter.landmarks}
 
     def cell_text(cell: float | str, digits: int) -> str:
-        return cell if isinstance(cell, str) else _text(parameter, [cell], digits)
+        return verbatim(cell) if isinstance(cell, str) else _text(parameter, [cell], digits)
 
     def whole_text(digits: int) -> str:
         lines = (parameter.cells(row)[: len(row)] for row in rows)
-        return f"[{'; '.join(' '.join(cell_text(it, digits) for it in row) for row in lines)}]"
+        text = f"[{'; '.join(' '.join(cell_text(it, digits) for it in row) for row in lines)}]"
+        has_formulas = any(isinstance(it, str) for row in rows for it in row)
+        return verbatim(text) if has_formulas else text  # a formula takes no decimal comma
 
     def commit_whole(text: str) -> None:
         change(parameter.read(as_pasted(text), degrees))

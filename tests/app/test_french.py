@@ -3,6 +3,7 @@
 import re
 from pathlib import Path
 
+import pygame
 import pytest
 
 from simlab.app.commands import MENUS
@@ -202,3 +203,36 @@ def test_a_verdict_has_its_colour_in_any_language(launch, french, payload, hue):
     notes = ui.region("notes")
     line = {ui.pixel((x, notes.top + y)) for x in range(20, 200) for y in range(16)}
     assert ui.window.canvas.theme.rgb(hue) in line
+
+
+def amend(ui, field, text):
+    """Add to what a field holds, as one does who does not type it all again."""
+    ui.click(field)
+    ui.key("end")
+    ui.post(pygame.TEXTINPUT, text=text)
+    ui.key("enter")
+
+
+def test_a_formula_of_a_matrix_keeps_its_points_when_it_is_amended(launch, french):
+    ui = launch("balance", plant="linear", A=[[0, 1], ["-1.5*sin(t)", -0.5]])
+    amend(ui, "A 2,1", "-2")
+    amend(ui, "A", " ")
+    assert ui.system.A == ((0, 1), ("-1.5*sin(t)-2", -0.5))
+
+
+def test_formulas_lists_and_titles_keep_their_points_when_they_are_amended(launch, french):
+    ui = launch("damped")
+    ui.key("y")
+    ui.click("sweep")
+    ui.enter("sweep values", "1.2,3.4")
+    amend(ui, "sweep values", ",5")
+    ui.wait()
+    assert ui.player.setup.notebook.numbers["length"].tolist() == [1.2, 3.4, 1.2, 3.4, 5]
+    ui.enter("fit formula", "a*length^0.5")
+    amend(ui, "fit formula", "+b")
+    assert ui.player.setup.notebook.formula == "a*length^0.5+b"
+    ui.key("ctrl+s")
+    ui.click("do restricting")
+    ui.enter("title", "TP 1.2")
+    amend(ui, "title", "b")
+    assert ui.tab.draft.title == "TP 1.2b"
