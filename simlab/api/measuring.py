@@ -18,13 +18,14 @@ from simlab.core.values.formulas import (
     OutOfDomain,
     evaluate,
     names_in,
+    parse_formula,
 )
 from simlab.core.values.hidden import Hidden
 from simlab.core.values.messages import tr
 from simlab.core.values.notices import warn
 from simlab.core.values.parameters import Count, Number, Numbers, Values
 from simlab.files.setups import Setup
-from simlab.studies.notebook.book import checked, whole_of
+from simlab.studies.notebook.book import whole_of
 from simlab.studies.notebook.dimensions import units_of
 
 _EXTREMES: dict[str, Callable[[Array], Any]] = {"min": np.min, "max": np.max}
@@ -53,7 +54,7 @@ class Measuring:
     def formula(self, measure: Any) -> Node:
         """Checked, so that a mistake is found before any work is done."""
         is_formula = isinstance(measure, str) and measure not in self.units
-        tree = checked(measure) if is_formula else Name(str(measure))
+        tree = parse_formula(measure) if is_formula else Name(str(measure))
         for name in names_in(tree):
             if name not in self.units and name not in CONSTANTS:
                 raise self._no_such(name)

@@ -4,11 +4,12 @@ from dataclasses import asdict, replace
 from typing import Any, get_args
 
 from simlab.core.values.errors import SimlabError, quoted
+from simlab.core.values.formulas import parse_formula
 from simlab.core.values.messages import tr
 from simlab.core.values.numbers import read_number
 from simlab.core.values.parameters import LARGEST, Choice, Count, Number
 from simlab.files.document import Document, inline, pairs, spelt
-from simlab.studies.notebook.book import Cell, Column, Entry, Kind, Notebook, Row, checked
+from simlab.studies.notebook.book import Cell, Column, Entry, Kind, Notebook, Row
 from simlab.studies.notebook.curves import FITS
 
 NOISE = Number(0, "%", (0, 100), help="").named("noise")
@@ -88,7 +89,7 @@ def _column(entry: Any) -> Column:
     if not (name or formula):
         raise SimlabError(tr("the column {column} has no name. Give it one.", column=quoted(entry)))
     if formula:
-        checked(formula)
+        parse_formula(formula)
         return Column(name or formula, "formula", formula=formula)
     kind: Any = _KIND.read(table.get("kind", "typed"))
     return Column(name, kind, unit, _UNCERTAINTY.read(table.get("uncertainty", 0)))

@@ -110,7 +110,7 @@ def test_a_point_with_no_value_gets_nan_and_a_word():
         ("perid^2", 'mean "period"'),
         ("period^", "missing"),
         ("sqr(period)", 'mean "sqrt"'),
-        ("sqrt(0,5)", "argument"),
+        ("sqrt(0,5)", "takes 1 value, not 2"),
         ("g*1", "give away g"),
         ("g", "give away g"),
         ("energy/2", "no measure"),

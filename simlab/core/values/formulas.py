@@ -4,8 +4,9 @@ import math
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 
-from simlab.core.values.expressions import Call, Literal, Name, Node, Operation
-from simlab.core.values.messages import tr
+from simlab.core.values.errors import SimlabError, quoted, unknown
+from simlab.core.values.expressions import Call, Literal, Name, Node, Operation, parse
+from simlab.core.values.messages import tr, tr_count
 
 CONSTANTS = {"pi": math.pi, "π": math.pi}
 PERIODIC = ("sin", "cos", "tan")
@@ -65,6 +66,31 @@ def walk(node: Node) -> Iterator[Node]:
 
 def names_in(node: Node) -> list[str]:
     return list(dict.fromkeys(it.text for it in walk(node) if isinstance(it, Name)))
+
+
+def call_fault(call: Call) -> str:
+    """Why it cannot be made, or else ""."""
+    name, given = call.function, len(call.arguments)
+    if name not in FUNCTIONS:
+        return unknown(tr("no function {name}.", name=quoted(name)), name, FUNCTIONS).message
+    if given == FUNCTIONS[name].arity:
+        return ""
+    return tr_count(
+        "{name} takes {count} value, not {given}.",
+        "{name} takes {count} values, with a comma between, not {given}.",
+        FUNCTIONS[name].arity,
+        name=name,
+        given=given,
+    )
+
+
+def parse_formula(text: str) -> Node:
+    """Its tree, in which each function is known and has its number of arguments."""
+    tree = parse(text)
+    for it in walk(tree):
+        if isinstance(it, Call) and (fault := call_fault(it)):
+            raise SimlabError(fault)
+    return tree
 
 
 def written(node: Node) -> str:

@@ -10,7 +10,13 @@ import numpy as np
 
 from simlab.core.values.errors import SimlabError, quoted
 from simlab.core.values.expressions import Call, Name, Node, parse
-from simlab.core.values.formulas import CONSTANTS, FUNCTIONS, OutOfDomain, evaluate, walk
+from simlab.core.values.formulas import (
+    CONSTANTS,
+    OutOfDomain,
+    call_fault,
+    evaluate,
+    walk,
+)
 from simlab.core.values.messages import decimal_mark, telling_digits, tr
 from simlab.core.values.units import is_angular, is_unit, ratio, scaled
 
@@ -123,10 +129,8 @@ def _decimal_point(match: re.Match[str]) -> str:
 
 def _value_of(tree: Node, text: str) -> float:
     for it in walk(tree):
-        if (isinstance(it, Name) and it.text not in CONSTANTS) or (
-            isinstance(it, Call)
-            and (it.function not in FUNCTIONS or FUNCTIONS[it.function].arity != len(it.arguments))
-        ):
+        is_unknown = isinstance(it, Name) and it.text not in CONSTANTS
+        if is_unknown or (isinstance(it, Call) and call_fault(it)):
             raise SimlabError(
                 tr(
                     "{text} is not a number. Give one such as 1.5, 90deg or pi/2.",

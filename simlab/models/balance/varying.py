@@ -8,9 +8,17 @@ from typing import Any
 import numpy as np
 
 from simlab.core.values.arrays import Array
-from simlab.core.values.errors import SimlabError, quoted, unknown
-from simlab.core.values.expressions import Call, Literal, Name, Node, Operation, parse
-from simlab.core.values.formulas import CONSTANTS, FUNCTIONS, OutOfDomain, edges, evaluate, walk
+from simlab.core.values.errors import SimlabError, quoted
+from simlab.core.values.expressions import Call, Literal, Name, Node, Operation
+from simlab.core.values.formulas import (
+    CONSTANTS,
+    FUNCTIONS,
+    OutOfDomain,
+    edges,
+    evaluate,
+    parse_formula,
+    walk,
+)
 from simlab.core.values.messages import tr
 from simlab.core.values.numbers import unwrapped
 from simlab.core.values.parameters import Matrix
@@ -24,7 +32,7 @@ _NEAR = 1e-4  # so close to where a formula blows up, that is why a run stopped
 _WIDTHLESS = Literal(1e30)  # a kink has no width, so any change counts
 _SHARP_POWER = 4
 
-tree_of = lru_cache(maxsize=256)(parse)
+tree_of = lru_cache(maxsize=256)(parse_formula)
 
 
 @dataclass(eq=False)
@@ -39,7 +47,7 @@ class VaryingMatrix(Matrix):
         if not (isinstance(value, str) and _TIME.search(value)):
             return super().read_one(value, degrees, place)
         try:
-            _check_words(tree_of(value))
+            _check_names(tree_of(value))
         except SimlabError as error:
             raise self.error(tr("{name}: {error}", name=self.name, error=error)) from None
         return "".join(value.split())
@@ -72,18 +80,12 @@ def _entries(row: str) -> list[str]:
     return [it.strip("'\" ") for it in (*found, row[start:])]
 
 
-def _check_words(tree: Node) -> None:
+def _check_names(tree: Node) -> None:
     for it in walk(tree):
         if isinstance(it, Name) and it.text not in ("t", *CONSTANTS):
             raise SimlabError(
                 tr("an entry may depend on t alone. Put a number for {name}.", name=quoted(it.text))
             )
-        if isinstance(it, Call) and it.function not in FUNCTIONS:
-            cause = tr("no function {name}.", name=quoted(it.function))
-            raise unknown(cause, it.function, FUNCTIONS)
-        if isinstance(it, Call) and len(it.arguments) != FUNCTIONS[it.function].arity:
-            example = f"{it.function}({'t' if FUNCTIONS[it.function].arity == 1 else 't, 1'})"
-            raise SimlabError(tr("write {name} as {example}.", name=it.function, example=example))
 
 
 def formulas_in(cells: Cells) -> list[str]:

@@ -10,11 +10,12 @@ from simlab.core.values.formulas import (
     FUNCTIONS,
     ZERO,
     Formula,
+    call_fault,
     children,
     names_in,
     walk,
 )
-from simlab.core.values.messages import tr, tr_count
+from simlab.core.values.messages import tr
 from simlab.models.custom.checks_states import check_states
 from simlab.models.custom.description import Description
 from simlab.models.custom.restraint_checks import (
@@ -71,18 +72,8 @@ def _check_words(model: Description, formula: Formula, known: Collection[str]) -
                     quoted=quoted(name),
                     name=name,
                 )
-            case Call(name, _) if name not in FUNCTIONS:
-                cause = unknown(
-                    tr("no function {name}.", name=quoted(name)), name, FUNCTIONS
-                ).message
-            case Call(name, arguments) if len(arguments) != (arity := FUNCTIONS[name].arity):
-                cause = tr_count(
-                    "{name} takes {count} value, not {given}.",
-                    "{name} takes {count} values, with a comma between, not {given}.",
-                    arity,
-                    name=name,
-                    given=len(arguments),
-                )
+            case Call() if fault := call_fault(node):
+                cause = fault
             case _:
                 continue
         raise model.error(formula.line, cause)

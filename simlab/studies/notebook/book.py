@@ -12,8 +12,14 @@ import numpy as np
 
 from simlab.core.values.arrays import Array
 from simlab.core.values.errors import SimlabError, quoted, unknown
-from simlab.core.values.expressions import Call, Name, Node, parse
-from simlab.core.values.formulas import CONSTANTS, FUNCTIONS, OutOfDomain, evaluate, names_in, walk
+from simlab.core.values.expressions import Name, Node, parse
+from simlab.core.values.formulas import (
+    CONSTANTS,
+    OutOfDomain,
+    evaluate,
+    names_in,
+    parse_formula,
+)
 from simlab.core.values.messages import tr
 from simlab.core.values.numbers import read_number, shown_unit
 from simlab.core.values.parameters import LARGEST
@@ -271,7 +277,7 @@ class Notebook:
                 raise SimlabError(
                     tr("{name} cannot name a column. Use one word.", name=quoted(name))
                 )
-            for it in names_in(checked(formula)):
+            for it in names_in(parse_formula(formula)):
                 if it not in (*self.named, *self.constants, *CONSTANTS):
                     raise unknown(tr("no column {name}.", name=quoted(it)), it, self.named)
             column = Column(name or formula, "formula", formula=formula)
@@ -337,24 +343,6 @@ def whole_of(name: str) -> str:
 
 def _number(cell: Cell) -> float:
     return math.nan if isinstance(cell, str) else float(cell)
-
-
-def checked(formula: str) -> Node:
-    """Its tree, with no function that is unknown."""
-    tree = parse(formula)
-    for it in walk(tree):
-        if isinstance(it, Call) and it.function not in FUNCTIONS:
-            cause = tr("no function {name}.", name=quoted(it.function))
-            raise unknown(cause, it.function, FUNCTIONS)
-        if isinstance(it, Call) and len(it.arguments) != FUNCTIONS[it.function].arity:
-            raise SimlabError(
-                tr(
-                    "the number of arguments of {name} must be {wanted}.",
-                    name=it.function,
-                    wanted=FUNCTIONS[it.function].arity,
-                )
-            )
-    return tree
 
 
 def down_rows(tree: Node, numbers: Mapping[str, Array | float], count: int) -> Array:

@@ -10,10 +10,10 @@ from simlab.core.engine.cancelling import checkpoint
 from simlab.core.values.arrays import Array
 from simlab.core.values.errors import SimlabError, quoted
 from simlab.core.values.expressions import Name, Node, parse
-from simlab.core.values.formulas import CONSTANTS, names_in
+from simlab.core.values.formulas import CONSTANTS, names_in, parse_formula
 from simlab.core.values.messages import tr
 from simlab.core.values.numbers import read_number
-from simlab.studies.notebook.book import Column, Notebook, Numbers, checked, down_rows, spread
+from simlab.studies.notebook.book import Column, Notebook, Numbers, down_rows, spread
 from simlab.studies.notebook.dimensions import units_of
 
 FITS = {
@@ -48,7 +48,7 @@ def read_formula(text: str) -> tuple[str, Node, dict[str, float]]:
     """The two sides of `y = a*sin(w*x); w = 3`, and its first guesses. The left is optional."""
     equation, *rest = text.split(";")
     left, _, right = equation.rpartition("=")
-    tree, guesses = checked(right.strip()), {}
+    tree, guesses = parse_formula(right.strip()), {}
     for guess in filter(str.strip, rest):
         name, _, value = (it.strip() for it in guess.partition("="))
         if name not in names_in(tree):
