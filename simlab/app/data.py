@@ -17,7 +17,8 @@ from simlab.core.values.measurement import Measurement
 from simlab.core.values.messages import joined, tr
 from simlab.core.values.palette import Hue
 from simlab.core.values.reports import Axis, Chart, Limits, Series
-from simlab.files.measurements import MIN_ROWS, TRIAL, Understanding, roles_of, understand
+from simlab.files.measurements import Interpretation, interpret
+from simlab.files.measurements.assignment import MIN_ROWS, TRIAL, roles_of
 from simlab.files.recordings import Recording, read_recording
 from simlab.scenes.scene import Plot, Scene
 from simlab.ui.canvas import Canvas
@@ -44,8 +45,8 @@ class Data:
     ) -> None:
         self.recording, self.roles = recording, roles_of(system)
         self.columns = {role: it for role, it in columns.items() if role in {*self.roles, TRIAL}}
-        self.understanding: Understanding = understand(recording, system, self.columns)
-        self.whole = self.measurement = self.understanding.measurement
+        self.interpretation: Interpretation = interpret(recording, system, self.columns)
+        self.whole = self.measurement = self.interpretation.measurement
         if len(part := self.whole.cropped(*crop).t) >= MIN_ROWS:
             self.crop(part[0], part[-1])
 
@@ -116,12 +117,12 @@ class DataSlot:
         self._scene, self._services = scene, services
         self.data: Data | None = None
         self.free: list[str] = []  # the parameters that are ticked
-        self._understood_for: Sequence[str] = ()
+        self._interpreted_for: Sequence[str] = ()
         self._request = 0  # a job's answer counts only if nothing was asked since
 
     def _start(self, name: str, work: Callable[[], Data], then: Callable[[], None]) -> None:
         self._request += 1
-        self._understood_for, request = list(self._scene.system.signals), self._request
+        self._interpreted_for, request = list(self._scene.system.signals), self._request
 
         def take(data: Data) -> None:
             if request == self._request:
@@ -158,10 +159,10 @@ class DataSlot:
         self._services.say(text if count else joined([text, *found.notes]))
 
     def choose(self, columns: dict[str, str]) -> None:
-        """Understand it anew, with these roles changed. If that fails, it stays as it was."""
+        """Interpret it anew, with these roles changed. If that fails, it stays as it was."""
         if not (data := self.data):
             return
-        uses = data.understanding.uses if columns.keys() - {TRIAL} else {}
+        uses = data.interpretation.uses if columns.keys() - {TRIAL} else {}
         kept = {role: str(it.channel.number) for role, it in uses.items() if role != "t"}
         crop = data.span if data.is_cropped and not {"t", TRIAL} & set(columns) else _WHOLE
         system, roles = self._scene.system, kept | data.columns | columns
@@ -171,7 +172,7 @@ class DataSlot:
     def update(self) -> None:
         """A link more or less changes what the columns can mean."""
         is_idle = self.data and not self._services.jobs
-        if is_idle and self._understood_for != list(self._scene.system.signals):
+        if is_idle and self._interpreted_for != list(self._scene.system.signals):
             self.choose({})
 
     def remove(self) -> None:

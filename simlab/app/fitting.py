@@ -20,7 +20,7 @@ from simlab.core.values.messages import joined, sentence, tr
 from simlab.core.values.numbers import read_number
 from simlab.core.values.reports import Axis, Chart, Limits, Report
 from simlab.core.values.units import ratio
-from simlab.files.measurements import TRIAL
+from simlab.files.measurements.assignment import TRIAL
 from simlab.files.recordings import Channel
 from simlab.scenes.scene import Scene
 from simlab.studies.fitting import Fit, fits, fittable
@@ -164,7 +164,7 @@ class FitView(View):
         button(gui, rect, joined([shown, "▾"]), menu, name, size=12)
 
     def _draw_columns(self, gui: Gui, column: Column, data: Data) -> None:
-        found, channels = data.understanding, data.recording.channels
+        found, channels = data.interpretation, data.recording.channels
         _heading(gui, column, tr("COLUMNS OF {name}", name=data.recording.origin))
         uses = {it.channel: (role, it.unit) for role, it in found.uses.items()}
         is_short = len(channels) > _FIRST_COLUMNS + 1 and len(uses) > 1 and not self._lists_all
