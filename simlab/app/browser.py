@@ -1,24 +1,21 @@
 """The one dialog in which a file is chosen, to open it or to save it."""
 
-# ruff: noqa: PTH110, PTH112, PTH113 - Path's own tests raise for a name that is too long or out of reach
+# ruff: noqa: PTH113 - Path's own tests raise for a name that is too long or out of reach
 
-import re
 import time
 import unicodedata
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
-from os.path import exists, isdir, isfile, lexists
+from os.path import isfile
 from pathlib import Path
 
 from pygame import FRect as Rect
 
-from simlab.core.platform.atomic import check_writable
 from simlab.core.values.errors import SimlabError
 from simlab.core.values.messages import sentence, tr, translated, verbatim
-from simlab.files.folders import Item, Wanted, absolute, contents, items, typed_path, usual_places
-from simlab.files.places import documents, file_name, made, shown_path
-from simlab.files.recent import last_folder, note_recent, recent_files
+from simlab.files.folders import Item, Wanted, absolute, contents, typed_path, usual_places
+from simlab.files.places import documents, shown_path
 from simlab.ui.canvas import SMALL, Point
 from simlab.ui.editor import Editor
 from simlab.ui.gui import Gui, Region
@@ -29,7 +26,6 @@ from simlab.ui.widgets import ROW, Scroll, binding_row, button, field, on_click
 
 _PATIENCE = 0.3  # s that the window waits for a folder, before it goes on without
 _DOUBLE_CLICK = 0.4  # s
-_FIRST_RECENT = 5
 _PLACES_WIDTH = 150
 _STEPS = {"up": -1, "down": 1, "pgup": -10, "pgdn": 10}
 
@@ -272,202 +268,13 @@ class Browser(Popup):
             canvas.box(Rect(left + 10, y - 7, 11, 14), theme.stage, 2, theme.muted)
         about = _date(row) if is_here else _end_of(gui, shown_path(row.path.parent), rect.width / 2)
         taken = canvas.text(about, (rect.right - 8, y), theme.muted, SMALL, "right")
-        canvas.text(_label(row), (left + 32, y), room=rect.width - 52 - taken)
+        canvas.text(label_of_row(row), (left + 32, y), room=rect.width - 52 - taken)
 
 
-class Open(Browser):
-    """It opens on the recent files and the folder of the newest, between `before` and `after`."""
-
-    def __init__(
-        self,
-        title: str,
-        wanted: Wanted,
-        open_file: Callable[[Path], None],
-        hint: str,
-        before: Sequence[Row] = (),
-        after: Sequence[Row] = (),
-        places: Sequence[tuple[Path, str]] = (),
-    ) -> None:
-        super().__init__(title, wanted)
-        self._open_file, self._hint = open_file, hint
-        self._places = dict(places) | self._places
-        self._filtered: tuple[str, list[Row], list[Row]] = ("", [], [])
-        self.folder = self._place = folder = last_folder()
-
-        def first_page() -> list[Row]:
-            recent = [it for it in self._recent() if it.path.parent != folder][:_FIRST_RECENT]
-            here: list[Item] = []
-            with suppress(SimlabError):
-                here = contents(folder, wanted)
-            in_folder = tr("IN {folder}", folder=shown_path(folder))
-            return [*before, *_under(tr("RECENT"), recent), *_under(in_folder, here), *after]
-
-        self._read(first_page)
-
-    def _recent(self) -> list[Item]:
-        return [it for it in items(recent_files(), self._wanted) if not it.is_folder]
-
-    def _all_recent(self) -> list[Row]:
-        gone = (it for it in recent_files() if not exists(it) and self._wanted(it))
-        heading = tr("MOVED, DELETED OR UNPLUGGED")
-        return [*self._recent(), *_under(heading, [Item(it, False, 0) for it in gone])]
-
-    def _show_recent(self) -> None:
-        self._place, self.name = None, ""
-        self._read(self._all_recent)
-
-    def _shortcuts(self) -> list[Binding]:
-        recent = Binding("place recent", "", tr("Recent"), self._show_recent, not self._place)
-        return [recent, *super()._shortcuts()]
-
-    def go(self, folder: Path) -> None:
-        self.name = ""
-        super().go(folder)
-
-    @property
-    def rows(self) -> list[Row]:
-        """Those whose names hold what is typed."""
-        if not (part := _plain(self.name.strip())):
-            return self._rows
-        if self._filtered[0] != part or self._filtered[1] is not self._rows:
-            options = (it for it in self._rows if not isinstance(it, str))
-            self._filtered = part, self._rows, [it for it in options if part in _plain(_label(it))]
-            self._scroll.offset = 0
-        return self._filtered[2]
-
-    @property
-    def lit(self) -> int | None:
-        """The row that Enter takes: that of the very name, or else the first that matches."""
-        if self._lit is not None or not (name := self.name.strip()) or not self.rows:
-            return self._lit
-        here = (i for i, it in enumerate(self.rows) if isinstance(it, Item) and _label(it) == name)
-        return next(here, 0)
-
-    def accept(self) -> None:
-        if not self.name.strip():
-            self._focus()
-        elif isdir(path := typed_path(self.name, self.folder)):
-            self.go(path)
-        elif self.lit is not None and not lexists(path):
-            self._run(self.rows[self.lit])
-        else:
-            self._pick(path)
-
-    def _pick(self, path: Path) -> None:
-        if not isfile(path):
-            raise SimlabError(
-                tr("there is no file {path}. Check its name and place.", path=shown_path(path))
-            )
-        self.close()
-        note_recent(path)
-        self._open_file(path)
-
-    def _check_folder(self, path: Path) -> None:
-        if not isdir(path):
-            raise SimlabError(
-                tr("there is no folder {folder}. Check its name.", folder=shown_path(path))
-            )
-
-    def _action(self) -> tuple[str, str]:
-        return tr("Open"), "confirm open"
-
-    def _note(self) -> tuple[str, bool]:
-        return self._hint, False
-
-    def _when_empty(self) -> str:
-        if self.name.strip():
-            return tr(
-                "No name here matches. A whole path is opened by {key}.", key=shown_key("enter")
-            )
-        return tr("There is no file of this kind here.")
-
-
-class SaveAs(Browser):
-    """`save` gets a path that ends as `suggested` does, and that the user agrees to replace."""
-
-    def __init__(self, title: str, suggested: Path, save: Callable[[Path], None]) -> None:
-        super().__init__(title, lambda it: it.suffix.lower() == suggested.suffix)
-        self._save, self._suffix = save, suggested.suffix
-        self._asked: tuple[Path, str] | None = None  # about replacing, in a folder and for a name
-        self.name = self._suggested = suggested.name
-        self.go(suggested.parent)
-
-    def accept(self) -> None:
-        if not self.name.strip():
-            raise SimlabError(tr("the file has no name. Type one."))
-        typed = typed_path(self.name, self.folder)
-        if isdir(typed) or self.name.strip().endswith(("/", "\\")):
-            self.name = self._suggested
-            self.go(typed)
-            return
-        path = typed.with_name(file_name(typed.name, self._suffix))
-        if path.parent != self.folder and not isdir(path.parent):  # shown before it is made
-            self.name = path.name
-            self.go(path.parent)
-        elif lexists(path) and not self._is_asking:
-            self._asked = self.folder, self.name
-            self._focus()
-        else:
-            made(path.parent)
-            check_writable(path)
-            self._save(path)
-            self.close()
-            note_recent(path, saved=True)
-
-    @property
-    def _is_asking(self) -> bool:
-        return self._asked == (self.folder, self.name)
-
-    def _pick(self, path: Path) -> None:
-        self.name, self._lit = path.name, None
-        self._focus()
-
-    def _draw_folder(self, gui: Gui, row: Rect) -> None:
-        width = gui.canvas.width_of(label := tr("New folder")) + 24
-        super()._draw_folder(gui, Rect(row.topleft, (row.width - width - 6, row.height)))
-        place = Rect(row.right - width, row.top, width, row.height)
-        button(gui, place, label, partial(self._name_new_folder, gui), "new folder")
-
-    def _name_new_folder(self, gui: Gui) -> None:
-        text = shown_path(self.folder / "_")[:-1]
-        gui.editor = Editor("folder", text, self._type_folder)
-        gui.editor.move_to(len(text))
-
-    def _action(self) -> tuple[str, str]:
-        return tr("Replace") if self._is_asking else tr("Save"), "confirm save"
-
-    def _note(self) -> tuple[str, bool]:
-        if self._is_asking:
-            return tr("That file exists. Replace it, or rename."), True
-        with suppress(SimlabError):
-            typed = typed_path(self.name, self.folder)
-            name = file_name(typed.name, self._suffix)
-            if typed.parent == self.folder and name not in (typed.name, typed.name + self._suffix):
-                text = tr(
-                    "Not every computer takes that name. It becomes {name}.", name=verbatim(name)
-                )
-                return text, False
-        return tr("Type a name, or a whole path."), False
-
-    def _when_empty(self) -> str:
-        if isdir(self.folder):
-            return tr("There is no file of this kind here.")
-        return tr("This folder is new. Saving makes it.")
-
-
-def _under(heading: str, rows: Sequence[Row]) -> list[Row]:
-    return [heading, *rows] if rows else []
-
-
-def _label(row: Item | Binding) -> str:
+def label_of_row(row: Item | Binding) -> str:
     if isinstance(row, Binding):
         return translated(row.label)
     return verbatim(unicodedata.normalize("NFC", row.path.name))  # a Mac keeps accents apart
-
-
-def _plain(text: str) -> str:
-    """As names are matched: in any letter case, with or without accents."""
-    return re.sub(r"[\u0300-\u036f]", "", unicodedata.normalize("NFD", text.casefold()))
 
 
 def _date(item: Item) -> str:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pygame
 
-from simlab.app.browser import SaveAs
+from simlab.app.browser_save import SaveAs
 from simlab.app.film import MP4_SIZES, Film, film_run, film_study
 from simlab.app.film_dialog import FilmDialog
 from simlab.app.playing import PlayingView

@@ -4,7 +4,7 @@ from functools import partial
 from pathlib import Path
 from typing import cast
 
-from simlab.app.browser import Open
+from simlab.app.browser_open import Open
 from simlab.app.opening import Chooser
 from simlab.app.services import Services
 from simlab.controllers.bench import Bench

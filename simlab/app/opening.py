@@ -6,7 +6,7 @@ from pathlib import Path
 
 from pygame import FRect as Rect
 
-from simlab.app.browser import Open
+from simlab.app.browser_open import Open
 from simlab.app.gallery import Card
 from simlab.core.values.messages import tr
 from simlab.files.folders import Wanted

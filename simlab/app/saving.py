@@ -6,7 +6,8 @@ from pathlib import Path
 from pygame import FRect as Rect
 
 from simlab.app.authoring import ExerciseForm
-from simlab.app.browser import Row, SaveAs
+from simlab.app.browser import Row
+from simlab.app.browser_save import SaveAs
 from simlab.app.services import Services
 from simlab.app.tab import Tab
 from simlab.core.platform.atomic import write_text
