@@ -11,8 +11,9 @@ import numpy as np
 
 from simlab.controllers.plant import Cells
 from simlab.core.values.arrays import Array
+from simlab.core.values.limits import LARGEST
 from simlab.core.values.messages import tr
-from simlab.core.values.parameters import LARGEST, Parameter
+from simlab.core.values.parameters import Parameter
 
 PLAN = "plan"  # the name of the controller, and of its parameter
 

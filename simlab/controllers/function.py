@@ -8,8 +8,8 @@ from typing import Any
 from simlab.controllers.function_worker import FUNCTION, Measured, Reply, raised, returned
 from simlab.core.engine.external import External, Question, needs_built_in
 from simlab.core.values.errors import SimlabError, located, quoted, unknown
+from simlab.core.values.limits import LARGEST
 from simlab.core.values.messages import joined, tr
-from simlab.core.values.parameters import LARGEST
 
 
 class Function:

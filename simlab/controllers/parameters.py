@@ -12,17 +12,9 @@ from simlab.controllers.plant import Cells
 from simlab.controllers.poles import AUTO, PoleList
 from simlab.controllers.settings import is_used
 from simlab.core.values.errors import folded, quoted
+from simlab.core.values.limits import LARGEST
 from simlab.core.values.messages import tr
-from simlab.core.values.parameters import (
-    LARGEST,
-    Choice,
-    Count,
-    Flag,
-    Matrix,
-    Number,
-    Numbers,
-    Parameter,
-)
+from simlab.core.values.parameters import Choice, Count, Flag, Matrix, Number, Numbers, Parameter
 
 __all__ = ["Names", "OptionalMatrix", "bench_parameters", "is_used", "weight"]
 

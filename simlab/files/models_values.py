@@ -9,9 +9,9 @@ from typing import Any
 from simlab.core.values.errors import SimlabError, quoted
 from simlab.core.values.expressions import Literal, Name, Node, Operation, parse
 from simlab.core.values.formulas import Formula, walk
+from simlab.core.values.limits import LARGEST
 from simlab.core.values.messages import tr, worded
 from simlab.core.values.numbers import read_number
-from simlab.core.values.parameters import LARGEST
 from simlab.files.document import Document
 from simlab.models.custom.description import Declared
 

@@ -5,9 +5,10 @@ from typing import Any, get_args
 
 from simlab.core.values.errors import SimlabError, quoted
 from simlab.core.values.formulas import parse_formula
+from simlab.core.values.limits import LARGEST
 from simlab.core.values.messages import tr
 from simlab.core.values.numbers import read_number
-from simlab.core.values.parameters import LARGEST, Choice, Count, Number
+from simlab.core.values.parameters import Choice, Count, Number
 from simlab.files.document import Document, inline, pairs, spelt
 from simlab.studies.notebook.book import Cell, Column, Entry, Kind, Notebook, Row
 from simlab.studies.notebook.curves import FITS

@@ -26,9 +26,10 @@ from simlab.core.mechanics.layout import Layout
 from simlab.core.mechanics.system import System
 from simlab.core.values.arrays import Array
 from simlab.core.values.errors import SimlabError, folded, quoted, unknown
+from simlab.core.values.limits import LARGEST
 from simlab.core.values.messages import tr
 from simlab.core.values.numbers import read_number
-from simlab.core.values.parameters import LARGEST, Number, Values
+from simlab.core.values.parameters import Number, Values
 from simlab.files.document import Document, spelt
 from simlab.files.exercises import read_exercise
 from simlab.files.formats import as_of_format, is_model, named_states

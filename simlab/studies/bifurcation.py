@@ -14,9 +14,10 @@ from simlab.core.mechanics.description import Effect
 from simlab.core.mechanics.system import System
 from simlab.core.values.arrays import Array
 from simlab.core.values.errors import SimlabError
+from simlab.core.values.limits import LARGEST
 from simlab.core.values.messages import joined, tr
 from simlab.core.values.numbers import format_quantity
-from simlab.core.values.parameters import LARGEST, Choice, Count, Number, Numbers, Parameter, Values
+from simlab.core.values.parameters import Choice, Count, Number, Numbers, Parameter, Values
 from simlab.core.values.reports import Axis, Chart, Limits, Report, Series
 from simlab.studies.strobe import cycles_to_repeat
 from simlab.studies.study import Pick, Study

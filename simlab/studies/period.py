@@ -13,8 +13,9 @@ from simlab.core.mechanics.oscillations import small_oscillations
 from simlab.core.mechanics.system import System
 from simlab.core.values.arrays import Array
 from simlab.core.values.errors import SimlabError
+from simlab.core.values.limits import LARGEST
 from simlab.core.values.messages import tr
-from simlab.core.values.parameters import LARGEST, Numbers, Parameter
+from simlab.core.values.parameters import Numbers, Parameter
 from simlab.core.values.reports import Axis, Chart, Report, Series, Table, heading
 from simlab.studies.simplifying import can_swing_freely, simplified
 from simlab.studies.study import Pick, S, Study

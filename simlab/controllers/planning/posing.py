@@ -10,8 +10,9 @@ from simlab.controllers.planning.problem import Problem
 from simlab.core.mechanics.system import System
 from simlab.core.values.arrays import Array
 from simlab.core.values.errors import SimlabError, quoted, unknown
+from simlab.core.values.limits import LARGEST
 from simlab.core.values.messages import tr
-from simlab.core.values.parameters import LARGEST, Choice, Number
+from simlab.core.values.parameters import Choice, Number
 
 _TOUCHING = 1e-7  # of a track's length: so slight a dent in a buffer gives no force to speak of
 

@@ -12,8 +12,8 @@ from simlab.core.mechanics.layout import Layout
 from simlab.core.mechanics.signals import Rows
 from simlab.core.mechanics.system import System
 from simlab.core.values.arrays import Array
+from simlab.core.values.limits import LARGEST
 from simlab.core.values.messages import tr
-from simlab.core.values.parameters import LARGEST
 
 # `point` is 0 while no hand is on. With `grip` it is pulled toward (`hand_x`, `hand_y`).
 _HAND = ("point", "grip", "hand_x", "hand_y", "push")

@@ -12,8 +12,9 @@ from simlab.core.mechanics.dynamics import Dynamics
 from simlab.core.mechanics.layout import Layout
 from simlab.core.values.arrays import Array
 from simlab.core.values.errors import SimlabError, quoted, unknown
+from simlab.core.values.limits import LARGEST
 from simlab.core.values.messages import tr
-from simlab.core.values.parameters import LARGEST, Configurable
+from simlab.core.values.parameters import Configurable
 
 F = TypeVar("F", bound=Callable[..., Any])
 

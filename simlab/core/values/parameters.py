@@ -6,15 +6,14 @@ from dataclasses import KW_ONLY, dataclass, field, replace
 from typing import Any, ClassVar, Generic, NamedTuple, Self, TypeVar, overload
 
 from simlab.core.values.errors import SimlabError, folded, quoted, unknown
+from simlab.core.values.limits import beyond_limits, limits_in_words
 from simlab.core.values.messages import joined, label_of, tr, tr_count, worded
-from simlab.core.values.numbers import read_number, told_apart, with_unit
+from simlab.core.values.numbers import read_number, told_apart
 from simlab.core.values.pasting import list_in, matrix_in
 from simlab.core.values.sheets import Width
 
 T = TypeVar("T")
 Values = Mapping[str, Any]
-
-LARGEST = 1e50  # as a limit it stands for none; a product of six such is still a number
 
 
 class Item(NamedTuple):
@@ -148,82 +147,12 @@ class Numeric(Parameter[T]):
         except SimlabError as error:
             raise self.error(tr("{name}: {error}", name=self.name, error=error)) from None
         if not self.limits[0] <= number <= self.limits[1]:
-            raise self.error(self._beyond_limits(number, degrees, place))
+            cause = beyond_limits(self.name, number, self.limits, self.unit, degrees, place)
+            raise self.error(cause)
         return number
 
-    def _beyond_limits(self, number: float, degrees: bool, place: str) -> str:
-        unit, factor = (self.unit.replace("rad", "°"), 180 / math.pi) if degrees else (self.unit, 1)
-        name, (low, high) = self.name, self.limits
-        value, least, most = told_apart(number * factor, low * factor, high * factor)
-        if number <= 0 < low:
-            zero = with_unit("0", unit)
-            if place:
-                return tr(
-                    "{name} must be above {zero}, but {place} has {value}.",
-                    name=name,
-                    zero=zero,
-                    place=place,
-                    value=value,
-                )
-            return tr(
-                "{name} must be above {zero}, but it is {value}.", name=name, zero=zero, value=value
-            )
-        if number < low and high == LARGEST:
-            least = with_unit(least, unit)
-            if place:
-                return tr(
-                    "{name} must be at least {least}, but {place} has {value}.",
-                    name=name,
-                    least=least,
-                    place=place,
-                    value=value,
-                )
-            return tr(
-                "{name} must be at least {least}, but it is {value}.",
-                name=name,
-                least=least,
-                value=value,
-            )
-        most = with_unit(most, unit)
-        if number > high and low == -LARGEST:
-            if place:
-                return tr(
-                    "{name} must be at most {most}, but {place} has {value}.",
-                    name=name,
-                    most=most,
-                    place=place,
-                    value=value,
-                )
-            return tr(
-                "{name} must be at most {most}, but it is {value}.",
-                name=name,
-                most=most,
-                value=value,
-            )
-        if place:
-            return tr(
-                "{name} must be from {least} to {most}, but {place} has {value}.",
-                name=name,
-                least=least,
-                most=most,
-                place=place,
-                value=value,
-            )
-        return tr(
-            "{name} must be from {least} to {most}, but it is {value}.",
-            name=name,
-            least=least,
-            most=most,
-            value=value,
-        )
-
     def allowed(self) -> str:
-        low, high = self.limits
-        if high == LARGEST:
-            return tr("any") if low == -LARGEST else tr("{low:g} or more", low=low)
-        if low == -LARGEST:
-            return tr("{high:g} or less", high=high)
-        return tr("{low:g} to {high:g}", low=low, high=high)
+        return limits_in_words(*self.limits)
 
     def at_fraction(self, fraction: float) -> float:
         """The value of a slider at `fraction` of its travel."""

@@ -6,9 +6,10 @@ from typing import Any
 from simlab.controllers.parameters import bench_parameters
 from simlab.core.mechanics.description import Variable
 from simlab.core.mechanics.twin import twin_offset, twin_switch
+from simlab.core.values.limits import LARGEST
 from simlab.core.values.messages import arranged, tr
 from simlab.core.values.palette import nth_hue
-from simlab.core.values.parameters import LARGEST, Number, Parameter
+from simlab.core.values.parameters import Number, Parameter
 from simlab.models.common import GRAVITY, method, tolerance
 from simlab.models.custom.description import Declared, Description
 from simlab.models.custom.names import families, label, rate_label, rate_unit, spare

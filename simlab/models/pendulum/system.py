@@ -31,10 +31,11 @@ from simlab.core.mechanics.hybrid import Event, action
 from simlab.core.mechanics.signals import Rows, Signal, column_of
 from simlab.core.mechanics.twin import Twinned, twin_offset, twin_switch
 from simlab.core.values.arrays import Array
+from simlab.core.values.limits import LARGEST
 from simlab.core.values.messages import tr, tr_count
 from simlab.core.values.numbers import subscript
 from simlab.core.values.palette import nth_hue
-from simlab.core.values.parameters import LARGEST, Count, Flag, Numbers, Values
+from simlab.core.values.parameters import Count, Flag, Numbers, Values
 from simlab.models.common import gravity, method, tolerance
 from simlab.models.pendulum import chain, rough, series, short
 from simlab.models.pendulum.ensemble import ChainEnsemble

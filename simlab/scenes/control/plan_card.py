@@ -5,9 +5,10 @@ from functools import partial
 
 from pygame import FRect as Rect
 
+from simlab.core.values.limits import LARGEST
 from simlab.core.values.messages import joined, sentence, tr
 from simlab.core.values.numbers import format_number, format_quantity, shown_unit
-from simlab.core.values.parameters import LARGEST, Number
+from simlab.core.values.parameters import Number
 from simlab.scenes.control.planner import Planner
 from simlab.ui.gui import Gui
 from simlab.ui.rows import draw_label

@@ -20,9 +20,9 @@ from simlab.core.values.formulas import (
     names_in,
     parse_formula,
 )
+from simlab.core.values.limits import LARGEST
 from simlab.core.values.messages import tr
 from simlab.core.values.numbers import read_number, shown_unit
-from simlab.core.values.parameters import LARGEST
 from simlab.core.values.units import in_base_units
 from simlab.studies.notebook.dimensions import si_unit, units_of
 
