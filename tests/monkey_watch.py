@@ -6,7 +6,7 @@ from functools import cache
 
 import pytest
 
-from simlab.app import browser
+from simlab.app import browser, browser_open, browser_save
 from simlab.app.commands import Commands
 from simlab.app.views import View
 from simlab.core.compiler.cache import cache_folder
@@ -135,8 +135,10 @@ def fenced(folder):
     with pytest.MonkeyPatch.context() as patch:
         patch.chdir(folder)
         patch.setattr(browser, "usual_places", lambda: {documents(): "Simlab", folder: "Monkey"})
-        patch.setattr(browser, "typed_path", typed_inside)
+        for module in (browser, browser_open, browser_save):
+            patch.setattr(module, "typed_path", typed_inside)
         patch.setattr(browser.Browser, "go", lambda it, to: go(it, to if is_inside(to) else folder))
-        patch.setattr(browser, "contents", checked(browser.contents))
+        for module in (browser, browser_open):
+            patch.setattr(module, "contents", checked(module.contents))
         patch.setattr(atomic, "check_writable", checked(atomic.check_writable))
         yield
