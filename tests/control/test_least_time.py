@@ -189,5 +189,5 @@ def test_the_edge_of_rescue_for_a_growing_spiral(factor, rescued):
 
 def test_a_start_very_near_rest_is_not_called_unstable():
     plan = control.min_time(*OSCILLATOR, [1e-30, 0])
-    assert plan.time == pytest.approx(2e-15)
+    assert plan.time == pytest.approx(2e-15, rel=1e-6, abs=0)
     assert "feedback" not in str(plan)
