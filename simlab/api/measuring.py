@@ -20,7 +20,7 @@ from simlab.core.values.formulas import (
     names_in,
     parse_formula,
 )
-from simlab.core.values.hidden import Hidden
+from simlab.core.values.hidden import given_away
 from simlab.core.values.messages import tr
 from simlab.core.values.notices import warn
 from simlab.core.values.parameters import Count, Number, Numbers, Values
@@ -79,11 +79,7 @@ class Measuring:
     def _no_such(self, name: str) -> SimlabError:
         setup = self._setup
         if name in setup.hidden or whole_of(name) in setup.hidden:
-            cause = tr(
-                "that would give away {name}, which this setup hides. Measure it instead.",
-                name=name,
-            )
-            return Hidden(cause, name)
+            return given_away(name)
         cause = tr("no measure {name} in {scene}.", name=quoted(name), scene=setup.model.name)
         return unknown(
             cause, name, dict.fromkeys([*setup.measures, *setup.system.signals, *self.units])

@@ -141,11 +141,7 @@ def film_run(path: Path, film: Film, setup: Setup, like: Tab | None = None) -> N
 
     def draw(gui: Gui, t: float) -> None:
         canvas = gui.canvas
-        while player.simulation.tick < tick_at(t):
-            player.seek(tick_at(t), 0.05)
-            checkpoint()
-            if player.simulation.failure and player.simulation.tick < tick_at(t):
-                raise SimlabError(player.simulation.failure)
+        player.reach(tick_at(t))
         stage = scene.stage = Rect(0, 0, canvas.rect.width, canvas.rect.height - below)
         scene.update()
         with canvas.clipped(stage):

@@ -16,7 +16,7 @@ from simlab.ui.canvas import Point
 from simlab.ui.gui import Gesture, Gui, Region
 from simlab.ui.keys import Binding
 from simlab.ui.popups import Popup
-from simlab.ui.widgets import ROW, Column, binding_row, button, field
+from simlab.ui.widgets import ROW, Column, binding_row, button, field, split_row
 
 _LABELS = 84  # the width of their column
 
@@ -74,9 +74,7 @@ class FilmDialog(Popup):
         field(gui, row.move_to(width=80), "film speed", speed, self._type_speed, tip)
         row = labelled(tr("Format"))
         kinds = [*((".mp4", it) for it in MP4_SIZES), (".gif", None)]
-        for index, (suffix, size) in enumerate(kinds):
-            width = (row.width + 6) / len(kinds)
-            place = Rect(row.left + index * width, row.top, width - 6, row.height)
+        for place, (suffix, size) in zip(split_row(row, 1, 1, 1, gap=6), kinds, strict=True):
             label = f"MP4 {shown_size(size)}" if size else "GIF"
             run, on = (
                 partial(self._set, suffix=suffix, size=size),

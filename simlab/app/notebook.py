@@ -30,7 +30,7 @@ from simlab.ui.gui import Gui
 from simlab.ui.jobs import Latest
 from simlab.ui.keys import Binding, shown_key
 from simlab.ui.popups import Entry, Menu
-from simlab.ui.widgets import Column, button, field
+from simlab.ui.widgets import Column, button, field, split_row
 
 _LINE = 24  # the height of a button or a field
 
@@ -170,7 +170,7 @@ class NotebookView(View):
     def _draw_table(self, gui: Gui, rect: Rect) -> None:
         canvas, notebook, muted = gui.canvas, self.book, gui.canvas.theme.muted
         column = Column(rect.left, rect.top, rect.width)
-        choose, paste, sweep = _split(column.take(_LINE, 8), 1.6, 1, 1)
+        choose, paste, sweep = split_row(column.take(_LINE, 8), 1.6, 1, 1)
         run = partial(self._choose_readings, choose)
         button(gui, choose, tr("What to record ▾"), run, "readings", size=12)
         tip = tr("Add the rows that were copied from a table ({key})", key=shown_key("ctrl+v"))
@@ -180,12 +180,12 @@ class NotebookView(View):
         button(gui, sweep, tr("Sweep"), run, "sweep", tip, self._shows_sweep, size=12)
         if self._shows_sweep:
             self._sweep.draw(gui, column)
-        label, place = _split(column.take(_LINE, 6), 1, 2.6)
+        label, place = split_row(column.take(_LINE, 6), 1, 2.6)
         canvas.text(tr("New column"), label.midleft, muted, 12, room=label.width)
         tip = tr("A formula such as period^2 or f = 1/period, or a name to type under: time [s]")
         example = tr("such as {example}", example=f"{(*self._recorder.chosen, 'x')[0]}^2")
         _prompting_field(gui, place, "new column", "", self._type_column, tip, example)
-        label, noise, other, seed = _split(column.take(_LINE, 10), 1, 1, 0.6, 1)
+        label, noise, other, seed = split_row(column.take(_LINE, 10), 1, 1, 0.6, 1)
         canvas.text(tr("Noise"), label.midleft, muted, 12, room=label.width)
         canvas.text(tr("Seed"), other.midright, muted, 12, "right", room=other.width)
         tip = tr("Scatter on each recorded reading: one standard deviation, as a share of it")
@@ -231,7 +231,7 @@ class NotebookView(View):
     def _draw_plot(self, gui: Gui, rect: Rect) -> None:
         canvas, notebook, muted = gui.canvas, self.book, gui.canvas.theme.muted
         column = Column(rect.left, rect.top, rect.width)
-        up, between, across, pdf, csv = _split(column.take(_LINE, 6), 2.2, 1.1, 2.2, 1, 1)
+        up, between, across, pdf, csv = split_row(column.take(_LINE, 6), 2.2, 1.1, 2.2, 1, 1)
         run = partial(self._export, partial(self._exports.figure, suffix=".pdf"))
         button(gui, pdf, "PDF", run, "notebook pdf", tr("Save it all on one page"), size=12)
         run = partial(self._export, self._exports.table)
@@ -249,7 +249,7 @@ class NotebookView(View):
             run = partial(self._menu, place, entries)
             button(gui, place, f"{shown.name} ▾", run, f"axis {axis}", size=12)
         is_typed = notebook.fit in ("formula", "none")
-        kind, formula = _split(column.take(_LINE, 8), *((2.2, 5.3) if is_typed else (1, 1)))
+        kind, formula = split_row(column.take(_LINE, 8), *((2.2, 5.3) if is_typed else (1, 1)))
         entries = [
             Binding(f"fit {it}", "", label, partial(self._choose_fit, gui, it))
             for it, label in FITS.items()
@@ -283,15 +283,6 @@ class NotebookView(View):
             place = column.take(height).inflate(20, 0)
             draw = partial(draw_chart, canvas, place, chart, large=True)
             gui.still(f"notebook chart {index}", place, chart, draw)
-
-
-def _split(row: Rect, *shares: float) -> list[Rect]:
-    """Places side by side, with these shares of the width."""
-    unit, left, places = (row.width + 4) / sum(shares), row.left, []
-    for share in shares:
-        places.append(Rect(left, row.top, share * unit - 4, row.height))
-        left += share * unit
-    return places
 
 
 def _prompting_field(

@@ -10,7 +10,6 @@ import numpy as np
 
 from simlab.app.services import Services
 from simlab.app.tab import Tab
-from simlab.core.engine.cancelling import checkpoint
 from simlab.core.engine.commands import tick_at
 from simlab.core.values.errors import SimlabError
 from simlab.core.values.hidden import known
@@ -74,11 +73,7 @@ def swept(setup: Setup, names: Sequence[str], seconds: float) -> Entries:
     found = _measure(setup, names)
     if rest := [it for it in names if it not in found]:
         player = Player(setup)
-        while player.simulation.tick < tick_at(seconds):
-            checkpoint()
-            player.seek(tick_at(seconds), 0.02)
-            if failure := player.simulation.failure:
-                raise SimlabError(failure)
+        player.reach(tick_at(seconds))
         found |= _read(scene_for(setup.model)(player), rest)
     return {name: found[name] for name in names if name in found}
 

@@ -19,15 +19,12 @@ from simlab.controllers.state_feedback import (
     cannot_follow,
     state_feedback,
     steady_state,
-    wanted_poles,
 )
 from simlab.core.mechanics.linear import linearised
 from simlab.core.mechanics.system import System
 from simlab.core.values.arrays import Array
 from simlab.core.values.errors import SimlabError
 from simlab.core.values.messages import tr
-
-__all__ = ["Design", "Plant", "Request", "designed", "wanted_poles"]
 
 CONTROLLERS = {
     "lqr": tr("LQR"),

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from simlab.control import arguments
-from simlab.control.broken_loop import BrokenLoop, StateSpace
+from simlab.control.broken_loop import BrokenLoop
 from simlab.control.crossings import crossovers, poles_and_zeros
 from simlab.control.margins import Margins, loop_margins
 from simlab.control.modes import modes
@@ -95,10 +95,8 @@ def _broken(plant: Plant, request: Request) -> BrokenLoop:
     design = designed(plant, request)
     if reason := plant.unknown or design.refusal:
         raise SimlabError(reason, "controller")
-    A, B, C, D = design.compensator.unsaturated()
-    controller = StateSpace(A, B[:, :-1], C, D[:, :-1])  # without the reference
-    if not (controller.C.any() or controller.D.any()):
+    loop = design.loop
+    if not (loop.controller.C.any() or loop.controller.D.any()):
         message = tr("Nothing is fed back, so there is no loop. Choose a controller or a gain.")
         raise SimlabError(message, "controller")
-    linear = StateSpace(plant.A, plant.B, plant.C, plant.D)
-    return BrokenLoop(linear, controller, request.sample_time, request.delay)
+    return loop

@@ -10,13 +10,10 @@ from simlab.controllers.course import CourseRows
 from simlab.controllers.design import CONTROLLERS
 from simlab.controllers.plant import Cells
 from simlab.controllers.poles import AUTO, PoleList
-from simlab.controllers.settings import is_used
 from simlab.core.values.errors import folded, quoted
 from simlab.core.values.limits import LARGEST
 from simlab.core.values.messages import tr
 from simlab.core.values.parameters import Choice, Count, Flag, Matrix, Number, Numbers, Parameter
-
-__all__ = ["Names", "OptionalMatrix", "bench_parameters", "is_used", "weight"]
 
 _ANY = (-1e12, 1e12)
 

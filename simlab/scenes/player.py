@@ -4,11 +4,13 @@ import math
 from dataclasses import dataclass, replace
 
 from simlab.controllers.function_file import ControllerFile
+from simlab.core.engine.cancelling import checkpoint
 from simlab.core.engine.commands import TICKS_PER_SECOND, Act, Experiment, Set, tick_at, time_of
 from simlab.core.engine.simulation import Simulation
 from simlab.core.mechanics.exercise import view
 from simlab.core.mechanics.system import System
 from simlab.core.values.arrays import Array
+from simlab.core.values.errors import SimlabError
 from simlab.core.values.parameters import Values
 from simlab.files.setups import Setup
 from simlab.studies.notebook.book import Notebook
@@ -16,6 +18,7 @@ from simlab.studies.notebook.book import Notebook
 SPEEDS = (1 / 16, 1 / 8, 1 / 4, 1 / 2, 1, 2, 4, 8, 16, 32)
 
 _LONGEST_FRAME = 0.1  # s; after a stall the clock goes on from where it was
+_SLICE = 0.02  # s of work between two chances to cancel
 _KEPT_EDITS = 200
 _KEPT_RUNS = 5  # that a restart gave up; older edits bring back only their parameters
 
@@ -88,6 +91,14 @@ class Player:
         """Pause at this tick."""
         self.playing, self.stop_tick = False, None
         self.simulation.seek(tick, budget)
+
+    def reach(self, tick: int) -> None:
+        """Run on to this tick, in the background: it can be cancelled, and a failure is raised."""
+        while self.simulation.tick < tick:
+            checkpoint()
+            self.seek(tick, _SLICE)
+            if self.simulation.failure and self.simulation.tick < tick:
+                raise SimlabError(self.simulation.failure)
 
     def go_to(self, tick: int) -> None:
         """Pause at this tick: at once if it is recorded, or else on reaching it."""

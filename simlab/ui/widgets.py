@@ -188,6 +188,15 @@ class Column:
         return Rect(self.left, self.top - height - gap, self.width, height)
 
 
+def split_row(row: Rect, *shares: float, gap: float = 4) -> list[Rect]:
+    """Places side by side, with these shares of the width."""
+    unit, left, places = (row.width + gap) / sum(shares), row.left, []
+    for share in shares:
+        places.append(Rect(left, row.top, share * unit - gap, row.height))
+        left += share * unit
+    return places
+
+
 class Scroll:
     """Content that may be taller than its rectangle."""
 

@@ -7,8 +7,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
-from simlab.controllers.design import Plant, Request, designed
+from simlab.controllers.design import designed
 from simlab.controllers.pid import starting_gains
+from simlab.controllers.plant import Plant
+from simlab.controllers.request import Request
 from simlab.core.mechanics.linear import Linear
 
 

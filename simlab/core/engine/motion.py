@@ -307,13 +307,9 @@ def check_size(samples: float, width: int) -> None:
         )
 
 
-def simulate(
-    experiment: Experiment,
-    times: Array,
-    hidden: Sequence[str] = (),
-) -> Trace:
+def simulate(experiment: Experiment, times: Array) -> Trace:
     """The trace of an experiment at rising `times`."""
-    return recorded(experiment, times, hidden)[0]
+    return recorded(experiment, times)[0]
 
 
 def recorded(

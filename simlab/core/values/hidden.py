@@ -22,6 +22,13 @@ class Hidden(SimlabError):
     """Something needed a hidden value."""
 
 
+def given_away(name: str) -> Hidden:
+    cause = tr(
+        "that would give away {name}, which this setup hides. Measure it instead.", name=name
+    )
+    return Hidden(cause, name)
+
+
 class Unknown:
     """It holds the parameter's name, and nothing of its value."""
 
@@ -29,11 +36,7 @@ class Unknown:
         self._name = name
 
     def _refuse(self, *arguments: Any, **options: Any) -> NoReturn:
-        cause = tr(
-            "that would give away {name}, which this setup hides. Measure it instead.",
-            name=self._name,
-        )
-        raise Hidden(cause, self._name)
+        raise given_away(self._name)
 
 
 _ARITHMETIC = "add sub mul truediv floordiv mod divmod pow matmul and or xor"

@@ -332,12 +332,6 @@ class Job:
         fall = math.sqrt(2 * max(tip[1] - floor, 0) / G)
         self._rest(index, max(_DWELL, fall), Event("released", tr("Released")))
 
-    @property
-    def resting_place(self) -> Point | None:
-        """Where the last block lies after the last waypoint, unless one is in hand."""
-        lying = [it.at(math.inf) for it in self._blocks if it.taken == math.inf]
-        return lying[-1] if lying and not self._holding else None
-
     # Playing.
 
     def index_at(self, t: Array | float) -> Indices:

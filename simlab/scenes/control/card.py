@@ -24,7 +24,7 @@ from simlab.ui.jobs import Finding
 from simlab.ui.keys import Binding
 from simlab.ui.popups import Entry, Menu
 from simlab.ui.theme import Colour
-from simlab.ui.widgets import Column, Scroll, button, field, on_click
+from simlab.ui.widgets import Column, Scroll, button, field, on_click, split_row
 
 Part = tuple[float, Callable[[Rect], object]]  # its height, and what draws it
 
@@ -187,11 +187,11 @@ class Card:
         field(gui, rect, "poles", spelled(poles), commit, tip, partial(written, poles), SMALL)
 
     def _draw_pid(self, gui: Gui, rect: Rect) -> None:
-        canvas, system, width = gui.canvas, self._scene.system, (rect.width + 6) / 3
+        canvas, system = gui.canvas, self._scene.system
         caption = tr("Gains on the error of {output}", output=self._scene.output_label)
         canvas.text(caption, (rect.left, rect.top + 10), size=12, bold=True, room=rect.width)
-        for index, name in enumerate(("kp", "ki", "kd")):
-            box = Rect(rect.left + index * width, rect.bottom - 22, width - 6, 22)
+        boxes = split_row(Rect(rect.left, rect.bottom - 22, rect.width, 22), 1, 1, 1, gap=6)
+        for box, name in zip(boxes, ("kp", "ki", "kd"), strict=True):
             parameter, value = system.schema[system.own(name)], system.setting(name)
             at, exact = (box.right - 5, box.top - 9), partial(format_number, value, 12)
             canvas.text(parameter.label, at, canvas.theme.muted, 12, "right")
@@ -230,11 +230,10 @@ class Card:
                     canvas.text(text, (right, line.centery), None, 12, "right", room=width - 4)
 
     def _draw_shortcuts(self, gui: Gui, rect: Rect) -> None:
-        system, width = self._scene.system, (rect.width + 6) / len(_SHORTCUTS)
+        system, places = self._scene.system, split_row(rect, 1, 1, gap=6)
         is_linear = not (system.linear.unknown or system.setting("controller") in ("python", PLAN))
-        for index, (name, (full, short)) in enumerate(_SHORTCUTS.items()):
+        for place, (name, (full, short)) in zip(places, _SHORTCUTS.items(), strict=True):
             if name == "step" or is_linear:
-                place = Rect(rect.left + index * width, rect.top, width - 6, rect.height)
                 label = full if gui.canvas.width_of(full, 12) <= place.width - 4 else short
                 button(
                     gui, place, label, partial(self._scene.explore, name), f"open {name}", size=12

@@ -12,7 +12,7 @@ from simlab.core.values.parameters import Number
 from simlab.scenes.control.planner import Planner
 from simlab.ui.gui import Gui
 from simlab.ui.rows import draw_label
-from simlab.ui.widgets import Column, Scroll, button, field, progress_bar
+from simlab.ui.widgets import Column, Scroll, button, field, progress_bar, split_row
 
 _COSTS = {"time": tr("Least time"), "effort": tr("Least effort")}
 _DURATION = Number(
@@ -77,7 +77,7 @@ class PlanCard:
             planner.find()
 
         row = column.take(22, 4)
-        for place, (name, label) in zip(_halves(row), _COSTS.items(), strict=True):
+        for place, (name, label) in zip(split_row(row, 1, 1, gap=6), _COSTS.items(), strict=True):
             choose, is_on = partial(change, "minimize", name), name == planner.minimize
             button(gui, place, label, choose, f"least {name}", on=is_on, size=12)
         if planner.minimize == "effort":
@@ -99,7 +99,7 @@ class PlanCard:
         return tr("Set the goal. The plan starts from where the system is.")
 
     def _draw_buttons(self, gui: Gui, row: Rect) -> None:
-        planner, (left, right) = self._planner, _halves(row)
+        planner, (left, right) = self._planner, split_row(row, 1, 1, gap=6)
         if planner.search:
             button(gui, left, tr("Cancel"), planner.cancel, "cancel plan", size=12)
         else:
@@ -107,11 +107,6 @@ class PlanCard:
         if planner.found:
             tip = tr("Follow it with feedback, then hold the goal (Space)")
             button(gui, right, tr("Play it"), planner.play, "play plan", tip, on=True, size=12)
-
-
-def _halves(row: Rect) -> tuple[Rect, Rect]:
-    left = Rect(row.topleft, (row.width / 2 - 3, row.height))
-    return left, left.move(left.width + 6, 0)
 
 
 def _draw_number(

@@ -8,11 +8,12 @@ from functools import lru_cache, partial
 import numpy as np
 from pygame import FRect as Rect
 
-from simlab import control
 from simlab.controllers.course import PLAN
-from simlab.controllers.design import Design, lost_modes, wanted_poles
+from simlab.controllers.design import Design, lost_modes
 from simlab.controllers.loop import Controlled
+from simlab.controllers.observer import unseen_modes
 from simlab.controllers.poles import AUTO, FARTHEST, Poles, moved, parsed, parted, rounded, written
+from simlab.controllers.state_feedback import wanted_poles
 from simlab.core.values.arrays import Array
 from simlab.core.values.errors import SimlabError
 from simlab.core.values.messages import tr, tr_count
@@ -129,8 +130,7 @@ class PoleMap:
             stuck = tr("the input cannot move this mode. Change A or B to reach it.")
         else:
             method, name = "observer", "observer_poles"
-            unseen = control.observability(plant.A, plant.C).lost_modes
-            movable, lost = parted(sets.designed_observer, map(complex, unseen))
+            movable, lost = parted(sets.designed_observer, unseen_modes(plant))
             stuck = tr("the sensors cannot see this mode. Tick another sensor.")
         if pole not in movable:
             raise SimlabError(stuck)
