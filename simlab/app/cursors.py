@@ -21,6 +21,7 @@ from simlab.ui.gui import LEFT, Gesture, Gui
 READING_ROOM = 38  # below a plot, for the differences
 
 _SNAP = 7  # how near a peak draws a cursor to it, on screen
+_DOUBT = 5e-6  # s: how well a peak is placed between two ticks
 
 
 class Cursors:
@@ -116,8 +117,9 @@ class Cursors:
             canvas.text(letter, (x + 4, frame.rect.bottom - 9), size=SMALL, bold=True)
         if len(times) == 2:
             for row, text in enumerate(self.differences(plot, *times)):
-                at = (frame.rect.centerx, frame.rect.bottom + 44 + 17 * row)
-                canvas.text(text, at, "yellow", 13, "center", not row, frame.rect.width + 40)
+                # The room is that of the plot with its axis, which is at the left.
+                at = (frame.rect.centerx - 16, frame.rect.bottom + 44 + 17 * row)
+                canvas.text(text, at, "yellow", 13, "center", not row, frame.rect.width + 56)
         elif pointer:
             t = self._time_at(frame, plot, ticks, pointer, self.in_hand)
             x = self._draw_moment(canvas, frame, plot, t, "grey")
@@ -127,7 +129,10 @@ class Cursors:
             )
 
     def change(self, name: str, first: float, second: float) -> float:
-        return self._value(name, second) - self._value(name, first)
+        """0 where it is less than the doubt in the cursors' own places makes it."""
+        before, after = self._value(name, first), self._value(name, second)
+        doubt = abs(self._value(name, first - _DOUBT) - before)
+        return 0.0 if abs(after - before) < doubt else after - before
 
     def differences(self, plot: Plot, first: float, second: float) -> list[str]:
         signal = self._signal(plot.y[0])

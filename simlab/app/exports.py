@@ -18,7 +18,7 @@ from simlab.app.tab import Tab
 from simlab.core.engine.commands import time_of
 from simlab.core.platform.atomic import atomic_file, write_text
 from simlab.core.values.errors import SimlabError
-from simlab.core.values.messages import tr
+from simlab.core.values.messages import joined, tr
 from simlab.core.values.reports import Limits, Report
 from simlab.files.beside import write_table
 from simlab.files.figures import FIGURE_SUFFIXES, is_document, write_figure
@@ -90,7 +90,12 @@ class Exports:
         return [*(it for applies, it in offers if applies), shot]
 
     def _write(
-        self, tab: Tab, suffixes: tuple[str, ...], writer: Writer, cancellable: bool = False
+        self,
+        tab: Tab,
+        suffixes: tuple[str, ...],
+        writer: Writer,
+        cancellable: bool = False,
+        warning: str = "",
     ) -> None:
         name = tab.player.setup.model.name + (f"-{tab.view.name}" if tab.view else "")
 
@@ -103,7 +108,7 @@ class Exports:
             self._services.start(
                 tr("Writing {name}…", name=path.name),
                 partial(writer, path),
-                lambda _: self._services.say(done),
+                lambda _: self._services.say(joined([done, warning], ". "), bool(warning)),
                 cancellable,
             )
             self._promised.add(path)
@@ -118,11 +123,11 @@ class Exports:
         if not (table := _report_of(tab).table):
             raise SimlabError(tr("there is no result yet. Wait for the first one."))
         pieces = table_csv(table, self._form)
-        self._write(tab, (".csv",), partial(write_csv, pieces=pieces))
+        self._write(tab, (".csv",), partial(write_csv, pieces=pieces), warning=_unfinished(tab))
 
     def points(self, tab: Tab) -> None:
         pieces = points_csv(_report_of(tab).charts, self._form)
-        self._write(tab, (".csv",), partial(write_csv, pieces=pieces))
+        self._write(tab, (".csv",), partial(write_csv, pieces=pieces), warning=_unfinished(tab))
 
     def signals(self, tab: Tab) -> None:
         setup = replace(tab.player.whole_run(), every=None)
@@ -133,11 +138,17 @@ class Exports:
     def figure(self, tab: Tab, suffix: str, whole: bool = False) -> None:
         if isinstance(tab.view, StudyView):
             report = replace(_report_of(tab), charts=tab.view.charts)
+            report = replace(report, notes=(*report.notes, *filter(None, [_unfinished(tab)])))
         elif tab.view:
             report = _report_of(tab)
         else:
             report = tab.plots.figure(tab.title, parameter_note(tab.player.from_the_start()))
-        self._write(tab, (suffix,), partial(write_figure, report=report, whole=whole))
+        self._write(
+            tab,
+            (suffix,),
+            partial(write_figure, report=report, whole=whole),
+            warning=_unfinished(tab),
+        )
 
     def gif(self, tab: Tab) -> None:
         whole, now = _recorded(tab), tab.scene.t
@@ -196,6 +207,14 @@ def _report_of(tab: Tab) -> Report:
     if not (tab.view and tab.view.report):
         raise SimlabError(tr("there is no result yet. Wait for the first one."))
     return tab.view.report
+
+
+def _unfinished(tab: Tab) -> str:
+    """A study improves as it goes, and an early result may look like the last."""
+    view = tab.view
+    if isinstance(view, StudyView) and not view.study.plays and view.progress is not None:
+        return tr("The study had not ended, so this result is provisional.")
+    return ""
 
 
 def _recorded(tab: Tab) -> Limits:

@@ -15,8 +15,8 @@ from simlab.app.services import Services
 from simlab.app.tab import Tab
 from simlab.app.views import View
 from simlab.core.values.errors import SimlabError
-from simlab.core.values.messages import joined, language, tr, verbatim
-from simlab.core.values.numbers import format_number, format_quantity, shown_unit
+from simlab.core.values.messages import equated, glossed, joined, language, tr, verbatim
+from simlab.core.values.numbers import format_number, shown_unit
 from simlab.core.values.parameters import Numeric
 from simlab.files.notebooks import NOISE, SEED
 from simlab.studies.notebook.analysis import Analysis, analyse
@@ -25,7 +25,7 @@ from simlab.studies.notebook.curves import FITS, read_formula
 from simlab.studies.notebook.pasting import pasted
 from simlab.ui.charts import draw_chart
 from simlab.ui.editor import Editor, as_pasted
-from simlab.ui.grid import Grid, GridColumn
+from simlab.ui.grid import EXACT, Grid, GridColumn
 from simlab.ui.gui import Gui
 from simlab.ui.jobs import Latest
 from simlab.ui.keys import Binding, shown_key
@@ -78,12 +78,12 @@ class NotebookView(View):
     def _analyse(self, notebook: Notebook, title: str, student: str, _: object) -> Analysis:
         system = self._tab.player.setup.model.system
         held = [
-            f"{name} = {format_quantity(it.value, it.unit)}".replace(" ", "\u00a0")
+            equated(system.schema[name].label, self._recorder.spoken(name, it.value, it.unit))
             for name, it in notebook.constants.items()
             if name in system.schema and not system.schema[name].group
             if not isinstance(it.value, str)
         ]
-        context = tr("In each recorded row: {values}", values=",  ".join(held)) if held else ""
+        context = tr("In each recorded row: {values}", values=joined(held, ",  ")) if held else ""
         author = tr("By {student}.", student=student) if student else ""
         units = {name: it.unit for name, it in system.schema.items() if isinstance(it, Numeric)}
         return analyse(notebook, title, joined([author, context]), units)
@@ -195,7 +195,9 @@ class NotebookView(View):
         field(gui, seed, "seed", str(notebook.seed), lambda it: self._set(seed=SEED.read(it)), tip)
         grid = Rect(rect.left, column.top, rect.width, rect.bottom - column.top)
         if notebook.columns:
-            columns = [self._grid_column(it) for it in notebook.named]
+            # The grid opens on its last columns, so those that never vary give way.
+            names = sorted(notebook.named, key=notebook.is_held, reverse=True)
+            columns = [self._grid_column(it) for it in names]
             remove = partial(self._edit, Notebook.without_row)
             self._grid.draw(gui, grid, columns, len(notebook.rows), remove)
         else:
@@ -216,10 +218,13 @@ class NotebookView(View):
 
         def text(row: int, digits: int) -> str:
             cell = notebook.cell(row, name) if row < len(notebook.rows) else ""
-            return verbatim(cell) if isinstance(cell, str) else format_number(cell * factor, digits)
+            if isinstance(cell, str):
+                return verbatim(cell) if digits == EXACT else self._recorder.spoken(name, cell)
+            return format_number(cell * factor, digits)
 
         return GridColumn(
             name,
+            self._recorder.label(name),
             unit,
             text,
             None if column.formula else partial(self._type_cell, name),
@@ -243,7 +248,7 @@ class NotebookView(View):
         canvas.text(tr("against"), between.center, muted, 12, "center", room=between.width)
         for place, axis, shown in zip((across, up), "xy", notebook.axes, strict=True):
             entries = [
-                Binding(f"{axis} {it}", "", it, partial(self._set, **{axis: it}))
+                Binding(f"{axis} {it}", "", glossed(it), partial(self._set, **{axis: it}))
                 for it in notebook.named
             ]
             run = partial(self._menu, place, entries)

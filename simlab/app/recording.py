@@ -13,19 +13,20 @@ from simlab.app.tab import Tab
 from simlab.core.engine.commands import tick_at
 from simlab.core.values.errors import SimlabError
 from simlab.core.values.hidden import known
-from simlab.core.values.messages import joined, label_of, tr
+from simlab.core.values.messages import equated, glossed, joined, label_of, tr, verbatim
 from simlab.core.values.numbers import format_quantity
 from simlab.core.values.parameters import Numeric
 from simlab.files.setups import Setup
 from simlab.scenes import scene_for
 from simlab.scenes.player import Player
 from simlab.scenes.scene import Readout, Scene
-from simlab.studies.notebook.book import Entry, whole_of
+from simlab.studies.notebook.book import Cell, Entry, whole_of
 from simlab.ui.keys import shown_key
 
 Entries = dict[str, Entry]
 
 _USUAL = 3  # read-outs that are recorded until some are chosen
+_MOST_SAID = 6  # cells in a message: the last, where the readings are
 
 
 def settings_of(setup: Setup) -> Entries:
@@ -111,6 +112,21 @@ class Recorder:
         yield tr("MEASURED ON A RUN FROM THE START"), measures
         yield tr("SIGNALS"), {k: it for k, it in signals.items() if k not in shown | measures}
 
+    def label(self, name: str) -> str:
+        """What the scene calls a column. One of the user's own keeps its name."""
+        system = self._tab.scene.system
+        if named := system.schema.get(name) or system.signals.get(name):
+            return named.label
+        if measure := self._player.setup.model.measures.get(name):
+            return measure.label or label_of(name)
+        return label_of(name) if name == "stopwatch" else verbatim(name)
+
+    def spoken(self, name: str, cell: Cell, unit: str = "") -> str:
+        if not isinstance(cell, str):
+            return format_quantity(cell, unit, 5).replace(" ", "\u00a0")
+        parameter = self._tab.scene.system.schema.get(name)
+        return parameter.spoken(verbatim(cell)) if parameter else verbatim(cell)
+
     def _instruments(self) -> Entries:
         """Whichever are in use."""
         tab, found = self._tab, {}
@@ -145,17 +161,17 @@ class Recorder:
             raise SimlabError(
                 tr(
                     "there is no {names} to record yet. Let the scene run until it shows.",
-                    names=", ".join(blank),
+                    names=joined(map(glossed, blank), ", "),
                 )
             )
         self.add([(setup, readings)])
         book = self._player.setup.notebook
         cells = [
-            f"{name} = {it if isinstance(it, str) else format_quantity(it, book.units[name], 5)}"
-            for name in book.rows[-1].cells
-            for it in [book.cell(-1, name)]
+            equated(self.label(name), self.spoken(name, book.cell(-1, name), book.units[name]))
+            for name in list(book.rows[-1].cells)[-_MOST_SAID:]
         ]
-        row = tr("Row {number}: {cells}.", number=len(book.rows), cells=", ".join(cells[:6]) or "–")
+        listed = joined(cells, ", ") or "–"
+        row = tr("Row {number}: {cells}.", number=len(book.rows), cells=listed)
         way = tr("{key} opens the notebook.", key=shown_key("y"))
         if not self._tab.view:
             self._services.say(joined([row, way]))

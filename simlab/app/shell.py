@@ -12,9 +12,10 @@ from simlab.app import panel
 from simlab.app.autosave import Autosave
 from simlab.app.commands import Commands
 from simlab.app.layout import draw_window
-from simlab.app.services import Services
+from simlab.app.services import Activity, Services
 from simlab.app.tabs import Tabs
 from simlab.app.window import Window
+from simlab.core.values.messages import tr
 from simlab.core.values.notices import listening
 from simlab.files.recent import note_recent
 from simlab.files.settings import Settings
@@ -42,6 +43,7 @@ class Shell:
         self._still = 0.0  # seconds since the last event
         self._stale = 2  # frames to draw though nothing moves; hovering shows one frame late
         self._beats = count()
+        self._quit_refused_for: Activity | None = None
         self._until_finished = ExitStack()
         self._until_finished.enter_context(listening(self.services.warn))
 
@@ -70,7 +72,7 @@ class Shell:
             self.finish()
 
     def finish(self) -> None:
-        """Let files that are being written be finished, and remember where everything stands."""
+        """Finish the files that the user has not given up, and remember where everything stands."""
         self.tabs.preparation.close()
         for tab in self.tabs.opened.values():
             tab.open_view(None)
@@ -79,6 +81,9 @@ class Shell:
                 tab.player.controller.close()
         if self.services.jobs:
             self.window.handle.hide()  # a window that waits would look frozen
+        if self._quit_refused_for:
+            for task in self._long_jobs:
+                task.job.cancel()
         for task in self.services.jobs:
             task.job.wait(None)
         self._until_finished.close()
@@ -121,7 +126,7 @@ class Shell:
             self.services.configure(scene=number)
         if self._autosave:
             self._autosave.update(elapsed)
-            self.services.running = self.services.running or not self._autosave.allows_quitting()
+        self.services.running = self.services.running or not self._allows_quitting()
         tab = self.tabs.current
         tab.data.update()
         tab.function.update(elapsed)
@@ -137,6 +142,18 @@ class Shell:
                 # Whoever writes a controller is in an editor, and looks here later.
                 self.services.say(failure, alarm=True, stays=bool(tab.player.controller))
         tab.scene.update(held=self.gui.dragged == "stage")
+
+    def _allows_quitting(self) -> bool:
+        """Not at the first asking, while a long file is being written."""
+        if (long := self._long_jobs) and long[-1] is not self._quit_refused_for:
+            self._quit_refused_for = long[-1]
+            self.services.say(tr("A file is still being written. To cancel it, quit again."), True)
+            return False
+        return not self._autosave or self._autosave.allows_quitting()
+
+    @property
+    def _long_jobs(self) -> list[Activity]:
+        return [it for it in self.services.jobs if it.cancellable]
 
     @contextmanager
     def _leaving_messages_behind(self) -> Iterator[None]:

@@ -182,10 +182,11 @@ class Tab:
         plain = theme.accent if self._is_in_trial else theme.muted
         colour = theme.rgb("yellow" if in_hand else plain)
         lines = canvas.wrap(self.hint, stage.right - place.right - 16, 12)
+        width = max((canvas.width_of(it, 12) for it in lines), default=0)
+        left = max(stage.centerx - width / 2, place.right + 8)
         for index, line in enumerate(reversed(lines)):
-            x = max(stage.centerx, place.right + 8 + canvas.width_of(line, 12) / 2)
-            at = (x, stage.bottom - (9 if lines[1:] else 15) - 14 * index)
-            canvas.text(line, at, colour, 12, "center")
+            at = (left, stage.bottom - (9 if lines[1:] else 15) - 14 * index)
+            canvas.text(line, at, colour, 12)
 
     def _press(self, point: Point, button: int) -> Gesture | None:
         scene = self.scene

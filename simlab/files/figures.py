@@ -146,7 +146,7 @@ def _draw_chart(axes: Any, chart: Chart, tight: bool = False) -> None:
     axes.set_title(title, **({"fontsize": 8, "fontweight": "bold"} if tight else {}))
     axes.grid(not chart.field)
     if chart.field:
-        _draw_field(axes, chart, chart.field)
+        _draw_field(axes, chart, chart.field, tight)
     for series in chart.series:
         _draw_series(axes, series, *_shown(chart, series))
     for x in chart.cursors:
@@ -238,7 +238,7 @@ def _shown(chart: Chart, series: Series) -> tuple[Array, Array]:
     return pair[0] * chart.x.factor, pair[1] * chart.y.factor
 
 
-def _draw_field(axes: Any, chart: Chart, field: Field) -> None:
+def _draw_field(axes: Any, chart: Chart, field: Field, tight: bool) -> None:
     from matplotlib.colors import LinearSegmentedColormap, ListedColormap
 
     extent = [it * chart.x.factor for it in field.x] + [it * chart.y.factor for it in field.y]
@@ -258,4 +258,4 @@ def _draw_field(axes: Any, chart: Chart, field: Field) -> None:
     values = np.clip(field.values * scale.factor, low, high)
     image = axes.imshow(values, cmap=ramp, norm=norm, vmin=low, vmax=high, **place)
     bar = axes.figure.colorbar(image, cax=axes.inset_axes((1.03, 0, 0.035, 1)))
-    _label(bar.ax.yaxis, scale)
+    _label(bar.ax.yaxis, scale, tight)

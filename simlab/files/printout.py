@@ -65,7 +65,8 @@ class _Page:
 
     def _table(self, lines: Lines, left: float, width: float) -> None:
         names, _, units = zip(*(it.partition(" [") for it in lines[0]), strict=True)
-        rows = [names, [it.removesuffix("]") for it in units], *lines[1:]]
+        head = [names, [it.removesuffix("]") for it in units]][: 1 + any(units)]
+        rows = [*head, *lines[1:]]
         letters = np.array([max(map(len, it)) + 2 for it in zip(*rows, strict=True)])
         rights, size = left + width * letters.cumsum() / letters.sum(), 130 * width / letters.sum()
         for row, cells in enumerate(rows):
@@ -73,14 +74,15 @@ class _Page:
             self.text(cells[0], left, middle, **style)
             for right, cell in zip(rights[1:], cells[1:], strict=True):
                 self.text(cell, right, middle, ha="right", **style)
-        for row, weight in ((0, 0.7), (2, 0.4), (len(rows), 0.7)):
+        for row, weight in ((0, 0.7), (len(head), 0.4), (len(rows), 0.7)):
             self.rule(left, left + width, self.top + _LINE * row, weight)
 
     def charts(
         self, charts: Sequence[Chart], draw: Callable[[Any, Chart, bool], None], lead: float = 1.25
     ) -> None:
         """In what is left of the page: the first above the others, `lead` times as tall."""
-        height = min(self.height_left - _GAP, 4.0 * len(charts))
+        wanted = 4.0 * len(charts) if charts[1:] or not charts[0].equal else _ROOM
+        height = min(self.height_left - _GAP, wanted)
         area = (
             _MARGIN / _WIDTH,
             1 - (self.top + _GAP + height) / _HEIGHT,

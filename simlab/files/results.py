@@ -10,7 +10,7 @@ from simlab.core.mechanics.signals import signal_axis
 from simlab.core.values.arrays import Array
 from simlab.core.values.errors import SimlabError
 from simlab.core.values.hidden import known
-from simlab.core.values.messages import tr
+from simlab.core.values.messages import equated, glossed, joined, tr
 from simlab.core.values.numbers import format_number, shown_unit, with_unit
 from simlab.core.values.palette import nth_hue
 from simlab.core.values.parameters import Number, Numbers
@@ -29,7 +29,7 @@ def parameter_note(setup: Setup, varied: Collection[str] = ()) -> str:
             continue
         if isinstance(system, Settings):
             if name == "controller":
-                parts.append(f"{name}\u00a0=\u00a0{value}")
+                parts.append(equated(parameter.label, parameter.spoken(value)))
             if known(partial(system.why_unused, name), ""):
                 continue
         if isinstance(parameter, Number | Numbers):
@@ -40,8 +40,8 @@ def parameter_note(setup: Setup, varied: Collection[str] = ()) -> str:
             text = (
                 texts[0] if len(texts) == 1 else f"[{', '.join(texts)}{', …' * (len(numbers) > 8)}]"
             )
-            parts.append(f"{name} = {with_unit(text, unit)}".replace(" ", "\u00a0"))
-    return ",  ".join(parts)
+            parts.append(equated(parameter.label, with_unit(text, unit).replace(" ", "\u00a0")))
+    return joined(parts, ",  ")
 
 
 def trace_report(trace: Trace, setup: Setup) -> Report:
@@ -94,6 +94,6 @@ def sweep_report(
             )
             series.append(Series(label, xs, ys, nth_hue(index)))
             series.append(Series("", xs, ys, nth_hue(index), "marks"))
-        x, y = Axis(inner, units[inner]), Axis(name, units[name])
-        charts.append(Chart(name, x, y, tuple(series)))
+        x, y = Axis(glossed(inner), units[inner]), Axis(glossed(name), units[name])
+        charts.append(Chart(y.label, x, y, tuple(series)))
     return Report(setup.system.title, tuple(charts), notes=(parameter_note(setup, vary),))

@@ -128,8 +128,8 @@ class Fan(Study[System]):
         )
         first = system.variables[0]
         note = tr(
-            "Their starts in {coordinate} lie within {spread}, and the colours keep that order. "
-            "A straight rise of the spread is exponential growth.",
+            "The copies start within {spread} of each other in {coordinate}, and are coloured in "
+            "that order. A straight rise of the spread is exponential growth.",
             coordinate=first.label,
             spread=format_quantity(self.spread, first.unit),
         )

@@ -170,7 +170,7 @@ class Form:
             switch = Binding(f"set {parameter.name}", "", label, toggle, value)
             binding_row(gui, column.take(ROW).inflate(14, 0), switch)
         elif isinstance(parameter, Choice):
-            labels = {it: parameter.labels.get(it) or worded(it) for it in parameter.options}
+            labels = {it: parameter.spoken(it) for it in parameter.options}
             listing = Listing.of(parameter, labels, [value])
             self._draw_choice(gui, column.take(22, 8), listing, change)
         elif isinstance(parameter, Listing) and parameter.several:

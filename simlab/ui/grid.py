@@ -6,10 +6,13 @@ from functools import partial
 
 from pygame import FRect as Rect
 
-from simlab.core.values.messages import tr
+from simlab.core.values.messages import tr, translated
+from simlab.core.values.reports import heading
 from simlab.ui.canvas import SMALL
 from simlab.ui.gui import Gui
 from simlab.ui.widgets import Scroll, button, field
+
+EXACT = 12  # digits of a cell that is being edited
 
 _ROW, _MARGIN = 22, 24
 _WIDTHS = (70, 130)
@@ -18,6 +21,7 @@ _WIDTHS = (70, 130)
 @dataclass(frozen=True)
 class GridColumn:
     name: str
+    meaning: str
     unit: str
     text: Callable[[int, int], str]  # of a row, to so many digits
     commit: Callable[[int, str], None] | None  # the row after the last is a new one
@@ -42,7 +46,7 @@ class Grid:
     ) -> None:
         canvas, muted, room = gui.canvas, gui.canvas.theme.muted, rect.width - 2 * _MARGIN - 6
         most = max(int(room // _WIDTHS[0]), 1)
-        if 0 < self._columns < len(columns):  # a new column comes into view
+        if self._columns < len(columns):  # a new column comes into view
             self._first = len(columns)
         self._columns = len(columns)
         self._first = max(min(self._first, len(columns) - most), 0)
@@ -58,12 +62,15 @@ class Grid:
         tip = tr("The uncertainty of each value in this column, for its error bars")
         for left, it in zip(lefts, shown, strict=True):
             place = Rect(left, rect.top, width - 2, 36)
-            button(
-                gui, place, "", partial(it.press, place), f"heading {it.name}", it.name, flat=True
-            )
+            run = partial(it.press, place)
+            button(gui, place, "", run, f"heading {it.name}", it.meaning, flat=True)
             at = place.right - 5
             canvas.text(it.name, (at, place.top + 11), None, 12, "right", True, width - 8)
-            canvas.text(it.unit, (at, place.top + 27), muted, SMALL, "right", room=width - 8)
+            below = heading(it.meaning, it.unit)
+            is_plain = translated(it.meaning).lower() == it.name.lower()
+            if is_plain or canvas.width_of(below, SMALL) > width - 4:
+                below = it.unit
+            canvas.text(below, (at, place.top + 27), muted, SMALL, "right", room=width - 4)
             place, name = Rect(left, place.bottom + 2, width - 2, 20), f"uncertainty {it.name}"
             field(gui, place, name, it.uncertainty, it.commit_uncertainty, tip, size=12)
         canvas.fill(Rect(rect.left, rect.top + 62, end + _MARGIN - rect.left, 1), canvas.theme.edge)
@@ -81,7 +88,7 @@ class Grid:
                         f"cell {row + 1} {it.name}",
                         it.text(row, 5),
                         partial(it.commit, row) if it.commit else None,
-                        exact=partial(it.text, row, 12),
+                        exact=partial(it.text, row, EXACT),
                         size=12,
                     )
                 if row < count:

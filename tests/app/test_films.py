@@ -1,6 +1,7 @@
 """Films, from the window and from --out, decoded again."""
 
 import threading
+import time
 
 import imageio_ffmpeg
 import numpy as np
@@ -9,6 +10,7 @@ from PIL import Image
 
 from simlab.app import film
 from simlab.cli import main
+from simlab.core.engine.cancelling import checkpoint
 
 
 def decoded(path):
@@ -113,3 +115,33 @@ def test_the_window_runs_during_a_film_and_cancelling_leaves_nothing(launch, hom
     go_on.set()
     ui.wait()
     assert ui.message == "Cancelled." and not [it for it in home.iterdir() if it.is_file()]
+
+
+def test_quitting_during_a_film_asks_once_and_then_cancels_it(launch, home, monkeypatch):
+    def endless(fraction):
+        while True:
+            checkpoint()
+            time.sleep(0.01)
+
+    monkeypatch.setattr(film, "progress", endless)
+    ui = launch("damped")
+    ui.play(0.2)
+    ui.key("ctrl+e", "g", "ctrl+q")
+    assert ui.shell.services.running and "quit again" in ui.message
+    ui.key("ctrl+q")
+    assert not ui.shell.services.running
+    ui.shell.finish()
+    assert not [it for it in home.iterdir() if it.is_file()]
+
+
+def test_a_study_that_is_exported_before_its_end_says_so(launch, home, monkeypatch):
+    ui = launch("damped")
+    ui.tab.open_study("decay")
+    ui.wait()
+    ui.key("ctrl+e", "d")
+    ui.wait()
+    assert "Saved" in ui.message and "provisional" not in ui.message
+    monkeypatch.setattr(type(ui.tab.view), "progress", 0.5)
+    ui.key("ctrl+e", "d")
+    ui.wait(lambda: not ui.shell.services.jobs)
+    assert "Saved" in ui.message and "provisional" in ui.message

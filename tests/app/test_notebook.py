@@ -36,7 +36,8 @@ def test_five_lengths_give_g_with_its_uncertainty_and_a_pdf(launch, exercise):
         assert "no period to record yet" in ui.message
         ui.play(3)
         ui.key("i")
-    assert "Row 5: length = 0.3 m" in ui.message and "Y opens the notebook" in ui.message
+    assert "Row 5: Length = 0.3 m" in ui.message.replace("\u00a0", " ")
+    assert "Y opens the notebook" in ui.message
     ui.key("y")
     ui.enter("fit formula", "4*pi^2*length/g")
     ui.wait()
@@ -149,3 +150,19 @@ def test_a_coordinate_is_not_taken_for_its_starting_value(launch):
     ui.click(f"do record {name}")
     ui.key("esc", "i")
     assert book(ui).cell(0, f"{name}_now") == ui.simulation.value(name) != ui.system.values[name]
+
+
+def test_the_table_opens_on_what_varies_and_what_was_measured(launch):
+    ui = launch("pendulum", size=(1024, 600))
+    ui.key("w")
+    for name, text in (("order", "1"), ("theta0", "5"), ("g", "9"), ("length", "0.1")):
+        ui.enter(name, text)
+    for length in ("0.1", "0.2"):
+        ui.enter("length", length)
+        ui.key("backspace")
+        ui.play(1.5)
+        ui.key("i")
+    ui.key("y")
+    assert ui.drawn("heading length") and ui.drawn("heading period")
+    assert not ui.drawn("heading order")
+    assert "yes" in ui.texts() and "true" not in ui.texts()

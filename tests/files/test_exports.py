@@ -5,6 +5,7 @@ import numpy as np
 
 from simlab.api.running import prepared
 from simlab.core.mechanics.system import Equation
+from simlab.core.values.messages import translated
 from simlab.core.values.reports import Axis, Chart, Field, Report, Series, Table
 from simlab.files.figures import _draw_chart, _page, write_figure
 from simlab.files.printout import one_page
@@ -69,7 +70,12 @@ def test_a_french_report_has_commas_in_its_table(french):
 
 def test_a_caption_names_the_controller_and_only_the_settings_that_it_uses():
     note = parameter_note(prepared("balance", None, {"controller": "pid"})).replace("\u00a0", " ")
-    assert "controller = pid" in note and "kp = " in note and "weight" not in note
+    assert "Controller = PID" in note and "Kp = " in note and "weight" not in note
+
+
+def test_a_french_caption_has_the_panels_words(french):
+    note = translated(parameter_note(prepared("damped", None, {}))).replace("\u00a0", " ")
+    assert note.startswith("Longueur = 1 m ;  Masse = 1 kg ;  Amortissement = 0,25 N·m·s ;")
 
 
 def test_a_map_fills_its_figure_whatever_its_table():

@@ -106,6 +106,11 @@ def label_of(name: str) -> str:
     return worded(name.replace("_", " ").replace("-", " ").capitalize())
 
 
+def equated(label: str, value: str) -> str:
+    """A label and its value, which no line break parts."""
+    return arranged("{label}\u00a0=\u00a0{value}", label=label, value=value)
+
+
 def glossed(name: str) -> str:
     """A name that is typed, and so stays. Its meaning is added in a language that has one."""
     return _Glossed(name, {}) if name.isidentifier() else name

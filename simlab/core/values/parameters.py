@@ -76,6 +76,10 @@ class Parameter(Generic[T]):
         """The shortest value that stands for this one."""
         return value
 
+    def spoken(self, written: str) -> str:
+        """What the window calls a value that a file writes as a word."""
+        return written
+
     def error(self, message: str) -> SimlabError:
         return SimlabError(message, self.name)
 
@@ -99,6 +103,9 @@ class Flag(Parameter[bool]):
             )
         return self._WORDS[word]
 
+    def spoken(self, written: str) -> str:
+        return {"true": tr("yes"), "false": tr("no")}.get(written, written)
+
     def allowed(self) -> str:
         return tr("true or false")
 
@@ -115,6 +122,9 @@ class Choice(Parameter[str]):
                 return option
         cause = tr("no {name} {value}.", name=self.name, value=quoted(value))
         raise unknown(cause, value, self.options, self.name)
+
+    def spoken(self, written: str) -> str:
+        return self.labels.get(written) or worded(written)
 
     def allowed(self) -> str:
         return ", ".join(self.options)

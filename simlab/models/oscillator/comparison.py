@@ -137,5 +137,5 @@ class Adjoint(PlaneStudy):
                 Chart(tr("Adjoint"), TIME, Axis(tr("p, scaled"), "", (-1.15, 1.15)), series),
             ),
             Table((heading(tr("switch"), "s"), tr("p₂ there")), tuple(rows)),
-            (joined([tr("Pontryagin: ṗ = −Aᵀp, and u = max_force·sign(p₂)."), spacing]),),
+            (joined([tr("Pontryagin: ṗ = −Aᵀp, and u = uₘₐₓ·sign(p₂)."), spacing]),),
         )

@@ -91,7 +91,7 @@ class Shooting(PlaneStudy):
         paths = [_path(system, it.extremal) for it in iterates]
         rows = [_row(system, *it) for it in enumerate(iterates)]
         radius = max(course.extent, 1.1 * np.abs(paths[0]).max())
-        method = tr("Newton's method adjusts p and T until u = max_force·sign(p₂) ends at rest.")
+        method = tr("Newton's method adjusts p and T until u = uₘₐₓ·sign(p₂) ends at rest.")
         pace = min(_PACE, _FILM / len(iterates))
         for count in range(1, len(iterates) + 1):
             charts = _paths_chart(paths[:count], radius), _map_chart(np.array(rows[:count]), field)

@@ -148,7 +148,7 @@ class Construction:
         series.append(Series("", -zeros / omega, 0 * zeros, "ink", "marks"))
         time = Axis(tr("Time from arrival"), "s", (-whole.duration / omega, 0))
         chart = Chart(
-            tr("u = max_force·sign(p₂)"), time, Axis("p₂ / |p|", "", (-1.15, 1.15)), tuple(series)
+            tr("u = uₘₐₓ·sign(p₂)"), time, Axis("p₂ / |p|", "", (-1.15, 1.15)), tuple(series)
         )
         frame = draw_chart(canvas, rect, chart, large=True)
         if self.so_far is not whole:

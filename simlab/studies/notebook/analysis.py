@@ -75,7 +75,7 @@ def table_of(book: Notebook) -> Table:
     columns: list[tuple[str, list[Cell]]] = []
     for name in book.named:
         cells, unit = [book.cell(row, name) for row in range(len(book.rows))], book.units[name]
-        columns.append((heading(name, unit), cells))
+        columns.append((heading(glossed(name), unit), cells))
         if book.errors[name].any():
             pairs = zip(cells, book.errors[name], strict=True)
             errors: list[Cell] = ["" if isinstance(a, str) else float(f"{b:.3g}") for a, b in pairs]
@@ -91,9 +91,7 @@ def _charts(book: Notebook, curve: Curve | None) -> tuple[Chart, ...]:
     xs, ys = book.numbers[x.label], book.numbers[y.label]
     points = _points(xs, ys, book.errors[x.label], book.errors[y.label])
     if not curve:
-        return (
-            Chart(tr("{y} against {x}", y=book.axes[1].name, x=book.axes[0].name), x, y, points),
-        )
+        return (Chart(tr("{y} against {x}", y=y.label, x=x.label), x, y, points),)
     low = 0 if book.fit == "proportional" else np.inf
     places = np.linspace(min(np.nanmin(xs), low), max(np.nanmax(xs), -low), 300)
     line = Series("", xs, curve.fitted, "orange", "crosses")
