@@ -210,7 +210,8 @@ class Bifurcation(Study[System]):
 
 def _peaks(system: System, state: Array, entry: int, begin: float, end: float) -> Array:
     """The states in which a coordinate turns back from above, or else the last state."""
-    motion = Motion.alone(system, state, begin, plane=Plane(entry + 1))
+    rate = system.layout.rate_of(system.coordinates.index(system.variables[entry]))
+    motion = Motion.alone(system, state, begin, plane=Plane(rate))
     peaks = [it.state for it in motion.crossings(end, until=end) if not it.rising]
     return np.array(peaks or [motion.state])
 

@@ -16,6 +16,9 @@ from simlab.models.arm.design import Design
 from simlab.models.arm.loads import G, Loads, efforts
 
 LANDS, ROCKS_BACK = range(2)  # the guards
+# The constants: the tilt's index, the weight's pull when level and when on its side, the side (±1),
+# and the tilt at which it lands.
+_TILT, _LEVEL_PULL, _SIDE_PULL, _SIDE, _LANDING = range(5)
 
 _PROPPED = 1e-6  # rad: with less room than this to fall, it leans on what it touches
 _SCAN = np.linspace(0, 1, 1025)
@@ -24,23 +27,22 @@ _HAIR = 1e-13  # rad, so that a guard is never 0 at the start
 
 @callback
 def rates(t: float, state: Pointer, p: Pointer, out: Pointer) -> None:
-    """The constants are the tilt's index, the weight's pull when level and when on its side."""
-    at = int(p[0])
+    at = int(p[_TILT])
     for i in range(at):
         out[i] = 0.0
-    out[at], out[at + 1] = state[at + 1], p[1] * math.cos(state[at]) + p[2] * math.sin(state[at])
+    out[at] = state[at + 1]
+    out[at + 1] = p[_LEVEL_PULL] * math.cos(state[at]) + p[_SIDE_PULL] * math.sin(state[at])
 
 
 @callback
 def guards(t: float, state: Pointer, p: Pointer, out: Pointer) -> None:
-    """The further constants are the side, and the tilt at which it lands."""
-    tilt = p[3] * state[int(p[0])]
-    out[LANDS], out[ROCKS_BACK] = p[4] - tilt + _HAIR, tilt + _HAIR
+    tilt = p[_SIDE] * state[int(p[_TILT])]
+    out[LANDS], out[ROCKS_BACK] = p[_LANDING] - tilt + _HAIR, tilt + _HAIR
 
 
 @lru_cache(maxsize=8)
 def _falling(*constants: float) -> Dynamics:
-    moving = int(constants[0]) + 2
+    moving = int(constants[_TILT]) + 2
     return Dynamics(
         rates, np.array(constants), moving, tolerance=1e-12, guards=guards, guard_count=2
     )

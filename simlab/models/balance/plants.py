@@ -27,6 +27,7 @@ LOST, AT_END, AT_LIMIT, _GUARD_COUNT = range(4)
 # program for [A B] and one for the sharp distances. `_BODY`, `_PUSH` and `_FAULT` hold indices.
 _SIZE, _INPUTS, _EDGE, _BODY, _PUSH, _FAULT, _BUFFER, _CART, _SHARP, _DISTANCES = range(10)
 FIRST_INPUT = 10
+_X, _V = Layout.position_of(0), Layout.rate_of(0)  # of the cart
 
 _BUFFER_DAMPING = 0.6  # s/m
 _FARTHEST = 1e12  # a linear plant is slowed to a halt out here, so that it never overflows
@@ -73,7 +74,7 @@ def cart_rates(t: float, state: Pointer, p: Pointer, out: Pointer) -> None:
     size, forces = int(p[_SIZE]), pointer(p, FIRST_INPUT + 1)
     for body in range(size // 2):
         forces[body] = state[int(p[_PUSH])] if body == state[int(p[_BODY])] else 0.0
-    x, v = state[0], state[1]
+    x, v = state[_X], state[_V]
     side, depth = math.copysign(1.0, x), max(abs(x) - p[_EDGE], 0.0)
     buffer = side * p[_BUFFER] * depth * max(1 + _BUFFER_DAMPING * side * v, 0.0)
     forces[0] += p[FIRST_INPUT] - buffer
@@ -118,7 +119,7 @@ def guards(t: float, state: Pointer, loop: Pointer, out: Pointer) -> None:
     size = int(p[_SIZE])
     out[LOST], out[AT_END], out[AT_LIMIT] = -1.0, -1.0, excess(t, state, loop)
     if p[_CART]:
-        out[AT_END] = abs(state[0]) - p[_EDGE]
+        out[AT_END] = abs(state[_X]) - p[_EDGE]
         for i in range(2, 0 if state[int(p[_FAULT])] else size, 2):
             out[LOST] = max(out[LOST], -math.cos(state[i]))
     else:

@@ -49,6 +49,7 @@ AT = Layout(
     2, energy.TOTALS, ("force", *energy.HELD, "ring", "arc", "miss"), {"begun": 3, "planned": 3}
 )
 _X, _V, _RING = AT.positions.start, AT.rates.start, AT.ring
+_MASS, _STIFFNESS, _REST_LENGTH = range(3)  # the first of the constants
 
 _VARIABLES = (
     Variable("x", tr("Position"), "m", "green", span=(-8, 8)),
@@ -63,7 +64,8 @@ _LEFT_OVER = 1e-9  # of the size of the motion: as much as the integrator may mi
 
 @callback
 def _outside_ring(t: float, state: Pointer, constants: Pointer, out: Pointer) -> None:
-    mass, stiffness, stretch = constants[0], constants[1], state[_X] - constants[2]
+    mass, stiffness = constants[_MASS], constants[_STIFFNESS]
+    stretch = state[_X] - constants[_REST_LENGTH]
     out[0] = stretch * stretch + state[_V] ** 2 * mass / stiffness - state[_RING] ** 2
 
 

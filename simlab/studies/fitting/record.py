@@ -66,8 +66,8 @@ class Record:
             powers = np.vander((times[near] - t) / reach, min(4, len(y)), increasing=True)
             value, slope = np.linalg.lstsq(powers, y[near], rcond=None)[0][:2]
             phase[index] = value - shifts.get(signal, 0.0)
-            if self.system.variables[index] in self.system.coordinates:
-                rate = index + 1
+            if (variable := self.system.variables[index]) in self.system.coordinates:
+                rate = self.system.layout.rate_of(self.system.coordinates.index(variable))
                 phase[rate] = phase[rate] if names[rate] in self.names else slope / reach
         return phase
 
