@@ -7,8 +7,8 @@ from dataclasses import replace
 from typing import Any
 
 from simlab.api.controlling import configured
-from simlab.controllers.bench import Bench
 from simlab.controllers.function import for_study
+from simlab.controllers.settings import LoopSettings
 from simlab.core.engine.commands import time_of
 from simlab.core.engine.external import asking, controlled_by
 from simlab.core.engine.motion import recorded, sample_times
@@ -80,7 +80,7 @@ def run_setup(setup: Setup, until: Any, every: Any) -> Trace:
 def record_run(setup: Setup, times: Array) -> tuple[Trace, Setup]:
     """The trace, and the setup that repeats it with no code of the user's."""
     system = setup.experiment.system
-    if isinstance(system, Bench) and not setup.hidden:
+    if isinstance(system, LoopSettings) and not setup.hidden:
         for caution in system.cautions:
             warn(caution)
         if system.loop_note and not asking(system):  # nobody takes a function for continuous

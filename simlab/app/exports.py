@@ -20,11 +20,11 @@ from simlab.core.platform.atomic import atomic_file, write_text
 from simlab.core.values.errors import SimlabError
 from simlab.core.values.messages import joined, tr
 from simlab.core.values.reports import Limits, Report
-from simlab.files.beside import write_table
 from simlab.files.figures import FIGURE_SUFFIXES, is_document, write_figure
 from simlab.files.places import documents, free_path, made, shown_path
 from simlab.files.recent import last_folder
 from simlab.files.results import parameter_note
+from simlab.files.sidecar import write_table
 from simlab.files.tables import points_csv, table_csv, trace_csv, write_csv
 from simlab.files.typesetting import latex_document
 from simlab.scenes.player import SPEEDS

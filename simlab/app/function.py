@@ -7,8 +7,8 @@ from typing import cast
 from simlab.app.browser_open import Open
 from simlab.app.opening import Chooser
 from simlab.app.services import Services
-from simlab.controllers.bench import Bench
 from simlab.controllers.function_file import ControllerFile
+from simlab.controllers.settings import LoopSettings
 from simlab.core.engine.external import PYTHON, asking
 from simlab.core.platform.atomic import write_text
 from simlab.core.values.messages import tr
@@ -83,7 +83,7 @@ class FunctionSlot:
     def _write_starter(self) -> None:
         system = self._player.simulation.system
         path = free_path(made(documents()), f"{self._player.setup.model.name}-controller", (".py",))
-        write_text(path, starter_text(cast(Bench, system)))
+        write_text(path, starter_text(cast(LoopSettings, system)))
         self.use(path)
         self._player.playing = False  # it does nothing yet, and the system would only fall
         self._services.say(

@@ -20,7 +20,6 @@ from simlab.core.values.errors import SimlabError
 from simlab.core.values.messages import tr, translated
 from simlab.core.values.ranges import read_values
 from simlab.core.values.reports import Limits, Report, Table, heading
-from simlab.files.beside import write_table
 from simlab.files.exercises import class_values, names_in_lines
 from simlab.files.figures import FIGURE_SUFFIXES, write_figure
 from simlab.files.measurements import measured
@@ -29,6 +28,7 @@ from simlab.files.recordings import is_table
 from simlab.files.results import sweep_report, trace_report
 from simlab.files.setup_reading import open_setup
 from simlab.files.setups import Setup
+from simlab.files.sidecar import write_table
 from simlab.files.tables import report_csv, table_csv, trace_csv
 from simlab.files.text import read_text
 from simlab.files.videos import FILM_SUFFIXES

@@ -1,13 +1,13 @@
-"""The bench's lists and matrices must fit the plant."""
+"""The loop's lists and matrices must fit the plant."""
 
 from collections.abc import Collection, Iterator
 
 import numpy as np
 
 from simlab.control import arguments
-from simlab.controllers.course import PLAN, Course
 from simlab.controllers.poles import AUTO, parsed
-from simlab.controllers.settings import listed
+from simlab.controllers.trajectory import PLAN, Trajectory
+from simlab.controllers.usage import listed
 from simlab.core.mechanics.system import System
 from simlab.core.values.errors import SimlabError, quoted, unknown
 from simlab.core.values.messages import tr, tr_count
@@ -99,7 +99,7 @@ def _misfits(system: System, measurable: Collection[str]) -> Iterator[tuple[str,
             )
             yield name, message
 
-    if (rows := setting(PLAN)) and len(rows[0]) != Course.width(size, inputs):
+    if (rows := setting(PLAN)) and len(rows[0]) != Trajectory.width(size, inputs):
         yield PLAN, OTHER_SYSTEM
 
     sensors = listed(setting("sensors")) or states

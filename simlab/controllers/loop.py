@@ -19,9 +19,9 @@ from typing import Self
 
 import numpy as np
 
-from simlab.controllers.bench import Bench
 from simlab.controllers.compensator import Compensator
-from simlab.controllers.course import PLAN
+from simlab.controllers.settings import LoopSettings
+from simlab.controllers.trajectory import PLAN
 from simlab.controllers.wiring import Wiring, loop_layout, split_delay
 from simlab.core.mechanics.description import Effect, Equilibrium, Variable
 from simlab.core.mechanics.dynamics import Dynamics
@@ -34,7 +34,7 @@ from simlab.core.values.hidden import known
 from simlab.core.values.messages import tr
 
 
-class Controlled(Bench):
+class Controlled(LoopSettings):
     """A plant gives its `plant_layout`, and passes its dynamics through `close_loop`."""
 
     @cached_property
@@ -66,9 +66,9 @@ class Controlled(Bench):
             law, inputs = self.design.compensator, len(self.input_variables)
             if law.size:
                 (held if self.period else moving)["controller"] = law.size
-            if (self.design.varies or self.course) and "begun" not in self.plant_layout:
+            if (self.design.varies or self.trajectory) and "begun" not in self.plant_layout:
                 held["begun"] = 0
-            if self.course:
+            if self.trajectory:
                 held["cell"] = 0
             if self.period:
                 lag, _ = split_delay(self.setting("delay"), self.period)
@@ -100,7 +100,7 @@ class Controlled(Bench):
         return replace(
             opened,
             compensator=self._compensator,
-            course=self.course,
+            trajectory=self.trajectory,
             goal=self.operating_point,
             C=self.linear.C,
             D=self.linear.D,
@@ -116,11 +116,11 @@ class Controlled(Bench):
 
     @property
     def _compensator(self) -> Compensator:
-        law, course = self.design.compensator, self.course
-        if not course or (reading := self.linear.state_reading) is None:
+        law, trajectory = self.design.compensator, self.trajectory
+        if not trajectory or (reading := self.linear.state_reading) is None:
             return law
-        gains = np.pad(-course.gains @ reading, [(0, 0), (0, 0), (0, 1)])
-        return replace(law, times_to_go=course.times[-1] - course.times, gains=gains)
+        gains = np.pad(-trajectory.gains @ reading, [(0, 0), (0, 0), (0, 1)])
+        return replace(law, times_to_go=trajectory.times[-1] - trajectory.times, gains=gains)
 
     def close_loop(self, plant: Dynamics, first_input: int, ideal: bool = False) -> Dynamics:
         """`plant` reads its inputs from its constants, from `first_input` on.
@@ -187,7 +187,9 @@ class Controlled(Bench):
             found["reference"] = Signal(tr("Reference"), unit, self._reference, "grey")
         if known(lambda: bool(self.setting("disturbance"))):
             found["disturbance"] = Signal(tr("Disturbance"), first.unit, self._disturbance, "red")
-        for index, each in enumerate(self.input_variables if known(lambda: self.course) else ()):
+        for index, each in enumerate(
+            self.input_variables if known(lambda: self.trajectory) else ()
+        ):
             label, column = tr("{signal} planned", signal=each.label), partial(self._planned, index)
             found[f"{each.name}_planned"] = Signal(label, each.unit, column, "grey")
         return {self.own_signal(name): it for name, it in found.items()}
@@ -196,15 +198,17 @@ class Controlled(Bench):
         return np.full(len(rows.t), self.wanted_output)
 
     def _planned(self, index: int, rows: Rows) -> Array:
-        assert self.course
-        return self.course.inputs[rows.states[:, self.layout.cell].astype(int), index]
+        assert self.trajectory
+        return self.trajectory.inputs[rows.states[:, self.layout.cell].astype(int), index]
 
     def has_plan_of(self, other: Self) -> bool:
-        return bool(self.course and other.course and self.setting(PLAN) == other.setting(PLAN))
+        return bool(
+            self.trajectory and other.trajectory and self.setting(PLAN) == other.setting(PLAN)
+        )
 
     def is_following(self, state: Array) -> bool:
         """Whether a plan is under way, and has not yet come to holding its goal."""
-        return bool(self.course and state[self.layout.cell] < len(self.course.times) - 1)
+        return bool(self.trajectory and state[self.layout.cell] < len(self.trajectory.times) - 1)
 
     # The loop's part of the state.
 
@@ -221,7 +225,7 @@ class Controlled(Bench):
 
     def admits(self, t: float, state: Array) -> bool:
         at = self.layout
-        if self.course and state[at.cell] not in range(len(self.course.times)):
+        if self.trajectory and state[at.cell] not in range(len(self.trajectory.times)):
             return False
         return super().admits(t, state) and ("begun" not in at or 0 <= state[at.begun] <= t)
 
@@ -254,10 +258,12 @@ class Controlled(Bench):
             state[at.begun] = t
         if at is self.plant_layout:
             return
-        if course := self.course:  # what is put down near the goal has only to be held there
-            to_start, to_goal = (self.separation(it, state) for it in course.phases[[0, -1]])
+        if (
+            trajectory := self.trajectory
+        ):  # what is put down near the goal has only to be held there
+            to_start, to_goal = (self.separation(it, state) for it in trajectory.phases[[0, -1]])
             is_there = to_goal @ to_goal < to_start @ to_start
-            state[at.cell] = is_there * (len(course.times) - 1)
+            state[at.cell] = is_there * (len(trajectory.times) - 1)
         wiring = self.wiring
         if wiring.compensator.size:
             state[at.controller] = 0
@@ -276,14 +282,14 @@ class Controlled(Bench):
     def resume_loop(self, previous: Self, t: float, state: Array) -> None:
         """After a change of parameters. A controller that is only retuned keeps its memory."""
         at = self.layout
-        has_horizon = "begun" in at and not self.course  # a system without inputs has no design
+        has_horizon = "begun" in at and not self.trajectory  # a system without inputs has no design
         if has_horizon and (self.linear, self.request) != (previous.linear, previous.request):
             state[at.begun] = t
         if at is self.plant_layout:
             return
         wiring, law = self.wiring, self.wiring.compensator
         if self._structure != previous._structure:
-            progress = state[[at.begun, at.cell]] if self.course else ()
+            progress = state[[at.begun, at.cell]] if self.trajectory else ()
             self.reset_loop(t, state)
             if self.has_plan_of(previous):
                 state[[at.begun, at.cell]] = progress
@@ -309,12 +315,12 @@ class Controlled(Bench):
         law, kind = self.design.compensator, self.setting("controller")
         sizes = law.size, len(self.variables), len(self.input_variables), law.estimate is None
         family = kind if kind in ("pid", "python") else ""
-        plan = self.setting(PLAN) if self.course else ()
+        plan = self.setting(PLAN) if self.trajectory else ()
         return family, plan, sizes, self.sensor_names, self.output_name, bool(self.period)
 
     def next_update(self, t: float, state: Array) -> float:
-        if self.is_closed and self.course:
-            end = state[self.layout.begun] + self.course.times[-1]
+        if self.is_closed and self.trajectory:
+            end = state[self.layout.begun] + self.trajectory.times[-1]
             return end if end > t else math.inf
         if not (self.is_closed and self.design.varies):
             return math.inf
@@ -322,7 +328,7 @@ class Controlled(Bench):
 
     def update(self, t: float, state: Array) -> Event | None:
         """A plan ends, or a new horizon begins."""
-        if self.course:
+        if self.trajectory:
             self.wiring.settle(t, state)
         else:
             state[self.layout.begun] = t

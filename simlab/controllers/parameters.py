@@ -1,4 +1,4 @@
-"""The parameters of the control bench, which every system with inputs has."""
+"""The parameters of the closed loop, which every system with inputs has."""
 
 import re
 from collections import Counter
@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from simlab.controllers.course import CourseRows
 from simlab.controllers.design import CONTROLLERS
 from simlab.controllers.plant import Cells
 from simlab.controllers.poles import AUTO, PoleList
+from simlab.controllers.trajectory import TrajectoryRows
 from simlab.core.values.errors import folded, quoted
 from simlab.core.values.limits import LARGEST
 from simlab.core.values.messages import tr
@@ -50,7 +50,7 @@ def weight(default: float, help: str, least: float = 0.0, group: str = "") -> Nu
     return Number(default, "", (least, 1e6), span=(0.01, 1e4), log=True, help=help, group=group)
 
 
-def bench_parameters(
+def loop_parameters(
     controller: str = "lqr", states: Sequence[str] = (), inputs: int = 1
 ) -> dict[str, Parameter[Any]]:
     """New ones, not yet named. A plant whose size never changes gives its `states` and `inputs`."""
@@ -64,7 +64,7 @@ def bench_parameters(
         **_of_sensors(),
         **_of_loop(),
         **_of_step(),
-        "plan": CourseRows((), help=tr("The path, inputs and gains that are followed")),
+        "plan": TrajectoryRows((), help=tr("The path, inputs and gains that are followed")),
     }
 
 

@@ -1,149 +1,232 @@
-"""How the bench's parameters go together: which are in use, and which do not fit the plant."""
+"""What a system's settings make of its loop: the sensors, the timing and the design."""
 
-from collections.abc import Iterator
+import math
+from dataclasses import replace
 from functools import cached_property
+from typing import Any, Self
 
 import numpy as np
 
-from simlab.controllers.plant import Plant
-from simlab.controllers.poles import AUTO
-from simlab.core.mechanics.system import System
-from simlab.core.values.hidden import known
+from simlab.controllers.checks import check_settings, check_timing, fit_settings
+from simlab.controllers.design import Design, designed
+from simlab.controllers.feedback import SAME_TIME
+from simlab.controllers.pid import starting_gains
+from simlab.controllers.plant import Measurable, Plant
+from simlab.controllers.request import Request
+from simlab.controllers.trajectory import PLAN, Trajectory
+from simlab.controllers.usage import LoopUsage, is_used, listed, warn_unused
+from simlab.core.engine.commands import TICKS_PER_SECOND
+from simlab.core.mechanics.description import Effect, Equilibrium
+from simlab.core.mechanics.linear import Linear, linearised
+from simlab.core.values.arrays import Array
+from simlab.core.values.errors import SimlabError
+from simlab.core.values.hidden import Hidden
 from simlab.core.values.messages import tr
-from simlab.core.values.notices import warn
 from simlab.core.values.parameters import Values
 
-_WEIGHTS = ("state_weight", "input_weight", "Q", "R")
-_OF_STATE = ("lqr", "poles", "gramian", "riccati", "gain")
-_OF_OBSERVER = ("observer", "observer_poles", "process_noise")
-_OF_LOOP = ("sensors", "sample_time", "delay", "noise", "seed", "reference")
-_CONTROLLERS = {
-    **dict.fromkeys(_WEIGHTS, ("lqr", "riccati")),
-    **dict.fromkeys(("horizon", "final_weight"), ("riccati",)),
-    **dict.fromkeys(("kp", "ki", "kd", "derivative_filter"), ("pid",)),
-    **dict.fromkeys(_OF_OBSERVER, _OF_STATE),
-    **dict.fromkeys(_OF_LOOP, (*_OF_STATE, "pid", "python", "plan")),
-    "reference": (*_OF_STATE, "pid", "python"),
-    "plan": ("plan",),
-    "poles": ("poles",),
-    "decay_rate": ("gramian",),
-    "gain": ("gain",),
-    "integral": ("lqr", "poles"),
-    "integral_weight": ("lqr",),
-    "anti_windup": ("pid", "lqr", "poles"),
-}
+# A delay or noise needs samples. Where no sample time is given, they are this fine.
+_FINE_PERIOD = 0.001  # s
+_FINE_LAG = 50  # samples in the delay, at most
 
 
-class Settings(System):
-    """What the rules here need of a bench."""
+class LoopSettings(LoopUsage):
+    """A system with the parameters of `loop_parameters`, or else with no inputs."""
+
+    # What a plant may say of itself.
+
+    @cached_property
+    def measurable(self) -> Measurable:
+        """Whatever a sensor could read, with its row of C and its row of D."""
+        unmoved, rows = np.zeros(len(self.input_variables)), np.eye(len(self.variables))
+        return {it.name: (row, unmoved) for it, row in zip(self.variables, rows, strict=True)}
+
+    @property
+    def state_weights(self) -> tuple[float, ...]:
+        """The diagonal of Q, unless Q is given."""
+        return self.setting("state_weight")
+
+    @property
+    def output_name(self) -> str:
+        """The signal that follows the reference."""
+        return (*listed(self.setting("output")), self.variables[0].name)[0]
+
+    @property
+    def linearisation(self) -> Linear:
+        """The A and B that are designed for."""
+        return linearised(self)
+
+    @property
+    def idle_inputs(self) -> Array:
+        """The inputs while no controller sets them."""
+        return np.zeros(len(self.input_variables))
+
+    # New settings.
+
+    def replace(self, changes: Values) -> Self:
+        """A PID that is chosen with no gains gets some to start from."""
+        successor = super().replace(changes)
+        if self.own("controller") not in self.schema:
+            return successor
+        warn_unused(self, successor, changes)
+        given = {self.parameter(it).name for it in changes}
+        gains = [self.own(it) for it in ("kp", "ki", "kd")]
+        if self.own("controller") not in given or successor.setting("controller") != "pid":
+            return successor
+        if any(it in given or successor.values[it] for it in gains):
+            return successor
+        starting = starting_gains(successor.linear, successor.request)
+        ours = {self.own(name): it for name, it in starting.items() if self.own(name) not in given}
+        return successor.replace(successor.values | ours)
+
+    def _fit_lists(self, changes: dict[str, Any]) -> None:
+        super()._fit_lists(changes)
+        if self.own("controller") in self.schema:
+            fit_settings(self, changes, self.measurable)
+
+    def check(self) -> None:
+        super().check()
+        if self.own("controller") in self.schema:
+            check_settings(self, self.measurable)
+            check_timing(self, self.period)
+
+    @property
+    def caveat(self) -> str:
+        """What must be said beside any poles or margins."""
+        return ""
+
+    @property
+    def cautions(self) -> list[str]:
+        """Where the loop that runs is not the one that was asked for."""
+        if not self.is_closed:
+            return []
+        design = self.design
+        if design.refusal:
+            return [tr("Running without control: {refusal}", refusal=design.refusal)]
+        is_ignored = self.reference_in_use and design.reference_note
+        return [design.reference_note] if is_ignored else []
+
+    # The design.
+
+    @property
+    def operating_point(self) -> Equilibrium:
+        """x* and u*, from which the controller counts."""
+        if trajectory := self.trajectory:
+            return Equilibrium(trajectory.phases[-1], trajectory.inputs[-1])
+        if self.has_equilibrium:
+            return self.equilibrium
+        return Equilibrium(np.zeros(len(self.variables)), self.idle_inputs)
+
+    @property
+    def sensor_names(self) -> tuple[str, ...]:
+        return listed(self.setting("sensors")) or tuple(it.name for it in self.variables)
+
+    @property
+    def wanted_output(self) -> float:
+        """The value that the output is steered to."""
+        rows = np.concatenate([list(it) for it in self.measurable[self.output_name]])
+        return float(rows @ np.concatenate(self.operating_point)) + self.reference_in_use
+
+    @property
+    def reference_in_use(self) -> float:
+        return 0.0 if self.trajectory else self.setting("reference")
 
     @cached_property
     def linear(self) -> Plant:
-        raise NotImplementedError
+        try:
+            linear, unknown = self.linearisation, ""
+        except Hidden:
+            raise
+        except SimlabError as error:
+            states = tuple(it.name for it in self.variables)
+            inputs, size = tuple(it.name for it in self.input_variables), len(states)
+            linear = Linear(np.zeros((size, size)), np.zeros((size, len(inputs))), states, inputs)
+            unknown = error.message
+        return Plant.of(linear, self.measurable, self.sensor_names, self.output_name, unknown)
 
-    def why_unused(self, name: str) -> str:
-        """Why a parameter changes nothing, and the remedy, or else ""."""
-        return why_unused(self, name)
+    @cached_property
+    def request(self) -> Request:
+        return Request.of(self, self.state_weights, self.period)
 
-    def is_whole(self, given: set[str]) -> bool:
-        """Whether these are a setup, as a file gives it, with values that are kept for later."""
-        return given == self.schema.keys()
+    @cached_property
+    def design(self) -> Design:
+        design = designed(self.linear, self.request)
+        if self.setting("controller") != PLAN or self.trajectory:
+            return design
+        if self.setting(PLAN):
+            return replace(design, refusal=self.needs_whole_state)
+        return replace(design, refusal=tr("there is no plan to follow. Set a goal, to make one."))
 
+    @cached_property
+    def trajectory(self) -> Trajectory | None:
+        """The plan that is followed. It brings its own gains, so the design is idle."""
+        if self.setting("controller") != PLAN or not (rows := self.setting(PLAN)):
+            return None
+        trajectory = Trajectory.of(rows, len(self.variables), len(self.input_variables))
+        return None if self.linear.state_reading is None else trajectory
 
-def listed(names: str) -> tuple[str, ...]:
-    """The names in a value of `sensors` or `output`. There are none in "auto"."""
-    return () if names == AUTO else tuple(names.split(", "))
-
-
-# Which are in use. Each is named as the bench names it, whatever the system calls it.
-
-
-def is_used(system: Settings, name: str) -> bool:
-    """Whether it matters to the run, so that a panel should offer it."""
-    return name != "plan" and known(lambda: not next(_obstacles(system, name, name), ""), True)
-
-
-def why_unused(system: Settings, name: str, called: str = "") -> str:
-    """Why it changes nothing, and the remedy. `called` is a parameter that stands in for it."""
-    suggests_poles = (system.setting("controller"), system.setting("poles")) == ("poles", AUTO)
-    shapes_them = name in _WEIGHTS or (name == "integral_weight" and system.setting("integral"))
-    if (suggests_poles and shapes_them) or (name == "plan" and not system.setting("plan")):
-        return ""
-    return next(_obstacles(system, name, called or system.own(name)), "")
-
-
-def _obstacles(system: Settings, name: str, called: str) -> Iterator[str]:
-    setting, controller = system.setting, system.setting("controller")
-
-    def needs(other: str, wanted: str, value: object = None) -> str:
+    @property
+    def needs_whole_state(self) -> str:
         return tr(
-            "{name} is not used while {other} is {value}. "
-            "Leave it out, or set {other} to {wanted}.",
-            name=called,
-            other=system.own(other),
-            value=value or setting(other),
-            wanted=wanted,
+            "a plan is followed from the whole state. Set {name} to auto.", name=self.own("sensors")
         )
 
-    def needs_some(other: str) -> Iterator[str]:
-        if not np.any(setting(other)):
-            yield tr(
-                "{name} is not used while {other} is 0. Leave it out, or give {other} too.",
-                name=called,
-                other=system.own(other),
-            )
+    def uses(self, name: str) -> bool:
+        """Whether one of the loop's parameters bears on the loop as it is set."""
+        return is_used(self, name)
 
-    if controller == "plan" and name in _WEIGHTS:
-        yield tr("{name} shapes only the next plan that is played. Play one.", name=called)
-    if controller not in _CONTROLLERS.get(name, (controller,)):
-        if name in (*_WEIGHTS, "poles"):
-            yield tr(
-                "{name} is used only by Compare while controller is {controller}. "
-                "To run with it, set controller to {other}.",
-                name=called,
-                controller=controller,
-                other=_CONTROLLERS[name][0],
-            )
-        yield needs("controller", _CONTROLLERS[name][0])
-    if controller == "gain" and name in (*_OF_LOOP, *_OF_OBSERVER):
-        yield from needs_some("gain")
-    if name in _OF_OBSERVER and (
-        setting("sensors") == AUTO or system.linear.state_reading is not None
-    ):
-        yield tr(
-            "{name} is not used while the sensors give the whole state. "
-            "Leave it out, or name fewer in {other}.",
-            name=called,
-            other=system.own("sensors"),
+    @property
+    def has_controller(self) -> bool:
+        """A typed gain of all 0 is none."""
+        controller = self.setting("controller") or "none"
+        return bool(np.any(self.setting("gain"))) if controller == "gain" else controller != "none"
+
+    @property
+    def is_closed(self) -> bool:
+        """Whether a controller sets the inputs."""
+        return self.has_controller and Effect.CONTROL not in self.omitted
+
+    @property
+    def gain(self) -> Array | None:
+        if not self.is_closed or self.setting("controller") in ("pid", "python", PLAN):
+            return None
+        return None if self.design.refusal else self.design.gains[-1]
+
+    @cached_property
+    def effects(self) -> set[Effect]:
+        return {Effect.CONTROL} if self.has_controller or self.setting("disturbance") else set()
+
+    # The timing.
+
+    @cached_property
+    def period(self) -> float:
+        """The sample time that runs, or 0 for a continuous loop."""
+        if given := self.setting("sample_time"):
+            return given
+        delay = self.setting("delay") or 0.0
+        if self.setting("controller") == "python":
+            return max(1 / TICKS_PER_SECOND, delay / _FINE_LAG)
+        is_ideal = not delay and not np.any(self.setting("noise"))
+        return 0.0 if is_ideal else max(_FINE_PERIOD, delay / _FINE_LAG)
+
+    @property
+    def loop_note(self) -> str:
+        """A sentence, if the loop is sampled although no sample time is given."""
+        if self.setting("sample_time") or not (self.period and self.has_controller):
+            return ""
+        return tr(
+            "This loop cannot be continuous, so it is sampled every {period:.3g} ms. "
+            "Set {name} to choose.",
+            period=1000 * self.period,
+            name=self.own("sample_time"),
         )
-    match name:
-        case "state_weight" | "input_weight":
-            if setting(full := "Q" if name == "state_weight" else "R"):
-                yield needs(full, AUTO, tr("given"))
-        case "observer_poles" | "process_noise":
-            if setting("observer") != (kind := "poles" if name == "observer_poles" else "kalman"):
-                yield needs("observer", kind)
-        case "anti_windup" if controller == "pid":
-            yield from needs_some("ki")
-        case "anti_windup" | "integral_weight" if not setting("integral"):
-            yield needs("integral", "true", "false")
-        case "derivative_filter":
-            yield from needs_some("kd")
-        case "seed":
-            yield from needs_some("noise")
-        case "disturbance_time":
-            yield from needs_some("disturbance")
 
+    def sample_moment(self, number: int) -> float:
+        """When a sample is taken. The first is number 0."""
+        t = number * self.period
+        tick = round(t * TICKS_PER_SECOND) / TICKS_PER_SECOND
+        return tick if math.isclose(t, tick, rel_tol=0, abs_tol=SAME_TIME) else t
 
-def warn_unused(before: Settings, after: Settings, changes: Values) -> None:
-    """A new value that changes nothing gets a warning."""
-    given = [before.parameter(name) for name in changes]
-    if before.is_whole({it.name for it in given}):
-        return
-    added = {before.own(it): it for it in (*_CONTROLLERS, "disturbance_time")}
-    for it in given:
-        is_the_users = it.name not in added and it.name in added.values()  # it displaced ours
-        old, new = (it.compact(system.values[it.name]) for system in (before, after))
-        name = added.get(it.name, it.name)
-        if new != old and not is_the_users and (notice := after.why_unused(name)):
-            warn(notice)
+    def sample_number(self, t: float) -> int:
+        """That of the last sample at or before `t`."""
+        nearest = round(t / self.period)
+        return nearest - (self.sample_moment(nearest) > t)

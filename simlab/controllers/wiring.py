@@ -8,7 +8,7 @@ import numpy as np
 
 from simlab.controllers import feedback as at
 from simlab.controllers.compensator import Compensator
-from simlab.controllers.course import Course
+from simlab.controllers.trajectory import Trajectory
 from simlab.core.mechanics.description import Equilibrium
 from simlab.core.mechanics.dynamics import Dynamics, run_callback
 from simlab.core.mechanics.layout import Layout
@@ -65,7 +65,7 @@ class Wiring:
     noise: Array | float = 0.0
     seed: int = 0
     repeats: bool = False  # each demand is the last one, unless it is set from outside
-    course: Course | None = None  # it takes the place of the goal, with a row for each gain
+    trajectory: Trajectory | None = None  # it takes the place of the goal, with a row for each gain
 
     def around(self, plant: Dynamics, first_input: int) -> Dynamics:
         """`plant` reads its inputs from its constants, from `first_input` on."""
@@ -99,7 +99,7 @@ class Wiring:
 
     @property
     def _is_timed(self) -> bool:
-        return bool(self.period or self.disturbance or self.course)
+        return bool(self.period or self.disturbance or self.trajectory)
 
     def _tabulated(self, rows: Rows, extra: int) -> Array:
         states = np.array(rows.states, order="C")
@@ -144,9 +144,9 @@ class Wiring:
         gains = self._on_work(law.gains)[..., :-inputs].reshape(knots, -1)
         goals = np.tile(np.concatenate(self.goal), (knots, 1))
         times, bulges = law.times_to_go, np.zeros(0)
-        if course := self.course:
-            goals = np.hstack([course.phases, course.inputs])
-            times, bulges = course.times, course.bulges
+        if trajectory := self.trajectory:
+            goals = np.hstack([trajectory.phases, trajectory.inputs])
+            times, bulges = trajectory.times, trajectory.bulges
         tables = {
             at.PHASE: np.column_stack([self.turns, np.broadcast_to(self.centres, size)]),
             at.LIMITS: np.column_stack([self.limits, self._disturbances]),

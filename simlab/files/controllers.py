@@ -5,7 +5,7 @@ import textwrap
 from contextlib import suppress
 from pathlib import Path
 
-from simlab.controllers.bench import Bench
+from simlab.controllers.settings import LoopSettings
 from simlab.core.values.messages import tr, translated
 
 _DEFINES_CONTROL = re.compile(rb"^(\xef\xbb\xbf)?(def +|from .* )?control\b", re.MULTILINE)
@@ -20,7 +20,7 @@ def is_controller(path: Path) -> bool:
     return False
 
 
-def starter_text(system: Bench) -> str:
+def starter_text(system: LoopSettings) -> str:
     """Only names and units go in, as quoted text, so that a model file cannot plant code here."""
     units = {name: it.unit for name, it in system.signals.items()}
 

@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping, Sized
 from dataclasses import replace
 from functools import partial
 
-from simlab.controllers.settings import Settings
+from simlab.controllers.usage import LoopUsage
 from simlab.core.engine.trace import Trace
 from simlab.core.mechanics.signals import signal_axis
 from simlab.core.values.arrays import Array
@@ -27,7 +27,7 @@ def parameter_note(setup: Setup, varied: Collection[str] = ()) -> str:
         parameter = system.schema[name]
         if parameter.group or name in varied:
             continue
-        if isinstance(system, Settings):
+        if isinstance(system, LoopUsage):
             if name == "controller":
                 parts.append(equated(parameter.label, parameter.spoken(value)))
             if known(partial(system.why_unused, name), ""):

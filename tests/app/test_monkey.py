@@ -12,7 +12,7 @@ def test_a_careless_user_breaks_nothing(launch, tmp_path, seed, scene):
     Monkey(ui, seed, tmp_path).play(300, with_errands=False)
 
 
-def test_nor_on_the_control_bench(launch, tmp_path):
+def test_nor_in_a_closed_loop(launch, tmp_path):
     loop = {"controller": "lqr", "sensors": "x, theta", "sample_time": 0.02}
     ui = launch("gantry-crane", size=(1024, 600), **loop)
     ui.tab.form.open_groups.update(ui.system.schema)

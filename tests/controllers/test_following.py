@@ -73,7 +73,7 @@ def test_a_plan_runs_exactly_from_the_moment_that_it_is_set(distance, tick):
 
 def test_the_gains_solve_the_riccati_equation_along_the_path():
     system = open_setup("weak-motor-pendulum").experiment.system.replace({"g": G})
-    course, plan = system.replace(following(system, lift())).course, lift()
+    trajectory, plan = system.replace(following(system, lift())).trajectory, lift()
     R, B = system.setting("input_weight"), np.array([[0], [1.0]])
 
     def backward(t, y):
@@ -82,8 +82,10 @@ def test_the_gains_solve_the_riccati_equation_along_the_path():
         return [y[1], -3 - G * math.sin(y[0]), *rate.ravel()]
 
     end = [*plan.phases[-1], *solve_continuous_are([[0, 1], [G, 0]], B, np.eye(2), R).ravel()]
-    exact = solve_ivp(backward, (1.5, 0), end, t_eval=course.times[::-1], rtol=1e-10, atol=1e-10)
-    assert course.gains[:, 0] == approx(exact.y[4:].T[::-1] / R, abs=0.01)  # of up to 20
+    exact = solve_ivp(
+        backward, (1.5, 0), end, t_eval=trajectory.times[::-1], rtol=1e-10, atol=1e-10
+    )
+    assert trajectory.gains[:, 0] == approx(exact.y[4:].T[::-1] / R, abs=0.01)  # of up to 20
 
 
 @pytest.mark.parametrize("loop", [{}, {"sample_time": 0.02, "delay": 0.01, "noise": 1e-4}])
@@ -92,7 +94,7 @@ def test_it_reaches_the_top_with_a_wrong_mass_where_the_inputs_alone_would_not(l
     system = system.replace(system.starting_at(lift().phases[0]) | loop)
     wrong = system.replace(following(system, lift()) | {"m": 1.05})
     assert run(wrong, 6)["theta"][-1] == approx(math.pi, abs=1e-3)
-    blind = wrong.course._replace(gains=0 * wrong.course.gains).rows
+    blind = wrong.trajectory._replace(gains=0 * wrong.trajectory.gains).rows
     assert abs(run(wrong.replace({"plan": blind}), 2)["theta"][300] - math.pi) > 0.05
 
 
@@ -127,7 +129,7 @@ def test_a_snapshot_in_a_cell_that_the_plan_lacks_is_refused():
     system = Balance(MASS).replace(following(Balance(MASS), bang_bang()))
     state = system.start()
     assert system.admits(0, state)
-    for cell in (-1, 0.5, len(system.course.times)):
+    for cell in (-1, 0.5, len(system.trajectory.times)):
         state[system.layout.cell] = cell
         assert not system.admits(0, state)
 

@@ -1,4 +1,4 @@
-"""The bench's settings as a user gives them, and what they do to a run."""
+"""The loop's settings as a user gives them, and what they do to a run."""
 
 import warnings
 
@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import simlab
-from simlab.controllers.parameters import bench_parameters
+from simlab.controllers.parameters import loop_parameters
 from simlab.core.values.errors import SimlabError
 from simlab.core.values.notices import SimlabWarning
 from simlab.models.balance.system import Balance
@@ -73,7 +73,7 @@ def test_a_setting_of_the_design_changes_it_or_is_warned_of(controller):
     numbers = "state_weight input_weight decay_rate horizon final_weight kp ki kd "
     numbers += "derivative_filter integral_weight process_noise sample_time"
     others |= dict.fromkeys(numbers.split(), 0.25) | {"decay_rate": 4}
-    assert others.keys() < bench_parameters().keys()
+    assert others.keys() < loop_parameters().keys()
     base = Balance({**MOTOR, "sensors": "x1", "gain": [1, 1]}).replace({"controller": controller})
     for name, value in others.items():
         with warnings.catch_warnings(record=True, action="always") as warned:

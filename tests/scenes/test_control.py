@@ -1,4 +1,4 @@
-"""The control bench in the window, on a model file and on Balance alike."""
+"""The closed loop in the window, on a model file and on Balance alike."""
 
 import csv
 import math

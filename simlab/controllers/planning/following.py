@@ -9,10 +9,10 @@ import numpy as np
 from simlab import control
 from simlab.control.sampling import held
 from simlab.controllers.checks import OTHER_SYSTEM
-from simlab.controllers.course import PLAN, Course
 from simlab.controllers.loop import Controlled
 from simlab.controllers.planning.plan import Plan
 from simlab.controllers.schedule import cost_before
+from simlab.controllers.trajectory import PLAN, Trajectory
 from simlab.core.mechanics.dynamics import run_callback
 from simlab.core.mechanics.system import System
 from simlab.core.values.arrays import Array
@@ -38,15 +38,15 @@ def following(system: System, plan: Plan) -> Values:
         raise SimlabError(system.needs_whole_state, system.own("sensors"))
     try:
         with np.errstate(all="ignore"):
-            course = _course(system, plan)
-        if np.isfinite(course.gains).all():
-            return {system.own("controller"): PLAN, system.own(PLAN): course.rows}
+            trajectory = _course(system, plan)
+        if np.isfinite(trajectory.gains).all():
+            return {system.own("controller"): PLAN, system.own(PLAN): trajectory.rows}
     except ValueError:  # numpy and scipy refuse what has overflowed
         pass
     raise SimlabError(tr("no feedback can follow this plan. Choose milder weights, or a new goal."))
 
 
-def _course(system: Controlled, plan: Plan) -> Course:
+def _course(system: Controlled, plan: Plan) -> Trajectory:
     rates = _open_rates(system)
     times, phases, inputs = _divided(rates, plan)
     inputs = np.vstack([inputs, _holding(rates, plan.time, phases[-1], system.idle_inputs)])
@@ -67,7 +67,7 @@ def _course(system: Controlled, plan: Plan) -> Course:
         A, B = _slopes(rates, (t + end) / 2, (x + after) / 2 + bulges[k], u)
         P = cost_before(A, B, Q, R, end - t, P)
         gains.append(gain(A, _slopes(rates, t, x, u)[1], P))
-    return Course(times, phases, bulges, inputs, np.array(gains[::-1]))
+    return Trajectory(times, phases, bulges, inputs, np.array(gains[::-1]))
 
 
 def _open_rates(system: Controlled) -> Rates:

@@ -66,7 +66,7 @@ def fault_of_design(system: Controlled, t: float) -> Cause:
         return Cause.NONE
     if design.refusal:
         return Cause.NO_DESIGN
-    if system.course:
+    if system.trajectory:
         return Cause.PLAN
     if system.has_aperiodic_force:
         return Cause.VARYING

@@ -5,7 +5,7 @@ import numpy as np
 from simlab.core.values.messages import joined, tr
 from simlab.models.balance.system import Balance
 from simlab.studies.feedback import compare
-from simlab.studies.feedback.ways import Run
+from simlab.studies.feedback.methods import Run
 
 
 class Compare(compare.Compare[Balance]):

@@ -14,7 +14,7 @@ import numpy as np
 
 from simlab.controllers.equations import loop_equations
 from simlab.controllers.plant import Measurable
-from simlab.controllers.settings import listed
+from simlab.controllers.usage import listed
 from simlab.core.compiler.generated import derived
 from simlab.core.mechanics.description import (
     Equation,
@@ -129,7 +129,7 @@ class BalancePlant(BalanceParameters):
 
     @property
     def _aim(self) -> float:
-        return self.course.phases[-1, 0] if self.course else self.goal
+        return self.trajectory.phases[-1, 0] if self.trajectory else self.goal
 
     @property
     def _has_ghost(self) -> bool:

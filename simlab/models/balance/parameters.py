@@ -4,9 +4,9 @@ import math
 from typing import Any, Self, cast
 
 from simlab.controllers.loop import Controlled
-from simlab.controllers.parameters import Names, bench_parameters, weight
+from simlab.controllers.parameters import Names, loop_parameters, weight
 from simlab.controllers.poles import AUTO
-from simlab.controllers.settings import why_unused
+from simlab.controllers.usage import why_unused
 from simlab.core.values.messages import tr
 from simlab.core.values.notices import warn
 from simlab.core.values.parameters import (
@@ -36,8 +36,8 @@ _OF_LINEAR = {
 _LINEARISED = {"plant", "A", "B", "x0", "u_max", "state_weight"}
 _CART_WEIGHTS = ("position_weight", "angle_weight", "speed_weight")  # its `state_weight`
 
-_BENCH = {name: it.named(name) for name, it in bench_parameters().items()}
-cast(Numbers, _BENCH["state_weight"]).per = "states"
+_LOOP = {name: it.named(name) for name, it in loop_parameters().items()}
+cast(Numbers, _LOOP["state_weight"]).per = "states"
 
 
 def _per_link(default: Any, unit: str, limits: tuple[float, float], **options: Any) -> Numbers:
@@ -103,20 +103,20 @@ class BalanceParameters(Controlled):
         span=(0, 20),
         help=tr("Where A or B varies with t, the controller is designed on their values at this t"),
     )
-    controller = _BENCH["controller"]
+    controller = _LOOP["controller"]
     position_weight = weight(10, tr("Cost of the cart's squared distance from the set point"))
     angle_weight = weight(100, tr("Cost of each link's squared angle"))
     speed_weight = weight(1, tr("Cost of each squared velocity and angular rate"))
-    state_weight = _BENCH["state_weight"]
-    input_weight = _BENCH["input_weight"]
-    poles = _BENCH["poles"]
-    decay_rate = _BENCH["decay_rate"]
-    horizon = _BENCH["horizon"]
-    final_weight = _BENCH["final_weight"]
-    kp = _BENCH["kp"]
-    ki = _BENCH["ki"]
-    kd = _BENCH["kd"]
-    derivative_filter = _BENCH["derivative_filter"]
+    state_weight = _LOOP["state_weight"]
+    input_weight = _LOOP["input_weight"]
+    poles = _LOOP["poles"]
+    decay_rate = _LOOP["decay_rate"]
+    horizon = _LOOP["horizon"]
+    final_weight = _LOOP["final_weight"]
+    kp = _LOOP["kp"]
+    ki = _LOOP["ki"]
+    kd = _LOOP["kd"]
+    derivative_filter = _LOOP["derivative_filter"]
     ghost = Flag(
         True,
         label=tr("Linear prediction"),
@@ -249,8 +249,8 @@ class BalanceParameters(Controlled):
 
     def uses(self, name: str) -> bool:
         """Whether a parameter matters to this plant under this controller."""
-        in_bench = "state_weight" if name in _CART_WEIGHTS else name
-        return not self._why_foreign(name) and super().uses(in_bench)
+        in_loop = "state_weight" if name in _CART_WEIGHTS else name
+        return not self._why_foreign(name) and super().uses(in_loop)
 
     def why_unused(self, name: str) -> str:
         is_cart_pid = self.on_cart and self.controller == "pid"
@@ -259,10 +259,10 @@ class BalanceParameters(Controlled):
                 "set_point is not used while PID holds {output}. Choose another controller.",
                 output=self.output_name,
             )
-        if name == "set_point" and self.course:
+        if name == "set_point" and self.trajectory:
             return tr("set_point is not used while a plan is followed. Choose another controller.")
-        in_bench = "state_weight" if name in _CART_WEIGHTS else name
-        return self._why_foreign(name) or why_unused(self, in_bench, called=name)
+        in_loop = "state_weight" if name in _CART_WEIGHTS else name
+        return self._why_foreign(name) or why_unused(self, in_loop, called=name)
 
     def _why_foreign(self, name: str) -> str:
         if name in (_OF_LINEAR if self.on_cart else _OF_CART):
@@ -299,4 +299,4 @@ class BalanceParameters(Controlled):
         super()._fit_lists(changes)
 
 
-BalanceParameters.schema |= _BENCH
+BalanceParameters.schema |= _LOOP

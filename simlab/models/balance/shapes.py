@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 from simlab.controllers.poles import AUTO
-from simlab.controllers.settings import listed
+from simlab.controllers.usage import listed
 from simlab.core.values.errors import SimlabError, quoted
 from simlab.core.values.messages import tr, tr_count
 

@@ -99,7 +99,7 @@ class Balance(BalancePlant):
         if is_new:
             self.reset_loop(t, state)
         else:
-            if self.course and not self.has_plan_of(previous):
+            if self.trajectory and not self.has_plan_of(previous):
                 state[[at.fault, at.trouble]] = Cause.NONE  # a new plan switches the motor on
             self.resume_loop(previous, t, state)
         self._look_over(t, state)
@@ -168,16 +168,16 @@ class Balance(BalancePlant):
     def update(self, t: float, state: Array) -> Event | None:
         """A link that is down when its plan ends has fallen."""
         super().update(t, state)
-        if not self.course or self._may_stray(state) or self._lean(state) < math.pi / 2:
+        if not self.trajectory or self._may_stray(state) or self._lean(state) < math.pi / 2:
             return None
         state[self.layout.fault] = Cause.PLAN
         return self.fault(state)
 
     def _may_stray(self, state: Array) -> bool:
         """Nothing is lost on a plan's way, nor at a goal with a link hanging or far out."""
-        if not self.course:
+        if not self.trajectory:
             return False
-        goal = self.course.phases[-1]
+        goal = self.trajectory.phases[-1]
         is_far = self._lean(goal) >= math.pi / 2 if self.on_cart else abs(goal).max() >= self.edge
         return self.is_following(state) or bool(is_far)
 

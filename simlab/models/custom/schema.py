@@ -3,7 +3,7 @@
 import math
 from typing import Any
 
-from simlab.controllers.parameters import bench_parameters
+from simlab.controllers.parameters import loop_parameters
 from simlab.core.mechanics.description import Variable
 from simlab.core.mechanics.twin import twin_offset, twin_switch
 from simlab.core.values.limits import LARGEST
@@ -132,7 +132,7 @@ def _bryson_weight(model: Description) -> float:
 def _added(model: Description) -> dict[str, Parameter[Any]]:
     added: dict[str, Parameter[Any]] = {}
     if model.inputs:
-        added |= bench_parameters("gain", model.phase_names, len(model.inputs))
+        added |= loop_parameters("gain", model.phase_names, len(model.inputs))
         added["input_weight"].default = _bryson_weight(model)
     added["twin"] = twin_switch()
     added["twin_offset"] = twin_offset(model.principals[0].unit)

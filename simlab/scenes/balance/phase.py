@@ -37,7 +37,7 @@ class PhaseView:
         self.chosen_axes = (0, 1)
         self._held: tuple[object, Array] | None = None  # the view in which a start was chosen
         self._sets: tuple[Series, ...] = ()
-        self._rescue = ""  # which starts can be brought to rest, in words
+        self._null_controllable = ""  # which starts can be brought to rest, in words
         self._verdict = Finding(findings.verdict)
         self._null_controllability = Finding(findings.null_controllability)
         self._regions = Finding(findings.regions, lags=True)
@@ -106,12 +106,12 @@ class PhaseView:
         self._sets, self._judged = (), False
         with optional():
             self._verdict.ask(system.linear, patience=patience)
-            self._judged, self._rescue = True, ""
+            self._judged, self._null_controllable = True, ""
             limits = tuple(system.limits)
             with optional():
                 start = tuple(system.x0)
                 self._null_controllability.ask(system.linear, limits, start, patience=patience)
-                self._rescue = self._null_controllability.answer or "…"
+                self._null_controllable = self._null_controllability.answer or "…"
             if self.shows_sets and system.size > 1:
                 question = system.linear, limits, float(system.reach_time), self.axes
                 self._regions.ask(*question, patience=patience)
@@ -161,7 +161,7 @@ class PhaseView:
         if verdict:
             say(verdict.steering, canvas.theme.text if verdict.controllable else "orange", 13)
             say(verdict.stability)
-        say(self._rescue)
+        say(self._null_controllable)
         column.top = max(column.top, top + 52)
 
     def _prediction(self) -> list[Series]:

@@ -3,8 +3,8 @@
 import math
 from collections.abc import Sequence
 
-from simlab.controllers.course import PLAN
 from simlab.controllers.design import CONTROLLERS
+from simlab.controllers.trajectory import PLAN
 from simlab.core.values.arrays import Array
 from simlab.core.values.hidden import known
 from simlab.core.values.messages import tr

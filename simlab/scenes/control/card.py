@@ -9,10 +9,10 @@ import numpy as np
 from pygame import FRect as Rect
 
 from simlab.control.margins import Margins
-from simlab.controllers.course import PLAN
 from simlab.controllers.design import CONTROLLERS
 from simlab.controllers.margins import margins
 from simlab.controllers.poles import written
+from simlab.controllers.trajectory import PLAN
 from simlab.core.values.hidden import Hidden, known
 from simlab.core.values.messages import sentence, tr
 from simlab.core.values.numbers import format_number, format_quantity

@@ -1,4 +1,4 @@
-"""The copy of the system that is dragged to the goal, and the ghost that rehearses the plan."""
+"""The copy of the system that is dragged to the goal, and the preview of the plan."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -120,10 +120,12 @@ class GoalView:
             return
         if planner.found:
             plan = planner.found.plan
-            ghost = np.array([np.interp(planner.rehearsed, plan.times, it) for it in plan.phases.T])
+            preview = np.array(
+                [np.interp(planner.preview_time, plan.times, it) for it in plan.phases.T]
+            )
             path = self._places(plan.phases)[:, -1]
             canvas.line(scene.camera.points(path), PLAN_HUE, 1.5, 0.6)
-            self._draw_copy(canvas, ghost, PLAN_HUE, 0)
+            self._draw_copy(canvas, preview, PLAN_HUE, 0)
         if not planner.is_open:
             return
         points = self._draw_copy(canvas, planner.goal_phase, GOAL_HUE, 7)
@@ -143,8 +145,8 @@ class GoalView:
                 t = found.signals["t"]
                 xs, ys, *_ = *(found.signals[it] for it in names), 0 * t
                 canvas.line(frame.points(xs, ys), PLAN_HUE, 2.5)
-                ghost = (float(np.interp(t[0] + planner.rehearsed, t, it)) for it in (xs, ys))
-                canvas.disc(frame.at(*ghost), 7, PLAN_HUE, 0.8)
+                preview = (float(np.interp(t[0] + planner.preview_time, t, it)) for it in (xs, ys))
+                canvas.disc(frame.at(*preview), 7, PLAN_HUE, 0.8)
             across, up, *_ = *(planner.goal.get(it, 0.0) for it in names), 0.0
             x, y = frame.at(across, up)
             canvas.ring((x, y), 11, GOAL_HUE, 2)

@@ -6,9 +6,9 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from simlab.controllers.course import PLAN
 from simlab.controllers.design import CONTROLLERS
 from simlab.controllers.loop import Controlled
+from simlab.controllers.trajectory import PLAN
 from simlab.core.values.arrays import Array
 from simlab.core.values.hidden import known, optional
 from simlab.core.values.messages import joined, tr

@@ -24,7 +24,7 @@ from simlab.scenes.control.loop import LoopScene
 from simlab.ui.jobs import Job
 
 _HASTE = 2.0  # s: a search that plays by itself then settles for the best so far
-_REST = 0.7  # s for which the ghost stays at the goal before it starts again
+_REST = 0.7  # s for which the preview stays at the goal before it starts again
 
 
 @dataclass(frozen=True)
@@ -171,7 +171,7 @@ class Planner:
             self.drop()
             player.seek(found.start.tick)
             player.set(found.changes)
-            if not found.start.system.course:
+            if not found.start.system.trajectory:
                 self._before = found.start.system
             start = replace(found.start, simulation=player.simulation, system=self._scene.actual)
             self._played, player.playing = replace(found, start=start), True
@@ -195,14 +195,14 @@ class Planner:
     def _conclude(self) -> None:
         """Once the plan is over. Handing back is part of playing it, and so no step of undo."""
         scene, system, simulation = self._scene, self._scene.actual, self._scene.player.simulation
-        is_played = scene.player.live and self.played and system.course
+        is_played = scene.player.live and self.played and system.trajectory
         if not is_played or system.is_following(simulation.state):
             return
         if summary := self._unsaid:
             self._unsaid = ""
             scene.say(summary)
         if self._before:
-            changes = scene.after_plan(self._before, system.course.phases[-1])
+            changes = scene.after_plan(self._before, system.trajectory.phases[-1])
             if changes and changes.keys().isdisjoint(scene.player.setup.fixed):
                 simulation.apply(Set(changes))
 
@@ -236,8 +236,8 @@ class Planner:
         return found if found and found.start.has_passed_in(self._scene.player.simulation) else None
 
     @property
-    def rehearsed(self) -> float:
-        """How far the ghost is into the plan that waits, which it goes through again and again."""
+    def preview_time(self) -> float:
+        """How far the preview is into the plan that waits, which it repeats."""
         if not self.found:
             return 0.0
         return (self._clock - self._shown_since) % (self.found.plan.time + _REST)

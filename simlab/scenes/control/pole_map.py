@@ -8,12 +8,12 @@ from functools import lru_cache, partial
 import numpy as np
 from pygame import FRect as Rect
 
-from simlab.controllers.course import PLAN
 from simlab.controllers.design import Design, lost_modes
 from simlab.controllers.loop import Controlled
 from simlab.controllers.observer import unseen_modes
 from simlab.controllers.poles import AUTO, FARTHEST, Poles, moved, parsed, parted, rounded, written
 from simlab.controllers.state_feedback import wanted_poles
+from simlab.controllers.trajectory import PLAN
 from simlab.core.values.arrays import Array
 from simlab.core.values.errors import SimlabError
 from simlab.core.values.messages import tr, tr_count

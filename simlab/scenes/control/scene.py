@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from pygame import FRect as Rect
 
-from simlab.controllers.parameters import bench_parameters
+from simlab.controllers.parameters import loop_parameters
 from simlab.controllers.pid import starting_gains
 from simlab.controllers.plant import Plant, cells
 from simlab.controllers.request import Request
@@ -121,7 +121,7 @@ class ControlledScene(LoopScene[C]):
     def section(self) -> Section:
         own = self.system.own
         title = tr("Sensors, loop, specifications")
-        return Section(own("controller"), title, {own(it) for it in bench_parameters()})
+        return Section(own("controller"), title, {own(it) for it in loop_parameters()})
 
     def shows(self, parameter: Parameter[Any]) -> bool:
         system, plain = self.system, parameter.name.rstrip("_")
@@ -249,7 +249,7 @@ class ControlledScene(LoopScene[C]):
     def _draw_reference(self, gui: Gui) -> None:
         """A marker to drag, where the first point that the output moves should come to be."""
         system, canvas = self.system, gui.canvas
-        is_planned = self.planner.is_active or self.actual.course
+        is_planned = self.planner.is_active or self.actual.trajectory
         if is_planned or not (self.marks_reference and self.actual.points):
             return
         if system.output_name not in (it.name for it in system.principal_variables):

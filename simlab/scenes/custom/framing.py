@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from simlab.controllers.parameters import bench_parameters
+from simlab.controllers.parameters import loop_parameters
 from simlab.core.values.arrays import Array
 from simlab.models.custom.geometry import (
     first_stretch,
@@ -18,7 +18,7 @@ _MARGIN = 0.08  # of the larger side, all round
 _TOO_LOOSE = 0.55  # the view closes in once less than this share of it is needed
 _LEAD = 0.15  # of a view that travels: the room that is kept round the model
 _EASING = 0.12  # a frame
-_OF_LOOP = tuple(bench_parameters())
+_OF_LOOP = tuple(loop_parameters())
 
 
 class Framing:

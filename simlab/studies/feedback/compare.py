@@ -16,10 +16,10 @@ from simlab.core.values.messages import joined, tr, tr_count
 from simlab.core.values.palette import Hue
 from simlab.core.values.parameters import Count, Number, Parameter
 from simlab.core.values.reports import Axis, Chart, Report, Series, Table, heading
-from simlab.studies.feedback import ways
+from simlab.studies.feedback import methods
 from simlab.studies.feedback.linearised import Linearised
+from simlab.studies.feedback.methods import Run
 from simlab.studies.feedback.needs import has_linear_plant, require_plant
-from simlab.studies.feedback.ways import Run
 from simlab.studies.study import Study
 
 C = TypeVar("C", bound=Controlled)
@@ -76,26 +76,26 @@ class Compare(Study[C]):
     def run(self, system: C) -> Iterator[Report]:
         require_plant(system)
         linear = Linearised(system)
-        if np.abs(ways.start_of(linear)).max() < _AT_REST:
+        if np.abs(methods.start_of(linear)).max() < _AT_REST:
             raise SimlabError(
                 tr("the start is already at rest. Choose another start to compare from.")
             )
         runs: dict[str, Run] = {}
         refusals: dict[str, str] = {}
-        for way in (*_controllers(system), *_PLANS):
+        for method in (*_controllers(system), *_PLANS):
             try:
-                if way == "time":
-                    runs[way] = ways.least_time(linear)
-                elif way == "energy":
-                    usual = 2 * runs["time"].time if "time" in runs else ways.USUAL_TIME
-                    runs[way] = ways.least_energy(linear, self.duration or usual)
+                if method == "time":
+                    runs[method] = methods.least_time(linear)
+                elif method == "energy":
+                    usual = 2 * runs["time"].time if "time" in runs else methods.USUAL_TIME
+                    runs[method] = methods.least_energy(linear, self.duration or usual)
                 else:
-                    chosen = Linearised(system.replace({system.own("controller"): way}))
-                    runs[way] = ways.feedback(chosen, self.settled, self._output(linear))
+                    chosen = Linearised(system.replace({system.own("controller"): method}))
+                    runs[method] = methods.feedback(chosen, self.settled, self._output(linear))
             except SimlabError as error:
-                refusals[way] = _in_our_terms(error, self.limit_name(system))
+                refusals[method] = _in_our_terms(error, self.limit_name(system))
             except ValueError:  # numpy and scipy refuse what has overflowed
-                refusals[way] = BADLY_SCALED
+                refusals[method] = BADLY_SCALED
             yield self._report(system, runs, refusals)
 
     # What a model may put in its own words.
@@ -113,7 +113,7 @@ class Compare(Study[C]):
 
     def _output(self, linear: Linearised) -> list[int]:
         """The states that feedback is timed by: those with a weight, unless they start at rest."""
-        start, (Q, _) = ways.start_of(linear), linear.request.costs(len(linear.input_variables))
+        start, (Q, _) = methods.start_of(linear), linear.request.costs(len(linear.input_variables))
         weighted = np.flatnonzero(Q.diagonal())
         is_away = np.linalg.norm(start[weighted]) > self.settled * np.linalg.norm(start)
         return weighted.tolist() if is_away else list(range(len(start)))
@@ -122,13 +122,13 @@ class Compare(Study[C]):
         output = [system.variables[it].label for it in self._output(Linearised(system))]
         settling = _WHOLE if len(output) == len(system.variables) else joined(output, ", ")
         order, rows = (*_PLANS, *_controllers(system)), []
-        for way in order:
-            if run := runs.get(way):
-                timed, outcome = _WHOLE if way in _PLANS else settling, self.outcome(system, run)
-                rows.append((_LABELS[way], run.time, run.energy, run.peak, outcome, timed))
+        for method in order:
+            if run := runs.get(method):
+                timed, outcome = _WHOLE if method in _PLANS else settling, self.outcome(system, run)
+                rows.append((_LABELS[method], run.time, run.energy, run.peak, outcome, timed))
             else:
-                outcome = tr("not possible") if way in refusals else tr("working…")
-                rows.append((_LABELS[way], math.nan, math.nan, math.nan, outcome, ""))
+                outcome = tr("not possible") if method in refusals else tr("working…")
+                rows.append((_LABELS[method], math.nan, math.nan, math.nan, outcome, ""))
         refused = (joined([_LABELS[it], refusals[it]], ": ") for it in order if it in refusals)
         return Report(
             self.title,
@@ -153,7 +153,7 @@ class Compare(Study[C]):
             yield tr("The reference, the noise and the disturbance are left out.")
         if system.equilibrium.inputs.any():
             yield tr("Energy and peak count u from its value at the equilibrium.")
-        if not np.allclose(*ways.room_of(Linearised(system)).T):
+        if not np.allclose(*methods.room_of(Linearised(system)).T):
             yield tr("Least time keeps each input within the nearer of its limits, both ways.")
         if self.state > len(system.variables):
             yield tr("There is no state {number}, so the last is plotted.", number=self.state)
@@ -164,8 +164,8 @@ class Compare(Study[C]):
 
         def chart(title: str, axis: Axis, column: Callable[[Run], Array]) -> Chart:
             series = (
-                Series(_LABELS[way], it.t[it.t <= end], column(it)[it.t <= end], _HUES[way])
-                for way, it in runs.items()
+                Series(_LABELS[method], it.t[it.t <= end], column(it)[it.t <= end], _HUES[method])
+                for method, it in runs.items()
             )
             return Chart(title, Axis(tr("Time"), "s", (0, end)), axis, tuple(series))
 

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from simlab.controllers.loop import Controlled
-from simlab.controllers.parameters import bench_parameters
+from simlab.controllers.parameters import loop_parameters
 from simlab.controllers.wiring import Wiring
 from simlab.core.compiler.kernels import Pointer, callback, pointer
 from simlab.core.mechanics.dynamics import Dynamics
@@ -30,7 +30,7 @@ class Linearised(Controlled):
 
     def __init__(self, whole: Controlled) -> None:
         self._whole = whole
-        self.values = {name: whole.setting(name) for name in bench_parameters()}
+        self.values = {name: whole.setting(name) for name in loop_parameters()}
         self.values |= {"reference": 0.0, "disturbance": 0.0}
         self.variables = tuple(replace(it, wraps=False) for it in whole.variables)
         self.input_variables, self.equilibrium = whole.input_variables, whole.equilibrium

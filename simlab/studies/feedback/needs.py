@@ -47,7 +47,7 @@ def require_controller(system: Controlled) -> None:
             ),
             system.own("controller"),
         )
-    if system.course:
+    if system.trajectory:
         name = system.own("controller")
         message = tr(
             "a plan's gains change along its path, so it has no one loop to judge. "

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from simlab.controllers.bench import Bench
-from simlab.controllers.parameters import bench_parameters
+from simlab.controllers.parameters import loop_parameters
+from simlab.controllers.settings import LoopSettings
 from simlab.core.mechanics.description import Effect
 from simlab.core.mechanics.system import System
 from simlab.core.values.arrays import Array
@@ -19,16 +19,16 @@ from simlab.core.values.parameters import Number, Numbers
 
 _TOLERANCE = 1e-11  # the integrator's, at the loosest: differences of runs must be smooth
 _SETTINGS = ("tol", "twin_offset", "duration")
-_OF_BENCH = ("sample_time", "delay", "noise", "disturbance_time")  # no run is smooth in these
+_OF_LOOP = ("sample_time", "delay", "noise", "disturbance_time")  # no run is smooth in these
 _SPECIFICATIONS = ("max_rise_time", "max_overshoot", "max_settling_time", "max_steady_error")
 
 
 def fittable(system: System) -> list[str]:
     """The parameters that may be free, besides those of the start, which always are."""
     settings = {system.own(it) for it in _SETTINGS}
-    if isinstance(system, Bench) and system.input_variables:
-        settings |= {system.own(it) for it in (*_OF_BENCH, *_SPECIFICATIONS)}
-        unused = (it for it in bench_parameters() if not known(partial(system.uses, it)))
+    if isinstance(system, LoopSettings) and system.input_variables:
+        settings |= {system.own(it) for it in (*_OF_LOOP, *_SPECIFICATIONS)}
+        unused = (it for it in loop_parameters() if not known(partial(system.uses, it)))
         settings |= set(map(system.own, unused))
     return [
         name

@@ -18,7 +18,7 @@ from simlab.core.values.parameters import Parameter
 PLAN = "plan"  # the name of the controller, and of its parameter
 
 
-class Course(NamedTuple):
+class Trajectory(NamedTuple):
     """A row for each cell. The last one never ends: it holds the goal."""
 
     times: Array  # when each cell begins, from 0
@@ -43,7 +43,7 @@ class Course(NamedTuple):
 
 
 @dataclass(eq=False)
-class CourseRows(Parameter[Cells]):
+class TrajectoryRows(Parameter[Cells]):
     """Simlab writes it, so it is checked as a whole."""
 
     def read(self, value: Any, degrees: bool = False) -> Cells:
