@@ -12,7 +12,7 @@ from simlab.core.engine.cancelling import checkpoint
 from simlab.core.values.errors import SimlabError
 from simlab.core.values.messages import joined, tr, verbatim
 from simlab.core.values.numbers import format_number, shown_unit
-from simlab.core.values.parameters import Count, Number, Numbers, Numeric
+from simlab.core.values.parameters import Count, Number, Numeric
 from simlab.core.values.ranges import read_values
 from simlab.files.setups import Setup
 from simlab.scenes.player import Player
@@ -53,10 +53,9 @@ class Sweep:
         """The parameters that one number can set, and that are not locked."""
         setup = self._player.setup
         return {
-            name: it  # type: ignore[misc]
+            name: it
             for name, it in setup.system.schema.items()
-            if name not in setup.fixed
-            and (isinstance(it, Number | Count) or (isinstance(it, Numbers) and it.per))
+            if isinstance(it, Numeric) and it.takes_one_number and name not in setup.fixed
         }
 
     def _choose(self, name: str) -> None:

@@ -7,13 +7,14 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+import numpy as np
 import tomli_w
 
 from simlab.core.mechanics.system import System
 from simlab.core.values.errors import SimlabError, quoted
 from simlab.core.values.messages import tr
 from simlab.core.values.numbers import read_number, shown_unit
-from simlab.core.values.parameters import Count, Number, Numbers, Numeric, Parameter
+from simlab.core.values.parameters import Count, Numeric, Parameter
 from simlab.core.values.reports import Table, heading
 from simlab.files.document import Document, inline
 
@@ -128,9 +129,7 @@ def names_in_lines(text: str) -> list[str]:
 def can_be_asked(system: System, name: str) -> bool:
     """Whether it is one number, or a list of one value for all."""
     parameter = system.schema[name]
-    if isinstance(parameter, Numbers):
-        return bool(parameter.per) and len(set(system.values[name])) == 1
-    return isinstance(parameter, Number | Count)
+    return parameter.takes_one_number and np.size(parameter.compact(system.values[name])) == 1
 
 
 def _numeric(parameter: Parameter[Any]) -> Numeric[Any]:

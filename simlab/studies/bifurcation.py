@@ -40,7 +40,7 @@ def _variable(system: System) -> dict[str, Number | Numbers]:
     return {
         name: it
         for name, it in system.schema.items()
-        if isinstance(it, Number) or (isinstance(it, Numbers) and it.per)
+        if isinstance(it, Number | Numbers) and it.takes_one_number
     }
 
 

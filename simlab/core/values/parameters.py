@@ -72,6 +72,11 @@ class Parameter(Generic[T]):
         """What may be given, in words."""
         raise NotImplementedError
 
+    @property
+    def takes_one_number(self) -> bool:
+        """Whether a single number sets all of it, so that it can be swept."""
+        return False
+
     def compact(self, value: T) -> T:
         """The shortest value that stands for this one."""
         return value
@@ -183,12 +188,16 @@ class Numeric(Parameter[T]):
 
 @dataclass(eq=False)
 class Number(Numeric[float]):
+    takes_one_number = True
+
     def read(self, value: Any, degrees: bool = False) -> float:
         return self.read_one(value, degrees)
 
 
 @dataclass(eq=False)
 class Count(Numeric[int]):
+    takes_one_number = True
+
     def read(self, value: Any, degrees: bool = False) -> int:
         number = self.read_one(value)
         if abs(number - round(number)) > 1e-9:
@@ -262,6 +271,10 @@ class Numbers(Listed[tuple[float, ...]]):
             self.read_one(item, degrees, self.place(index) if len(items) > 1 else "")
             for index, item in enumerate(items)
         )
+
+    @property
+    def takes_one_number(self) -> bool:
+        return bool(self.per)
 
     def place(self, index: int) -> str:
         return worded(self.parts[index]) if self.parts else self.called.one(index + 1)
