@@ -27,6 +27,7 @@ from simlab.models.catalogue import MODELS
 
 PINNED = Path(__file__).with_name("public.txt")
 MANUAL = Path(__file__).parents[1] / "docs" / "scripting.md"
+UNPACKED = ("control.lqr", "control.dlqr", "control.kalman_gain", "control.discretize", "linearize")
 RANGE = re.compile(r"(.* takes) (\S+) to (\S+)")
 
 
@@ -65,6 +66,10 @@ def results():
         "control.rank_test": control.rank_test(A, B, sympy.Symbol("t")),
         "control.hum": control.hum(A, B, [1, 0], [0, 0], 1),
         "control.lqr": control.lqr(A, B, 1, 1),
+        "control.dlqr": control.dlqr(A, B, 1, 1),
+        "control.observability": control.observability(A, [1, 0]),
+        "control.kalman_gain": control.kalman_gain(A, [1, 0], 1, 1),
+        "control.discretize": control.discretize(A, B, 0.1),
         "control.riccati": control.riccati(A, B, 1, 1, 1),
         "control.stability": control.stability(A),
         "control.min_time": control.min_time(A, B, [1, 0]),
@@ -108,7 +113,7 @@ def python_facts():
                 yield from call_facts(f"<{name}>.{attribute}", it)
             else:
                 yield f"<{name}>.{attribute}"
-    for name in ("control.lqr", "linearize"):
+    for name in UNPACKED:
         result = results()[name]
         attributes = {id(getattr(result, it)): it for it in documented_attributes()[name]}
         yield f"<{name}> unpacks as {', '.join(attributes[id(it)] for it in result)}"
