@@ -1,7 +1,8 @@
 """The arm on its floor, with its blocks, and the marks that an engineer would add."""
 
+import cmath
 import math
-from functools import partial
+from functools import lru_cache, partial
 
 import numpy as np
 from pygame import FRect as Rect
@@ -28,6 +29,13 @@ def arc(centre: Point | Array, radius: float, first: float, last: float) -> Arra
     """Points on screen, at angles that run clockwise from straight up."""
     points = complex(*centre) - 1j * radius * np.exp(1j * (first + (last - first) * _ALONG_ARC))
     return points.view(float).reshape(-1, 2)
+
+
+@lru_cache(maxsize=16)
+def _bracket(radius: float, first: float, last: float) -> Array:
+    """An arc about 0 with its ends turned in, as complex numbers."""
+    sweep = arc((0, 0), radius, first, last).view(complex).ravel()
+    return np.concatenate([sweep[:1] * (1 - 5 / radius), sweep, sweep[-1:] * (1 - 5 / radius)])
 
 
 def draw_tag(canvas: Canvas, text: str, centre: Point, hue: Hue, loud: bool = False) -> None:
@@ -79,15 +87,14 @@ class Figure:
 
     def limits(self, angles: Array) -> None:
         """At each joint, the range through which the next link may turn."""
-        before = angles.cumsum() - angles - np.angle(self.machine.turn)
+        heading, turns = -cmath.phase(self.machine.turn), angles.tolist()
         for i, (low, high) in enumerate(self.arm.limits):
-            pressed = min(angles[i] - low, high - angles[i]) < 1e-3
-            joint, radius = self.joints[i], self.machine.radii[i] + 7
+            pressed = min(turns[i] - low, high - turns[i]) < 1e-3
             if high - low < math.tau or pressed:
-                sweep = arc(joint, radius, before[i] + low, before[i] + high)
-                stops = joint + (1 - 5 / radius) * (sweep[:: len(sweep) - 1] - joint)
-                path = np.concatenate([stops[:1], sweep, stops[1:]])
+                bracket = _bracket(self.machine.radii[i] + 7, low, high) * cmath.rect(1, heading)
+                path = (complex(*self.joints[i].tolist()) + bracket).view(float)
                 self.canvas.line(path, nth_hue(i), *((2.5, 1.0) if pressed else (1.3, 0.5)))
+            heading += turns[i]
 
     def links(self, grip: float, held: Array | None) -> None:
         """The block that is `held` may still be on its way to the jaws."""

@@ -7,6 +7,7 @@ Parts are sized by the arm's reach on screen, so that any arm looks in proportio
 import cmath
 import math
 from collections.abc import Sequence
+from functools import lru_cache
 from itertools import pairwise
 from typing import Any
 
@@ -67,9 +68,11 @@ class Machine:
             for i, it in enumerate(shortest)
         ]
 
-    def on_screen(self, places: Any) -> Array:
-        turned = self._shoulder + (np.asarray(places, complex) * self.turn).conjugate()
-        return turned.reshape(-1).view(float).reshape(-1, 2)
+    def on_screen(self, places: Any, origin: complex = 0, ahead: complex = 1) -> Array:
+        """Places may be those of a part with its own origin, whose x runs `ahead`."""
+        corner = self._shoulder + (origin * self.turn).conjugate()
+        turned = np.conj(np.array(places, complex, ndmin=1) * (ahead * self.turn)) + corner
+        return turned.view(float).reshape(-1, 2)
 
     def place_of(self, point: Point) -> complex:
         return (complex(*point) - self._shoulder).conjugate() / self.turn
@@ -160,7 +163,8 @@ class Machine:
         ahead = (tip - pivots[-1]) / reach if reach else 1j
         wrist = min(10 * self.unit, self.radii[-1])
         flange = tip - ahead * min(side / 2 + 15 * self.unit, reach)
-        self._gripper(tip, ahead, grip, side)
+        for shape, colour in _gripper(self.unit, grip, side):
+            self.canvas.polygon(self.on_screen(shape, tip, ahead), colour, OUTLINE)
         ends, radii = [*pivots, flange], [*self.radii, wrist]
         for i in reversed(range(len(pivots))):
             self._link(ends[i], ends[i + 1], 0.9 * radii[i], 0.9 * radii[i + 1])
@@ -173,17 +177,14 @@ class Machine:
         canvas, ahead = self.canvas, (end - start) / abs(end - start)
         # The side that faces away from a light at the upper left is in shade.
         away = (1j * ahead * self.turn * (0.6 + 0.8j)).real
-        widths = (first + (last - first) * _ALONG) * _WAIST
-        inside, border = widths - 0.5, widths * (1 - 0.6 * abs(away) ** 0.5)
-        offsets = np.array([widths, -widths, inside, -inside, border]) * math.copysign(1, away)
-        lines = self.on_screen((start + (end - start) * _ALONG + 1j * ahead * offsets).ravel())
-        dark, lit, dark_fill, lit_fill, shade = lines.reshape(5, -1, 2)
-        canvas.flood(np.concatenate([lit_fill, shade[::-1]]), self.paint)
-        canvas.flood(np.concatenate([dark_fill, shade[::-1]]), self.shade)
-        canvas.line(shade, self.shade, 2)
-        canvas.line(np.concatenate([dark, lit[::-1]]), OUTLINE, 2)
+        shape = _casting(round(abs(end - start), 2), first, last, round(away, 2))
+        lines = self.on_screen(shape, start, ahead)
+        (outline, lit, dark), ribs = lines[:-5].reshape(3, -1, 2), lines[-5:]
+        canvas.flood(lit, self.paint)
+        canvas.flood(dark, self.shade)
+        canvas.line(dark[len(_ALONG) :], self.shade, 2)
+        canvas.line(outline, OUTLINE, 2)
         if abs(end - start) > 7 * first:
-            ribs = [dark[2], lit[2], (np.nan, np.nan), dark[-3], lit[-3]]
             canvas.line(ribs, OUTLINE, 1, 0.45)
 
     def _housing(self, centre: Array, radius: float, hue: Colour) -> None:
@@ -196,17 +197,28 @@ class Machine:
             canvas.dots(studs.view(float), _STEEL, 0.06 * radius)
         canvas.disc(centre, 0.3 * radius, hue)
 
-    def _gripper(self, tip: complex, ahead: complex, grip: float, side: float) -> None:
-        """Two fingers that slide along a palm. Here x runs ahead, and y across."""
-        u, half = self.unit, side / 2
-        gap, palm, thick = half + 7 * u * (1 - grip), -half - u, 2 + 5.5 * u
-        finger = np.array(
-            [palm, 0.7 * half, 0.7 * half + 0.4j * thick, 1j * thick, palm + 1j * thick]
-        )
-        for shape in (finger + 1j * gap, (finger + 1j * gap).conjugate()):
-            self._part(tip + ahead * shape, _STEEL)
-        wide, back = half + 7 * u + thick, palm - 14 * u
-        edge = np.array(
-            [palm + 1j * wide, palm - 7 * u + 1j * wide, palm - 10 * u + 12j * u, back + 11j * u]
-        )
-        self._part(tip + ahead * np.append(edge, edge[::-1].conjugate()), _IRON)
+
+@lru_cache(maxsize=512)
+def _casting(length: float, first: float, last: float, away: float) -> Array:
+    """A link along x: its outline, its lit and its dark side, and then five points of ribs."""
+    widths = (first + (last - first) * _ALONG) * _WAIST
+    inside, border = widths - 0.5, widths * (1 - 0.6 * abs(away) ** 0.5)
+    offsets = np.array([widths, -widths, inside, -inside, border]) * math.copysign(1, away)
+    dark, lit, dark_fill, lit_fill, shade = length * _ALONG + 1j * offsets
+    ribs = [dark[2], lit[2], np.nan, dark[-3], lit[-3]]
+    return np.concatenate([dark, lit[::-1], lit_fill, shade[::-1], dark_fill, shade[::-1], ribs])
+
+
+@lru_cache(maxsize=8)
+def _gripper(u: float, grip: float, side: float) -> list[tuple[Array, Rgb]]:
+    """Two fingers, and the palm that they slide along. x runs ahead from between the jaws."""
+    half = side / 2
+    gap, palm, thick = half + 7 * u * (1 - grip), -half - u, 2 + 5.5 * u
+    finger = 1j * gap + np.array(
+        [palm, 0.7 * half, 0.7 * half + 0.4j * thick, 1j * thick, palm + 1j * thick]
+    )
+    wide, back = half + 7 * u + thick, palm - 14 * u
+    edge = np.array(
+        [palm + 1j * wide, palm - 7 * u + 1j * wide, palm - 10 * u + 12j * u, back + 11j * u]
+    )
+    return [(finger, _STEEL), (finger.conj(), _STEEL), (np.append(edge, edge[::-1].conj()), _IRON)]

@@ -2,8 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from contextlib import nullcontext
-from functools import lru_cache, partial
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -13,37 +12,31 @@ from pygame import FRect as Rect
 from simlab.core.engine.commands import TICKS_PER_SECOND, Experiment, Snapshot, time_of
 from simlab.core.engine.simulation import Simulation
 from simlab.core.mechanics.signals import Rows
-from simlab.core.values.hidden import known, optional
+from simlab.core.values.hidden import known
 from simlab.core.values.messages import joined, tr, tr_count
 from simlab.core.values.numbers import format_quantity
 from simlab.core.values.parameters import Parameter
 from simlab.files.waypoints import SUFFIXES, read_waypoints
 from simlab.models.arm.design import FARTHEST
-from simlab.models.arm.loads import Loads
 from simlab.models.arm.readings import Readings
 from simlab.models.arm.system import Arm
 from simlab.scenes import pages
 from simlab.scenes.about import About
-from simlab.scenes.arm.binding import draw_binding_card, hue_of
-from simlab.scenes.arm.cards import draw_gauge, draw_loads
-from simlab.scenes.arm.figure import Figure
-from simlab.scenes.arm.machine import Machine, pit_depth
+from simlab.scenes.arm.machine import pit_depth
 from simlab.scenes.arm.obstacles import ObstacleTool
+from simlab.scenes.arm.picture import CARDS_WIDTH, Picture
 from simlab.scenes.arm.tool import Tool
-from simlab.scenes.arm.waypoints import Button, WaypointTool, draw_job_card
+from simlab.scenes.arm.waypoints import WaypointTool
 from simlab.scenes.arm.zones import Zones
-from simlab.scenes.drawing import draw_banner, draw_grid, draw_scale_bar
 from simlab.scenes.player import Player
 from simlab.scenes.scene import Body, Plot, Readout, Scene, once_a_frame
 from simlab.ui.camera import Camera
 from simlab.ui.canvas import Point
-from simlab.ui.gui import LEFT, TURNS, Gesture, Gui
-from simlab.ui.keys import key, shown_key
-from simlab.ui.widgets import Column, Scroll
+from simlab.ui.gui import LEFT, Gesture, Gui
+from simlab.ui.keys import key
+from simlab.ui.widgets import Scroll
 
 _GROUND, _UNDER_PIT = 56, 22  # pixels of the stage below the ground, and below the base's pit
-_CLOSING = 0.12  # s that the jaws take
-_CARDS_WIDTH = 264
 _ROUTE = ("links", "lengths", "pedestal", "speed", "acceleration")  # these plan a job anew
 _LONG_JOB = 12  # waypoints; more take longer than a frame to judge
 _LONGEST_SEEK = 300  # s: a later moment of a job is jumped to, without the history before it
@@ -79,7 +72,7 @@ class ArmScene(Scene[Arm]):
         self.tool: Tool | None = None  # the one in hand
         self._zones: Zones | None = None
         self._known = (player.simulation, self.actual.target)
-        self._cards = Scroll("cards")
+        self.cards = Scroll("cards")
 
     @property
     def hint(self) -> str:
@@ -209,7 +202,7 @@ class ArmScene(Scene[Arm]):
     def pin(self) -> None:
         """A pinned target is the parameter, so that it is saved and judged."""
         if not self.pinned:
-            self.player.set({"target": self._readings(self.system).targets[0]})
+            self.player.set({"target": self.readings(self.system).targets[0]})
         self.pinned, self._known = not self.pinned, (self.player.simulation, self.actual.target)
 
     @key("h", tr("Stand it up"), when="toppled")
@@ -292,7 +285,7 @@ class ArmScene(Scene[Arm]):
             self.player.simulation = Simulation(Experiment(self.actual, (), snapshot))
         self.player.seek(tick)
 
-    def _show_moment(self, t: float) -> None:
+    def show_moment(self, t: float) -> None:
         if self.in_job and t <= _LONGEST_SEEK and self.player.simulation.history.first == 0:
             self.player.seek(round(t * TICKS_PER_SECOND))
         else:
@@ -307,73 +300,18 @@ class ArmScene(Scene[Arm]):
             joined([tr_count("Read {count} waypoint.", "Read {count} waypoints.", count), *faults])
         )
 
-    def _job_buttons(self) -> list[Button]:
-        tools = [
-            Button(
-                "edit",
-                tr("Waypoints"),
-                self.toggle_waypoints,
-                tr("Place waypoints with the mouse (W)"),
-                self.places_waypoints,
-            ),
-            Button(
-                "obstacles",
-                tr("Obstacles"),
-                self.toggle_obstacles,
-                tr("Draw walls, shelves and conveyors (A)"),
-                self.draws_obstacles,
-            ),
-        ]
-        if not self.has_job:
-            return tools
-        return [
-            *tools,
-            Button("play", tr("▶ Play"), self.play_job, tr("Play the job from its start (J)")),
-            Button(
-                "fastest",
-                tr("Fastest cycle"),
-                self.toggle_fastest,
-                tr("Take the least time that torque, joint speed and tipping allow (Q)"),
-                self.is_fastest,
-            ),
-            Button(
-                "violation",
-                tr("First violation"),
-                self.first_violation,
-                tr("Pause where it first fails (N)"),
-            ),
-            Button(
-                "worst",
-                tr("Worst pose"),
-                self.worst_pose,
-                tr("Pause where the load is greatest (U)"),
-            ),
-            Button(
-                "verdict",
-                tr("Verdict…"),
-                self.open_verdict,
-                tr("The whole verdict, with remedies, to export (D)"),
-            ),
-            Button(
-                "clear",
-                tr("Clear"),
-                self.clear_job,
-                tr("Remove every waypoint ({key})", key=shown_key("shift+delete")),
-            ),
-        ]
-
     # The picture.
 
     @property
-    def _field(self) -> Rect:
+    def field(self) -> Rect:
         """The stage, but for the cards at its left. The gauge alone fits in the corner."""
         cards = self.shows_loads or self.shows_map or self.has_job or self.tool
-        taken = _CARDS_WIDTH - 10 if cards and self.knows_loads else 0
+        taken = CARDS_WIDTH - 10 if cards and self.knows_loads else 0
         return self.stage.inflate(-taken, 0).move(taken / 2, 0)
 
     def fit(self) -> Camera:
         """The default arm in a 1200×800 window has 50 px to the metre, and stands at (600, 700)."""
-        stage, arm = self._field, self.actual
+        stage, arm = self.field, self.actual
         reach = arm.linkage.reach
         half, top = max(reach, arm.base_width / 2), reach
         for left, bottom, width, height in arm.obstacles:  # a long one need not show whole
@@ -389,17 +327,17 @@ class ArmScene(Scene[Arm]):
     def _now(self) -> Rows:
         return _rows(self.actual, self.t, self.state.tobytes())
 
-    def _readings(self, arm: Arm) -> Readings:
+    def readings(self, arm: Arm) -> Readings:
         return self._now().once(arm.readings)
 
     def bodies(self) -> Sequence[Body]:
         """The joints have no mass of their own, so the one net force is that on the block."""
-        arm, now = self.actual, self._readings(self.actual)
+        arm, now = self.actual, self.readings(self.actual)
         motion = (now.angles, now.speeds, now.accelerations)
         angles, rates, turning = (-it[0].cumsum() for it in motion)
         if self.toppled:
             return [Body((x, y)) for x, y in arm.places(self._now())[0].tolist()]
-        block = known(lambda: self.system.payload * self._readings(self.system).holding[0], 0)
+        block = known(lambda: self.system.payload * self.readings(self.system).holding[0], 0)
         rods = 1j * arm.linkage.lengths * np.exp(1j * angles)
         steps = [rods, 1j * rates * rods, (1j * turning - rates**2) * rods]  # each is x + iy
         joints = np.pad(steps, ((0, 0), (1, 0))).cumsum(axis=1)
@@ -409,58 +347,6 @@ class ArmScene(Scene[Arm]):
     def arrow_scales(self) -> tuple[float, float]:
         return 0.5, 1 / (self.actual.payload or 1)
 
-    def draw(self, gui: Gui) -> None:
-        canvas, camera, stage, arm = gui.canvas, self.camera, self.stage, self.actual
-        now, zones = self._readings(arm), self._present_zones(gui)
-        alerts = self._alerts(now, struck := self._struck())
-        machine = Machine(canvas, camera, arm, arm.tilt(self.state), bool(alerts))
-        figure = Figure(machine, camera, self.system, now.joints[0])
-        upright = not self.toppled
-
-        def draw_cell() -> None:
-            if zones:
-                zones.draw_map(canvas, camera, stage)
-            draw_grid(canvas, stage, camera)
-            draw_scale_bar(canvas, stage, camera)
-            figure.floor(stage)
-            self.obstacles.draw(canvas, struck, self.draws_obstacles)
-            with optional():
-                self.waypoints.draw_path(canvas)
-            if upright:
-                figure.base()
-
-        edits = (self.tool, self.obstacles.dragged)
-        shows = (arm, self.system, camera, zones, struck, edits, upright, bool(alerts))
-        gui.still("cell", stage, shows, draw_cell)
-        if not upright:
-            figure.base()
-        self._draw_arm(figure, now, bool(alerts))
-        if self.tool and (pointer := gui.pointer_in("stage")):
-            self.tool.draw_pointer(canvas, pointer)
-        headline = self._field.move(0, 28 * (self._field.width < 600))  # clear of the scale bar
-        for row, text in enumerate(alerts):
-            draw_banner(canvas, headline, text, row)
-        with optional():
-            draw_cards = partial(self._draw_cards, gui, self._readings(self.system), zones)
-            gui.in_turn("cards", stage, 2, TURNS, (self, self.system, alerts), draw_cards)
-
-    def _struck(self) -> list[int]:
-        """The obstacles that a link is in. A toppled arm only leans on them."""
-        if self.toppled or not self.actual.obstacles:
-            return []
-        hits = self.actual.cell.hits(self._readings(self.actual).joints[0])
-        return np.flatnonzero(hits.any(axis=0)).tolist()
-
-    def _alerts(self, now: Readings, struck: list[int]) -> list[str]:
-        if self.toppled:
-            return [tr("TOPPLED: press H to stand it up")]
-        raised = (
-            (tr("OVERLOAD / SURCHARGE"), now.overloaded[0]),
-            (tr("TIPPING / BASCULEMENT"), now.tipping[0]),
-        )
-        collisions = [tr("COLLISION with obstacle {number}", number=it + 1) for it in struck[:1]]
-        return [*(text for text, on in raised if on), *collisions]
-
     def _present_zones(self, gui: Gui) -> Zones | None:
         if not (self.shows_map and self.knows_loads):
             return None
@@ -469,87 +355,5 @@ class ArmScene(Scene[Arm]):
             self._zones = Zones(self.system, sliding)
         return self._zones
 
-    def _draw_cards(self, gui: Gui, now: Readings, zones: Zones | None) -> None:
-        canvas, arm = gui.canvas, self.system
-        room = Rect(self.stage.topleft, (_CARDS_WIDTH, self.stage.height - 28))
-        # The gauge alone takes no region, so that the arm follows the mouse over it.
-        alone = nullcontext(Column(room.left + 12, room.top, room.width))
-        with alone if self._field == self.stage else self._cards.area(gui, room, 12) as column:
-            column.take(12)
-            if self.knows_loads and (self.has_job or self.tool):
-                draw_job_card(gui, column, arm, () if self.is_filmed else self._job_buttons())
-                if self.has_job and self.is_fastest:
-                    t = self.t if self.in_job else None
-                    draw_binding_card(gui, column, arm.trial, t, self._show_moment)
-            if self.toppled:  # the loads are those of a standing arm
-                return
-            if self.knows_loads and self.shows_loads:
-                draw_loads(canvas, column, now)
-            else:
-                moving = now.dynamic.torques[0, 0] if self.in_job else 0.0
-                torque = max(now.static.torques[0, 0], moving, key=abs)
-                draw_gauge(canvas, column, torque, arm.torque_limit[0] / arm.safety_factor)
-            if zones:
-                zones.draw_card(gui, column)
-
-    def _grip(self, holding: bool) -> float:
-        """How far the jaws have closed: the share of the last moments with the block in hand."""
-        if not self.player.playing:
-            return float(holding)
-        held = self.player.recent("holding", _CLOSING)
-        return np.count_nonzero(held > 0) / len(held)
-
-    def _draw_arm(self, figure: Figure, now: Readings, alarmed: bool) -> None:
-        with optional():
-            figure.limits(now.angles[0])
-        if not (self.in_job or self.tool or self.toppled):
-            figure.target(tuple(now.targets[0]), self.pinned)
-        held = self.actual.block_in_hand(self.t, self.state)
-        figure.blocks(self.actual.blocks(self.t, self.state))
-        figure.links(self._grip(held is not None), held)
-        with optional():
-            self.waypoints.draw_waypoints(figure.canvas, self.places_waypoints)
-        with optional():
-            theory = self._readings(self.system)
-            figure.centre_of_gravity(theory.static.cog[0], "red" if alarmed else "yellow")
-            if (self.shows_loads or self.in_job) and not (self.system.bolted or self.toppled):
-                figure.zero_moment_point(theory.dynamic.zmp[0], self.stage)
-        if self.toppled:
-            return
-        if alarmed:
-            self._draw_causes(figure, now)
-        elif self.in_job and self.knows_loads and self.is_fastest:
-            self._draw_binding(figure, now)
-
-    def _draw_binding(self, figure: Figure, now: Readings) -> None:
-        if limit := known(lambda: self.system.job.binding(self.t)):
-            text = tr("Limit: {limit}", limit=limit.label)
-            if limit.joint is None:
-                side = _weaker_edge(now.dynamic)
-                figure.mark_edge(side, hue_of(limit), text)
-            else:
-                figure.mark_joint(limit.joint, text, hue_of(limit))
-
-    def _draw_causes(self, figure: Figure, now: Readings) -> None:
-        """Which joint is overloaded, and which edge it tips over. Anyone could see as much."""
-        arm, cases = self.actual, (now.static, now.dynamic) if self.in_job else (now.static,)
-        if now.overloaded[0]:
-            torques = np.abs([it.torques[0] for it in cases]).max(axis=0)
-            shares = torques * arm.safety_factor / arm.torque_limit
-            for joint in np.flatnonzero(shares > 1).tolist():
-                text = arm.joint_name(joint)
-                if self.knows_loads and "torque_limit" not in self.player.setup.hidden:
-                    percent = math.ceil(100 * shares[joint])
-                    text = tr("{joint}: {percent} %", joint=text, percent=percent)
-                figure.mark_joint(joint, text, "yellow")
-        if now.tipping[0]:
-            worst = min(cases, key=lambda it: it.righting(it.build).min())
-            text = ""
-            if self.knows_loads and worst.safety[0] >= 1:  # it stands, but with too little to spare
-                safety = math.floor(100 * worst.safety[0]) / 100
-                text = tr("Safety factor of only {safety:g}", safety=safety)
-            figure.mark_edge(_weaker_edge(worst), "yellow", text)
-
-
-def _weaker_edge(loads: Loads) -> int:
-    return 1 if loads.righting(loads.build)[0].argmin() == 0 else -1
+    def draw(self, gui: Gui) -> None:
+        Picture(self, gui, self._present_zones(gui)).draw()
