@@ -11,7 +11,7 @@ import numpy as np
 
 from simlab.core.compiler.kernels import Pointer, helper, kernel, pointer
 from simlab.core.values.arrays import Array
-from simlab.models.arm.constraints import Constraints
+from simlab.models.arm.constraints import Constraints, moves_between
 from simlab.models.arm.linkage import Mask
 from simlab.models.arm.obstacles import Obstacles
 
@@ -40,21 +40,13 @@ class Clearance(Constraints):
 
     def allow(self, angles: Array, spare: float = 0.0) -> Mask:
         inside = super().allow(angles, spare)
-        return self._apart(inside, angles, angles, None, True).reshape(np.shape(inside))
+        verdicts = np.array(inside, ndmin=1)
+        check_pairs(self._pairs, self._lengths, moves_between(angles, angles), True, verdicts)
+        return verdicts.reshape(np.shape(inside))
 
-    def clear(self, starts: Array, ends: Array, pace: Array | None = None) -> Mask:
-        return self._apart(super().clear(starts, ends, pace), starts, ends, pace, False)
-
-    def _apart(
-        self, wanted: Mask, starts: Array, ends: Array, pace: Array | None, stops: bool
-    ) -> Mask:
-        verdicts = np.array(wanted, float, ndmin=1)
-        moves = np.zeros((len(verdicts), 3, self.linkage.links))
-        moves[:, 0], moves[:, 1] = ends, starts - ends
-        if pace is not None:
-            moves[:, 2] = moves[:, 1] + pace
-        check_pairs(self._pairs, self._lengths, moves, stops, verdicts)
-        return verdicts > 0
+    def _check(self, moves: Array, verdicts: Mask) -> None:
+        super()._check(moves, verdicts)
+        check_pairs(self._pairs, self._lengths, moves, False, verdicts)
 
 
 clearance = lru_cache(maxsize=16)(Clearance)
@@ -97,12 +89,12 @@ def _stays_apart(n: int, pair: Pointer, lengths: Pointer, move: Pointer, stops: 
     return False
 
 
-@kernel("void(f8[:, ::1], f8[::1], f8[:, :, ::1], b1, f8[::1])")
-def check_pairs(pairs: Array, lengths: Array, moves: Array, stops: bool, verdicts: Array) -> None:
+@kernel("void(f8[:, ::1], f8[::1], f8[:, :, ::1], b1, b1[::1])")
+def check_pairs(pairs: Array, lengths: Array, moves: Array, stops: bool, verdicts: Mask) -> None:
     """Strike out each of the `verdicts` whose move brings a pair together."""
     n = moves.shape[2]
     for k in range(len(verdicts)):
-        move, clear = pointer(moves, 3 * n * k), verdicts[k] > 0
+        move, clear = pointer(moves, 3 * n * k), verdicts[k]
         for row in range(len(pairs)):
             pair = pointer(pairs, row * _PAIR)
             clear = clear and _stays_apart(n, pair, pointer(lengths, 0), move, stops)

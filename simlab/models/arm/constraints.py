@@ -37,14 +37,22 @@ class Constraints:
         """Whether each straight move stays inside; or, given the `pace` θ̇/ω at the start, whether
         a critically damped one does, and within the joint limits too.
         """
-        offsets = np.atleast_2d(starts - ends)
-        moves = np.zeros((len(offsets), 3, self.linkage.links))
-        moves[:, 0], moves[:, 1] = ends, offsets
-        if pace is not None:
-            moves[:, 2] = offsets + pace
-        verdicts = np.empty(len(moves))
+        moves = moves_between(starts, ends, pace)
+        self._check(moves, verdicts := np.empty(len(moves), bool))
+        return verdicts
+
+    def _check(self, moves: Array, verdicts: Mask) -> None:
         check_moves(self.rows, self._limits, moves, verdicts)
-        return verdicts > 0
+
+
+def moves_between(starts: Array, ends: Array, pace: Array | None = None) -> Array:
+    """The end, the offset and the drift of each move, as the kernels take them."""
+    offsets = starts - ends
+    moves = np.zeros((offsets.size // offsets.shape[-1], 3, offsets.shape[-1]))
+    moves[:, 0], moves[:, 1] = ends, offsets
+    if pace is not None:
+        moves[:, 2] = offsets + pace
+    return moves
 
 
 @lru_cache(maxsize=16)
@@ -109,8 +117,8 @@ def _within_constraint(n: int, constraint: Pointer, move: Pointer) -> bool:
     return False
 
 
-@kernel("void(f8[:, ::1], f8[::1], f8[:, :, ::1], f8[::1])")
-def check_moves(constraints: Array, limits: Array, moves: Array, verdicts: Array) -> None:
+@kernel("void(f8[:, ::1], f8[::1], f8[:, :, ::1], b1[::1])")
+def check_moves(constraints: Array, limits: Array, moves: Array, verdicts: Mask) -> None:
     n = moves.shape[2]
     for k in range(len(verdicts)):
         move = pointer(moves, 3 * n * k)

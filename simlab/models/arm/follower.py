@@ -10,7 +10,7 @@ kept. So a convex bound on the drive, when a command is given, is a bound on the
 """
 
 import math
-from functools import cache
+from functools import cache, lru_cache
 
 import numpy as np
 
@@ -66,6 +66,22 @@ def rates(t: float, state: Pointer, p: Pointer, out: Pointer) -> None:
     for i in range(links):
         angle, speed = state[2 * i], state[2 * i + 1]
         out[2 * i], out[2 * i + 1] = speed, code.follow(angle, speed, command[i], rate)
+
+
+@lru_cache(maxsize=4)
+def _speed_bounds(design: Design) -> tuple[Array, Array]:
+    """From joint speeds to those of joints and links, and from these to each bound's share."""
+    n, linkage = design.links, design.linkage
+    shares = np.zeros((2 * n, n + 1))
+    shares[:n, :n] = np.eye(n) / design.speed_limits
+    if design.tip_speed:
+        top = linkage.reach * (LOADED_SPEED if design.loaded else EMPTY_SPEED)
+        shares[n:, n] = linkage.lengths / top
+    return np.hstack([np.eye(n), np.tri(n).T]), shares
+
+
+def _same(first: Array, second: Array) -> bool:
+    return bool(first.tolist() == second.tolist())  # far quicker than numpy, for so few
 
 
 class Follower:
@@ -132,27 +148,24 @@ class Follower:
         return Goals(free, self.guard, cell, last).pose_for(target)
 
     def _way_to(self, pose: Array) -> float:
-        return float(np.abs(pose - self.angle).max())
+        return float(max(map(abs, (pose - self.angle).tolist())))
 
     def _slow_down(self, t: float, way: float) -> None:
-        end = t + np.interp(way, _LONG_WAY, (0, _SWING_TIME))
+        short, long = _LONG_WAY
+        end = t + _SWING_TIME * min(max(way - short, 0) / (long - short), 1)
         self.state[self.at.swing_end] = max(self.state[self.at.swing_end], end)
 
     def steer(self, t: float) -> None:
         """Advance the command, and clear `busy` once there is nothing left to do."""
         fading = max(self.state[self.at.swing_end] - t, 0.0) / _SWING_TIME
         wanted, before = 2 / (self.lag + _SWING_LAG * fading), self.command.copy()
-        if wanted != self.state[self.at.rate] or (self.command != self.goal).any():
+        if wanted != self.state[self.at.rate] or not _same(self.command, self.goal):
             self._advance(wanted)
-            if (self.command == self.via).all() and (self.via != self.goal).any():
+            if _same(self.command, self.via) and not _same(self.via, self.goal):
                 self._plan(self.goal)
                 self._slow_down(t, self._way_to(self.via))
-        motion = self._way_to(before) + np.abs(self.speed).max() * self.lag
-        if (
-            motion < _AT_REST
-            and (self.command == before).all()
-            and t >= self.state[self.at.swing_end]
-        ):
+        is_settled = t >= self.state[self.at.swing_end] and _same(self.command, before)
+        if is_settled and self._way_to(before) + np.abs(self.speed).max() * self.lag < _AT_REST:
             self.rest_at(before)
             self.state[self.at.busy] = 0
 
@@ -182,12 +195,8 @@ class Follower:
 
     def _haste(self, speeds: Array) -> Array:
         """The share of their bounds that these joint speeds take, in the worst pose for the tip."""
-        design, linkage = self.design, self.linkage
-        of_joints = (np.abs(speeds) / design.speed_limits).max(axis=-1)
-        if not design.tip_speed:
-            return of_joints
-        top = linkage.reach * (LOADED_SPEED if design.loaded else EMPTY_SPEED)
-        return np.maximum(of_joints, np.abs(speeds.cumsum(axis=-1)) @ linkage.lengths / top)
+        turns, shares = _speed_bounds(self.design)
+        return (np.abs(speeds @ turns) @ shares).max(axis=-1)
 
     def _constraints(self, of_itself: bool) -> Constraints:
         """An arm that is outside the safe region already must be free to come back."""

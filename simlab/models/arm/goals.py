@@ -25,9 +25,10 @@ _GUARD_SPARE = 0.004
 
 def is_swing(linkage: Linkage, start: Array, end: Array) -> bool:
     """Whether the joints turn far more than the tip moves."""
-    turn = np.abs(end - start).max()
+    if (turn := np.abs(end - start).max()) <= 0.3:
+        return False
     tips = linkage.joints(np.array([start, end]))[:, -1]
-    return bool(turn > 0.3 and turn * linkage.reach > 6 * math.dist(*tips))
+    return bool(turn * linkage.reach > 6 * math.dist(*tips))
 
 
 class Goals:

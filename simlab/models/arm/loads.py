@@ -6,7 +6,7 @@ Rest is the motion with no rates, so static and dynamic loads are one calculatio
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from itertools import product
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -18,7 +18,7 @@ code = derived("simlab.models.arm.derivation")
 
 G = 9.81
 
-_SIDES = (1, -1)  # the edges of the base
+_SIDES = np.array([1.0, -1.0])  # the edges of the base
 
 
 class Build(NamedTuple):
@@ -65,14 +65,17 @@ def efforts(
     linkage: Linkage, angles: Array, rates: Array | None = None, accelerations: Array | None = None
 ) -> Efforts:
     joints = linkage.joints(angles)
-    swings, turning = np.zeros_like(joints), np.zeros(joints.shape[:2])
+    swings = pulls = np.zeros(joints.shape)
+    lengths: Any = 0.0
+    turning: Any = 0.0  # which count only while a link turns
     if rates is not None and accelerations is not None:
         headings = [it.cumsum(axis=1) for it in (angles, rates, accelerations)]
         swings[:, 1:, 0], swings[:, 1:, 1] = code.span_acceleration(linkage.lengths, *headings)
-        swings, turning[:, :-1] = swings.cumsum(axis=1), headings[2]
-    centres, lengths = _at_centres(joints), np.append(linkage.lengths, 0.0)
-    fx, fy, moment = _per_kg(lengths, centres, _at_centres(swings), turning)
-    return Efforts(joints, centres, fx, fy, moment, swings)
+        swings, turning = swings.cumsum(axis=1), np.zeros(joints.shape[:2])
+        pulls, lengths = _at_centres(swings), np.append(linkage.lengths, 0.0)
+        turning[:, :-1] = headings[2]
+    centres = _at_centres(joints)
+    return Efforts(joints, centres, *_per_kg(lengths, centres, pulls, turning), swings)
 
 
 def _per_kg(
@@ -173,18 +176,17 @@ class Loads:
             return np.full_like(self.zmp, np.inf)
         return np.where(np.isnan(self.zmp), -np.inf, self.build.base_width / 2 - np.abs(self.zmp))
 
-    def _about_edge(self, build: Build, side: int) -> tuple[float, Array]:
-        """The moments that right the arm: of the base with its counterweight, and of each body."""
+    def _about_edges(self, build: Build) -> tuple[Array, Array]:
+        """The moments that right the arm about each edge: the base's, and those of the bodies."""
         (force, moment), edge = self._on_base, build.base_width / 2
-        base = build.base_mass * edge + build.counterweight * (edge - side * build.ballast_x)
-        return G * base, edge * force - side * moment
+        middle = G * (build.base_mass + build.counterweight) * edge
+        base = middle - G * build.counterweight * build.ballast_x * _SIDES
+        return base, edge * force[:, np.newaxis] - _SIDES[:, np.newaxis] * moment[:, np.newaxis]
 
     def _balance(self, build: Build) -> tuple[Array, Array]:
         """The sums of the moments that right and that overturn, a column for each edge."""
-        edges = [self._about_edge(build, side) for side in _SIDES]
-        righting = [base + np.maximum(bodies, 0).sum(axis=1) for base, bodies in edges]
-        overturning = [np.maximum(-bodies, 0).sum(axis=1) for _, bodies in edges]
-        return np.column_stack(righting), np.column_stack(overturning)
+        base, bodies = self._about_edges(build)
+        return base + np.maximum(bodies, 0).sum(axis=2), np.maximum(-bodies, 0).sum(axis=2)
 
     @cached_property
     def safety(self) -> Array:
@@ -221,8 +223,8 @@ class Loads:
         if build.bolted or build.safety_factor == 1:
             return self.spare
         weights = np.where(_overhangs(self._masses.shape[1]), 1, 1 / build.safety_factor)
-        edges = (self._about_edge(build, side) for side in _SIDES)
-        cases = [base / build.safety_factor + bodies @ weights for base, bodies in edges]
+        base, bodies = self._about_edges(build)
+        cases = [it / build.safety_factor + bodies[:, i] @ weights for i, it in enumerate(base)]
         return np.concatenate([self.spare[:, build.by_torque], *cases], axis=1)
 
     @property

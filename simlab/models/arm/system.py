@@ -373,9 +373,9 @@ class Arm(Design):
             event, alerts = self._play(t, joints), int(self.trial.alerts_at(t))
         else:
             joints.steer(t)
-            spent = self._safe_region.margins(joints.angle)[self.links :] < 0
-            alerts = OVERLOAD * bool(spent[self.build.by_torque].any())
-            alerts |= TIPPING * bool(spent[self.build.by_tipping].any())
+            spare = self._safe_region.margins(joints.angle).tolist()[self.links :]
+            alerts = OVERLOAD * (min(spare[self.build.by_torque]) < 0)
+            alerts |= TIPPING * (min(spare[self.build.by_tipping]) < 0)
             if self.obstacles and self.cell.hit_by(self.linkage.joints(joints.angle)):
                 alerts |= COLLISION
         news = [event] if event else []
