@@ -95,7 +95,7 @@ class Playback:
         gui, player = self.gui, self.player
         shows = (player, player.simulation, player.playing, player.speed)
         left = gui.still("playback", rect, shows, partial(self._draw_buttons, rect))
-        gui.in_turn("clock", rect, 2, TURNS, shows, partial(self._draw_time, rect, left))
+        gui.in_turn("clock", rect, 1, TURNS, shows, partial(self._draw_time, rect, left))
 
     def _draw_buttons(self, rect: Rect) -> float:
         """Returns where they end."""

@@ -96,7 +96,7 @@ class Painter:
     # The kinds of mark. Each paints the part of itself that lies in `area`.
 
     def fill(self, area: pygame.Rect, colour: Rgb) -> None:
-        self.surface.fill(colour, area)
+        raster.fill(self._pixels, *area, colour)
 
     def veil(self, area: pygame.Rect, size: tuple[int, int], colour: Rgb, alpha: int) -> None:
         self.surface.blit(_sheet(size, (*colour, alpha)), area, (0, 0, area.w, area.h))
@@ -115,10 +115,8 @@ class Painter:
         surface.set_clip(None)
 
     def flood(self, area: pygame.Rect, points: bytes, scale: float, colour: Rgb) -> None:
-        corners = np.maximum(np.minimum(np.rint(np.frombuffer(points) * scale - 0.5), FAR), -FAR)
-        self.surface.set_clip(area)
-        pygame.draw.polygon(self.surface, colour, corners.reshape(-1, 2).tolist())
-        self.surface.set_clip(None)
+        corners = np.frombuffer(points).reshape(-1, 2)
+        raster.flood(self._pixels, *area, np.empty(len(corners)), corners, scale, colour)
 
     def disc(self, area: pygame.Rect, *shape: Any) -> None:
         raster.disc(self._pixels, *area, *shape)

@@ -10,12 +10,14 @@ from numpy import uint64  # an index that cannot be negative needs no check
 
 from simlab.core.compiler.kernels import helper, kernel
 from simlab.core.values.arrays import Array
+from simlab.core.values.palette import Rgb
 
 LINEAR, LOGARITHMIC, WRAPPED = range(3)  # how an axis takes its values
 
 _STRIDE = 4.0  # pixels; a chord this short looks like the curve
 _FLAT_STRIDE, _BULGE = 32.0, 0.08  # pixels; so does a longer one, that strays so little
 _FAR = 1e9  # pixels; beyond it, a point is as good as infinite
+_AREA, _RGB = "u4[:, ::1], i8, i8, i8, i8", "UniTuple(i8, 3)"
 _SHEETS = "u4[::1], u1[::1], u4[::1], i8"
 _POINTS = "Array(f8, 2, 'C', readonly=True)"
 
@@ -50,10 +52,53 @@ def _blended(old: int, colour: int, value: int) -> int:
     return (ends & 0xFF00FF) | (middle & 0xFF00)
 
 
-@kernel(
-    "void(u4[:, ::1], i8, i8, i8, i8, f8, f8, f8, UniTuple(i8, 3), f8)",
-    nogil=False,
-)
+@helper
+def _packed(rgb: Rgb) -> int:
+    return rgb[0] << 16 | rgb[1] << 8 | rgb[2]
+
+
+@helper
+def _fill_row(line: Any, start: int, end: int, colour: int) -> None:
+    for column in range(uint64(start), uint64(max(start, end))):
+        line[column] = colour
+
+
+@kernel(f"void({_AREA}, {_RGB})", nogil=False)
+def fill(pixels: Any, left: int, top: int, width: int, height: int, rgb: Rgb) -> None:
+    """SDL's fill writes past the processor's cache, from which all that is drawn next must read."""
+    for row in range(top, top + height):
+        _fill_row(pixels[row], left, left + width, _packed(rgb))
+
+
+@kernel(f"void({_AREA}, f8[::1], {_POINTS}, f8, {_RGB})", nogil=False)
+def flood(
+    pixels: Any,
+    left: int,
+    top: int,
+    width: int,
+    height: int,
+    crossings: Array,
+    corners: Array,
+    scale: float,
+    rgb: Rgb,
+) -> None:
+    """The pixels whose centres are in the polygon. `crossings` has room for one at each corner."""
+    for row in range(top, top + height):
+        y, count = (row + 0.5) / scale, 0
+        for i in range(len(corners)):
+            x0, y0, x1, y1 = corners[i - 1, 0], corners[i - 1, 1], corners[i, 0], corners[i, 1]
+            if (y0 <= y) != (y1 <= y):
+                x, at = (x0 + (y - y0) / (y1 - y0) * (x1 - x0)) * scale - 0.5, count
+                while at and crossings[at - 1] > x:
+                    crossings[at], at = crossings[at - 1], at - 1
+                crossings[at], count = x, count + 1
+        for i in range(1, count, 2):
+            start, end = max(crossings[i - 1], left), min(crossings[i], left + width)
+            if start < end:
+                _fill_row(pixels[row], math.ceil(start), math.ceil(end), _packed(rgb))
+
+
+@kernel(f"void({_AREA}, f8, f8, f8, {_RGB}, f8)", nogil=False)
 def disc(
     pixels: Any,
     left: int,
@@ -63,11 +108,11 @@ def disc(
     x: float,
     y: float,
     radius: float,
-    rgb: tuple[int, int, int],
+    rgb: Rgb,
     alpha: float,
 ) -> None:
     """Only the rim needs a distance for each pixel."""
-    colour, x, y, reach = rgb[0] << 16 | rgb[1] << 8 | rgb[2], x - 0.5, y - 0.5, radius + 0.5
+    colour, x, y, reach = _packed(rgb), x - 0.5, y - 0.5, radius + 0.5
     for row in range(top, top + height):
         line, squared = pixels[row], (row - y) ** 2
         outer = math.sqrt(max(reach * reach - squared, 0.0))
@@ -76,8 +121,7 @@ def disc(
         while column < end:
             if abs(column - x) < inner and alpha >= 1:
                 first, column = column, min(max(math.ceil(x + inner), column + 1), end)
-                for inside in range(uint64(first), uint64(column)):
-                    line[inside] = colour
+                _fill_row(line, first, column, colour)
             else:
                 ink = min(max(reach - math.sqrt((column - x) ** 2 + squared), 0.0), 1.0)
                 line[column] = _blended(line[column], colour, int(ink * alpha * 255))
@@ -85,7 +129,7 @@ def disc(
 
 
 @kernel(
-    f"void({_SHEETS}, i8, i8, i8, i8, {_POINTS}, f8, f8, UniTuple(i8, 3), f8, f8, f8, b1)",
+    f"void({_SHEETS}, i8, i8, i8, i8, {_POINTS}, f8, f8, {_RGB}, f8, f8, f8, b1)",
     nogil=False,
     fastmath={"contract", "arcp"},
 )
@@ -101,7 +145,7 @@ def stroke(
     points: Array,
     scale: float,
     radius: float,
-    rgb: tuple[int, int, int],
+    rgb: Rgb,
     first_alpha: float,
     last_alpha: float,
     dash: float,
@@ -146,7 +190,7 @@ def stroke(
                 count += (before == 0) & (value > 0)
                 covers[at] = max(before, value)
         travelled += length
-    colour = rgb[0] << 16 | rgb[1] << 8 | rgb[2]
+    colour = _packed(rgb)
     for at in touched[:count]:
         colours[at], covers[at] = _blended(colours[at], colour, covers[at]), 0
 
@@ -236,5 +280,5 @@ def project(
 
 
 def prepare() -> None:
-    for it in (disc, stroke, bounds, extent, project):
+    for it in (fill, flood, disc, stroke, bounds, extent, project):
         it.prepare()

@@ -2,10 +2,12 @@
 
 from itertools import pairwise
 
+import numpy as np
 import pygame
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from matplotlib.path import Path
 from pygame import FRect as Rect
 
 from simlab.models.catalogue import MODELS
@@ -54,6 +56,17 @@ def test_marks_may_come_and_go_and_change_places(shapes, frames, scale):
         for step in (order, order[1:], [*order[1:], order[0]]):
             whole = Canvas(patched.size, scale, patched.theme)
             assert draw(patched, shapes, step) == draw(whole, shapes, step)
+
+
+@given(points, st.sampled_from([1, 1.8]))
+def test_a_flood_covers_the_pixels_that_are_inside(corners, scale):
+    canvas = Canvas((240, 200), scale, THEMES["dark"])
+    canvas.flood(corners, (255, 0, 0))
+    centres = (np.indices(canvas.size).reshape(2, -1).T + 0.5) / scale
+    outline, red = Path(corners), pygame.surfarray.array_red(canvas.surface).ravel()
+    shifts = 1e-6 * np.array([[1, 0.3], [-1, -0.3], [0.3, -1], [-0.3, 1]])  # off any edge
+    inside = np.array([outline.contains_points(centres + it) for it in shifts])
+    assert red[inside.all(axis=0)].all() and not red[~inside.any(axis=0)].any()
 
 
 def test_only_what_moved_is_painted():
