@@ -39,13 +39,14 @@ SMALLEST_STEP = 1e-14  # relative to the time, or to 1 s
 
 @helper(**FUSED)
 def evaluate(polynomial: Pointer, degree: int, n: int, s: float, out: Pointer) -> None:
-    """Horner's rule, for every moving variable."""
+    """Horner's rule in s², for every moving variable. Neither half waits for the other."""
     keep_loops()
     for i in range(0, n, WIDTH):
-        total = load(polynomial, degree * n + i)
-        for k in range(degree - 1, -1, -1):
-            total = total * s + load(polynomial, k * n + i)
-        put_before(out, i, n, total)
+        even, odd = 0.0, load(polynomial, degree * n + i) if degree % 2 else 0.0
+        for k in range(degree // 2 * 2, 0, -2):
+            even = even * (s * s) + load(polynomial, k * n + i)
+            odd = odd * (s * s) + load(polynomial, (k - 1) * n + i)
+        put_before(out, i, n, load(polynomial, i) + s * (odd + s * even))
 
 
 @helper
