@@ -8,7 +8,7 @@ compiles from one source for plain numbers and for lanes.
 import functools
 import math
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numba
@@ -28,12 +28,15 @@ Real = Any  # a float, or lanes of them
 
 FUSED = {"fastmath": {"contract"}, "forceinline": True}  # options for a helper in an inner loop
 
-_VECTOR = ir.VectorType(ir.DoubleType(), WIDTH)
-_PICKS = ir.VectorType(cgutils.int32_t, WIDTH)
+_FLOAT = ir.DoubleType()
 
 
 class _Lanes(numba.types.Type):
     """A plain number turns into lanes wherever it meets them."""
+
+    def __init__(self, width: int) -> None:
+        super().__init__(f"lanes{width}")
+        self.vector = ir.VectorType(_FLOAT, width)
 
     def can_convert_from(self, context: Any, other: Any) -> Any:
         return Conversion.safe if isinstance(other, numba.types.Number) else None
@@ -42,22 +45,44 @@ class _Lanes(numba.types.Type):
         return self if isinstance(other, numba.types.Number) else None
 
 
-_LANES = _Lanes("lanes")
-register_model(_Lanes)(lambda manager, kind: models.PrimitiveModel(manager, kind, _VECTOR))
+class _Grouped(numba.types.CPointer):
+    """Points to numbers that are loaded `width` at a time. LLVM is slow unless that is 2ⁿ."""
+
+    def __init__(self, width: int) -> None:
+        super().__init__(numba.float64)
+        self.name, self.width = f"grouped{width}", width
+
+    @property
+    def key(self) -> int:
+        return self.width
+
+
+_LANES = _Lanes(WIDTH)
+_VECTOR = _LANES.vector
+register_model(_Lanes)(lambda manager, kind: models.PrimitiveModel(manager, kind, kind.vector))
+register_model(_Grouped)(models.PointerModel)
+
+
+def _lanes_at(start: Any) -> _Lanes:
+    return _Lanes(start.width) if isinstance(start, _Grouped) else _LANES
+
+
+def _picked(builder: Any, low: Any, high: Any, picks: Sequence[int]) -> Any:
+    return builder.shuffle_vector(low, high, ir.VectorType(cgutils.int32_t, len(picks))(picks))
 
 
 @lower_cast(numba.types.Number, _Lanes)
 def _broadcast(context: Any, builder: Any, source: Any, target: Any, value: Any) -> Any:
     number = context.cast(builder, value, source, numba.float64)
-    first = builder.insert_element(_VECTOR(None), number, cgutils.int32_t(0))
-    return builder.shuffle_vector(first, first, _PICKS(None))
+    first = builder.insert_element(target.vector(None), number, cgutils.int32_t(0))
+    return _picked(builder, first, first, [0] * target.vector.count)
 
 
 def _define(function: Any, count: int, emit: Callable[..., Any]) -> None:
     """Let `function` take `count` arguments of which some are lanes."""
 
     def signature(*kinds: Any) -> Any:
-        return _LANES(*[_LANES] * count) if _LANES in kinds else None
+        return next((it(*[it] * count) for it in kinds if isinstance(it, _Lanes)), None)
 
     typer = (lambda a: signature(a)) if count == 1 else (lambda a, b: signature(a, b))
     typing_of(function)(lambda context: typer)
@@ -78,7 +103,7 @@ for _name, _emit in {
     _define(getattr(operator, _name), 2, _emit)
     _define(getattr(operator, f"i{_name}"), 2, _emit)
 _define(operator.neg, 1, ir.IRBuilder.fneg)
-_define(abs, 1, lambda builder, x: _call(builder, f"llvm.fabs.v{WIDTH}f64", _VECTOR, x))
+_define(abs, 1, lambda builder, x: _call(builder, f"llvm.fabs.v{x.type.count}f64", x.type, x))
 _define(max, 2, lambda builder, a, b: builder.select(builder.fcmp_ordered(">", b, a), b, a))
 _define(min, 2, lambda builder, a, b: builder.select(builder.fcmp_ordered("<", b, a), b, a))
 
@@ -98,20 +123,31 @@ def _as_lanes(_: Any, start: Any) -> Any:
     return numba.types.CPointer(_LANES)(start), emit
 
 
-def _place(builder: Any, start: Any, index: Any) -> Any:
-    return builder.bitcast(builder.gep(start, [index]), _VECTOR.as_pointer())
+@intrinsic(prefer_literal=True)
+def _grouped(_: Any, start: Any, width: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return arguments[0]
+
+    return _Grouped(width.literal_value)(start, width), emit
 
 
-def _joined(builder: Any, low: Any, high: Any, first: int) -> Any:
-    return builder.shuffle_vector(low, high, _PICKS(list(range(first, first + WIDTH))))
+def _place(builder: Any, start: Any, index: Any, vector: Any = _VECTOR) -> Any:
+    return builder.bitcast(builder.gep(start, [index]), vector.as_pointer())
+
+
+def _beside(builder: Any, low: Any, own: Any, high: Any) -> tuple[Any, Any]:
+    """Of three loads in a row, the lanes one before those of the middle load, and one after."""
+    width = own.type.count
+    before, after = list(range(width - 1, 2 * width - 1)), list(range(1, width + 1))
+    return _picked(builder, low, own, before), _picked(builder, own, high, after)
 
 
 @intrinsic
 def _load(_: Any, start: Any, index: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.load(_place(builder, *arguments), align=8)
+        return builder.load(_place(builder, *arguments, _lanes_at(start).vector), align=8)
 
-    return _LANES(start, numba.int64), emit
+    return _lanes_at(start)(start, numba.int64), emit
 
 
 @intrinsic
@@ -124,8 +160,7 @@ def _neighbours(_: Any, start: Any, index: Any) -> Any:
         if start.dtype == _LANES:
             pair = loaded(-1), loaded(1)
         else:  # a load that straddles two recent stores has to wait until both reach the cache
-            low, own, high = loaded(-WIDTH), loaded(0), loaded(WIDTH)
-            pair = _joined(builder, low, own, WIDTH - 1), _joined(builder, own, high, 1)
+            pair = _beside(builder, loaded(-WIDTH), loaded(0), loaded(WIDTH))
         return context.make_tuple(builder, signature.return_type, pair)
 
     return numba.types.UniTuple(_LANES, 2)(start, numba.int64), emit
@@ -134,20 +169,30 @@ def _neighbours(_: Any, start: Any, index: Any) -> Any:
 @intrinsic
 def _shifted(_: Any, value: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        lanes, zero = arguments[0], _VECTOR(None)
-        pair = _joined(builder, zero, lanes, WIDTH - 1), _joined(builder, lanes, zero, 1)
+        pair = _beside(builder, value.vector(None), arguments[0], value.vector(None))
         return context.make_tuple(builder, signature.return_type, pair)
 
-    return numba.types.UniTuple(_LANES, 2)(_LANES), emit
+    return numba.types.UniTuple(value, 2)(value), emit
 
 
 @intrinsic
 def _put(_: Any, start: Any, index: Any, value: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        builder.store(arguments[2], _place(builder, *arguments[:2]), align=8)
+        builder.store(arguments[2], _place(builder, *arguments[:2], arguments[2].type), align=8)
         return context.get_dummy_value()
 
-    return numba.void(start, numba.int64, _LANES), emit
+    return numba.void(start, numba.int64, _lanes_at(start)), emit
+
+
+@intrinsic
+def _lanes_of(_: Any, numbers: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        lanes = signature.return_type.vector(None)
+        for i, number in enumerate(cgutils.unpack_tuple(builder, arguments[0])):
+            lanes = builder.insert_element(lanes, number, cgutils.int32_t(i))
+        return lanes
+
+    return _Lanes(len(numbers))(numba.types.UniTuple(numba.float64, len(numbers))), emit
 
 
 @intrinsic
@@ -198,10 +243,10 @@ def _rough_root(_: Any, x: Any, degree: Any) -> Any:
         whole = ir.VectorType(ir.IntType(64), WIDTH) if x == _LANES else ir.IntType(64)
         one, share = (
             context.cast(builder, it, numba.float64, x)
-            for it in (ir.DoubleType()(1023 * 2.0**52), arguments[1])
+            for it in (_FLOAT(1023 * 2.0**52), builder.fdiv(_FLOAT(1), arguments[1]))
         )
         logarithm = builder.fsub(builder.sitofp(builder.bitcast(value, whole), real), one)
-        bits = builder.fadd(builder.fdiv(logarithm, share), one)
+        bits = builder.fadd(builder.fmul(logarithm, share), one)
         return builder.bitcast(builder.fptosi(bits, whole), real)
 
     return x(x, numba.float64), emit
@@ -209,12 +254,14 @@ def _rough_root(_: Any, x: Any, degree: Any) -> Any:
 
 # In compiled code:
 as_lanes: Any = _as_lanes  # (pointer): the same memory, as lanes
+grouped: Any = _grouped  # (pointer, width): the same memory, to `load` and `put` so many at once
 beyond: Any = _beyond  # (pointer, count): a pointer to numbers or to lanes, moved on
 load: Any = _load  # (pointer, index): the numbers from that index on, as lanes
-neighbours: Any = _neighbours  # (pointer, index): `load` at index − 1 and at index + 1
-shifted: Any = _shifted  # (lanes): each one's neighbour before, and after; 0 beyond the ends
 put: Any = _put  # (pointer, index, lanes): the reverse
 put_before: Any = _put_before  # (pointer, index, end, lanes): the same, but nothing from `end` on
+neighbours: Any = _neighbours  # (pointer, index): `load` at index − 1 and at index + 1
+shifted: Any = _shifted  # (lanes): each one's neighbour before, and after; 0 beyond the ends
+lanes_of: Any = _lanes_of  # (tuple of numbers)
 lanes_sum: Any = _lanes_sum  # (lanes)
 rough_root: Any = _rough_root  # (x, degree): to about 6 %, at a tenth of the cost of a power
 # (): leave this function's loops as they are written. Unrolled and vectorised once more, short
@@ -223,8 +270,8 @@ keep_loops: Any = _keep_loops
 
 _ROUNDER = 1.5 * 2.0**52  # adding it pushes every fractional bit out
 _PI = (3.1415926218032837, 3.1786509424591713e-08, 1.2246467991473532e-16)  # short parts first
-_SINE = tuple((-1) ** k / math.factorial(2 * k + 1) for k in reversed(range(11)))
-_COSINE = tuple((-1) ** k / math.factorial(2 * k) for k in reversed(range(11)))
+_SINE = np.array([(-1) ** k / math.factorial(2 * k + 1) for k in reversed(range(11))])
+_COSINE = np.array([(-1) ** k / math.factorial(2 * k) for k in reversed(range(11))])
 
 
 @helper(**FUSED)

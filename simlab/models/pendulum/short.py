@@ -7,8 +7,18 @@ an order only adds up the responses.
 
 import numpy as np
 
-from simlab.core.compiler.kernels import Pointer, callback, helper, pointer
-from simlab.core.compiler.simd import FUSED, WIDTH, Real, keep_loops, load, put, shifted
+from simlab.core.compiler.kernels import Callback, Pointer, callback, helper, pointer
+from simlab.core.compiler.simd import (
+    FUSED,
+    WIDTH,
+    Real,
+    beyond,
+    grouped,
+    keep_loops,
+    load,
+    put,
+    shifted,
+)
 from simlab.core.compiler.taylor import TAYLOR_ORDER
 from simlab.core.values.arrays import Array
 from simlab.models.pendulum import series as table
@@ -38,6 +48,7 @@ from simlab.models.pendulum.series import (
 )
 
 MOST_LINKS = WIDTH
+_FEW_LINKS = WIDTH // 2
 
 _SIZE = 2 * WIDTH  # of a row of the table
 _STRIDE = TERM * _SIZE
@@ -49,7 +60,7 @@ _ROW, _STRETCH_PULL, _STRETCH_SWING, _SIDE_PULL, _SIDE_SWING, _RECORD = range(0,
 
 
 def with_table(constants: Array) -> Array:
-    """The constants of `series`. `chain.rates` takes them too."""
+    """The constants of `series_for` its links. `chain.rates` takes them too."""
     return np.concatenate([table.with_table(constants), np.zeros((WIDTH + 2) * _RECORD)])
 
 
@@ -64,11 +75,11 @@ def _swing(cells: Pointer, pull: Real, side: Real) -> Real:
 
 
 @helper(**FUSED)
-def _find_responses(n: int, cells: Pointer, records: Pointer) -> None:
+def _find_responses(n: int, cells: Pointer, records: Pointer, units: Pointer) -> None:
     """The Thomas algorithm inverts the tridiagonal matrix, with a column in each lane."""
     keep_loops()
     ratio, inverse = pointer(cells, RATIO * _SIZE), pointer(cells, INVERSE * _SIZE)
-    units, sin = pointer(_UNITS, 0), pointer(cells, BEND_SIN * _SIZE)
+    sin = pointer(cells, BEND_SIN * _SIZE)
     carried = row = 0.0
     for i in range(n):
         carried = load(units, i * WIDTH) + ratio[i] * carried
@@ -77,7 +88,7 @@ def _find_responses(n: int, cells: Pointer, records: Pointer) -> None:
         row = load(records, i * _RECORD + _ROW) + ratio[i + 1] * row
         put(records, i * _RECORD + _ROW, row)
     for i in range(n):
-        record = pointer(records, i * _RECORD)
+        record = beyond(records, i * _RECORD)
         pull = load(record, _ROW) * cells[LENGTH * _SIZE + i]
         put(record, _STRETCH_PULL, pull)
         put(record, _STRETCH_SWING, _swing(cells, pull, 0.0 * pull))
@@ -86,18 +97,18 @@ def _find_responses(n: int, cells: Pointer, records: Pointer) -> None:
         put(record, _SIDE_SWING, _swing(cells, pull, load(units, i * WIDTH)))
 
 
-@callback(fastmath={"contract"})
-def series(t: float, state: Pointer, p: Pointer, out: Pointer) -> None:
+@helper(**FUSED)
+def _expand(cells: Pointer, units: Pointer, p: Pointer) -> None:
+    """As `series.expand`. The two pointers are `grouped` alike, for as many lanes as are needed."""
     keep_loops()
-    n, span, size = int(p[ORDER]), np.int64(WIDTH), np.int64(_SIZE)
-    cells = read_state(state, p, size)
-    terms, records = pointer(cells, TERMS * size), pointer(cells, _RECORDS + _RECORD)
-    stretches, sides = pointer(cells, ALONG * size), pointer(cells, ACROSS * size)
-    begin(n, span, size, cells)
-    _find_responses(n, cells, records)
+    n, size = int(p[ORDER]), np.int64(_SIZE)
+    terms, records = beyond(cells, TERMS * size), beyond(cells, _RECORDS + _RECORD)
+    stretches, sides = beyond(cells, ALONG * size), beyond(cells, ACROSS * size)
+    begin(n, np.int64(WIDTH), size, cells)
+    _find_responses(n, cells, records, units)
 
     # Gravity acts at order 0 alone, as a pull on the first link from above.
-    weight = p[GRAVITY] * load(pointer(_UNITS, 0), 0) * load(cells, SHORTNESS * size)
+    weight = p[GRAVITY] * load(units, 0) * load(cells, SHORTNESS * size)
     sag, swing = weight * load(cells, BEND_COS * size), -weight * load(cells, BEND_SIN * size)
     start, drag = load(terms, RATE * size), load(cells, DRAG * size)
     cos, sin, rate, tension = 0.0, start, 0.0, 0.0  # the newest term, but for the first one's rate
@@ -109,7 +120,7 @@ def series(t: float, state: Pointer, p: Pointer, out: Pointer) -> None:
         put(sides, 0, across + start * tension + count * drag * sin)
         pull = side_pull = side_swing = 0.0
         for i in range(n):
-            record = pointer(records, i * _RECORD)
+            record = beyond(records, i * _RECORD)
             pull += stretches[i] * load(record, _STRETCH_PULL)
             swing += stretches[i] * load(record, _STRETCH_SWING)
             side_pull += sides[i] * load(record, _SIDE_PULL)
@@ -118,9 +129,29 @@ def series(t: float, state: Pointer, p: Pointer, out: Pointer) -> None:
         tension = count * pull + (side_pull - (along + count * drag * cos))
         rate = swing - (rate_cos + start * cos)
         cos, sin, swing = rate_sin * -OVER[k + 1], swing * OVER[k + 1], 0.0
-        new = pointer(terms, (k + 1) * _STRIDE)
+        new = beyond(terms, (k + 1) * _STRIDE)
         put(new, COS * size, cos)
         put(new, SIN * size, sin)
         put(new, RATE * size, rate)
         put(new, TENSION * size, tension)
-    write_series(state, p, size, cells, out)
+
+
+@callback(fastmath={"contract"})
+def _narrow(t: float, state: Pointer, p: Pointer, out: Pointer) -> None:
+    keep_loops()
+    cells = read_state(state, p, np.int64(_SIZE))
+    _expand(grouped(cells, _FEW_LINKS), grouped(pointer(_UNITS, 0), _FEW_LINKS), p)
+    write_series(state, p, np.int64(_SIZE), cells, out)
+
+
+@callback(fastmath={"contract"})
+def _wide(t: float, state: Pointer, p: Pointer, out: Pointer) -> None:
+    keep_loops()
+    cells = read_state(state, p, np.int64(_SIZE))
+    _expand(cells, pointer(_UNITS, 0), p)
+    write_series(state, p, np.int64(_SIZE), cells, out)
+
+
+def series_for(links: int) -> Callback:
+    """Where a register holds four numbers, half the lanes are half the instructions."""
+    return _narrow if links <= _FEW_LINKS else _wide

@@ -65,9 +65,9 @@ def start_angles(default: str) -> Numbers:
 
 
 def prepare_plain() -> None:
-    """All that a short chain needs, with no drive, drag or dry friction."""
+    """All that the default chain needs: few links, and no drive, drag or dry friction."""
     chain.rates.prepare()
-    short.series.prepare()
+    short.series_for(Chain.order.default).prepare()
 
 
 class Chain(Handled):
@@ -126,6 +126,7 @@ class Chain(Handled):
     @classmethod
     def prepare(cls) -> None:
         prepare_plain()
+        short.series_for(short.MOST_LINKS).prepare()
         series.series.prepare()
         rough.prepare()
 
@@ -348,10 +349,12 @@ def _tension_label(number: int) -> str:
 
 @lru_cache(maxsize=8)  # not kept by each pendulum: it is large, and a slider makes thousands
 def _with_series(plain: Dynamics, method: str) -> Dynamics:
-    is_short = plain.constants[chain.ORDER] <= short.MOST_LINKS and not plain.constants[chain.DRIVE]
-    way = short if is_short else series
-    constants = way.with_table(plain.constants)
-    return replace(plain, constants=constants, method=method, series=way.series, order=TAYLOR_ORDER)
+    links = int(plain.constants[chain.ORDER])
+    if links <= short.MOST_LINKS and not plain.constants[chain.DRIVE]:
+        constants, terms = short.with_table(plain.constants), short.series_for(links)
+    else:
+        constants, terms = series.with_table(plain.constants), series.series
+    return replace(plain, constants=constants, method=method, series=terms, order=TAYLOR_ORDER)
 
 
 def _at_distance(anchor: complex, toward: complex, distance: float) -> complex:

@@ -25,14 +25,16 @@ def run(times, commands=(), **values):
 
 @pytest.mark.parametrize("way", [series, short])
 @given(
-    n=st.sampled_from([1, 2, 3, 7, 8, 9, 16, 17, 40]),  # on each side of a full load of lanes
+    n=st.sampled_from([1, 2, 3, 4, 5, 7, 8, 9, 16, 17, 40]),  # on each side of a full load of lanes
     damped=st.booleans(),
     driven=st.booleans(),
     seed=st.integers(0, 1000),
 )
 def test_the_series_solves_the_derived_equations(way, n, damped, driven, seed):
+    callback = series.series
     if way is short:
         n, driven = (n - 1) % short.MOST_LINKS + 1, False
+        callback = short.series_for(n)
     random = np.random.default_rng(seed)
     lengths, masses, dampings = random.uniform(0.5, 2, (3, n))
     constants = chain.constants(lengths, masses, damped * dampings, 9.81, 3.0 * driven, 1.7)
@@ -40,7 +42,7 @@ def test_the_series_solves_the_derived_equations(way, n, damped, driven, seed):
     state = np.r_[random.uniform(-4, 4, 2 * n + 2), np.zeros(handled_layout(0).size - 2)]
     terms, table = np.zeros((TAYLOR_ORDER + 1, 2 * n + 2)), way.with_table(constants)
     for t, start in ((9.0, -2 * state), (0.3, state)):  # the first leaves its traces in the table
-        run_callback(way.series.address, t, start, table, terms.ravel())
+        run_callback(callback.address, t, start, table, terms.ravel())
     assert (terms[0] == state[: 2 * n + 2]).all()
 
     # So far out that the last term is 1e-9: a wrong one of any order would show.
