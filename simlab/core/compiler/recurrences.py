@@ -23,6 +23,7 @@ from simlab.core.compiler.taylor import TAYLOR_ORDER
 _FUNCTIONS = (sympy.sin, sympy.cos, sympy.tan, sympy.sinh, sympy.cosh, sympy.atan, sympy.log)
 _HIGHEST_POWER = 8
 _MOST_SUMS = 96  # beyond this, compiling takes longer than it ever saves
+_SPANS = (4, 8, 16)  # how many sums are taken at once: 16 keep the processor from waiting
 
 
 class _Unsuitable(Exception):
@@ -171,23 +172,26 @@ def series(
     except _Unsuitable:
         return ""
 
-    width = WIDTH * math.ceil(len(program.sums) / WIDTH)
+    span = next((it for it in _SPANS if it >= len(program.sums)), _SPANS[-1])
+    blanks = ["0.0"] * (-len(program.sums) % span)
+    row = [f"{a}k" for a, _ in program.sums] + blanks + [f"{b}k" for _, b in program.sums] + blanks
+    # Whole lanes are stored: a load that spans several recent stores has to wait for them all.
+    groups = {i: ", ".join(row[i : i + span]) for i in range(0, len(row), span)}
     sources = [f"constants[{i}]" for i in range(len(constants))]
     sources += [f"state[{i}]" for i in range(n, len(state))]
     start = WIDTH * math.ceil(len(constants) / WIDTH)
     each_order = [
         "over = 1 / k",
-        f"convolve(sums, {width}, k)",
+        f"convolve(sums, {len(row) // 2}, {span}, k)",
         *program.later,
-        f"row = pointer(sums, k * {2 * width})",
-        *(f"row[{i}], row[{width + i}] = {a}k, {b}k" for i, (a, b) in enumerate(program.sums)),
+        *(f"put(sums, k * {len(row)} + {i}, lanes_of(({it})))" for i, it in groups.items()),
         *(f"out[k * {n} + {i}] = r{i} * over" for i in range(n)),
         *(f"r{i} = {it}k" for i, it in enumerate(rates)),
     ]
     lines = [
         "keep_loops()",
         *(f"p{i} = {it}" for i, it in enumerate(sources)),
-        f"sums = pointer(constants, {start})",
+        f"sums = grouped(pointer(constants, {start}), {span})",
         *program.first,
         *(f"out[{i}], r{i} = state[{i}], {it}0" for i, it in enumerate(rates)),
         f"for k in range(1, {TAYLOR_ORDER}):",
@@ -196,9 +200,9 @@ def series(
     ]
     return (
         "\n\nfrom simlab.core.compiler.kernels import pointer\n"
-        "from simlab.core.compiler.simd import keep_loops\n"
+        "from simlab.core.compiler.simd import grouped, keep_loops, lanes_of, put\n"
         "from simlab.core.compiler.taylor import convolve\n\n"
-        f"{name}_scratch = {start - len(constants) + 2 * width * TAYLOR_ORDER}\n\n\n"
+        f"{name}_scratch = {start - len(constants) + len(row) * TAYLOR_ORDER}\n\n\n"
         '@callback(fastmath={"contract"})\n'
         f"def {name}(t, state, constants, out):\n" + "".join(f"    {it}\n" for it in lines)
     )

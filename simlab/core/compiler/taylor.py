@@ -1,7 +1,7 @@
 """What every Taylor series shares: its order, the sums of its products, and its step rule."""
 
-from simlab.core.compiler.kernels import Pointer, helper, pointer
-from simlab.core.compiler.simd import FUSED, WIDTH, Real, keep_loops, load, put, rough_root
+from simlab.core.compiler.kernels import Pointer, helper
+from simlab.core.compiler.simd import FUSED, Real, beyond, keep_loops, load, put, rough_root
 
 TAYLOR_ORDER = 20  # the fastest at tight tolerances
 LONGEST_STEP = 1.0  # s
@@ -13,11 +13,14 @@ _LEEWAY = 4.0
 
 
 @helper(**FUSED)
-def convolve(rows: Pointer, width: int, k: int) -> None:
-    """Write Σ aⱼ·bₖ₋ⱼ over 0 < j < k into row 0. Row j is `width` of the aⱼ, then as many bⱼ."""
+def convolve(rows: Pointer, width: int, span: int, k: int) -> None:
+    """Write Σ aⱼ·bₖ₋ⱼ over 0 < j < k into row 0. Row j is `width` of the aⱼ, then as many bⱼ.
+
+    `rows` is `grouped` by `span`.
+    """
     keep_loops()
-    for i in range(0, width, WIDTH):
-        a, b, total = pointer(rows, i), pointer(rows, width + i), 0.0
+    for i in range(0, width, span):
+        a, b, total = beyond(rows, i), beyond(rows, width + i), 0.0
         for j in range(2, k):  # j = 1 is last: like j = k − 1, it waits for the newest row
             total += load(a, 2 * j * width) * load(b, 2 * (k - j) * width)
         if k > 1:
