@@ -119,7 +119,7 @@ class Pendulum:
         # Nothing here depends on the time itself, so the run can count from 0.
         times = np.linspace(0, end - start, count)
         rows = Rows(times, Motion.alone(system).states(times, reports=True))
-        self._last = Solution(np.linspace(start, end, count), system, rows)
+        self._last = Solution(np.append(start + times[:-1], end), system, rows)
         return self._last
 
     def show_animation(self) -> None:

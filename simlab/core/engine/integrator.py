@@ -114,14 +114,15 @@ class Integrator:
         self._addresses = [it.address if it else 0 for it in callbacks]
         self._constants = simd.zeros(1, len(dynamics.constants))[0]
         self._constants[:] = dynamics.constants
-        self._clock = np.zeros(CLOCK_SIZE)
-        self._clock[[RATES, MOVING, ROW]] = dynamics.rates.address, dynamics.moving, len(state)
-        self._clock[[TOLERANCE, OWN]] = dynamics.tolerance, dynamics.own_constants
-        self._clock[[FIRST_CAP, REPORTED]] = dynamics.first_step / 2, dynamics.reported_guards
-        self._clock[STABLE] = stiffness.NEAR_LIMIT[dynamics.method]
-        self._clock[[WATCHED, LEVEL, WRAPS]] = plane or (-1, 0, 0)
+        self._clock = clock = np.zeros(CLOCK_SIZE)
+        clock[RATES] = dynamics.rates.address
+        clock[MOVING], clock[ROW] = dynamics.moving, len(state)
+        clock[TOLERANCE], clock[OWN] = dynamics.tolerance, dynamics.own_constants
+        clock[FIRST_CAP], clock[REPORTED] = dynamics.first_step / 2, dynamics.reported_guards
+        clock[STABLE] = stiffness.NEAR_LIMIT[dynamics.method]
+        clock[WATCHED], clock[LEVEL], clock[WRAPS] = plane or (-1, 0, 0)
         if sampler := dynamics.sampler:
-            self._clock[[SAMPLER, SAMPLER_CONSTANTS]] = sampler.address, dynamics.sampler_constants
+            clock[SAMPLER], clock[SAMPLER_CONSTANTS] = sampler.address, dynamics.sampler_constants
         self._work = simd.zeros(STAGES + max(stages, 3), len(state))
         self._polynomial = simd.zeros(degree + 1, dynamics.moving)
         self._guards = np.zeros((2, dynamics.guard_count + bool(plane)))

@@ -8,8 +8,8 @@ o  pivot            Angles are absolute, from the downward vertical, and never w
 """
 
 import math
-from dataclasses import replace
 from functools import cache, cached_property, lru_cache
+from typing import Any
 
 import numpy as np
 
@@ -249,9 +249,14 @@ class Chain(Handled):
     def _dampings(self) -> tuple[float, ...]:
         return self.damping if self.has(Effect.FRICTION) else (0.0,) * self.order
 
+    @property
+    def _physics(self) -> tuple[Any, ...]:
+        """The arguments of `chain.constants`."""
+        return self.length, self.mass, self._dampings, self.g, *self._drive
+
     @cached_property
     def constants(self) -> Array:
-        return chain.constants(self.length, self.mass, self._dampings, self.g, *self._drive)
+        return chain.constants(*self._physics)
 
     @cached_property
     def handled_dynamics(self) -> Dynamics:
@@ -264,7 +269,7 @@ class Chain(Handled):
     @property
     def free_dynamics(self) -> Dynamics:
         if not self.is_rough:
-            return _with_series(self.handled_dynamics, self.method)
+            return _with_series(self._physics, self.layout.moving, self.method, self.tol)
         has_series = self.order == 1 and not self._drive[0]
         return self._rough_dynamics if has_series else self.handled_dynamics
 
@@ -347,14 +352,16 @@ def _tension_label(number: int) -> str:
     return tr("Tension T{index}", index=subscript(number))
 
 
-@lru_cache(maxsize=8)  # not kept by each pendulum: it is large, and a slider makes thousands
-def _with_series(plain: Dynamics, method: str) -> Dynamics:
-    links = int(plain.constants[chain.ORDER])
-    if links <= short.MOST_LINKS and not plain.constants[chain.DRIVE]:
-        constants, terms = short.with_table(plain.constants), short.series_for(links)
+# Not kept by each pendulum: it is large, and a slider or a loop over starts makes thousands.
+@lru_cache(maxsize=8)
+def _with_series(physics: tuple[Any, ...], moving: int, method: str, tol: float) -> Dynamics:
+    plain = chain.constants(*physics)
+    links = int(plain[chain.ORDER])
+    if links <= short.MOST_LINKS and not plain[chain.DRIVE]:
+        constants, terms = short.with_table(plain), short.series_for(links)
     else:
-        constants, terms = series.with_table(plain.constants), series.series
-    return replace(plain, constants=constants, method=method, series=terms, order=TAYLOR_ORDER)
+        constants, terms = series.with_table(plain), series.series
+    return Dynamics(chain.rates, constants, moving, method, tol, series=terms, order=TAYLOR_ORDER)
 
 
 def _at_distance(anchor: complex, toward: complex, distance: float) -> complex:
