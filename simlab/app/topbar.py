@@ -14,7 +14,8 @@ from simlab.ui.gui import Gui, Region
 from simlab.ui.keys import shown_key
 from simlab.ui.widgets import button, on_click
 
-_AROUND_TITLE, _NUMBER_ALONE = 36, 30  # widths
+_NUMBER, _NUMBER_ALONE = 14, 30  # widths: before a title, and as a tab
+_MARGINS = (5, 11)  # on each side of a tab, at the least and at the most
 _LEAST_TAB = 100  # a title that is cut shorter says too little
 
 
@@ -38,10 +39,12 @@ def draw_top_bar(gui: Gui, rect: Rect, tabs: Tabs, commands: Commands) -> None:
 
 
 def _draw_tabs(gui: Gui, rect: Rect, tabs: Tabs, commands: Commands) -> None:
-    """Short of room, the last title is cut; shorter still, only the open tab has its title."""
+    """Short of room they close up, then the last title is cut, then only the open one is named."""
     canvas, theme = gui.canvas, gui.canvas.theme
     titles, left = tabs.titles, rect.left
-    widths = [canvas.width_of(it) + _AROUND_TITLE for it in titles.values()]
+    widths = [canvas.width_of(it) + _NUMBER for it in titles.values()]
+    margin = min(max((rect.width - sum(widths)) // (2 * len(widths)), _MARGINS[0]), _MARGINS[1])
+    widths = [it + 2 * margin for it in widths]
     crowded = sum(widths[:-1]) + min(widths[-1], _LEAST_TAB) > rect.width
     for number, (slot, title), width in zip(range(1, 10), titles.items(), widths, strict=False):
         current = slot == tabs.slot
@@ -52,10 +55,15 @@ def _draw_tabs(gui: Gui, rect: Rect, tabs: Tabs, commands: Commands) -> None:
             Region(tab, f"tab {slot}", switch, tip=title if tab.width < width - 1 else "")
         )
         colour = theme.accent if current else theme.muted
-        canvas.text(str(number), (tab.left + 10, tab.centery), colour, SMALL)
+        canvas.text(
+            str(number), (tab.left + (margin - 1 if named else 10), tab.centery), colour, SMALL
+        )
         if named:
             colour = theme.text if current or hot else theme.muted
-            canvas.text(title, (tab.left + 24, tab.centery), colour, room=tab.width - 30)
+            start = tab.left + margin - 1 + _NUMBER
+            canvas.text(title, (start, tab.centery), colour, room=tab.right - start - 4)
         if current:
-            canvas.fill(Rect(tab.left + 5, tab.bottom - 3, tab.width - 10, 3), theme.accent)
+            canvas.fill(
+                Rect(tab.left, tab.bottom - 3, tab.width, 3).inflate(-margin, 0), theme.accent
+            )
         left = tab.right

@@ -15,7 +15,7 @@ from simlab.core.mechanics.system import System
 from simlab.core.values.arrays import Array
 from simlab.core.values.errors import SimlabError
 from simlab.core.values.limits import LARGEST
-from simlab.core.values.messages import joined, tr
+from simlab.core.values.messages import joined, labelled, tr
 from simlab.core.values.numbers import format_quantity
 from simlab.core.values.parameters import Choice, Count, Number, Numbers, Parameter, Values
 from simlab.core.values.reports import Axis, Chart, Limits, Report, Series
@@ -168,7 +168,7 @@ class Bifurcation(Study[System]):
         driven = system.replace({self.vary: found[-1].value}).has(Effect.DRIVE)
         chart = Chart(
             tr("Once a cycle of the drive") if driven else tr("At each peak, or at rest"),
-            Axis(self.vary, parameter.unit, self._range(system)),
+            Axis(labelled(self.vary, parameter.label), parameter.unit, self._range(system)),
             Axis(shown.label, shown.unit),
             (Series("", x, y, "blue", "dots"),),
         )
@@ -191,7 +191,7 @@ class Bifurcation(Study[System]):
             notes.append(
                 tr(
                     "The period doubles with {name}: {places}.",
-                    name=self.vary,
+                    name=labelled(self.vary, parameter.label),
                     places=joined(named, "; "),
                 )
             )

@@ -9,7 +9,7 @@ from simlab.controllers.loop import Controlled
 from simlab.core.mechanics.description import Effect
 from simlab.core.mechanics.linear import minimal
 from simlab.core.mechanics.system import System
-from simlab.core.values.messages import tr, tr_count
+from simlab.core.values.messages import labelled, tr, tr_count
 from simlab.core.values.reports import Axis, Chart, Report, Series, Table
 from simlab.studies.feedback.needs import has_poles
 from simlab.studies.simplifying import SMOOTH_THEORY
@@ -55,8 +55,10 @@ class Linearisation(Study[System]):
             )
         if (closed := _closed_poles(system)).size:
             series.append(Series(tr("Closed loop"), closed.real, closed.imag, "blue", "marks"))
-        rows = zip(linear.states, np.hstack([linear.A, linear.B]).tolist(), strict=True)
-        header = (tr("rate of"), *linear.states, *linear.inputs)
+        labels = {it.name: it.label for it in (*system.variables, *system.input_variables)}
+        names = [labelled(it, labels[it]) for it in (*linear.states, *linear.inputs)]
+        rows = zip(names, np.hstack([linear.A, linear.B]).tolist(), strict=False)
+        header = (tr("rate of"), *names)
         yield Report(
             tr("{title} at its equilibrium", title=system.title),
             (

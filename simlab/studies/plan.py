@@ -13,7 +13,7 @@ from simlab.controllers.planning.plan import Plan
 from simlab.controllers.poles import AUTO
 from simlab.core.mechanics.system import System
 from simlab.core.values.errors import folded, quoted
-from simlab.core.values.messages import tr
+from simlab.core.values.messages import labelled, tr
 from simlab.core.values.parameters import Parameter
 from simlab.core.values.reports import Axis, Chart, Report, Series, Table, heading
 from simlab.studies.study import Study
@@ -91,7 +91,7 @@ def _report(system: System, plan: Plan) -> Report:
     for (kind, unit), series in groups.items():
         name = series[0].label if len(series) == 1 else kind
         charts.append(Chart(kind, time, Axis(name, unit), tuple(series)))
-    header = [heading(it.name, it.unit) for some in (inputs, system.variables) for it in some]
+    header = [heading(labelled(it.name, it.label), it.unit) for it in (*inputs, *system.variables)]
     rows = np.column_stack([plan.times, np.vstack([plan.inputs, plan.inputs[-1]]), plan.phases])
     legend = tr("Each row's input is held until the next row.")
     return Report(

@@ -8,7 +8,7 @@ from pygame import FRect as Rect
 
 from simlab.core.values.messages import tr, translated
 from simlab.core.values.reports import heading
-from simlab.ui.canvas import SMALL
+from simlab.ui.canvas import SMALL, Canvas
 from simlab.ui.gui import Gui
 from simlab.ui.widgets import Scroll, button, field
 
@@ -65,11 +65,8 @@ class Grid:
             run = partial(it.press, place)
             button(gui, place, "", run, f"heading {it.name}", it.meaning, flat=True)
             at = place.right - 5
-            canvas.text(it.name, (at, place.top + 11), None, 12, "right", True, width - 8)
-            below = heading(it.meaning, it.unit)
-            is_plain = translated(it.meaning).lower() == it.name.lower()
-            if is_plain or canvas.width_of(below, SMALL) > width - 4:
-                below = it.unit
+            above, below = _heading(canvas, it, width - 4)
+            canvas.text(above, (at, place.top + 11), None, 12, "right", True, width - 4)
             canvas.text(below, (at, place.top + 27), muted, SMALL, "right", room=width - 4)
             place, name = Rect(left, place.bottom + 2, width - 2, 20), f"uncertainty {it.name}"
             field(gui, place, name, it.uncertainty, it.commit_uncertainty, tip, size=12)
@@ -101,3 +98,12 @@ class Grid:
 
     def _turn(self, step: int) -> None:
         self._first += step
+
+
+def _heading(canvas: Canvas, column: GridColumn, room: float) -> tuple[str, str]:
+    """Two lines. The meaning is on the second, if it adds to the name and there is room."""
+    named = heading(column.name, column.unit)
+    widest = max(canvas.width_of(named, 12, True), canvas.width_of(column.meaning, SMALL))
+    if widest > room or translated(column.meaning).lower() == column.name.lower():
+        return column.name, column.unit
+    return named, column.meaning

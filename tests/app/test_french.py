@@ -10,6 +10,8 @@ from simlab.app.commands import MENUS
 from simlab.cli import main
 from simlab.core.values.languages import current_language, speaking
 from simlab.core.values.messages import tr, translated, verbatim
+from simlab.files.models import read_model
+from simlab.files.places import gallery
 from simlab.files.settings import Settings
 from simlab.models.catalogue import MODELS
 from tests.proofreading import faults, french_sentences, typed_names
@@ -236,3 +238,16 @@ def test_formulas_lists_and_titles_keep_their_points_when_they_are_amended(launc
     ui.enter("title", "TP 1.2")
     amend(ui, "title", "b")
     assert ui.tab.draft.title == "TP 1.2b"
+
+
+def test_each_title_of_the_gallery_fits_its_tab(launch, french, monkeypatch):
+    ui = launch("pendulum", size=SMALL)
+    titles = [read_model(it.read_text("utf-8"), it.name).system.title for it in gallery().values()]
+    tabs = ui.shell.tabs.titles | {"model": max(titles, key=ui.window.canvas.width_of)}
+    monkeypatch.setattr(type(ui.shell.tabs), "titles", tabs)
+    assert translated(tabs["model"]) in ui.texts() and faults(ui) == set()
+
+
+@pytest.mark.parametrize("preset", ["dc-motor", "aircraft-pitch"])
+def test_the_textbook_plants_are_french_and_whole(launch, french, preset):
+    assert faults(launch("balance", size=SMALL, preset=preset)) == set()

@@ -75,6 +75,11 @@ class _Glossed(Message):
         return self.id if said == label else f"{self.id} ({said[0].lower()}{said[1:]})"
 
 
+class _Labelled(Message):
+    def template(self) -> str:
+        return self.id if _catalogue is ENGLISH else "{label}"
+
+
 def tr(template: str, /, **blanks: Any) -> str:
     """A sentence or a label. The template is a literal, so that the catalogue can collect it."""
     return Message(template, blanks)
@@ -114,6 +119,11 @@ def equated(label: str, value: str) -> str:
 def glossed(name: str) -> str:
     """A name that is typed, and so stays. Its meaning is added in a language that has one."""
     return _Glossed(name, {}) if name.isidentifier() else name
+
+
+def labelled(name: str, label: str) -> str:
+    """A name that heads data. Scripts and CSVs get the name, and other languages its label."""
+    return _Labelled(name, {"label": label})
 
 
 def verbatim(text: str) -> str:

@@ -8,6 +8,7 @@ from simlab.core.values.numbers import subscript
 from simlab.core.values.palette import Hue, nth_hue
 
 LINK_HUES: tuple[Hue, ...] = ("blue", "orange", "pink")
+_PRESETS_STATES = {"speed": tr("speed"), "current": tr("current"), "alpha": "α", "theta": "θ"}
 _INPUT_HUES: tuple[Hue, ...] = ("yellow", "violet", "pink")
 
 
@@ -24,7 +25,7 @@ def cart_variables(links: int) -> tuple[Variable, ...]:
 def linear_variables(count: int, *names: str) -> tuple[Variable, ...]:
     numbered = {f"x{it}": f"x{subscript(it)}" for it in range(1, count + 1)}
     return tuple(
-        Variable(name, numbered.get(name, name), "", nth_hue(i))
+        Variable(name, (numbered | _PRESETS_STATES).get(name, name), "", nth_hue(i))
         for i, name in enumerate(names or numbered)
     )
 

@@ -70,6 +70,8 @@ def _span(it: Declared, low: float, high: float) -> tuple[float, float]:
 def _captioned(it: Declared) -> str:
     """The symbol, and its help too where there is room beside a field."""
     both = arranged("{symbol} · {help}", symbol=label(it.name), help=it.help)
+    if len(word := it.name.rpartition("_")[2]) > 2 and word in it.help.lower():
+        both = it.help  # "torque · Motor torque" would say it twice
     return both if it.help and len(both) <= _LONGEST_LABEL else label(it.name)
 
 

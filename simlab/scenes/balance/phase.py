@@ -197,6 +197,7 @@ class PhaseView:
     def _draw_choosers(self, gui: Gui, plane: Rect, labels: tuple[str, str]) -> None:
         texts = tr("across: {state}", state=labels[0]), tr("up: {state}", state=labels[1])
         for axis, name in enumerate(("across", "up")):
-            place = Rect(plane.left if axis else plane.right - 80, plane.bottom + 19, 80, 18)
+            width = min(gui.canvas.width_of(texts[axis], 12) + 16, plane.width / 2 - 24)
+            place = Rect(plane.left if axis else plane.right - width, plane.bottom + 19, width, 18)
             tip = tr("Show the next state ({key})", key="HJ"[axis])
             button(gui, place, texts[axis], partial(self.cycle, axis), name, tip, size=12)

@@ -32,6 +32,7 @@ _GRIP, _SNAP = 14, 5  # on screen: to take hold of a pole, and to drop it on the
 _FAR = 6.0  # times the size of the poles that set the scale
 _ZOOMS = (1e-4, 1e3)
 _LEGEND_ROW = 15
+_ROOMY = 200  # the height below which the captions are short, and the marks small
 
 
 @dataclass(frozen=True)
@@ -183,7 +184,10 @@ class PoleMap:
         running = (*sets.loop, *sets.observer)
         apart = [it for it in sets.handles if not any(_coincide(it, other) for other in running)]
         top = _draw_legend(canvas, rect, sets, bool(apart))
-        chart = Chart("", Axis(tr("Real part"), "1/s", x), Axis(tr("Imaginary part"), "1/s", y))
+        is_small = rect.bottom - top < _ROOMY
+        names = ("Re", "Im") if is_small else (tr("Real part"), tr("Imaginary part"))
+        chart = Chart("", Axis(names[0], "1/s", x), Axis(names[1], "1/s", y))
+        size = 0.75 if is_small else 1.0
         frame = draw_chart(canvas, Rect(rect.left, top, rect.width, rect.bottom - top), chart)
         with canvas.clipped(frame.rect):
             canvas.veil(Rect((frame.x.place(0), frame.rect.top), canvas.rect.size), "red", 0.07)
@@ -193,9 +197,9 @@ class PoleMap:
             for pole in apart:
                 hue = "blue" if pole in sets.designed else OBSERVER_HUE
                 if frame.rect.collidepoint(at := frame.at(pole.real, pole.imag)):
-                    canvas.ring(at, 7, hue, 1.5)
-            _draw_poles(canvas, frame, sets.observer, OBSERVER_HUE)
-            _draw_poles(canvas, frame, sets.loop, "blue")
+                    canvas.ring(at, 7 * size, hue, 1.5)
+            _draw_poles(canvas, frame, sets.observer, OBSERVER_HUE, size)
+            _draw_poles(canvas, frame, sets.loop, "blue", size)
         places = _on_screen(frame, running or sets.handles).tolist()
         if beyond := sum(not frame.rect.collidepoint(it) for it in places):
             text = tr_count("{count} out of view", "{count} out of view", beyond)
@@ -204,20 +208,20 @@ class PoleMap:
         return frame
 
 
-def _draw_poles(canvas: Canvas, frame: Frame, poles: Poles, hue: Hue) -> None:
+def _draw_poles(canvas: Canvas, frame: Frame, poles: Poles, hue: Hue, size: float) -> None:
     for pole, count in Counter(map(rounded, poles)).items():
         if frame.rect.collidepoint(at := frame.at(pole.real, pole.imag)):
-            _draw_mark(canvas, at, hue)
+            _draw_mark(canvas, at, hue, size)
             if count > 1:
                 canvas.text(f"×{count}", (at[0] + 5, at[1] - 10), hue, SMALL)
 
 
-def _draw_mark(canvas: Canvas, at: Point, hue: Hue) -> None:
+def _draw_mark(canvas: Canvas, at: Point, hue: Hue, size: float = 1.0) -> None:
     """An observer's pole differs in its shape too, for those who cannot tell the hues apart."""
     if hue == OBSERVER_HUE:
-        canvas.polygon(np.add(at, [(-6, 0), (0, -6), (6, 0), (0, 6)]), hue)
+        canvas.polygon(at + size * np.array([(-6, 0), (0, -6), (6, 0), (0, 6)]), hue)
     else:
-        canvas.disc(at, 4.5, hue)
+        canvas.disc(at, 4.5 * size, hue)
 
 
 def _draw_legend(canvas: Canvas, rect: Rect, sets: PoleSets, has_rings: bool) -> float:

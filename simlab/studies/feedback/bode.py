@@ -113,7 +113,7 @@ def _charts(omega: Array, response: Complex, found: Margins) -> tuple[Chart, Cha
     def chart(title: str, axis: Axis, curve: Array, level: float, *bars: Series) -> Chart:
         ends = omega[[0, -1]]
         critical = Series("", ends, np.full(2, level), "grey", "dashed")
-        frequency = Axis(tr("Frequency"), "rad/s", tuple(ends), log=True, degrees=False)
+        frequency = Axis(tr("Angular frequency"), "rad/s", tuple(ends), log=True, degrees=False)
         return Chart(title, frequency, axis, (critical, Series("L", omega, curve), *bars))
 
     of_gain = (
