@@ -19,6 +19,7 @@ from simlab.core.engine.commands import Act, Experiment, Snapshot
 from simlab.core.engine.simulation import Simulation
 from simlab.core.mechanics.hybrid import actions_of
 from simlab.core.values.languages import speaking
+from simlab.core.values.messages import translated
 from simlab.core.values.parameters import Choice, Flag, Matrix, Number, Numeric
 from simlab.core.values.reports import Report
 from simlab.files.places import gallery
@@ -30,6 +31,7 @@ from simlab.models.catalogue import MODELS
 from simlab.scenes.player import Player
 from simlab.ui.keys import declared_keys
 from tests.proofreading import faults, typed_names
+from tests.test_words import abroad, english
 
 SOURCES = [*MODELS, *gallery()]
 UPSIDE_DOWN = ("acrobot", "weak-motor-pendulum")
@@ -253,7 +255,8 @@ def test_each_study_runs_to_its_end_wherever_it_applies(launch, source, name):
         with pytest.raises(SimlabError, match=cause):
             list(study.reports(system))
         return
-    *_, report = study.reports(system)
+    *_, report = reports = list(study.reports(system))
+    assert english_in_study(system, study, reports) == set()
     assert report.progress == 1 and report.charts
     for index, chart in enumerate(report.charts):
         assert chart.x.label and chart.y.label
@@ -264,6 +267,29 @@ def test_each_study_runs_to_its_end_wherever_it_applies(launch, source, name):
                 system.replace(pick.parameters).start(), study.replace(pick.options)
     if source in SHOWN:
         assert faults_in_french(launch, source, name, report) == set()
+
+
+def texts_of(report):
+    yield from (report.title, *report.notes)
+    for chart in report.charts:
+        yield from (chart.title, chart.x.caption, chart.y.caption)
+        yield from (it.label for it in chart.series)
+        if chart.field:
+            yield from (chart.field.scale.caption, *(label for label, _ in chart.field.classes))
+    for row in (report.table.header, *report.table.rows) if report.table else ():
+        yield from (it for it in row if isinstance(it, str))
+
+
+def english_in_study(system, study, reports):
+    """All but the names that a user types, those that a model file gives, and those of methods."""
+    texts = [study.title, study.help, study.hint]
+    texts += [text for it in study.schema.values() for text in (it.label, it.help, it.group)]
+    texts += [text for report in reports for text in texts_of(report)]
+    names = english("rad Taylor DOP", *system.schema, *(it.name for it in system.variables))
+    if system.name not in MODELS:
+        names |= english(system.title)
+    with abroad():
+        return english(*map(translated, texts)) - names
 
 
 def faults_in_french(launch, source, name, report):
@@ -292,7 +318,8 @@ def test_leaving_a_study_ends_its_work(launch):
     ui.click("do study lyapunov")
     ui.enter("duration", "1e6")  # some minutes of work
     work = ui.tab.view.work
-    ui.wait(lambda: work._asked and work._asked[0].duration == 1e6 and work.progress)
+    ui.wait(lambda: (work._asked or ())[1:] == ui.tab.view.question and work.progress)
+    assert ui.tab.view.study.duration == 1e6
     job = work._job
     ui.key("esc")
     assert ui.tab.view is None and job.wait(20)

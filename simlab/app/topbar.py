@@ -39,13 +39,14 @@ def draw_top_bar(gui: Gui, rect: Rect, tabs: Tabs, commands: Commands) -> None:
 
 
 def _draw_tabs(gui: Gui, rect: Rect, tabs: Tabs, commands: Commands) -> None:
-    """Short of room they close up, then the last title is cut, then only the open one is named."""
+    """Short of room they close up, then the last is cut unless open, then one alone is named."""
     canvas, theme = gui.canvas, gui.canvas.theme
     titles, left = tabs.titles, rect.left
     widths = [canvas.width_of(it) + _NUMBER for it in titles.values()]
     margin = min(max((rect.width - sum(widths)) // (2 * len(widths)), _MARGINS[0]), _MARGINS[1])
     widths = [it + 2 * margin for it in widths]
-    crowded = sum(widths[:-1]) + min(widths[-1], _LEAST_TAB) > rect.width
+    last = widths[-1] if tabs.slot == list(titles)[-1] else min(widths[-1], _LEAST_TAB)
+    crowded = sum(widths[:-1]) + last > rect.width
     for number, (slot, title), width in zip(range(1, 10), titles.items(), widths, strict=False):
         current = slot == tabs.slot
         named = current or not crowded

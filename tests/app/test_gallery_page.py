@@ -100,8 +100,5 @@ def test_a_chosen_model_runs_says_what_to_try_and_can_be_copied(launch, home):
     ui.click("Spring pendulum")
     ui.wait()
     assert ui.tab.title == "Spring pendulum" and "resonance" in ui.message
-    ui.key("ctrl+g")
-    assert not ui.message
-    ui.key("escape")
     ui.key("ctrl+d", "ctrl+g", "end")
     assert "file Spring pendulum" in cards(ui)

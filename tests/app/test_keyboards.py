@@ -155,7 +155,7 @@ def test_a_mac_is_told_of_its_own_keys(launch, monkeypatch):
         ui.key(stroke)
         texts += ui.texts()
         ui.key("esc")
-    assert {"Fn+↑ or [", "NO FILES YET: Cmd+S saves one"} <= set(texts)
+    assert {"Fn+↑ or [", "Cmd+S"} <= set(texts)
     assert [it for it in texts if re.search(r"Ctrl|Backspace|Pg|Enter|F11", it)] == []
 
 

@@ -3,50 +3,12 @@
 import pytest
 
 from simlab import SimlabError
-from simlab.core.engine.commands import Experiment
-from simlab.core.values.messages import sentence, translated
+from simlab.core.values.messages import sentence
 from simlab.core.values.parameters import ITEMS, Listed
 from simlab.files.setup_reading import open_setup
-from simlab.files.setups import Setup
 from simlab.models.catalogue import MODELS
-from tests.test_contract import BRIEFLY, NEEDS, REFUSED, SOURCES, studies
+from tests.test_contract import SOURCES, english_in_study
 from tests.test_words import abroad, english
-
-SYMBOLS = english("rad Taylor DOP")  # a unit, and the names of methods
-
-
-def texts_of(report):
-    yield from (report.title, *report.notes)
-    for chart in report.charts:
-        yield from (chart.title, chart.x.caption, chart.y.caption)
-        yield from (it.label for it in chart.series)
-        if chart.field:
-            yield from (chart.field.scale.caption, *(label for label, _ in chart.field.classes))
-    for row in (report.table.header, *report.table.rows) if report.table else ():
-        yield from (it for it in row if isinstance(it, str))
-
-
-def english_in_study(setup, name):
-    """All but the names that a user types, and those that a model file gives."""
-    system = setup.experiment.system
-    known = setup.model.study(name, system).schema
-    options = {key: it for key, it in BRIEFLY.get(name, {}).items() if key in known}
-    study = setup.model.study(name, system, options)
-    texts = [study.title, study.help, study.hint]
-    texts += [text for it in study.schema.values() for text in (it.label, it.help, it.group)]
-    texts += [text for report in study.reports(system) for text in texts_of(report)]
-    names = english(*system.schema, *(it.name for it in system.variables))
-    if system.name not in MODELS:
-        names |= english(system.title)
-    with abroad():
-        return english(*map(translated, texts)) - names - SYMBOLS
-
-
-@pytest.mark.parametrize(("source", "name"), [it for it in studies() if it.values not in REFUSED])
-def test_no_english_is_left_in_a_study(source, name):
-    setup = Setup.of(open_setup(source).model, NEEDS.get((source, name)))
-    assert english_in_study(setup, name) == set()
-
 
 FAULTY_JOB = [(2.5, 0, "release"), (50, 0, "grab"), (2.5, 0, "grab"), (9, 1, "grab")]
 
@@ -64,8 +26,8 @@ FAULTY_JOB = [(2.5, 0, "release"), (50, 0, "grab"), (2.5, 0, "grab"), (9, 1, "gr
 )
 def test_no_english_is_left_in_bad_news(scene, name, values):
     model = MODELS[scene]
-    setup = Setup(model, Experiment(model.system(values)))
-    assert english_in_study(setup, name) == set()
+    study = model.study(name, system := model.system(values))
+    assert english_in_study(system, study, study.reports(system)) == set()
 
 
 @pytest.mark.parametrize(
