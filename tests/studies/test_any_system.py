@@ -184,6 +184,42 @@ def test_a_drive_is_found_only_where_the_forces_repeat(force, found):
         assert [drive.amplitude_parameter, drive.frequency_parameter] == names
 
 
+@pytest.mark.parametrize(
+    "more",
+    [
+        '[quantities]\ng = "9.81 + WAVE"\n[points.mass]\nx = 0\ny = "x"\nmass = 1',
+        '[points.wheel]\nx = 0\ny = 0\nangle = "x + WAVE"\ninertia = 1',
+        '[constraints]\nrail = "x - WAVE"',
+        '[contacts.table]\ngap = "1 + x - WAVE"',
+        '[friction]\nx = "1 + WAVE"',
+    ],
+)
+def test_time_is_noticed_wherever_it_enters_the_motion(more):
+    shaken, ramped = (
+        read_model(mass_under("0", more=more.replace("WAVE", it)), "model.toml").build()
+        for it in ("a*sin(w*t)", "a*t")
+    )
+    assert math.tau * shaken.periodic_drive.frequency == approx(3)
+    assert shaken.periodic_drive.amplitude_parameter == "a"
+    assert ramped.has_aperiodic_force and not shaken.has_aperiodic_force
+
+
+@pytest.mark.parametrize(
+    ("potential", "apart"),
+    [
+        ("cos(x)", 0),
+        ("cos(2*x + a)", 0),
+        ("sin(x/2)^2", 0),
+        ("cos(x/2)", math.tau),
+        ("cos(k*x)", math.tau),
+        ("cos(2*pi*x)", math.tau),
+    ],
+)
+def test_only_a_true_angle_comes_back_after_a_whole_turn(potential, apart):
+    system = read_model(mass_under("0", potential), "model.toml").build()
+    assert system.separation(np.zeros(2), np.array([math.tau, 0])) == approx([apart, 0])
+
+
 def test_the_bifurcation_diagram_shows_duffings_period_doubling():
     report = simlab.study(
         "duffing-oscillator", "bifurcation", {"between": [0.25, 0.29], "points": 21}

@@ -8,7 +8,7 @@ from simlab.models.custom.description import Description
 def check_states(model: Description) -> None:
     if not model.states:
         return
-    for formula in _of_lagrangian(model):
+    for formula in model.mechanical_formulas():
         if name := _state_in(model, formula):
             cause = tr(
                 "the state {name} cannot be in an energy, a body with mass, a constraint, a gap "
@@ -35,15 +35,6 @@ def check_states(model: Description) -> None:
 def _state_in(model: Description, formula: Formula) -> str:
     used = model.depends_on(formula)
     return next((it.name for it in model.states if {it.name, it.rate_name} & used), "")
-
-
-def _of_lagrangian(model: Description) -> list[Formula]:
-    found = [model.kinetic, model.potential, model.gravity]
-    for it in model.points:
-        found += [it.x, it.y, it.mass] if it.mass.tree != ZERO.tree else []
-        found += [it.angle, it.inertia] if it.inertia.tree != ZERO.tree else []
-    found += [it.formula for it in model.constraints]
-    return found + [part for it in model.contacts for part in (it.gap, it.slip)]
 
 
 def _of_mechanics(model: Description) -> list[Formula]:

@@ -1,5 +1,6 @@
 """What a model file says, as plain values that have been checked."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -7,7 +8,16 @@ from functools import cached_property
 from simlab.core.mechanics.description import Link
 from simlab.core.values.errors import SimlabError, located
 from simlab.core.values.expressions import Call, Name, Node
-from simlab.core.values.formulas import PERIODIC, ZERO, Formula, children, names_in
+from simlab.core.values.formulas import (
+    CONSTANTS,
+    PERIODIC,
+    ZERO,
+    Formula,
+    OutOfDomain,
+    children,
+    evaluate,
+    names_in,
+)
 
 LINKS = ("rod", "spring", "string", "track")
 SHAPES = {"disc": 1, "bar": 1, "box": 2, "none": 0}  # with how many sizes each has
@@ -174,6 +184,15 @@ class Description:
         yield from (it.formula for it in self.constraints)
         yield from (part for it in self.contacts for part in it.formulas)
 
+    def mechanical_formulas(self) -> list[Formula]:
+        """Those of the Lagrangian and of what restrains it: not the forces, nor what only draws."""
+        found = [self.kinetic, self.potential, self.gravity]
+        for it in self.points:
+            found += [it.x, it.y, it.mass] if it.mass.tree != ZERO.tree else []
+            found += [it.angle, it.inertia] if it.inertia.tree != ZERO.tree else []
+        found += [it.formula for it in self.constraints]
+        return found + [part for it in self.contacts for part in (it.gap, it.slip)]
+
     def depends_on(self, *formulas: Formula) -> set[str]:
         """The names in these formulas, and those behind them."""
         found: set[str] = set()
@@ -196,8 +215,11 @@ class Description:
 
     @cached_property
     def turning(self) -> frozenset[str]:
-        """The coordinates that occur only within sin, cos and tan: a whole turn changes nothing."""
+        """The coordinates in which a whole turn changes nothing: all are within sin, cos or tan."""
         outside = {name for it in self.formulas() for name in _outside_periodic(it.tree)}
+        inside, usual = {it.name for it in self.principals} - outside, self.start_values()
+        for formula in self.formulas():
+            outside.update(_changed_by_a_turn(formula.tree, inside, usual))
         used = self.depends_on(*self.formulas())
         return frozenset(
             it.name
@@ -208,14 +230,9 @@ class Description:
     @cached_property
     def _timed_parts(self) -> tuple[Node, ...]:
         """Where t enters the equations of motion: in a sine or cosine of it, or else bare."""
-        massive = [
-            part
-            for it in self.points
-            if it.mass.tree != ZERO.tree
-            for part in (it.x, it.y, it.mass)
-        ]
-        energies = (self.kinetic, self.potential, self.dissipation, *self.state_rates)
-        waiting = [it.tree for it in (*massive, *energies, *dict(self.forces).values())]
+        forces = [self.dissipation, *(it for _, it in self.forces + self.frictions)]
+        forces += [part for it in self.contacts for part in (it.restitution, it.friction)]
+        waiting = [it.tree for it in (*self.mechanical_formulas(), *forces, *self.state_rates)]
         moving = {*self.phase_names, *self.velocities, *(it.name for it in self.inputs)}
         found, seen = [], set()
         while waiting:
@@ -253,3 +270,19 @@ def _outside_periodic(node: Node) -> Iterator[str]:
     elif not (isinstance(node, Call) and node.function in PERIODIC):
         for child in children(node):
             yield from _outside_periodic(child)
+
+
+def _changed_by_a_turn(node: Node, angles: set[str], usual: dict[str, float]) -> list[str]:
+    """Those of the angles that it has as cos(x/2) does, or cos(k*x), where k may be anything."""
+    names = sorted(set(names_in(node)))
+    generic = {it: (usual.get(it) or 1) * (1 + math.sqrt(i) / 70) for i, it in enumerate(names, 2)}
+    generic |= {it: CONSTANTS[it] for it in CONSTANTS if it not in usual}
+
+    def is_changed(name: str) -> bool:
+        try:
+            turned = evaluate(node, generic | {name: generic[name] + math.tau})
+            return not math.isclose(turned, evaluate(node, generic), rel_tol=1e-9)
+        except OutOfDomain:
+            return False
+
+    return [it for it in names if it in angles and is_changed(it)]
