@@ -37,6 +37,14 @@ def test_the_cycle_and_its_twin_stay_in_view(launch, tmp_path):
     assert "Distance to the twin" in app.texts()
 
 
+def test_a_model_at_rest_at_the_origin_has_a_plane_to_click_in(launch, tmp_path):
+    app = launch(written(tmp_path, VAN_DER_POL), x=0, y=0)
+    frame = app.scene.frame
+    assert (frame.x.axis.limits, frame.y.axis.limits) == ((-1, 1), (-1, 1))
+    app.wheel(frame.rect.center, 2)
+    assert app.scene.frame.x.high < 1
+
+
 def test_a_paused_click_places_a_single_state(launch, tmp_path):
     app = launch(written(tmp_path, RC_CIRCUIT), E=0, v=1)
     app.key("space")

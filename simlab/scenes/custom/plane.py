@@ -35,7 +35,7 @@ _CELL = 44  # on screen, for one arrow
 
 class PlaneScene(CustomScene):
     frame: Frame | None = None  # as it was last drawn
-    _box = np.zeros((2, 2))  # the least and the greatest value along each axis
+    _box = np.array([[-1.0, -1.0], [1.0, 1.0]])  # the least and the greatest value along each axis
     _framed: CustomSystem | None = None
 
     @property
@@ -82,7 +82,8 @@ class PlaneScene(CustomScene):
         margin = np.where(high - low > 1e-9 * far, _MARGIN * (high - low), np.maximum(far, 1))
         box = np.array([low - margin, high + margin])
         fits = (self._box[0] <= low).all() and (high <= self._box[1]).all()
-        if not (fits and (np.ptp(self._box, axis=0) < 4 * np.ptp(box, axis=0)).all()):
+        is_snug = (np.ptp(self._box, axis=0) < 4 * np.ptp(box, axis=0)).all()
+        if not (self._framed and fits and is_snug):
             self._box = box
         for axis, it in enumerate(self.model.states[:2]):
             if it.low is not None and it.high is not None:
