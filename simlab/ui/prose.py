@@ -1,4 +1,4 @@
-"""Text of several lines that keeps its line ends: to read, or to write."""
+"""A user's own text of several lines, shown just as it was written: to read, or to write."""
 
 import re
 from bisect import bisect_right
@@ -7,6 +7,7 @@ from functools import lru_cache
 
 from pygame import FRect as Rect
 
+from simlab.core.values.messages import verbatim
 from simlab.ui import fonts
 from simlab.ui.canvas import BODY, Canvas, Point
 from simlab.ui.editor import Editor, as_pasted
@@ -52,7 +53,7 @@ def _lines(canvas: Canvas, text: str, room: float) -> tuple[_Span, ...]:
 def draw_prose(canvas: Canvas, column: Column, text: str) -> None:
     for start, end in _lines(canvas, text, column.width):
         if (row := column.take(PITCH)).colliderect(canvas.clip):
-            canvas.text(text[start:end], row.midleft)
+            canvas.text(verbatim(text[start:end]), row.midleft)
 
 
 class _ProseEditor(Editor):
@@ -90,14 +91,17 @@ class TextArea:
     def _lines(self, text: str) -> tuple[_Span, ...]:
         return _lines(self._gui.canvas, text, self._inside.width)
 
+    def _width_of(self, text: str) -> float:
+        return self._gui.canvas.width_of(verbatim(text))
+
     def place_of(self, text: str, index: int) -> tuple[int, float]:
         """Its line, and how far along that it is."""
         lines = self._lines(text)
         line = bisect_right(lines, index, key=lambda it: it[0]) - 1
-        return line, self._gui.canvas.width_of(text[lines[line][0] : index])
+        return line, self._width_of(text[lines[line][0] : index])
 
     def index_at(self, text: str, line: int, x: float) -> int:
-        lines, width_of = self._lines(text), self._gui.canvas.width_of
+        lines, width_of = self._lines(text), self._width_of
         start, end = lines[min(max(line, 0), len(lines) - 1)]
         wraps = text[end : end + 1] not in ("", "\n")  # its end is then the start of the next
         return min(range(start, end + 1 - wraps), key=lambda it: abs(width_of(text[start:it]) - x))

@@ -159,6 +159,11 @@ def draw_matrix(gui: Gui, column: Column, parameter: Matrix, rows: Any, change: 
         has_formulas = any(isinstance(it, str) for row in rows for it in row)
         return verbatim(text) if has_formulas else text  # a formula takes no decimal comma
 
+    def edited_text() -> str:
+        """A single cell keeps its point: [0,5] would be read back as two numbers."""
+        is_single = [len(row) for row in rows] == [1]
+        return verbatim(whole_text(12)) if is_single else whole_text(12)
+
     def commit_whole(text: str) -> None:
         change(parameter.read(as_pasted(text), degrees))
 
@@ -177,7 +182,7 @@ def draw_matrix(gui: Gui, column: Column, parameter: Matrix, rows: Any, change: 
     box = draw_label(gui, column.take(22, 4), parameter, label, change is None, _FIELD_WIDTH + 20)
     tip = tr("Type or paste all of it, as [0 1; -1 0] or [[0, 1], [-1, 0]]")
     commit = change and commit_whole
-    field(gui, box, parameter.name, whole_text(3), commit, tip, partial(whole_text, 12), SMALL)
+    field(gui, box, parameter.name, whole_text(3), commit, tip, edited_text, SMALL)
     grows = bool(parameter.new_row and change)
     margin = 18 if parameter.new_row else 0  # for each row's number, and its button
     count = len(shown[0]) if shown else 0

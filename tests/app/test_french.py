@@ -222,6 +222,22 @@ def test_a_formula_of_a_matrix_keeps_its_points_when_it_is_amended(launch, frenc
     assert ui.system.A == ((0, 1), ("-1.5*sin(t)-2", -0.5))
 
 
+def test_a_matrix_of_one_cell_stays_one_number_when_it_is_amended(launch, french):
+    ui = launch("balance", A=[[-0.5]], B=[[2.5]])
+    amend(ui, "A", " ")
+    amend(ui, "B", " ")
+    assert (ui.system.A, ui.system.B, ui.shell.gui.editor) == (((-0.5,),), ((2.5,),), None)
+
+
+def test_a_teacher_s_instructions_are_shown_as_written(launch, french, tmp_path):
+    lines = ["Voir le chapitre 2.3", "Tapez a*length^0.5", "1, 2, 3"]
+    text = "\n".join(lines)
+    (path := tmp_path / "tp.toml").write_text(
+        f'scene = "damped"\n[exercise]\ninstructions = """{text}"""'
+    )
+    assert set(lines) <= set(launch(path, (1600, 900)).texts())
+
+
 def test_formulas_lists_and_titles_keep_their_points_when_they_are_amended(launch, french):
     ui = launch("damped")
     ui.key("y")
