@@ -24,6 +24,7 @@ _ARROWS = (32, 16)  # across and up: the cells are about square in a wide chart
 _GRID = 80  # samples each way, between which nullclines and rests are looked for
 _MOST_SEARCHES = 200
 _MOST_STEPS = 20_000  # of the integrator, for one curve
+_RATES, _MOVING, _INNER = range(3)  # the constants of `_backward`; those of the rates follow
 
 
 class Rest(NamedTuple):
@@ -88,10 +89,10 @@ class Field:
     """The rates of two states, over their everyday ranges and wherever the motion goes."""
 
     def __init__(self, system: System) -> None:
-        self._system, self._state = system, system.start()
+        self._system, self._state, self._phase = system, system.start(), system.layout.phase
         self._dynamics = system.dynamics(self._state)
         times = np.linspace(0, system.setting("duration"), 4000)
-        self.motion = Motion.alone(system).preview(times, _MOST_STEPS)[:, :2]
+        self.motion = Motion.alone(system).preview(times, _MOST_STEPS)[:, self._phase]
         spans = np.transpose([it.span for it in system.variables])
         # A motion that runs away must not shrink all else to a dot.
         near = (abs(self.motion - spans.mean(axis=0)) < 50 * np.ptp(spans, axis=0)).all(axis=1)
@@ -102,8 +103,8 @@ class Field:
         self._rates = np.array([[self.at(x, y) for x in self._x] for y in self._y])
 
     def at(self, x: float, y: float) -> Array:
-        self._state[:2] = x, y
-        return self._dynamics.rates_at(0.0, self._state)[:2]
+        self._state[self._phase] = x, y
+        return self._dynamics.rates_at(0.0, self._state)[self._phase]
 
     def nullcline(self, state: int) -> Array:
         from contourpy import contour_generator
@@ -147,7 +148,7 @@ class Field:
         times, phases = np.linspace(0, 40 / -saddle.poles[0].real, 3000), start[np.newaxis]
         with suppress(SimlabError):
             motion = Motion.alone(self._system, self._system.state_at(start), adapt=backward)
-            phases = motion.preview(times, _MOST_STEPS)[:, :2]
+            phases = motion.preview(times, _MOST_STEPS)[:, self._phase]
         return phases[np.logical_and.accumulate(self._shows(phases))]
 
 
@@ -186,6 +187,6 @@ def backward(dynamics: Dynamics) -> Dynamics:
 
 @callback
 def _backward(t: float, state: Pointer, p: Pointer, out: Pointer) -> None:
-    call(int(p[0]), t, state, pointer(p, 2), out)
-    for i in range(int(p[1])):
+    call(int(p[_RATES]), t, state, pointer(p, _INNER), out)
+    for i in range(int(p[_MOVING])):
         out[i] = -out[i]

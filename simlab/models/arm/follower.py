@@ -33,6 +33,7 @@ _SWING_LAG, _SWING_TIME = 1.0, 1.5  # s: a swing begins with this much more lag,
 _LONG_WAY = (0.8, 4.0)  # rad: between these, a move gets ever more of a swing's lag
 _AT_REST = 1e-10  # rad
 _SLACK, _FASTEST = 1e-3, 1e9  # rad beyond a limit, and rad/s: far more than any run gives
+_LINKS, _COMMAND, _RATE = range(3)  # the constants of `rates`: a count, and two indices
 _STEPS_TO_VIA = np.array([[1 / 2], [1 / 4], [1 / 16], [1 / 64], [0]])
 
 
@@ -62,7 +63,7 @@ def following(links: int) -> Dynamics:
 
 @callback
 def rates(t: float, state: Pointer, p: Pointer, out: Pointer) -> None:
-    links, command, rate = int(p[0]), pointer(state, int(p[1])), state[int(p[2])]
+    links, command, rate = int(p[_LINKS]), pointer(state, int(p[_COMMAND])), state[int(p[_RATE])]
     for i in range(links):
         angle, speed = state[2 * i], state[2 * i + 1]
         out[2 * i], out[2 * i + 1] = speed, code.follow(angle, speed, command[i], rate)
@@ -178,9 +179,9 @@ class Follower:
             pace = self.speed / rate
             coasting = self.angle + pace  # the command that has no drive
             for end in (self.goal, self.via):
-                command, haste = end, self._haste(rate * (end - coasting))
-                if haste > 1:
-                    command = self.linkage.clip(coasting + (end - coasting) / haste)
+                command, speed_use = end, self._speed_use(rate * (end - coasting))
+                if speed_use > 1:
+                    command = self.linkage.clip(coasting + (end - coasting) / speed_use)
                     if not constraints.clear(command, end)[0]:
                         continue
                 if constraints.clear(self.angle, command, pace)[0]:
@@ -188,12 +189,12 @@ class Follower:
                     return
             steps = self.command + _STEPS_TO_VIA * (self.via - self.command)
             clear = constraints.clear(self.angle, steps, pace)
-            clear &= self._haste(rate * (steps - coasting)) <= 1
+            clear &= self._speed_use(rate * (steps - coasting)) <= 1
             if clear.any():
                 self.command[:], self.state[self.at.rate] = steps[clear.argmax()], rate
                 return
 
-    def _haste(self, speeds: Array) -> Array:
+    def _speed_use(self, speeds: Array) -> Array:
         """The share of their bounds that these joint speeds take, in the worst pose for the tip."""
         turns, shares = _speed_bounds(self.design)
         return (np.abs(speeds @ turns) @ shares).max(axis=-1)

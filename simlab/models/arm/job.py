@@ -7,7 +7,7 @@ the base is judged on the very same motion. Only the fastest timing depends on t
 import math
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -101,10 +101,14 @@ class Job:
         self._clearance, self._released, self._slowed = CLEARANCE, 0.0, False
         self._plan([Waypoint(*it) for it in waypoints])
         self.duration = self.strokes[-1].begin
-        columns = [np.array(it) for it in list(zip(*self.strokes, strict=True))[:-1]]
-        self.begins, self._durations, self._controls, self._leads_to = columns[:4]
-        self._holds, self._laws, self._fastest = columns[4:]
+        self.begins, self._durations = self._column("begin"), self._column("duration")
+        self._controls, self._laws = self._column("controls"), self._column("law")
+        self._leads_to, self._holds = self._column("waypoint"), self._column("holding")
+        self._fastest = self._column("fastest")
         self._dynamics: dict[int, Dynamics] = {}
+
+    def _column(self, field: str) -> Any:
+        return np.array([getattr(it, field) for it in self.strokes])
 
     # Planning.
 
@@ -179,7 +183,8 @@ class Job:
             self._collide(index, leg)
         elif leg.curves:
             # Next to a waypoint that is passed, the arm stops at no corner.
-            flowing = leg.detour or bool(self._ahead) or self.waypoints[index][2] == PASS
+            is_passed = Waypoint(*self.waypoints[index]).action == PASS
+            flowing = leg.detour or bool(self._ahead) or is_passed
             for controls in leg.curves:
                 if not flowing:
                     self._stop()
@@ -370,9 +375,8 @@ class Job:
 
     def dynamics(self, index: int) -> Dynamics:
         if index not in self._dynamics:
-            it, n = self.strokes[index], self.linkage.links
-            constants = np.concatenate([[n, it.begin, it.duration], it.law, it.controls.ravel()])
-            self._dynamics[index] = Dynamics(strokes.rates, constants, 2 * n, tolerance=1e-13)
+            it = self.strokes[index]
+            self._dynamics[index] = strokes.dynamics(it.controls, it.law, it.begin, it.duration)
         return self._dynamics[index]
 
     @cached_property

@@ -11,6 +11,7 @@ from itertools import chain
 import numpy as np
 
 from simlab.core.compiler.kernels import Pointer, callback, pointer
+from simlab.core.mechanics.dynamics import Dynamics
 from simlab.core.values.arrays import Array
 from simlab.models.arm.constraints import ground
 from simlab.models.arm.linkage import Linkage
@@ -21,6 +22,8 @@ SHARES = np.linspace(0, 1, 401)  # of a stroke's time: where it is examined
 LEAST_JERK = np.array([0.0, 0, 0, 10, -15, 6])  # the law from rest to rest
 EVEN = np.array([0.0, 1, 0, 0, 0, 0])
 
+_LINKS, _BEGIN, _DURATION, _LAW = range(4)  # the constants of `rates`
+_CONTROLS = _LAW + len(LEAST_JERK)
 _THIRDS = np.linspace(0, 1, 4)[:, np.newaxis]
 # From the poses at 0, ⅓, ⅔ and 1 of a cubic, to its control poses.
 _THROUGH = np.array([[6, 0, 0, 0], [-5, 18, -9, 2], [2, -9, 18, -5], [0, 0, 0, 6]]) / 6
@@ -28,11 +31,16 @@ _ARCS = (0.0, 0.1, 0.3)  # heights to try, as shares of the distance
 _BULGE = 0.02  # of the reach: how much wider than its ends a good stroke may swing
 
 
+def dynamics(controls: Array, law: Array, begin: float, duration: float) -> Dynamics:
+    links = controls.shape[1]
+    constants = np.concatenate([[links, begin, duration], law, controls.ravel()])
+    return Dynamics(rates, constants, 2 * links, tolerance=1e-13)
+
+
 @callback
 def rates(t: float, state: Pointer, p: Pointer, out: Pointer) -> None:
-    """The constants are the number of links, the beginning, the duration, the law and the curve."""
-    n, elapsed, b = int(p[0]), t - p[1], pointer(p, 9)
-    timing = (elapsed, p[2], p[3], p[4], p[5], p[6], p[7], p[8])
+    n, k, b = int(p[_LINKS]), pointer(p, _LAW), pointer(p, _CONTROLS)
+    timing = (t - p[_BEGIN], p[_DURATION], k[0], k[1], k[2], k[3], k[4], k[5])
     for i in range(n):
         out[2 * i] = state[2 * i + 1]
         out[2 * i + 1] = code.stroke(*timing, b[i], b[n + i], b[2 * n + i], b[3 * n + i])

@@ -114,10 +114,10 @@ class _Grid:
         a, b, c = (reserves(efforts(linkage, self.angles, *it)) for it in motions)
         return np.array([a - c, b - c, c]).reshape(3, len(self.steps), len(_WITHIN), -1)
 
-    def quickest(self, rows: Array, haste: Array) -> tuple[Array, Array]:
+    def quickest(self, rows: Array, speed_use: Array) -> tuple[Array, Array]:
         """ṡ between the steps, and by what factor it must be slowed to hold within each.
 
-        `haste` is the greatest share of a speed limit that ṡ = 1 uses, at each point.
+        `speed_use` is the greatest share of a speed limit that ṡ = 1 uses, at each point.
         """
         # The rows in terms of x at the step's two ends:  p·x₀ + q·x₁ + c ≥ 0.
         a, b, c = rows
@@ -129,7 +129,7 @@ class _Grid:
             for it in (p, q, c - np.minimum(c / 2, _SPARE * c.max(axis=(0, 1))))
         ]
         hull[2] = np.maximum(hull[2], np.tile(c.min(axis=1), 3) / 4)
-        strain = (haste.reshape(len(self.steps), -1) / (1 - _SPARE)) ** 2
+        strain = (speed_use.reshape(len(self.steps), -1) / (1 - _SPARE)) ** 2
         x = np.append(0, 1 / np.maximum(strain[:, -1], 1 / _UNBOUNDED))
         x[-1] = 0
         reach_and_run(*hull, x)
@@ -235,7 +235,7 @@ def smooth(linkage: Linkage, path: Array, pace: Pace) -> Schedule:
     return Schedule(np.zeros(1, int), np.array([duration]), np.array([strokes.LEAST_JERK]))
 
 
-def _haste(linkage: Linkage, pace: Pace, angles: Array, rates: Array) -> Array:
+def _speed_use(linkage: Linkage, pace: Pace, angles: Array, rates: Array) -> Array:
     """The greatest share of any limit on speed that is used."""
     spans = linkage.lengths * rates.cumsum(axis=1) * np.exp(1j * angles.cumsum(axis=1))
     of_joints = np.abs(rates) / pace.speed_limits * (1 + _SPARE)
@@ -248,7 +248,9 @@ def _slowing(
     """How many times longer a motion must take, to be just within the pace."""
     needs = efforts(linkage, angles, rates, accelerations)
     hardest = np.hypot(needs.fx, needs.fy - G).max()
-    return max(_haste(linkage, pace, angles, rates).max(), math.sqrt(hardest / pace.acceleration))
+    return max(
+        _speed_use(linkage, pace, angles, rates).max(), math.sqrt(hardest / pace.acceleration)
+    )
 
 
 def _acceleration_left(most: float, needs: Efforts) -> Array:
@@ -264,7 +266,7 @@ def _eased(linkage: Linkage, path: Array, pace: Pace) -> Schedule:
     # Easing spreads s̈ over a join, where the curvature jumps: so each step heeds its neighbours.
     nearby = np.arange(len(grid.steps))[:, np.newaxis] + (-1, 0, 1)
     rows = np.concatenate([rows.take(it, axis=1, mode="clip") for it in nearby.T], axis=-1)
-    rates, _ = grid.quickest(rows, _haste(linkage, pace, grid.angles, grid.slopes))
+    rates, _ = grid.quickest(rows, _speed_use(linkage, pace, grid.angles, grid.slopes))
     times, joins = np.append(0, grid.durations(rates).cumsum()), np.append(0, grid.spans.cumsum())
     at = np.linspace(0, times[-1], _EASING * len(path) + 1)[1:-1]
     step = times.searchsorted(at) - 1

@@ -92,7 +92,8 @@ class WaypointTool(Tool):
 
     def _fallen_on(self, index: int, point: Point) -> tuple[float, ...] | None:
         """`_fetch`, unless the block lies on this waypoint because it was put down there."""
-        return None if self._scene.system.waypoints[index][2] == RELEASE else self._fetch(point)
+        action = Waypoint(*self._scene.system.waypoints[index]).action
+        return None if action == RELEASE else self._fetch(point)
 
     def draw_path(self, canvas: Canvas) -> None:
         """Where it will fail is theory, which an exercise may withhold."""
