@@ -70,7 +70,7 @@ def draw_spring(
     canvas: Canvas, start: Points, end: Points, colour: Colour, width: float = 9, coils: int = 9
 ) -> None:
     a, b = complex(*start), complex(*end)
-    across = 1j * (b - a) / (abs(b - a) or 1)
+    across = 1j * (b - a) / (math.dist(start, end) or 1)
     along, wave = _coil(coils)
     canvas.line((a + (b - a) * along + across * width * wave).view(float), colour, 2)
 

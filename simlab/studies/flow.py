@@ -170,9 +170,10 @@ def arrows(
         centre = complex(column + 0.5, row + 0.5)
         across, up = flow(sides[0] + centre.real * width, ends[0] + centre.imag * height)
         along = complex(across / width, up / height)
-        if not 0 < abs(along) < math.inf:
+        # `abs` of a complex NaN raises, if the last call into C's libm underflowed.
+        if not 0 < (size := math.hypot(along.real, along.imag)) < math.inf:
             continue
-        along *= 0.3 / abs(along)
+        along *= 0.3 / size
         tip, gap = centre + along, complex(math.nan, math.nan)
         barbs = tip - along * (0.55 + 0.3j), tip - along * (0.55 - 0.3j)
         strokes += [centre - along, tip, gap, barbs[0], tip, barbs[1], gap]

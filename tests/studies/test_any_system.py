@@ -13,6 +13,7 @@ import simlab
 from simlab import SimlabError
 from simlab.files.models import read_model
 from simlab.files.setup_reading import open_setup
+from simlab.studies.flow import arrows
 
 G = 9.81
 
@@ -218,6 +219,14 @@ def test_time_is_noticed_wherever_it_enters_the_motion(more):
 def test_only_a_true_angle_comes_back_after_a_whole_turn(potential, apart):
     system = read_model(mass_under("0", potential), "model.toml").build()
     assert system.separation(np.zeros(2), np.array([math.tau, 0])) == approx([apart, 0])
+
+
+def test_a_place_without_a_flow_has_no_arrow_even_after_an_underflow():
+    def flow(x, y):
+        return 1 + math.exp(-1000), math.nan if x < 0 else 0.0
+
+    x, _ = arrows(flow, (-1, 1), (-1, 1), (2, 1))
+    assert (np.nanmin(x), np.nanmax(x)) == approx((0.2, 0.8))
 
 
 def test_the_bifurcation_diagram_shows_duffings_period_doubling():
