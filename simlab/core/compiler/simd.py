@@ -212,7 +212,12 @@ def _put_before(_: Any, start: Any, index: Any, end: Any, value: Any) -> Any:
         room = context.cast(builder, builder.sub(end, index), numba.int64, _LANES)
         mask = builder.fcmp_ordered("<", _VECTOR([float(it) for it in range(WIDTH)]), room)
         name = f"llvm.masked.store.v{WIDTH}f64.p0"
-        _call(builder, name, ir.VoidType(), value, place, cgutils.int32_t(8), mask)
+        fits = builder.icmp_signed(">=", builder.sub(end, index), end.type(WIDTH))
+        with builder.if_else(fits) as (whole, part):
+            with whole:  # without AVX-512, a masked store is slow
+                builder.store(value, place, align=8)
+            with part:
+                _call(builder, name, ir.VoidType(), value, place, cgutils.int32_t(8), mask)
         return context.get_dummy_value()
 
     return numba.void(start, numba.int64, numba.int64, _LANES), emit
