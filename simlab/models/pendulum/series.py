@@ -163,12 +163,11 @@ def _next_term(n: int, span: int, size: int, cells: Pointer, k: int, p: Pointer)
     cells[real - 1] = weight = p[GRAVITY] if k == 0 else 0.0
     carried = cells[real] + weight * cells[bend_cos]
     for i in range(1, n):
-        cells[real + i - 1] = carried
+        cells[real + i - 1] = carried * cells[INVERSE * size + i - 1]
         carried = cells[real + i] + cells[RATIO * size + i] * carried
     cells[real + n - 1] = carried = carried * cells[INVERSE * size + n - 1]
     for i in range(n - 2, -1, -1):
-        own = cells[real + i] * cells[INVERSE * size + i]
-        cells[real + i] = carried = own + cells[RATIO * size + i + 1] * carried
+        cells[real + i] = carried = cells[real + i] + cells[RATIO * size + i + 1] * carried
 
     # The imaginary part.
     for i in range(0, n, span):
