@@ -205,8 +205,15 @@ class Description:
 
     def parameters_behind(self, name: str) -> tuple[str, ...]:
         """The constants that the value of a name gives away."""
-        used = self.depends_on(Formula(Name(name)))
-        return tuple(it.name for it in self.constants if it.name in used)
+        if name not in self._behind:
+            used = self.depends_on(Formula(Name(name)))
+            self._behind[name] = tuple(it.name for it in self.constants if it.name in used)
+        return self._behind[name]
+
+    @cached_property
+    def _behind(self) -> dict[str, tuple[str, ...]]:
+        """Remembered, since every run asks again for each of its signals."""
+        return {}
 
     def sliding(self, point: Point) -> list[str]:
         """The coordinates and states that move a point."""

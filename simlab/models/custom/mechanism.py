@@ -286,5 +286,5 @@ class Mechanism(Controlled, Handled, Twinned):
             return self.close_loop(plain, len(self._fixed))
         if not code.series:
             return plain.by_stages()
-        constants = np.pad(self._constants, (0, code.series_scratch))
+        constants = np.append(self._constants, np.zeros(code.series_scratch))
         return replace(plain, constants=constants, series=code.series, order=TAYLOR_ORDER)

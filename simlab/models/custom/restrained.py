@@ -79,6 +79,8 @@ class Restrained(Mechanism):
         return self._assembled_start.copy() if self.description.constraints else self.given_phase
 
     def start(self) -> Array:
+        if not self.description.constraints:
+            return super().start()
         given, used = self.given_phase, self.start_phase
         moved = ~np.isclose(used, given, _KEPT, _KEPT)
         for index in np.flatnonzero(moved & (given != self._usual_phase))[:1]:
