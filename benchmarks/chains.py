@@ -59,6 +59,18 @@ def simlab_solver(n: int, tol: float, method: str | None = None) -> Solver:
     return solve
 
 
+def model_solver(n: int, tol: float) -> Solver:
+    """The gallery's `double-pendulum`, which Simlab knows only by its formulas."""
+    model = simlab.load_model("double-pendulum", tol=tol)
+    names = [f"theta{i + 1}{suffix}" for i in range(n) for suffix in ("", "_dot")]
+
+    def solve(start: Array, times: Array) -> Array:
+        trace = model.run(times[-1], every=times[1], **dict(zip(names, start, strict=True)))
+        return np.column_stack([trace[it] for it in names])
+
+    return solve
+
+
 def heyoka_system(n: int) -> list[tuple[Any, Any]]:
     state = heyoka.make_vars(*(f"y{i}" for i in range(2 * n)))
     return list(zip(state, tension_rates(state, heyoka), strict=True))

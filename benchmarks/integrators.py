@@ -1,6 +1,6 @@
 """Simlab's pendulum against heyoka, scipy and MuJoCo at equal error, alone and in ensembles.
 
-    python benchmarks/integrators.py [--figure integrators.png] [--links 2 3 5 10 50]
+    python benchmarks/integrators.py [--figure integrators.png] [--links 2 3 5 10 20 50]
 
 It takes a few minutes, and exits with 1 if a target is missed.
 """
@@ -28,6 +28,7 @@ LONG = 10  # links; beyond, it takes the peers long to prepare their equations
 TAYLOR_TOLERANCES = (1e-7, 1e-8, 1e-9, 1e-10, 1e-11, 1e-12)
 CONTENDERS = {
     "Simlab": (chains.simlab_solver, TAYLOR_TOLERANCES),
+    "Simlab model file": (chains.model_solver, TAYLOR_TOLERANCES),
     # Not 1e-6 or 1e-9: at those orders its last two terms vanish at this start, and it runs away.
     "heyoka": (chains.heyoka_solver, (3e-7, 1e-7, 1e-8, 1e-10, 1e-11, 1e-12)),
     "Simlab DOP853": (partial(chains.simlab_solver, method="DOP853"), TAYLOR_TOLERANCES),
@@ -48,7 +49,7 @@ def single_race(n: int) -> Field:
     contenders = {}
     print(f"Racing {n} links…", file=sys.stderr)
     for name, (make, tolerances) in CONTENDERS.items():
-        if name == "scipy solve_ivp" and n > LONG:
+        if (name == "scipy solve_ivp" and n > LONG) or (name == "Simlab model file" and n != 2):
             continue
         if name == "heyoka" and n > LONG:
             tolerances = tolerances[:3]  # each compiles for many seconds
@@ -67,13 +68,16 @@ def singles(fields: dict[int, Field]) -> list[Verdict]:
     print_table(["Links", "Run", *CONTENDERS], rows)
     verdicts = []
     for n, field in fields.items():
-        ours, most = seconds_at(field["Simlab"], ERROR), 1.5 if n < 5 else 1
-        ratio = ours / seconds_at(field["heyoka"], ERROR)
-        verdicts.append(
-            (f"{n} links: at most {most} × heyoka's time", f"{ratio:.2f}", ratio <= most)
-        )
+        seconds = {name: seconds_at(runs, ERROR) for name, runs in field.items()}
+        for name, label in (
+            ("Simlab", f"{n} links"),
+            ("Simlab model file", "2 links as a model file"),
+        ):
+            if name in field:
+                gain = seconds["heyoka"] / seconds[name]
+                verdicts.append((f"{label}: 2 × as fast as heyoka", f"{gain:.2f} ×", gain >= 2))
         if n == 3:
-            gain = seconds_at(field["scipy solve_ivp"], ERROR) / ours
+            gain = seconds["scipy solve_ivp"] / seconds["Simlab"]
             verdicts.append(("3 links: 100 × as fast as solve_ivp", f"{gain:.0f}", gain >= 100))
     return verdicts
 
@@ -122,9 +126,9 @@ def long_chains() -> list[Verdict]:
 
 
 def draw(fields: dict[str, Field], path: Path) -> None:
-    columns = min(len(fields), 3)
+    columns = min(len(fields), 4)
     rows = -(-len(fields) // columns)
-    figure = Figure(figsize=(4 * columns, 3.2 * rows + 0.5), layout="constrained")
+    figure = Figure(figsize=(3.2 * columns, 3.2 * rows + 0.5), layout="constrained")
     names = list(dict.fromkeys(name for field in fields.values() for name in field))
     lines = {}
     for index, (title, field) in enumerate(fields.items()):
@@ -133,18 +137,18 @@ def draw(fields: dict[str, Field], path: Path) -> None:
         axes.grid(alpha=0.3)
         for name, runs in field.items():
             place = names.index(name)
-            style = {"color": f"C{place}", "marker": "os^vDxP*"[place], "markersize": 4}
+            style = {"color": f"C{place}", "marker": "os^vDxP*h"[place], "markersize": 4}
             (lines[name],) = axes.plot(
                 [it.seconds for it in runs], [it.error for it in runs], **style
             )
-    figure.legend(lines.values(), lines, loc="outside lower center", ncols=4, frameon=False)
+    figure.legend(lines.values(), lines, loc="outside lower center", ncols=5, frameon=False)
     figure.savefig(path, dpi=110)
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--figure", type=Path, default=Path("integrators.png"))
-    parser.add_argument("--links", type=int, nargs="+", default=[2, 3, 5, 10, 50])
+    parser.add_argument("--links", type=int, nargs="+", default=[2, 3, 5, 10, 20, 50])
     options = parser.parse_args()
 
     fields = {n: single_race(n) for n in options.links}
