@@ -57,9 +57,9 @@ class ExerciseCard:
             canvas.upright_text(tr("Exercise"), (rect.centerx, rect.top + 70), theme.text)
             return
         head = Column(rect.left + _MARGIN, rect.top + 9, rect.width - _MARGIN - 30)
-        title = exercise.title or tr("Exercise")
+        title = verbatim(exercise.title) or tr("Exercise")
         lines = canvas.wrap(title, head.width / 1.16, _TITLE)  # bold letters are wider
-        for line in [*lines[:2], " ".join(lines[2:])] if lines[2:] else lines:
+        for line in [*lines[:2], verbatim(" ".join(lines[2:]))] if lines[2:] else lines:
             canvas.text(line, head.take(20).midleft, size=_TITLE, bold=True, room=head.width)
         body = Rect(rect.left, head.top + 6, rect.width - 1, max(rect.bottom - head.top - 6, 0))
         fields = _NAME * bool(exercise.ranges) + _ANSWER * len(exercise.tolerances)

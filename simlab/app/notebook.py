@@ -69,7 +69,7 @@ class NotebookView(View):
     def update(self) -> None:
         self._sweep.update()
         setup = self._tab.player.setup
-        title = setup.exercise.title or tr("Notebook: {scene}", scene=self._tab.title)
+        title = verbatim(setup.exercise.title) or tr("Notebook: {scene}", scene=self._tab.title)
         question = self.book, title, setup.exercise.student, language()
         self._analysis.ask(*question, patience=0.01)
         current = self._analysis.answered == question and self.book.rows

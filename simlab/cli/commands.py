@@ -17,7 +17,7 @@ from simlab.core.engine.external import controlled_by
 from simlab.core.platform.atomic import check_writable, keeping_inputs
 from simlab.core.platform.loading import importing
 from simlab.core.values.errors import SimlabError
-from simlab.core.values.messages import tr, translated
+from simlab.core.values.messages import tr, translated, verbatim
 from simlab.core.values.ranges import read_values
 from simlab.core.values.reports import Limits, Report, Table, heading
 from simlab.files.exercises import class_values, names_in_lines
@@ -231,7 +231,8 @@ def answers(options: Namespace) -> None:
     listed = names_in_lines(read_text(options.names)) if options.names else []
     _kind(options)
     table = class_values(setup.exercise, setup.experiment.system, [*options.students, *listed])
-    _write(options, table_csv(table, options.csv), lambda: Report(setup.exercise.title, (), table))
+    report = Report(verbatim(setup.exercise.title), (), table)
+    _write(options, table_csv(table, options.csv), lambda: report)
 
 
 def list_names(options: Namespace) -> None:

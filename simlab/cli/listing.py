@@ -4,7 +4,7 @@ import textwrap
 from collections.abc import Sequence
 from typing import Any
 
-from simlab.core.values.messages import tr, translated
+from simlab.core.values.messages import tr, translated, verbatim
 from simlab.core.values.parameters import Parameter
 from simlab.core.values.reports import heading
 from simlab.files.places import gallery
@@ -45,7 +45,7 @@ def describe(setup: Setup) -> str:
     model, system = setup.model, setup.system
     words = (setup.exercise.title, setup.exercise.instructions)
     lines = [
-        *(f"{it}\n" for it in words if it),
+        *(verbatim(f"{it}\n") for it in words if it),
         tr("Parameters"),
         *_aligned([parameter_row(system.schema[name], it) for name, it in setup.values.items()]),
     ]

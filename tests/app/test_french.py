@@ -229,13 +229,15 @@ def test_a_matrix_of_one_cell_stays_one_number_when_it_is_amended(launch, french
     assert (ui.system.A, ui.system.B, ui.shell.gui.editor) == (((-0.5,),), ((2.5,),), None)
 
 
-def test_a_teacher_s_instructions_are_shown_as_written(launch, french, tmp_path):
+def test_a_teacher_s_words_are_shown_as_written(launch, french, tmp_path, capsys):
     lines = ["Voir le chapitre 2.3", "Tapez a*length^0.5", "1, 2, 3"]
     text = "\n".join(lines)
     (path := tmp_path / "tp.toml").write_text(
-        f'scene = "damped"\n[exercise]\ninstructions = """{text}"""'
+        f'scene = "damped"\n[exercise]\ntitle = "TP 1.2"\ninstructions = """{text}"""'
     )
-    assert set(lines) <= set(launch(path, (1600, 900)).texts())
+    assert {"TP 1.2", *lines} <= set(launch(path, (1600, 900)).texts())
+    assert main(["list", str(path), "--language", "fr"]) == 0
+    assert capsys.readouterr().out.startswith(f"TP 1.2\n\n{text}\n")
 
 
 def test_formulas_lists_and_titles_keep_their_points_when_they_are_amended(launch, french):
