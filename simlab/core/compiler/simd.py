@@ -145,7 +145,8 @@ def _beside(builder: Any, low: Any, own: Any, high: Any) -> tuple[Any, Any]:
 @intrinsic
 def _load(_: Any, start: Any, index: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.load(_place(builder, *arguments, _lanes_at(start).vector), align=8)
+        first, index = arguments
+        return builder.load(_place(builder, first, index, _lanes_at(start).vector), align=8)
 
     return _lanes_at(start)(start, numba.int64), emit
 
@@ -178,7 +179,8 @@ def _shifted(_: Any, value: Any) -> Any:
 @intrinsic
 def _put(_: Any, start: Any, index: Any, value: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        builder.store(arguments[2], _place(builder, *arguments[:2], arguments[2].type), align=8)
+        start, index, value = arguments
+        builder.store(value, _place(builder, start, index, value.type), align=8)
         return context.get_dummy_value()
 
     return numba.void(start, numba.int64, _lanes_at(start)), emit
