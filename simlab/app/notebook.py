@@ -17,7 +17,6 @@ from simlab.app.views import View
 from simlab.core.values.errors import SimlabError
 from simlab.core.values.messages import equated, glossed, joined, language, tr, verbatim
 from simlab.core.values.numbers import format_number, shown_unit
-from simlab.core.values.parameters import Numeric
 from simlab.files.notebooks import NOISE, SEED
 from simlab.studies.notebook.analysis import Analysis, analyse
 from simlab.studies.notebook.book import Notebook
@@ -85,8 +84,7 @@ class NotebookView(View):
         ]
         context = tr("In each recorded row: {values}", values=joined(held, ",  ")) if held else ""
         author = tr("By {student}.", student=student) if student else ""
-        units = {name: it.unit for name, it in system.schema.items() if isinstance(it, Numeric)}
-        return analyse(notebook, title, joined([author, context]), units)
+        return analyse(notebook, title, joined([author, context]), system.schema)
 
     # Changes.
 

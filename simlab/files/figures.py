@@ -219,7 +219,10 @@ def _draw_series(axes: Any, series: Series, x: Array, y: Array) -> None:
         axes.fill(x, y, color=colour, label=label or "_", linewidth=0)
     else:
         dense = series.style == "dots" and len(series.x) > 5000
-        axes.plot(x, y, color=colour, label=label, rasterized=dense, **_SERIES_STYLES[series.style])
+        style = _SERIES_STYLES[series.style]
+        if series.style == "dots" and len(series.x) < 1000:  # too few to show as dust
+            style = style | {"markersize": 3.5}
+        axes.plot(x, y, color=colour, label=label, rasterized=dense, **style)
     for name, *place in zip(series.names, x, y, strict=False):
         axes.annotate(
             translated(name), place, (4, 4), textcoords="offset points", fontsize=8, weight="bold"

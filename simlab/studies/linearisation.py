@@ -55,7 +55,8 @@ class Linearisation(Study[System]):
             )
         if (closed := _closed_poles(system)).size:
             series.append(Series(tr("Closed loop"), closed.real, closed.imag, "blue", "marks"))
-        labels = {it.name: it.label for it in (*system.variables, *system.input_variables)}
+        labels = {it.name: it.label for it in system.variables}
+        labels |= {it.name: it.label for it in system.input_variables}
         names = [labelled(it, labels[it]) for it in (*linear.states, *linear.inputs)]
         rows = zip(names, np.hstack([linear.A, linear.B]).tolist(), strict=False)
         header = (tr("rate of"), *names)

@@ -91,7 +91,8 @@ def _report(system: System, plan: Plan) -> Report:
     for (kind, unit), series in groups.items():
         name = series[0].label if len(series) == 1 else kind
         charts.append(Chart(kind, time, Axis(name, unit), tuple(series)))
-    header = [heading(labelled(it.name, it.label), it.unit) for it in (*inputs, *system.variables)]
+    columns = (it for some in (inputs, system.variables) for it in some)
+    header = [heading(labelled(it.name, it.label), it.unit) for it in columns]
     rows = np.column_stack([plan.times, np.vstack([plan.inputs, plan.inputs[-1]]), plan.phases])
     legend = tr("Each row's input is held until the next row.")
     return Report(

@@ -70,7 +70,7 @@ class _Arrangement(Message):
 
 class _Glossed(Message):
     def template(self) -> str:
-        label = label_of(self.id)
+        label = self.blanks["label"]
         said = translated(label)
         return self.id if said == label else f"{self.id} ({said[0].lower()}{said[1:]})"
 
@@ -116,14 +116,14 @@ def equated(label: str, value: str) -> str:
     return arranged("{label}\u00a0=\u00a0{value}", label=label, value=value)
 
 
-def glossed(name: str) -> str:
+def glossed(name: str, label: str = "") -> str:
     """A name that is typed, and so stays. Its meaning is added in a language that has one."""
-    return _Glossed(name, {}) if name.isidentifier() else name
+    return _Glossed(name, {"label": label or label_of(name)}) if name.isidentifier() else name
 
 
 def labelled(name: str, label: str) -> str:
     """A name that heads data. Scripts and CSVs get the name, and other languages its label."""
-    return _Labelled(name, {"label": label})
+    return _Labelled(name.replace("{", "{{").replace("}", "}}"), {"label": label})
 
 
 def verbatim(text: str) -> str:

@@ -14,7 +14,7 @@ from simlab.core.mechanics.system import System
 from simlab.core.values.arrays import Array
 from simlab.core.values.errors import SimlabError
 from simlab.core.values.hidden import known
-from simlab.core.values.messages import arranged, tr
+from simlab.core.values.messages import arranged, labelled, tr
 from simlab.core.values.parameters import Number, Numbers
 
 _TOLERANCE = 1e-11  # the integrator's, at the loosest: differences of runs must be smooth
@@ -55,10 +55,11 @@ def entries_of(system: System, name: str) -> list[Entry]:
     parameter = system.schema[name]
     assert isinstance(parameter, Number | Numbers)
     count = np.size(system.values[name])
+    label = labelled(name, parameter.label)
     if isinstance(parameter, Number) or count == 1:
-        return [Entry(parameter, 0, name)]
+        return [Entry(parameter, 0, label)]
     return [
-        Entry(parameter, i, arranged("{name} ({place})", name=name, place=parameter.place(i)))
+        Entry(parameter, i, arranged("{name} ({place})", name=label, place=parameter.place(i)))
         for i in range(count)
     ]
 

@@ -2,17 +2,21 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from simlab.core.values.arrays import Array
 from simlab.core.values.errors import SimlabError
-from simlab.core.values.messages import glossed, sentence, tr, tr_count
+from simlab.core.values.messages import glossed, labelled, sentence, tr, tr_count
+from simlab.core.values.parameters import Parameter
 from simlab.core.values.reports import Axis, Chart, Report, Series, Table, heading
 from simlab.core.values.rounding import with_uncertainty
 from simlab.studies.notebook.book import Cell, Notebook
 from simlab.studies.notebook.curves import Curve, fit_curve
 from simlab.studies.notebook.dimensions import same_unit
+
+Schema = Mapping[str, Parameter[Any]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,9 +28,10 @@ class Analysis:
 
 
 def analyse(
-    book: Notebook, title: str, context: str = "", usual: Mapping[str, str] | None = None
+    book: Notebook, title: str, context: str = "", schema: Schema | None = None
 ) -> Analysis:
-    """`context` is a line for the printed page. `usual` has the units of the scene's parameters."""
+    """`context` is a line for the printed page. `schema` has the scene's parameters."""
+    schema = schema or {}
     curve, failure, results = None, "", []
     remarks: list[str] = []
     if book.axes and book.fit != "none" and (book.fit != "formula" or book.formula):
@@ -38,7 +43,7 @@ def analyse(
         for name, value in curve.values.items():
             text = with_uncertainty(value, curve.errors[name], curve.units[name])
             results.append(f"{name} = {text}".replace("-", "−"))
-            unit = (usual or {}).get(name)
+            unit = getattr(schema.get(name), "unit", "")
             if unit and book.fit == "formula" and not same_unit(unit, curve.units[name]):
                 remarks.append(
                     tr(
@@ -66,16 +71,27 @@ def analyse(
     )
     lines = (",   ".join(results), failure, *remarks, noise, context)
     notes = tuple(it for it in lines if isinstance(it, str) and it)
-    report = Report(title, _charts(book, curve), table_of(book), notes, one_page=True)
+    report = Report(
+        title, _charts(book, curve, schema), table_of(book, schema), notes, one_page=True
+    )
     return Analysis(report, tuple(results), tuple(remarks), failure)
 
 
-def table_of(book: Notebook) -> Table:
+def _glossed(name: str, schema: Schema) -> str:
+    return glossed(name, schema[name].label if name in schema else "")
+
+
+def table_of(book: Notebook, schema: Schema | None = None) -> Table:
     """In SI units. A column with error bars is followed by one that holds them."""
+    schema = schema or {}
     columns: list[tuple[str, list[Cell]]] = []
     for name in book.named:
         cells, unit = [book.cell(row, name) for row in range(len(book.rows))], book.units[name]
-        columns.append((heading(glossed(name), unit), cells))
+        if parameter := schema.get(name):
+            cells = [
+                labelled(it, parameter.spoken(it)) if isinstance(it, str) else it for it in cells
+            ]
+        columns.append((heading(_glossed(name, schema), unit), cells))
         if book.errors[name].any():
             pairs = zip(cells, book.errors[name], strict=True)
             errors: list[Cell] = ["" if isinstance(a, str) else float(f"{b:.3g}") for a, b in pairs]
@@ -84,10 +100,10 @@ def table_of(book: Notebook) -> Table:
     return Table(tuple(name for name, _ in columns), rows, 5)
 
 
-def _charts(book: Notebook, curve: Curve | None) -> tuple[Chart, ...]:
+def _charts(book: Notebook, curve: Curve | None, schema: Schema) -> tuple[Chart, ...]:
     if not book.axes:
         return ()
-    x, y = (Axis(glossed(it.name), book.units[it.name]) for it in book.axes)
+    x, y = (Axis(_glossed(it.name, schema), book.units[it.name]) for it in book.axes)
     xs, ys = book.numbers[x.label], book.numbers[y.label]
     points = _points(xs, ys, book.errors[x.label], book.errors[y.label])
     if not curve:
