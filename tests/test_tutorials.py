@@ -117,6 +117,12 @@ def test_a_scenes_worked_task_goes_as_its_page_says(follow, page):
     says(*claims.get(page, ()))
 
 
+def test_the_gallerys_ball_ends_by_keeping_its_energy(follow):
+    ui, says = follow("gallery")
+    says(f"e² = {100 * 0.85**2:.0f} %")
+    assert np.ptp(ui.simulation.recent("energy", 2)) < 1e-6 < np.ptp(ui.simulation.recent("y", 2))
+
+
 def test_a_step_that_the_window_does_not_bear_out_is_noticed(launch):
     reader = Reader(launch("damped", size=(1024, 600)))
     reader.follow(["**Regime** reads underdamped, with “2.0061 s” and **Length**."])
