@@ -318,9 +318,9 @@ class Scene(Generic[S]):
         value = signal.shown(float(self.player.recent(name)[0]))
         if abs(value) < self._noise(name, signal.unit, value):
             value = 0.0
-        text = format_quantity(
-            value if decimals is None else round(value, decimals), signal.unit, digits
-        )
+        # Rounded twice, so that a steady 14.715 does not flicker between 14.71 and 14.72.
+        shown = float(f"{value:.{digits + 3}g}") if decimals is None else round(value, decimals)
+        text = format_quantity(shown, signal.unit, digits)
         return Readout(signal.label, text, signal.hue, name, value, signal.unit)
 
     def error_readout(self, name: str, digits: int = 2) -> Readout | None:

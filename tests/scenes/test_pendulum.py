@@ -84,3 +84,11 @@ def test_a_click_on_the_section_adds_an_orbit(launch):
     orbits = [it for it in window.tab.view.report.charts[0].series if it.style == "dots"]
     assert len(orbits) == 2
     assert (orbits[1].x[0], orbits[1].y[0]) == pytest.approx((0, 0), abs=0.05)
+
+
+def test_a_steady_energy_does_not_flicker_in_its_last_digit(launch):
+    ui, shown = launch("pendulum", preset="butterfly"), set()  # 1.5 × 9.81 = 14.715 J
+    for _ in range(100):
+        ui.frames(1, 0.1)
+        shown.add(ui.scene.readout("energy").text)
+    assert len(shown) == 1

@@ -186,7 +186,7 @@ class Figure:
         colour: Colour = "blue" if pinned else self.canvas.theme.muted
         self.canvas.line((complex(x, y) + _SIGHT).view(float), colour)
         if pinned:
-            self.canvas.text(tr("pinned"), (x, y - self.side - 12), colour, SMALL, "center")
+            self.canvas.text(tr("pinned"), (x, y + self.side + 8), colour, SMALL, "center")
 
     def centre_of_gravity(self, place: Array, hue: Hue) -> None:
         """The engineer's quartered disc, with its plumb line."""
