@@ -29,9 +29,13 @@ def timed_present(window):
     shown.append(time.time())
 
 def last_frame(shell, *arguments):
-    begun = shell.tabs.current.player.simulation.t
+    if hasattr(shell.tabs, "desk"):  # the first release's names
+        loop, simulation = shell, shell.tabs.desk.bench.simulation
+    else:
+        loop, simulation = shell.services, shell.tabs.current.player.simulation
+    begun = simulation.t
     frame(shell, *arguments)
-    shell.services.running = shell.tabs.current.player.simulation.t == begun
+    loop.running = simulation.t == begun
 
 Window.present, Shell.frame = timed_present, last_frame
 main([])
