@@ -2,7 +2,6 @@
 
 import math
 from contextlib import nullcontext
-from typing import TYPE_CHECKING
 
 import numpy as np
 from pygame import FRect as Rect
@@ -12,6 +11,7 @@ from simlab.core.values.messages import tr
 from simlab.models.arm.loads import Loads
 from simlab.scenes.arm.binding import draw_binding_card, hue_of
 from simlab.scenes.arm.cards import draw_gauge, draw_loads
+from simlab.scenes.arm.controls import CARDS_WIDTH, ArmControls
 from simlab.scenes.arm.figure import Figure
 from simlab.scenes.arm.machine import Machine
 from simlab.scenes.arm.waypoints import Button, draw_job_card
@@ -21,18 +21,13 @@ from simlab.ui.gui import TURNS, Gui
 from simlab.ui.keys import shown_key
 from simlab.ui.widgets import Column
 
-if TYPE_CHECKING:
-    from simlab.scenes.arm.scene import ArmScene
-
-CARDS_WIDTH = 264
-
 _CLOSING = 0.12  # s that the jaws take
 
 
 class Picture:
     """`now` is read off the actual arm. Numbers come from the arm that a student sees."""
 
-    def __init__(self, scene: "ArmScene", gui: Gui, zones: Zones | None) -> None:
+    def __init__(self, scene: ArmControls, gui: Gui, zones: Zones | None) -> None:
         self.scene, self.gui, self.zones = scene, gui, zones
         self.now = scene.readings(arm := scene.actual)
         self.struck = self._struck()
@@ -179,7 +174,7 @@ def _weaker_edge(loads: Loads) -> int:
     return 1 if loads.righting(loads.build)[0].argmin() == 0 else -1
 
 
-def _job_buttons(scene: "ArmScene") -> list[Button]:
+def _job_buttons(scene: ArmControls) -> list[Button]:
     tools = [
         Button(
             "edit",
