@@ -25,7 +25,7 @@ from simlab.files.setups import Setup
 from simlab.models.catalogue import MODELS
 from simlab.models.pendulum import PENDULUM
 from simlab.models.pendulum.system import prepare_plain
-from simlab.models.precompile import Step, precompiling
+from simlab.models.precompile import Step, in_order, precompiling
 from simlab.ui import raster
 from simlab.ui.gui import Gui
 from simlab.ui.jobs import Job
@@ -111,14 +111,16 @@ def _prepare(setup: Setup | None, scene: int, recalls: bool) -> tuple[str, Setup
     else:
         _side_by_side(model.system.prepare, integrator.prepare)
         model.prepare()
-    raster.prepare()
+    raster.prepare_lines()
+    raster.prepare_rest()
     return slot, _last_model() if recalls else None
 
 
 def _side_by_side(of_system: Step, of_integrator: Step) -> None:
-    with precompiling(of_system):
+    """The two processes get about equal shares."""
+    with precompiling(partial(in_order, of_system, raster.prepare_lines)):
         progress(0.1)
-        raster.prepare()
+        raster.prepare_rest()
         progress(0.4)
         of_integrator()
         progress(0.9)
@@ -135,7 +137,7 @@ def _last_model() -> Setup | None:
 def _draw_progress(gui: Gui, fraction: float) -> None:
     canvas, theme, (x, y) = gui.canvas, gui.canvas.theme, gui.canvas.rect.center
     canvas.begin()
-    canvas.fill(canvas.rect, theme.stage)
+    canvas.box(canvas.rect, theme.stage, 0)  # unlike `fill`, it waits for no compiled code
     canvas.text("Simlab", (x, y - 50), size=34, align="center", bold=True)
     progress_bar(gui, Rect(x - 170, y, 340, 6), fraction)
     canvas.text(tr("Deriving and compiling the equations of motion"), (x, y + 28), align="center")

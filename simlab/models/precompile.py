@@ -21,6 +21,11 @@ from simlab.models.model import Model
 Step = Callable[[], None]  # a `prepare` of some kind, which pickle can send to the other process
 
 
+def in_order(*steps: Step) -> None:
+    for step in steps:
+        step()
+
+
 def loads(step: Step) -> bool:
     """Take the step if all that it needs is in the cache."""
     try:

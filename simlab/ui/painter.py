@@ -89,7 +89,7 @@ class Painter:
                 marks = marks[first:]
                 break
         else:
-            self.fill(patch, (0, 0, 0))
+            self.surface.fill((0, 0, 0), patch)
         for box, paint, *arguments in marks:
             paint(self, patch.clip(box), *arguments)
 

@@ -279,6 +279,10 @@ def project(
     return count
 
 
-def prepare() -> None:
-    for it in (fill, flood, disc, stroke, bounds, extent, project):
+def prepare_lines() -> None:
+    stroke.prepare()
+
+
+def prepare_rest() -> None:
+    for it in (fill, flood, disc, bounds, extent, project):
         it.prepare()

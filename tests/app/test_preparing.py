@@ -5,8 +5,13 @@ import threading
 import pytest
 
 from simlab.app import preparing
+from simlab.app.start import _draw_progress
+from simlab.app.window import Window
+from simlab.core.compiler.kernels import Kernel
 from simlab.core.engine.cancelling import checkpoint
 from simlab.core.values.errors import SimlabError
+from simlab.ui.gui import Gui
+from simlab.ui.theme import THEMES
 
 
 @pytest.fixture
@@ -70,3 +75,12 @@ def test_a_failure_is_told_and_the_scene_can_be_asked_for_again(launch, compiled
     compiled.set()
     ui.key("3")
     assert ui.shell.tabs.slot == "oscillator"
+
+
+def test_the_progress_screen_waits_for_no_compiled_code(monkeypatch):
+    window = Window((640, 400))
+    canvas = window.fit(THEMES["dark"], 1)
+    monkeypatch.setattr(Kernel, "__call__", lambda it, *_: pytest.fail(it.function.__name__))
+    _draw_progress(Gui(canvas), 0.5)
+    assert canvas.surface.get_at((5, 5))[:3] == canvas.theme.stage
+    window.close()
