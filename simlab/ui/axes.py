@@ -73,7 +73,11 @@ class Scale:
         return 10.0 ** min(value, 300) if self.axis.log else value
 
     def ticks(self, spacing: float) -> list[tuple[float, str]]:
-        """Places and labels at round values, at least `spacing` apart."""
+        """Places and labels at round values, `spacing` apart, or a little less to have two."""
+        found = self._ticks(spacing)
+        return found if found[1:] else self._ticks(0.8 * spacing)
+
+    def _ticks(self, spacing: float) -> list[tuple[float, str]]:
         least = spacing / abs(self.slope)
         if self.axis.log:
             return self._log_ticks(least)

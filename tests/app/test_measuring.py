@@ -29,6 +29,15 @@ def test_a_student_measures_the_period_with_the_cursors(launch, amplitude, perio
     assert reading(ui, r"Δθ₁ = (\S+)°") == pytest.approx(0, abs=1e-4)
 
 
+def test_the_rates_at_two_peaks_differ_by_nothing(launch):
+    ui = launch("damped")
+    ui.play(6)
+    ui.key("c")
+    for t in (3.25, 5.33):
+        ui.click(at_time(ui, t, 20))
+    assert "Δω₁ = 0°/s" in ui.texts()
+
+
 def test_the_cursors_bring_up_the_plots_of_a_scene_that_has_no_room_for_them(launch):
     ui = launch("oscillator", size=(1024, 600))
     ui.play(2)

@@ -80,6 +80,11 @@ def test_a_line_breaks_where_an_angle_passes_the_seam():
     np.testing.assert_allclose(points[:, 1], [2, 3, np.nan, 4 - math.tau, 5 - math.tau])
 
 
+def test_a_narrow_axis_has_more_ticks_than_its_zero():
+    labels = [label for _, label in Scale(Axis(""), -4, 4, 0, 160).ticks(44)]
+    assert labels == ["−4", "−2", "0", "2", "4"]
+
+
 def test_ticks_are_round_in_the_unit_shown():
     linear = Scale(Axis("θ", "rad"), -math.pi, math.pi, 0, 360)
     assert [label for _, label in linear.ticks(60)] == ["−180", "−90", "0", "90", "180"]
