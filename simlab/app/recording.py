@@ -38,12 +38,17 @@ def settings_of(setup: Setup) -> Entries:
             found[name] = Entry(str(value).lower() if isinstance(value, bool) else str(value))
             continue
         if np.size(alike := parameter.compact(value)) == 1:
-            found[name] = Entry(float(np.ravel(alike)[0]), parameter.unit)
+            found[name] = _entry(np.array(alike, object).item(), parameter.unit)
         if np.size(value) > 1:
-            for place, number in np.ndenumerate(value):
+            for place, cell in np.ndenumerate(np.array(value, object)):
                 key = "_".join([name, *(str(it + 1) for it in place)])
-                found[key] = Entry(float(number), parameter.unit)
+                found[key] = _entry(cell, parameter.unit)
     return found
+
+
+def _entry(cell: Cell, unit: str) -> Entry:
+    """An entry of A or B may be a formula of t."""
+    return Entry(cell) if isinstance(cell, str) else Entry(float(cell), unit)
 
 
 def shown_by(scene: Scene[Any]) -> dict[str, Readout]:

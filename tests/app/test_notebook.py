@@ -7,6 +7,8 @@ import pygame
 import pytest
 
 from simlab.files.places import documents
+from simlab.files.setup_reading import read_setup
+from simlab.files.setup_writing import setup_text
 
 EXERCISE = """scene = "damped"
 hidden = ["g"]
@@ -166,3 +168,12 @@ def test_the_table_opens_on_what_varies_and_what_was_measured(launch):
     assert ui.drawn("heading length") and ui.drawn("heading period")
     assert not ui.drawn("heading order")
     assert "yes" in ui.texts() and "true" not in ui.texts()
+
+
+@pytest.mark.parametrize(("A", "name"), [("[0 1; sin(t) 0]", "A_2_1"), ("[sin(t)]", "A")])
+def test_a_matrix_with_a_formula_is_recorded(launch, A, name):
+    ui = launch("balance", A=A)
+    ui.play(0.2)
+    ui.key("i")
+    assert len(book(ui).rows) == 1 and book(ui).constants[name].value == "sin(t)"
+    assert read_setup(setup_text(ui.player.from_here()), "a.toml").notebook == book(ui)
