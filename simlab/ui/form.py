@@ -188,9 +188,8 @@ class Form:
                 )
                 row.draw(gui, column, change, settle)
         elif isinstance(parameter, Numeric):
-            chosen = (
-                isinstance(parameter, Numbers) and parameter.per and 0 < self.link <= len(value)
-            )
+            per = parameter.per if isinstance(parameter, Numbers) else ""
+            chosen = per and 0 < self.link <= subject.owner.values[per]
             label = joined([parameter.label, self.link]) if chosen else parameter.label
             row = Row(parameter, value, self.link - 1 if chosen else None, label)
             row.draw(gui, column, change, settle)

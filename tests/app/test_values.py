@@ -154,3 +154,14 @@ def test_the_net_force_arrow_is_mass_times_acceleration(launch):
     ui.key("space", "f", "v")
     assert ui.scene.bodies()[1].force == pytest.approx((0, -19.62), abs=1e-9)
     assert "19.6 N" in ui.texts()
+
+
+def test_a_slider_sets_all_links_once_the_chosen_one_is_gone(launch):
+    ui = launch("arm")
+    ui.key("tab")
+    ui.click("Links")
+    ui.click("lengths item -1")  # the third
+    ui.player.set({"links": 2})
+    ui.frames()
+    ui.click("lengths slider")
+    assert len(ui.system.lengths) == 2 and len(set(ui.system.lengths)) == 1
