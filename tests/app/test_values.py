@@ -157,7 +157,7 @@ def test_the_net_force_arrow_is_mass_times_acceleration(launch):
 
 
 def test_a_slider_sets_all_links_once_the_chosen_one_is_gone(launch):
-    ui = launch("arm")
+    ui = launch("arm", waypoints="[3 2; 4 2]")  # with a job, a value waits for the slider's release
     ui.key("tab")
     ui.click("Links")
     ui.click("lengths item -1")  # the third
