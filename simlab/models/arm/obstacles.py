@@ -72,7 +72,7 @@ class Obstacles:
 
     def lifted(self, point: Point) -> Point:
         """The point, raised until it is in no obstacle."""
-        while (index := self.containing(point)) is not None:
+        while self.rows and (index := self.containing(point)) is not None:
             point = point[0], self.rows[index][1] + self.rows[index][3]
         return point
 

@@ -98,11 +98,12 @@ class Figure:
 
     def links(self, grip: float, held: Array | None) -> None:
         """The block that is `held` may still be on its way to the jaws."""
-        centre = self.centre_of_block(self.camera.world(tuple(self.joints[-1])))
+        centre = self.centre_of_block(self.camera.world(self.joints[-1].tolist()))
         if held is not None:
             heading = complex(*centre) - complex(*self.joints[-2])
             self._box(self.centre_of_block(tuple(held)), heading / abs(heading) if heading else 1)
-        self.machine.draw_arm([*self._places[:-1], self.machine.place_of(centre)], grip, self.side)
+        joints = [*self._places[:-1].tolist(), self.machine.place_of(centre)]
+        self.machine.draw_arm(joints, grip, self.side)
 
     def centre_of_block(self, place: Point) -> Point:
         """The payload is a point. Near a surface its box is drawn higher, so as to stand on it."""
@@ -191,7 +192,7 @@ class Figure:
     def centre_of_gravity(self, place: Array, hue: Hue) -> None:
         """The engineer's quartered disc, with its plumb line."""
         canvas, radius = self.canvas, 8
-        x, y = centre = self.machine.on_screen(complex(*place) * self.camera.scale)[0]
+        x, y = centre = self.machine.on_screen(complex(*place) * self.camera.scale)[0].tolist()
         foot = x, self.camera.at(0, self.actual.footing)[1]
         if y < foot[1] - 20:
             canvas.line([foot, centre], canvas.theme.stage, 3.5, 0.7)

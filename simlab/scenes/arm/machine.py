@@ -60,7 +60,7 @@ class Machine:
         self.half = arm.base_width / 2 * camera.scale
         self.soles = min(arm.footing * camera.scale, -_BASE_HEIGHT * self.unit)
         self.turn = cmath.exp(-1j * tilt[0])
-        pivot = complex(*tilt[1]) * camera.scale
+        pivot = complex(*tilt[1].tolist()) * camera.scale
         self._shoulder = complex(*camera.origin) + (pivot * (1 - self.turn)).conjugate()
         shortest = map(min, pairwise((arm.lengths[0], *arm.lengths)))  # of the links at each joint
         self.radii = [
@@ -168,7 +168,7 @@ class Machine:
         ends, radii = [*pivots, flange], [*self.radii, wrist]
         for i in reversed(range(len(pivots))):
             self._link(ends[i], ends[i + 1], 0.9 * radii[i], 0.9 * radii[i + 1])
-        for i, centre in enumerate(self.on_screen(pivots)):
+        for i, centre in enumerate(self.on_screen(pivots).tolist()):
             self._housing(centre, radii[i], nth_hue(i))
 
     def _link(self, start: complex, end: complex, first: float, last: float) -> None:
@@ -187,7 +187,7 @@ class Machine:
         if abs(end - start) > 7 * first:
             canvas.line(ribs, OUTLINE, 1, 0.45)
 
-    def _housing(self, centre: Array, radius: float, hue: Colour) -> None:
+    def _housing(self, centre: Point, radius: float, hue: Colour) -> None:
         canvas = self.canvas
         canvas.disc(centre, radius + 1, OUTLINE)
         canvas.disc(centre, radius - 0.8, self.paint)

@@ -120,7 +120,7 @@ class Picture:
         with optional():
             figure.limits(now.angles[0])
         if not (scene.in_job or scene.tool or scene.toppled):
-            figure.target(tuple(now.targets[0]), scene.pinned)
+            figure.target(now.targets[0].tolist(), scene.pinned)
         held = scene.actual.block_in_hand(scene.t, scene.state)
         figure.blocks(scene.actual.blocks(scene.t, scene.state))
         figure.links(self._grip(held is not None), held)

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -35,6 +36,16 @@ _CLICKS_WHEN_PINNED = (
 )
 
 
+@cache
+def _plots(links: int, bolted: bool, job_seconds: int | None) -> tuple[Plot, Plot]:
+    kind, seconds = "dynamic_torque" if job_seconds else "torque", job_seconds or 20
+    torques = tuple(f"{kind}{i + 1}" for i in range(links))
+    base = Plot(tr("Balance"), ("cog_x", "zmp") if job_seconds else ("cog_x",), seconds=seconds)
+    if bolted:
+        base = Plot(tr("Anchor moment"), ("anchor_moment",), seconds=seconds)
+    return Plot(tr("Torque"), torques, seconds=seconds), base
+
+
 class ArmScene(ArmControls):
     opens_with_panels = False
     least_stage_height = 400
@@ -63,14 +74,8 @@ class ArmScene(ArmControls):
 
     @property
     def plots(self) -> Sequence[Plot]:
-        kind = "dynamic_torque" if self.in_job else "torque"
-        torques = tuple(f"{kind}{i + 1}" for i in range(self.system.links))
-        balance = ("cog_x", "zmp") if self.in_job else ("cog_x",)
-        seconds = min(math.ceil(self.actual.job.duration + 1), 20) if self.in_job else 20
-        base = Plot(tr("Balance"), balance, seconds=seconds)
-        if self.actual.bolted:
-            base = Plot(tr("Anchor moment"), ("anchor_moment",), seconds=seconds)
-        return Plot(tr("Torque"), torques, seconds=seconds), base
+        job = min(math.ceil(self.actual.job.duration + 1), 20) if self.in_job else None
+        return _plots(self.system.links, self.actual.bolted, job)
 
     def readouts(self) -> Sequence[Readout | None]:
         now, signals = self.now(), self.system.signals

@@ -125,8 +125,9 @@ class WaypointTool(Tool):
 
     def draw_waypoints(self, canvas: Canvas, in_hand: bool) -> None:
         scene, arm = self._scene, self._scene.system
-        if not (discs := self._discs(in_hand)):
+        if not arm.waypoints:
             return
+        discs = self._discs(in_hand)
         faults = known(lambda: {it.waypoint for it in arm.job.problems}, ())
         clear = block_side(scene.actual, scene.camera.scale) / 2 + 8  # of a block in the jaws
         taken = [Rect(x - 9, y - 9, 18, 18) for x, y in discs]
