@@ -19,8 +19,10 @@ FARTHEST = 1e12  # 1/s
 Poles = tuple[complex, ...]
 
 _NUMBER = r"(?:\d+(?:\.\d*|,\d+)?|\.\d+)(?:e[-+]?\d+)?"
-_POLE = re.compile(rf"(?:([-+]?{_NUMBER})(?=[-+±]|$))?(?:([-+±]?)({_NUMBER})?([ij]))?")
-_GAP = re.compile(r"[ \[\]()]|,(?!\d)|(?<!\d),")
+_POLE = re.compile(
+    rf"(?:([-+]?{_NUMBER})(?=[-+±]|$))?(?:([-+±]?)({_NUMBER})?([ij]))?", re.IGNORECASE
+)
+_GAP = re.compile(r"[ \[\]()]|,(?!\d)|(?<!\d),", re.IGNORECASE)
 _SAME = 1e-3  # rounding scatters a repeated pole about this far
 _ROUNDING = 1e-12
 _MOST = 1000
@@ -33,8 +35,8 @@ class PoleList(Parameter[str]):
     def read(self, value: Any, degrees: bool = False) -> str:
         if isinstance(value, list | tuple | np.ndarray):
             value = ", ".join(map(str, np.ravel(np.array(value, object))))
-        text = str(value).strip().lower()
-        return AUTO if text in (AUTO, "") else written(parsed(text, self.name)) or AUTO
+        text = str(value).strip()
+        return AUTO if text.lower() in (AUTO, "") else written(parsed(text, self.name)) or AUTO
 
     def allowed(self) -> str:
         return tr("{auto}, or a list such as -1±2i, -3", auto=AUTO)

@@ -39,7 +39,7 @@ def test_a_new_size_fits_whatever_was_not_given():
         ({"x0": []}, "x0 has 0 entries"),
         ({"state_weight": [1, 2, 3]}, "state_weight has 3 entries"),
         ({"poles": "-1±2i"}, "4 states"),
-        ({"poles": "fast"}, "not a pole"),
+        ({"poles": "Fast"}, '"Fast" is not a pole'),
         ({"poles": "1e999"}, "within"),
     ],
 )
