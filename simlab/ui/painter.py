@@ -126,10 +126,17 @@ class Painter:
         raster.stroke(*self._sheets, *area, places, *style)
 
 
-def _differences(old: list[Mark], new: list[Mark]) -> list[Box]:
+def _differences(old: Sequence[Mark], new: Sequence[Mark]) -> list[Box]:
     """The boxes of the marks that came, went, or changed places with another."""
-    common = set(old).intersection(new)
+    common, new = set(old).intersection(new), list(new)
     boxes: list[Box] = []
+    # A group that was drawn anew in the same box has stayed, but for what differs within it.
+    gone = {it[0]: it for it in old if it[1] is Group and it not in common}
+    for index, mark in enumerate(new):
+        if mark[1] is Group and mark not in common and (before := gone.pop(mark[0], None)):
+            boxes += _differences(before[2].marks, mark[2].marks)
+            new[index] = before
+            common.add(before)
     stayed: tuple[list[Mark], list[Mark]] = ([], [])
     for marks, kept in zip((old, new), stayed, strict=True):
         for mark in marks:

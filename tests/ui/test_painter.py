@@ -1,5 +1,6 @@
 """A picture that is patched from frame to frame equals one that is painted whole."""
 
+from functools import partial
 from itertools import pairwise
 
 import numpy as np
@@ -67,6 +68,28 @@ def test_a_flood_covers_the_pixels_that_are_inside(corners, scale):
     shifts = 1e-6 * np.array([[1, 0.3], [-1, -0.3], [0.3, -1], [-0.3, 1]])  # off any edge
     inside = np.array([outline.contains_points(centres + it) for it in shifts])
     assert red[inside.all(axis=0)].all() and not red[~inside.any(axis=0)].any()
+
+
+@given(
+    st.lists(shape, min_size=6, max_size=6),
+    st.lists(st.permutations(range(6)), min_size=4, max_size=4),
+)
+def test_marks_may_change_within_groups_that_stay(shapes, orders):
+    def drawn(canvas, order):
+        def group(indices):
+            canvas.veil(canvas.rect, "blue", 0.1)
+            for kind, *arguments in (shapes[it] for it in indices):
+                getattr(canvas, kind)(*arguments)
+
+        canvas.begin()
+        for indices in (order[:2], order[2:5]):
+            canvas.kept(len(indices), indices, partial(group, indices))
+        return pygame.image.tobytes(canvas.surface, "RGB")
+
+    pygame.font.init()
+    patched = Canvas((240, 200), 1, THEMES["dark"])
+    for order in orders:
+        assert drawn(patched, order) == drawn(Canvas(patched.size, 1, patched.theme), order)
 
 
 def test_only_what_moved_is_painted():
