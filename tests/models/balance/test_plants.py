@@ -121,7 +121,7 @@ def test_a_new_size_fits_what_was_not_given():
         ({"state_names": "a, 2b"}, "cannot name a state"),
         ({"A": "[k*t]"}, "depend on t alone"),
         ({"A": "[open(t)]"}, "no function"),
-        ({"A": "[min(t)]"}, r"write min as min\(t, 1\)"),
+        ({"A": "[min(t)]"}, "min takes 2 values, with a comma between"),
         ({"A": "[2t]"}, "put an operator"),
         ({"A": "[1/t]"}, "no value at t = 0 s"),
         ({"A": "[1e13+t]"}, "must be from"),
