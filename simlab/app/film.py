@@ -12,6 +12,7 @@ from simlab.app.reel import moment_of
 from simlab.app.services import Services
 from simlab.app.studies import Zooms, chart_cells, zoomed
 from simlab.app.tab import Tab
+from simlab.app.transport import outside_span
 from simlab.core.engine.cancelling import Task, checkpoint, progress
 from simlab.core.engine.commands import tick_at
 from simlab.core.values.errors import SimlabError
@@ -64,9 +65,7 @@ class Film:
         if not first < last:
             raise SimlabError(tr("there is nothing to film yet. Let the scene run first."))
         if not (first <= start <= last and first <= end <= last):
-            raise SimlabError(
-                tr("the time must be from {first:g} to {last:g} s.", first=first, last=last)
-            )
+            raise outside_span(first, last)
         if start >= end:
             raise SimlabError(tr("a film must end after it starts. Start sooner, or end later."))
         self.check_speed(self.speed)

@@ -8,6 +8,7 @@ from typing import Any
 from pygame import FRect as Rect
 
 from simlab.app.film import MP4_SIZES, Film, shown_size
+from simlab.app.transport import outside_span
 from simlab.core.values.errors import SimlabError
 from simlab.core.values.messages import sentence, tr, translated
 from simlab.core.values.numbers import format_number, format_quantity, read_number
@@ -39,9 +40,7 @@ class FilmDialog(Popup):
     def _type_end(self, index: int, text: str) -> None:
         t, (first, last) = read_number(text, "s"), self._whole
         if not first - 1e-3 <= t <= last + 1e-3:  # the fields show the ends rounded
-            raise SimlabError(
-                tr("the time must be from {first:g} to {last:g} s.", first=first, last=last)
-            )
+            raise outside_span(first, last)
         self._set_end(index, min(max(t, first), last))
 
     def _type_speed(self, text: str) -> None:

@@ -9,10 +9,9 @@ from simlab.app.reel import Reel
 from simlab.app.services import Services
 from simlab.app.studies import StudyView
 from simlab.app.timeline import Playback
-from simlab.core.values.errors import SimlabError
-from simlab.core.values.messages import tr, translated
+from simlab.app.transport import faster_than, outside_span, slower_than
+from simlab.core.values.messages import translated
 from simlab.core.values.numbers import read_number
-from simlab.scenes.player import SPEEDS
 from simlab.scenes.scene import Scene
 from simlab.studies.study import Study
 from simlab.ui.editor import Editor
@@ -68,9 +67,7 @@ class PlayingView(StudyView):
     def go_to(self, text: str) -> None:
         t, last = read_number(text, "s"), self.reel.length
         if not 0 <= t <= last + 1e-3:  # the clock shows the end rounded
-            raise SimlabError(
-                tr("the time must be from {first:g} to {last:g} s.", first=0, last=last)
-            )
+            raise outside_span(0, last)
         self.reel.seek(t)
 
     @_as_on_the_timeline
@@ -87,11 +84,11 @@ class PlayingView(StudyView):
 
     @_as_on_the_timeline
     def faster(self) -> None:
-        self.reel.speed = next((it for it in SPEEDS if it > self.reel.speed), SPEEDS[-1])
+        self.reel.speed = faster_than(self.reel.speed)
 
     @_as_on_the_timeline
     def slower(self) -> None:
-        self.reel.speed = next((it for it in SPEEDS[::-1] if it < self.reel.speed), SPEEDS[0])
+        self.reel.speed = slower_than(self.reel.speed)
 
     @_as_on_the_timeline
     def earliest(self) -> None:

@@ -1,23 +1,22 @@
 """Playback: its keys, and the bar with the timeline below the stage."""
 
-from fractions import Fraction
 from functools import partial
 
 import numpy as np
 from pygame import FRect as Rect
 
+from simlab.app.transport import add_track, draw_buttons, faster_than, outside_span, slower_than
 from simlab.core.engine.commands import TICKS_PER_SECOND, Act, tick_at, time_of
 from simlab.core.engine.motion import MAX_DURATION
 from simlab.core.engine.trace import Mark
-from simlab.core.values.errors import SimlabError
 from simlab.core.values.messages import arranged, tr
 from simlab.core.values.numbers import format_number, read_number
-from simlab.scenes.player import SPEEDS, Player
+from simlab.scenes.player import Player
 from simlab.ui.canvas import SMALL, Point
 from simlab.ui.editor import Editor
-from simlab.ui.gui import TURNS, Gesture, Gui, Region
+from simlab.ui.gui import TURNS, Gui
 from simlab.ui.keys import declared_keys, key, shown_key
-from simlab.ui.widgets import bubble, button, field
+from simlab.ui.widgets import bubble, field
 
 _STEP = 4  # ticks
 _STEP_BUDGET = 0.03  # s of work
@@ -42,11 +41,11 @@ class Playback:
 
     @key("+ =", tr("Faster"), group="playback")
     def faster(self) -> None:
-        self.player.speed = next((it for it in SPEEDS if it > self.player.speed), SPEEDS[-1])
+        self.player.speed = faster_than(self.player.speed)
 
     @key("-", tr("Slower"), group="playback")
     def slower(self) -> None:
-        self.player.speed = next((it for it in SPEEDS[::-1] if it < self.player.speed), SPEEDS[0])
+        self.player.speed = slower_than(self.player.speed)
 
     @key("backspace", tr("Restart"), group="playback")
     def restart(self) -> None:
@@ -86,50 +85,16 @@ class Playback:
         t, first = read_number(text, "s"), time_of(self.simulation.history.first)
         last = first + MAX_DURATION
         if not first <= t <= last:
-            raise SimlabError(
-                tr("the time must be from {first:g} to {last:g} s.", first=first, last=last)
-            )
+            raise outside_span(first, last)
         self.player.go_to(tick_at(t))
 
     def draw(self, rect: Rect) -> None:
         gui, player = self.gui, self.player
         shows = (player, player.simulation, player.playing, player.speed)
-        left = gui.still("playback", rect, shows, partial(self._draw_buttons, rect))
+        at = (rect.left + 8, rect.centery)
+        buttons = partial(draw_buttons, gui, at, self, _TIPS, player.playing, player.speed)
+        left = gui.still("playback", rect, shows, buttons)
         gui.in_turn("clock", rect, 1, TURNS, shows, partial(self._draw_time, rect, left))
-
-    def _draw_buttons(self, rect: Rect) -> float:
-        """Returns where they end."""
-        gui, canvas, player = self.gui, self.gui.canvas, self.player
-        left = rect.left + 8
-        for sign, name, width in (
-            ("↺", "restart", 32),
-            ("«", "previous_mark", 26),
-            ("‹", "step_back", 26),
-            ("❚❚" if player.playing else "▶", "toggle", 44),
-            ("›", "step_on", 26),
-            ("»", "next_mark", 26),
-            ("−", "slower", 26),
-            (f"{Fraction(player.speed)}×", "", 46),
-            ("+", "faster", 26),
-        ):
-            place = Rect(left + (12 if sign == "−" else 0), rect.centery - 15, width, 30)
-            if name:
-                run, main = getattr(self, name), name == "toggle"
-                button(
-                    gui,
-                    place,
-                    sign,
-                    run,
-                    f"playback {name}",
-                    _TIPS[name],
-                    main,
-                    True,
-                    13 if main else 18,
-                )
-            else:
-                canvas.text(sign, place.center, align="center")
-            left = place.right + 2
-        return left
 
     def _draw_time(self, rect: Rect, left: float) -> None:
         clock = Rect(rect.right - 108, rect.centery - 12, 96, 24)
@@ -154,11 +119,7 @@ class Playback:
             tick = first + round((point[0] - rect.left) / per_tick)
             self.player.seek(min(tick, self.player.simulation.history.end - 1))
 
-        def press(point: Point, button: int) -> Gesture:
-            scrub(point)
-            return Gesture(scrub)
-
-        hot = gui.add(Region(rect.inflate(16, 0), "timeline", press))
+        hot = add_track(gui, rect, scrub)
         y = rect.centery + 3
         for tick, colour in (
             (first + rect.width / per_tick, theme.grid),

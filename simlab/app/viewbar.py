@@ -1,16 +1,15 @@
 """The bar below a view, in place of the timeline. A study that plays has a timeline of its own."""
 
-from fractions import Fraction
-
 from pygame import FRect as Rect
 
 from simlab.app.commands import Commands
 from simlab.app.playing import PlayingView
 from simlab.app.reel import Reel
+from simlab.app.transport import add_track, draw_buttons
 from simlab.app.views import View
 from simlab.core.values.messages import arranged, tr
 from simlab.ui.canvas import SMALL, Point
-from simlab.ui.gui import Gesture, Gui, Region
+from simlab.ui.gui import Gui
 from simlab.ui.keys import bindings_of, shown_key
 from simlab.ui.widgets import button, field, progress_bar
 
@@ -38,27 +37,9 @@ def draw_view_bar(gui: Gui, rect: Rect, view: View, commands: Commands) -> None:
 
 
 def _draw_playback(gui: Gui, rect: Rect, view: PlayingView) -> None:
-    reel, left = view.reel, rect.left + 2
-    keys = {it.name: it for it in bindings_of(view)}
-    tips = {
-        name: arranged("{label} ({key})", label=it.label, key=it.shown) for name, it in keys.items()
-    }
-    for sign, name, width in (
-        ("‹", "step_back", 26),
-        ("❚❚" if reel.playing else "▶", "toggle", 44),
-        ("›", "step_on", 26),
-        ("−", "slower", 26),
-        (f"{Fraction(reel.speed)}×", "", 46),
-        ("+", "faster", 26),
-    ):
-        place = Rect(left + (12 if name == "slower" else 0), rect.centery - 15, width, 30)
-        if name:
-            main, run = name == "toggle", keys[name].run
-            size = 13 if main else 18
-            button(gui, place, sign, run, f"playback {name}", tips[name], main, True, size)
-        else:
-            gui.canvas.text(sign, place.center, align="center")
-        left = place.right + 2
+    reel, keys = view.reel, bindings_of(view)
+    tips = {it.name: arranged("{label} ({key})", label=it.label, key=it.shown) for it in keys}
+    left = draw_buttons(gui, (rect.left + 2, rect.centery), view, tips, reel.playing, reel.speed)
     clock, exact = Rect(rect.right - 100, rect.centery - 12, 96, 24), view.clock
     field(gui, clock, "time", f"{exact} s", view.go_to, tips["type_time"], lambda: exact)
     track = Rect(left + 14, rect.top + 4, clock.left - left - 30, rect.height - 8)
@@ -74,11 +55,7 @@ def _draw_track(gui: Gui, rect: Rect, reel: Reel) -> None:
     def scrub(point: Point) -> None:
         reel.seek(round((point[0] - rect.left) / rect.width * reel.length, 3))
 
-    def press(point: Point, button: int) -> Gesture:
-        scrub(point)
-        return Gesture(scrub)
-
-    hot = gui.add(Region(rect.inflate(16, 0), "timeline", press))
+    hot = add_track(gui, rect, scrub)
     length, latest, y = reel.length or 1, reel.latest, rect.centery + 3
     for t, colour in (
         (length, theme.control),
