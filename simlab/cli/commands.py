@@ -96,7 +96,7 @@ def _kind(options: Namespace) -> str:
 def _write(options: Namespace, csv: Iterable[str], report: Callable[[], Report]) -> None:
     if options.out is None:
         sys.stdout.writelines(csv)
-    elif _kind(options) == ".csv":
+    elif options.out.suffix.lower() == ".csv":
         write_table(options.out, csv)
     else:
         write_figure(options.out, report(), getattr(options, "report", False))
@@ -108,7 +108,7 @@ def _film(options: Namespace, whole: Limits) -> "Film":
 
     span = whole[0] if options.start is None else options.start, whole[1]
     speed, theme = 1 if options.speed is None else options.speed, THEMES[options.theme or "dark"]
-    return Film(_kind(options), span, options.plots, speed, options.size, theme)
+    return Film(options.out.suffix.lower(), span, options.plots, speed, options.size, theme)
 
 
 def _print_notes(report: Report) -> None:
